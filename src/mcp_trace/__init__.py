@@ -1,0 +1,1 @@
+"""Judges recorded Model Context Protocol sessions against the specification."""

@@ -1,0 +1,3 @@
+from mcp_trace.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Making traces: record, probe and bridge."""

@@ -1,0 +1,54 @@
+"""The clauses, as data: loads the TOML files under `rules/`."""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from mcp_trace.catalog.model import REVISIONS, SPECIFICATION, Clause, Rule
+
+__all__ = ["REVISIONS", "Clause", "Rule", "clauses", "find", "rules"]
+
+
+@cache
+def rules() -> tuple[Rule, ...]:
+    found: list[Rule] = []
+    for path in sorted(Path(__file__).with_name("rules").glob("*.toml")):
+        try:
+            found += msgspec.convert(tomllib.loads(path.read_text("utf-8"))["rule"], list[Rule])
+        except (msgspec.ValidationError, tomllib.TOMLDecodeError) as error:
+            raise ValueError(f"{path}: {error}") from error
+    return tuple(found)
+
+
+@cache
+def clauses(revision: str) -> tuple[Clause, ...]:
+    """The clauses of one revision, portability advice included, in order of ID."""
+    return tuple(sorted(_cited_in(revision), key=lambda clause: clause.id))
+
+
+def find(clause_id: str, revision: str) -> Clause | None:
+    return _by_id(revision).get(clause_id)
+
+
+@cache
+def _by_id(revision: str) -> dict[str, Clause]:
+    return {clause.id: clause for clause in clauses(revision)}
+
+
+def _cited_in(revision: str) -> Iterator[Clause]:
+    for rule in rules():
+        for citation in rule.cited:
+            if revision in citation.revisions:
+                section = citation.section
+                yield Clause(
+                    id=citation.id,
+                    revision=revision,
+                    level=citation.level or rule.level,
+                    party=citation.party or rule.party,
+                    transport=citation.transport or rule.transport,
+                    url=section if "://" in section else f"{SPECIFICATION}/{revision}/{section}",
+                    rule=rule,
+                )

@@ -1,0 +1,76 @@
+"""What the catalog says of a clause."""
+
+from typing import Final, Literal
+
+import msgspec
+
+REVISIONS: Final = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+SPECIFICATION: Final = "https://modelcontextprotocol.io/specification"
+
+Level = Literal["MUST", "MUST NOT", "SHOULD", "SHOULD NOT", "ADVICE"]
+Bound = Literal["client", "server", "both"]
+TransportName = Literal["stdio", "http"]
+
+
+class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where some revisions state a rule. The optional members override the rule's."""
+
+    id: str
+    revisions: tuple[str, ...]
+    section: str
+    """A page and anchor of the specification, or a whole URL."""
+    level: Level | None = None
+    party: Bound | None = None
+    transport: TransportName | None = None
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One obligation: an entry in a file under `rules/`."""
+
+    summary: str
+    level: Level
+    party: Bound
+    cited: tuple[Citation, ...]
+    checks: tuple[str, ...] = ()
+    fix: str = ""
+    exercise: str = ""
+    """The traffic that would put the rule to the test."""
+    excluded: str = ""
+    """Why no trace can show a breach."""
+    transport: TransportName | None = None
+    capability: str = ""
+    """Such as `server.tools`. Without it, a rule that was not observed is not applicable."""
+    clients: tuple[str, ...] = ()
+    """For portability advice: the clients that it concerns."""
+
+
+class Clause(msgspec.Struct, frozen=True):
+    """A rule under one ID in one revision."""
+
+    id: str
+    revision: str
+    level: Level
+    party: Bound
+    transport: TransportName | None
+    url: str
+    rule: Rule
+
+    @property
+    def key(self) -> str:
+        return f"{self.id}@{self.revision}"
+
+    @property
+    def area(self) -> str:
+        return self.id.partition("-")[0]
+
+    @property
+    def judged(self) -> bool:
+        return bool(self.rule.checks)
+
+    @property
+    def is_advice(self) -> bool:
+        return self.level == "ADVICE"
+
+    @property
+    def is_must(self) -> bool:
+        return self.level.startswith("MUST")

@@ -1,0 +1,5 @@
+"""The `mcp-trace` command."""
+
+from mcp_trace.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,1 @@
+"""The report: one model behind every output."""

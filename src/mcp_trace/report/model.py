@@ -1,0 +1,188 @@
+"""The report, as `--json` writes it and `merge` reads it."""
+
+from typing import Final, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Party = Literal["client", "server"]
+Severity = Literal["error", "warning", "notice"]
+Outcome = Literal["fail", "warn", "pass", "not-observed", "not-applicable", "excluded"]
+Verdict = Literal["pass", "fail", "incomplete"]
+
+PASSED: Final = 0
+GATE_FAILED: Final = 1
+COULD_NOT_JUDGE: Final = 2
+MALFORMED: Final = 3
+
+MAX_OCCURRENCES: Final = 20
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+
+class Trace(Model):
+    """One input file."""
+
+    path: str
+    events: int = 0
+    sessions: int = 0
+    revisions: list[str] = []
+    error: str | None = None
+    """Why the file, or the rest of it, was not judged. It names the file and the line."""
+    error_line: int | None = None
+    exit_code: int = PASSED
+    """What `error` makes of the run: 2 or 3."""
+    notes: list[str] = []
+    """Sentences on what the recording did not keep, and so could not show."""
+
+
+class Count(Model):
+    examined: int
+    violations: int
+
+
+class ClauseResult(Model):
+    """How one clause of one revision fared."""
+
+    id: str
+    revision: str
+    level: str
+    outcome: Outcome
+    examined: int = 0
+    violations: int = 0
+    by_party: dict[Party, Count] = {}
+    """The same counts for each party that was examined, so that `merge` can apply `--party`."""
+    ignored: bool = False
+    """`--ignore` names the clause, or every finding that breaks it is ignored."""
+    accepted: bool = False
+    """It was broken, and the baseline accepts every such finding that is not ignored."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.id}@{self.revision}"
+
+
+class Occurrence(Model):
+    trace: str
+    line: int
+    seq: int
+    pointer: str = ""
+    """A JSON pointer into the message's payload; empty for the whole event."""
+    excerpt: str = ""
+    """The member at fault: one short line, with secrets masked."""
+    related_line: int | None = None
+    """An earlier line of the same trace that explains this one."""
+
+
+class Subject(Model):
+    """The thing at fault. It is the same in every recording of the same fault."""
+
+    kind: str = ""
+    """`tool`, `prompt`, `resource`, `resource-template`, `method`, `header`, `stdout`, or empty."""
+    name: str = ""
+    part: str = ""
+    """Where in the thing, such as `inputSchema/properties/city`."""
+
+    def __str__(self) -> str:
+        return " ".join(word for word in (self.kind, self.name, self.part) if word) or "session"
+
+
+class Location(Model):
+    """A line of a file, relative to the root of the user's repository."""
+
+    path: str
+    line: int
+
+
+class Finding(Model):
+    """One defect, however often it recurs and however many clauses restate it."""
+
+    clauses: list[str]
+    """The first is the most specific, and names the finding."""
+    revision: str
+    severity: Severity
+    party: Party
+    message: str
+    fingerprint: str
+    count: int
+    occurrences: list[Occurrence]
+    source: Location | None = None
+    """The line that defines or prints the subject."""
+    accepted: str | None = None
+    """The baseline's reason."""
+    ignored: bool = False
+    check: str = ""
+    subject: Subject = Subject()
+    anchor: Location | None = None
+    """Where to show a finding that has no `source` and whose trace is not committed."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.clauses[0]}@{self.revision}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.accepted is None and not self.ignored
+
+    @property
+    def is_advice(self) -> bool:
+        """Portability advice, which has no row in `Report.clauses`."""
+        return self.clauses[0].startswith("PORT-")
+
+    @property
+    def place(self) -> Location:
+        """Where annotations and SARIF results go."""
+        first = self.occurrences[0]
+        return self.source or self.anchor or Location(path=first.trace, line=first.line)
+
+
+class UnusedEntry(Model):
+    """A baseline entry that accepted nothing."""
+
+    clause: str
+    revision: str
+    subject: str
+    why: Literal["stale", "expired"]
+    expires: str | None = None
+
+
+class Change(Model):
+    """A finding that only one of two reports has."""
+
+    clauses: list[str]
+    revision: str
+    severity: Severity
+    party: Party
+    message: str
+    fingerprint: str
+
+
+class Comparison(Model):
+    """What changed since an earlier report."""
+
+    new: list[Change] = []
+    fixed: list[Change] = []
+    no_longer_observed: list[str] = []
+    """Keys of the clauses that were examined then and are not now."""
+
+
+class Report(Model):
+    format: Literal[1] = 1
+    verdict: Verdict
+    exit_code: int
+    reason: str
+    """One sentence: why the gate passed or failed, or why the traces could not be judged."""
+    traces: list[Trace]
+    clauses: list[ClauseResult]
+    findings: list[Finding]
+    """The most important first."""
+    errors: list[str] = []
+    """What kept the run from judging, apart from the errors of single traces."""
+    unmet: list[str] = []
+    """One sentence for each `--require` or `--require-revision` that does not hold."""
+    unused_baseline: list[UnusedEntry] = []
+    comparison: Comparison | None = None
+
+    def open_findings(self, severity: Severity) -> list[Finding]:
+        return [f for f in self.findings if f.severity == severity and f.is_open]

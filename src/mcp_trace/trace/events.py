@@ -1,0 +1,68 @@
+"""One event of a trace, as it stands on a line of the file."""
+
+from typing import Annotated, Any, Final, Literal
+
+import msgspec
+
+Direction = Literal["client-to-server", "server-to-client"]
+Transport = Literal["stdio", "streamable-http"]
+Kind = Literal["message", "http", "lifecycle"]
+Lifecycle = Literal["transport-open", "transport-close", "transport-abort"]
+
+TO_SERVER: Final = "client-to-server"
+TO_CLIENT: Final = "server-to-client"
+STDIO: Final = "stdio"
+HTTP: Final = "streamable-http"
+
+# The values of `Event.lacks`. Each holds from its event to the end of the trace, but for the last.
+LACKS_ORDER: Final = "order"  # each party's events are in order; their interleaving is a guess
+LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
+LACKS_EVENTS: Final = "events"  # some events were dropped
+LACKS_PAYLOAD: Final = "payload"  # this message's payload is a stand-in for one that was dropped
+
+
+class Sse(msgspec.Struct, omit_defaults=True, gc=False):
+    """The fields of a server-sent event, apart from its data."""
+
+    id: str | None = None
+    event: str | None = None
+    retry: int | None = None
+
+
+class Exit(msgspec.Struct, omit_defaults=True, gc=False):
+    """How a stdio server's process ended."""
+
+    code: int | None = None
+    signal: str | int | None = None
+    by: str | None = None
+
+
+class Event(msgspec.Struct, omit_defaults=True, gc=False):
+    """One thing that crossed the transport."""
+
+    seq: Annotated[int, msgspec.Meta(ge=0)]
+    direction: Direction
+    transport: Transport
+    kind: Kind
+    ts: str | None = None
+    # UNSET, not None: `null` is something that a party can send.
+    payload: Any = msgspec.UNSET
+    method: str | None = None
+    status: int | None = None
+    headers: dict[str, str] | None = None
+    event: Lifecycle | None = None
+    path: str | None = None
+    document: Any = None
+    exchange: int | None = None
+    target: str | None = None
+    raw: bool | None = None
+    sse: Sse | None = None
+    sse_before: list[Sse] | None = None
+    deliberate: bool | None = None
+    exit: Exit | None = None
+    lacks: list[str] | None = None
+
+    # Set by the reader and never written. The odd names keep a trace from setting them.
+    line: int = msgspec.field(default=0, name="mcp-trace:line")
+    # The file that `line` counts in, when one trace is read from two files.
+    origin: str | None = msgspec.field(default=None, name="mcp-trace:origin")
