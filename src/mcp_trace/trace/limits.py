@@ -1,0 +1,20 @@
+"""How much a trace may hold."""
+
+from dataclasses import dataclass
+from typing import Final
+
+MAX_LINE_BYTES: Final = 64 * 1024 * 1024
+MAX_EVENTS: Final = 10_000_000
+MAX_DEPTH: Final = 200
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each limit is inclusive, and holds after decompression, for every format."""
+
+    max_line_bytes: int = MAX_LINE_BYTES
+    max_events: int = MAX_EVENTS
+    max_depth: int = MAX_DEPTH
+
+
+DEFAULT_LIMITS: Final = Limits()

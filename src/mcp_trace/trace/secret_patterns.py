@@ -1,0 +1,131 @@
+"""What a secret looks like, by its name or by its shape. Every search here takes linear time."""
+
+import re
+from typing import Final
+
+MASK: Final = "[masked]"
+
+_CREDENTIAL_ENDINGS: Final = (
+    *("authorization", "cookie", "cookies", "password", "passwd", "passphrase", "secret", "token"),
+    *("apikey", "accesskey", "secretkey", "privatekey", "subscriptionkey", "authkey", "jwt"),
+    *("credential", "credentials", "codeverifier", "clientassertion", "devicecode", "dpop"),
+)
+_HARMLESS_ENDINGS: Final = ("progresstoken", "pagetoken", "allowcredentials")
+
+# The patterns stay as text: `re` compiles each on first use, which a clean run never reaches.
+_PRIVATE_KEY: Final = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
+_USERINFO: Final = r"(?<=://)[^\s/?#\"<>]+(?=@)"
+_QUERY_VALUE: Final = r"((?:[?&]|(?<=\S)#)[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
+_SCHEME_VALUE: Final = r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
+_NAMED_VALUE: Final = (
+    r"(?<![\w-])([\w-]{3,64})(\\{0,8}[\"']? {0,8}[:=] {0,8})"
+    r"(?=[^\s{\[]|\[(?!masked))"
+)
+_VALUE: Final = (
+    r"\\{1,8}\"(?P<escaped>(?:[^\\]|\\(?!\\{0,8}\"))*+)|\"(?P<quoted>(?:[^\"\\]|\\.)*+)"
+    r"|'(?P<single>[^']*+)"
+    r"|(?i:(?:bearer|basic|dpop|token) +)?(?P<bare>[^\s\"',;&}]*+)"
+)
+_COOKIES: Final = r"(?i)(cookie: {0,8})[^\s\"=]{1,256}=[^\r\n\"]*"
+_KNOWN_TOKEN: Final = (
+    r"(?<![A-Za-z0-9])(?:eyJ[\w-]{8,}(?:\.[\w-]*){0,4}"
+    r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|whsec_"
+    r"|sk-(?:ant|proj)-|ya29\.|pypi-AgE)[\w-]{8,}"
+    r"|(?:sk-|npm_|hf_|gsk_|ntn_|lin_api_)[A-Za-z0-9]{16,}[\w-]*"
+    r"|AIza[\w-]{30,}|(?:AKIA|ASIA)[A-Z0-9]{16})"
+)
+_LONG_RUN: Final = r"[A-Za-z0-9_+/-]{20,}={0,2}"
+_HEX_ID: Final = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}"
+_WORD: Final = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
+
+
+def _fold(name: str) -> str:
+    return name[-64:].lower().replace("-", "").replace("_", "").replace(" ", "")
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether a member or header of this name holds a credential."""
+    folded = _fold(name)
+    return folded.endswith(_CREDENTIAL_ENDINGS) and not folded.endswith(_HARMLESS_ENDINGS)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a report hides this member's value: a credential, or a session's id."""
+    return is_credential_name(name) or _fold(name).endswith("sessionid")
+
+
+def mask_urls(text: str) -> str:
+    """Masks the user, password and query values of the URLs in a text."""
+    return re.sub(_QUERY_VALUE, rf"\1{MASK}", re.sub(_USERINFO, MASK, text))
+
+
+def mask(text: str) -> str:
+    """Hides credentials, and values that look like tokens, in free text."""
+    text = re.sub(_PRIVATE_KEY, MASK, text)
+    text = re.sub(_COOKIES, rf"\1{MASK}", text)
+    text = _mask_named_values(mask_urls(text))
+    text = re.sub(_KNOWN_TOKEN, MASK, text)
+    text = re.sub(_SCHEME_VALUE, _mask_scheme_value, text)
+    return re.sub(_LONG_RUN, _mask_run, text)
+
+
+def _mask_named_values(text: str) -> str:
+    """Masks the value in `password=x`, `api-key: x` and `"token": "x"`."""
+    kept: list[str] = []
+    done = 0
+    for named in re.finditer(_NAMED_VALUE, text):
+        if named.start() < done or not is_secret_name(named[1]):
+            continue
+        value = re.compile(_VALUE).match(text, named.end())
+        if value is None or value.lastgroup is None:
+            continue
+        start, end = value.span(value.lastgroup)
+        # "Invalid token: expected a string" is prose.
+        is_prose = named[2] == ": " and re.match(r"[A-Z]?[a-z]{1,12} [a-z]", text[start : end + 2])
+        if start < end and not (value.lastgroup == "bare" and is_prose):
+            kept += text[done:start], MASK
+            done = end
+    return "".join(kept) + text[done:]
+
+
+def _mask_scheme_value(found: re.Match[str]) -> str:
+    # "a Bearer token" is prose, and `Bearer realm="x"` a challenge.
+    is_word = re.fullmatch(r"[A-Za-z][a-z]{0,15}(?:[-_/][a-z]{1,15})?|[A-Z]{1,6}", found[2])
+    return found[0] if is_word else found[1] + MASK
+
+
+def _mask_run(found: re.Match[str]) -> str:
+    run = found[0]
+    segments = run.split("/")
+    # Base64 holds slashes too, but a path has a segment that is a plain word.
+    is_path = len(segments) > 1 and any(re.fullmatch(r"[a-z_-]{3,}", part) for part in segments)
+    parts = segments if is_path else [run]
+    return "/".join(MASK if _looks_random(part) else _mask_hex(part) for part in parts)
+
+
+def _mask_hex(text: str) -> str:
+    return re.sub(_HEX_ID, lambda found: found[0] if _is_plain(found[0]) else MASK, text)
+
+
+def _is_plain(digits: str) -> bool:
+    """A big number, or filler such as `aaaa…`."""
+    return digits.isdigit() or len(set(digits)) < 3
+
+
+def _looks_random(run: str) -> bool:
+    """Names are made of words; random text changes case or turns to digits every few letters."""
+    if len(run) < 20:
+        return False
+    pieces = re.split(r"[-_/]", run)
+    words = re.findall(_WORD, run)
+    joints = len(words) - sum(1 for piece in pieces if piece)
+    in_words = sum(len(word) for word in words if _is_pronounceable(word))
+    return joints * 6 >= len(run) and in_words < 0.6 * sum(map(len, words))
+
+
+def _is_pronounceable(word: str) -> bool:
+    return (
+        len(word) >= 3
+        and re.search(r"(?i)[aeiouy]", word) is not None
+        and re.search(r"(?i)[^aeiouy]{5}|q(?!u)|[jvwxz][^aeiouyhnpst]", word) is None
+    )
