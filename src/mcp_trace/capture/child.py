@@ -1,0 +1,102 @@
+"""Runs a command so that neither it nor anything it starts outlives us."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Self
+
+from mcp_trace.trace.events import Exit
+
+if sys.platform == "win32":
+    from mcp_trace.capture.process_tree_windows import ProcessTree
+else:
+    from mcp_trace.capture.process_tree_posix import ProcessTree
+
+Stream = int | IO[bytes] | None
+
+
+class CannotStart(Exception):
+    """The command did not start. The message is for the user, and `status` is a shell's."""
+
+    def __init__(self, program: str, error: OSError) -> None:
+        super().__init__(f"cannot run {program}: {error.strerror}")
+        self.status = 127 if error.errno == errno.ENOENT else 126
+
+
+def find_program(program: str) -> str:
+    """The file that would run. Unlike `subprocess`, this finds `npx.cmd` on Windows."""
+    if found := shutil.which(program):
+        return found
+    cause = errno.EACCES if os.path.dirname(program) and os.path.exists(program) else errno.ENOENT
+    raise CannotStart(program, OSError(cause, os.strerror(cause)))
+
+
+class Child:
+    """A running command. `process` has its pipes, unbuffered; leaving `with` ends all of it."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: Stream = subprocess.PIPE,
+        stdout: Stream = subprocess.PIPE,
+        stderr: Stream = None,
+    ) -> None:
+        try:
+            self.process = subprocess.Popen(
+                [find_program(command[0]), *command[1:]],
+                bufsize=0,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotStart(command[0], error) from error
+        self._tree = ProcessTree(self.process.pid)
+        self._signalled = False
+
+    def send_signal(self, number: int) -> None:
+        """Signal the command and what it started, on the client's behalf."""
+        self._signalled = True
+        self._tree.send_signal(number)
+
+    def wait(self, timeout: float | None = None) -> Exit:
+        """Wait for the command's own process. Raises `subprocess.TimeoutExpired`."""
+        status = self.process.wait(timeout)
+        by = "client" if self._signalled else None
+        return Exit(signal=-status, by=by) if status < 0 else Exit(code=status, by=by)
+
+    def stop(self, grace: float = 2.0) -> Exit:
+        """End it as a client should: close its input, then SIGTERM, then SIGKILL. This blocks."""
+        if self.process.stdin:
+            self.process.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(grace)
+        if self.process.poll() is None:
+            self.send_signal(signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(grace)
+        self.kill()
+        return self.wait()
+
+    def kill(self) -> None:
+        """End whatever is left, at once."""
+        if self.process.poll() is None:
+            self._signalled = True
+        self._tree.kill()
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()

@@ -1,0 +1,210 @@
+"""Turns HTTP exchanges into events."""
+
+import itertools
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import msgspec
+
+from mcp_trace.capture.framing import Buffer, SseParser
+from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event, parse_json, stand_in
+from mcp_trace.trace.events import (
+    HTTP,
+    LACKS_EVENTS,
+    TO_CLIENT,
+    TO_SERVER,
+    Direction,
+    Event,
+    Lifecycle,
+    Sse,
+)
+from mcp_trace.trace.redaction import mask_document, mask_headers
+from mcp_trace.trace.writer import TraceWriter
+
+_INFLATE_STEP = 1024 * 1024
+
+
+def media_type(headers: Mapping[str, str]) -> str:
+    """The Content-Type without its parameters. `headers` must be found by lower-case names."""
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+class HttpTap:
+    """Records the exchanges of one trace. With no writer, it records nothing."""
+
+    def __init__(self, writer: TraceWriter | None, limit: int = MAX_MESSAGE_BYTES) -> None:
+        self.writer = writer
+        self.limit = limit
+        self._numbers = itertools.count(1)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes = b"",
+        *,
+        deliberate: bool = False,
+        mcp: bool = True,
+    ) -> "Exchange":
+        """Record a request; call it before sending. `path` has no query.
+
+        With `mcp=False` (discovery, OAuth) the request's body is left out, and the response's
+        becomes a masked `document`.
+        """
+        exchange = Exchange(self, next(self._numbers), mcp)
+        head = Event(0, TO_SERVER, HTTP, "http", method=method, headers=_recorded(headers))
+        head.target = _valid_text(path)
+        head.path = None if mcp else head.target
+        events = [head]
+        if body and mcp:
+            content = _Content(head.headers or {}, self.limit)
+            content.add(body)
+            events.append(content.message(TO_SERVER))
+        for event in events:
+            event.deliberate = deliberate or None
+        exchange.write(*events)
+        return exchange
+
+
+class Exchange:
+    """One request's response. Show it each step before passing that on or acting on it."""
+
+    def __init__(self, tap: HttpTap, number: int, mcp: bool) -> None:
+        self._tap = tap
+        self._number = number
+        self._mcp = mcp
+        self._head: Event | None = None
+        self._content = _Content({}, tap.limit)
+        self._sse: SseParser | None = None
+        self._dataless: list[Sse] = []
+        self._over = tap.writer is None
+
+    def response(self, status: int, headers: Mapping[str, str]) -> None:
+        recorded = _recorded(headers)
+        self._head = Event(0, TO_CLIENT, HTTP, "http", status=status, headers=recorded)
+        self._content = _Content(recorded, self._tap.limit)
+        if self._mcp:
+            if media_type(recorded) == "text/event-stream":
+                self._sse = SseParser(self._tap.limit)
+            self.write(self._head)
+
+    def body(self, chunk: bytes) -> None:
+        """Take the next bytes of the body, still in their Content-Encoding."""
+        if self._over:
+            return
+        if self._sse is None:
+            self._content.add(chunk)
+            return
+        was_readable = self._content.readable
+        for piece in self._content.decode(chunk):
+            for sent in self._sse.feed(piece):
+                if sent.data.strip():
+                    event = message_event(TO_CLIENT, HTTP, sent.data, self._tap.limit)
+                    event.sse = sent.fields
+                    self._write_in_stream(event)
+                elif sent.fields != Sse():
+                    self._dataless.append(sent.fields)
+        if was_readable and not self._content.readable:
+            lost = self._content.message(TO_CLIENT)
+            lost.lacks = [*(lost.lacks or ()), LACKS_EVENTS]
+            self.write(lost)
+
+    def end(self) -> None:
+        """The server completed its response. Only the first of the three endings counts."""
+        self._finish(TO_CLIENT, "transport-close")
+
+    def client_closed(self) -> None:
+        """The client hung up before the response was complete."""
+        self._finish(TO_SERVER, "transport-close")
+
+    def server_failed(self) -> None:
+        """The server could not be reached, or broke off its response."""
+        self._finish(TO_CLIENT, "transport-abort")
+
+    def write(self, *events: Event) -> None:
+        for event in events:
+            event.exchange = self._number
+        if self._tap.writer:
+            self._tap.writer.write(*events)
+
+    def _write_in_stream(self, event: Event) -> None:
+        event.sse_before, self._dataless = self._dataless or None, []
+        self.write(event)
+
+    def _finish(self, direction: Direction, how: Lifecycle) -> None:
+        if self._over:
+            return
+        self._over = True
+        complete = (direction, how) == (TO_CLIENT, "transport-close")
+        if not self._mcp:
+            if self._head:
+                self._head.document = self._content.document()
+                self.write(self._head)
+            return
+        if self._sse is None and self._content.received:
+            self.write(self._content.message(TO_CLIENT, cut_short=not complete))
+        if self._sse is not None or not complete:
+            self._write_in_stream(Event(0, direction, HTTP, "lifecycle", event=how))
+
+
+class _Content:
+    """A body, with its Content-Encoding undone."""
+
+    def __init__(self, headers: Mapping[str, str], limit: int) -> None:
+        self._encoding = headers.get("content-encoding", "").strip().lower()
+        self._plain = self._encoding in ("", "identity")
+        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # gzip or zlib, by its header
+        self._limit = limit
+        self._buffer = Buffer(limit)
+        self.readable = True
+        self.received = False
+
+    def decode(self, chunk: bytes) -> Iterator[bytes]:
+        if self._plain:
+            yield chunk
+            return
+        try:
+            while self.readable and (piece := self._inflater.decompress(chunk, _INFLATE_STEP)):
+                yield piece
+                chunk = self._inflater.unconsumed_tail
+        except zlib.error:
+            self.readable = False
+
+    def add(self, chunk: bytes) -> None:
+        self.received = self.received or bool(chunk)
+        if self._buffer.size > self._limit:
+            return
+        for piece in self.decode(chunk):
+            self._buffer.add(piece)
+            if self._buffer.size > self._limit:
+                break
+
+    def message(self, direction: Direction, cut_short: bool = False) -> Event:
+        if not self.readable:
+            return stand_in(direction, HTTP, f"cannot undo its encoding, {self._encoding[:40]}")
+        return message_event(direction, HTTP, self._buffer.take(), self._limit, cut_short=cut_short)
+
+    def document(self) -> msgspec.Raw | None:
+        """Only JSON is kept: in anything else we could not find the credentials."""
+        with suppress(ValueError, RecursionError):
+            document = parse_json(self._buffer.take())
+            if isinstance(document, dict | list):
+                return msgspec.Raw(msgspec.json.encode(mask_document(document)))
+        return None
+
+
+def _recorded(headers: Mapping[str, str]) -> dict[str, str]:
+    """Lower-case the names, mask each value, and join repeated headers as HTTP allows."""
+    joined: dict[str, str] = {}
+    for sent_name, sent_value in headers.items():
+        name = _valid_text(sent_name).lower()
+        value = mask_headers({name: _valid_text(sent_value)})[name]
+        joined[name] = f"{joined[name]}, {value}" if name in joined else value
+    return joined
+
+
+def _valid_text(text: str) -> str:
+    """aiohttp keeps bytes that are not UTF-8 as surrogates, which cannot be written."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")

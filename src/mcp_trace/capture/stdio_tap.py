@@ -1,0 +1,52 @@
+"""Turns the bytes on a server's standard input and output into events."""
+
+from mcp_trace.capture.framing import LineSplitter
+from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event
+from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit
+from mcp_trace.trace.writer import TraceWriter
+
+
+class StdioTap:
+    """Records one server process, from its start. Show it each chunk before passing that on."""
+
+    def __init__(self, writer: TraceWriter, limit: int = MAX_MESSAGE_BYTES) -> None:
+        self._writer = writer
+        self._limit = limit
+        self._lines = {TO_SERVER: LineSplitter(limit), TO_CLIENT: LineSplitter(limit)}
+        self._exited = False
+        writer.write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-open"))
+
+    def to_server(self, chunk: bytes, *, deliberate: bool = False) -> None:
+        for line in self._lines[TO_SERVER].feed(chunk):
+            event = self._message(TO_SERVER, line)
+            event.deliberate = deliberate or None
+            self._write(event)
+
+    def to_client(self, chunk: bytes) -> None:
+        for line in self._lines[TO_CLIENT].feed(chunk):
+            self._write(self._message(TO_CLIENT, line))
+
+    def input_closed(self) -> None:
+        """The client closed the server's standard input."""
+        if rest := self._lines[TO_SERVER].rest():
+            self._write(self._message(TO_SERVER, rest))
+        self._write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-close"))
+
+    def exited(self, exit: Exit) -> None:
+        """The server has ended and all its output was shown. Nothing is recorded after this."""
+        if rest := self._lines[TO_CLIENT].rest():
+            killed = exit.signal is not None or exit.by is not None
+            self._write(self._message(TO_CLIENT, rest, cut_short=killed))
+        event = Event(0, TO_CLIENT, STDIO, "lifecycle", exit=exit)
+        event.event = "transport-close" if exit.code == 0 else "transport-abort"
+        self._exited = True
+        self._writer.write(event)
+
+    def _message(self, direction: Direction, line: bytes, cut_short: bool = False) -> Event:
+        if len(line) <= self._limit:
+            line = line.removesuffix(b"\r")
+        return message_event(direction, STDIO, line, self._limit, cut_short=cut_short)
+
+    def _write(self, event: Event) -> None:
+        if not self._exited:
+            self._writer.write(event)
