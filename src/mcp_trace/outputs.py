@@ -1,0 +1,102 @@
+"""Writes reports to files, so that a reader never finds half of one."""
+
+import errno
+import os
+import re
+import stat
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Final
+
+from mcp_trace.render import Format, render
+from mcp_trace.report.model import Report
+
+_NAMES: Final[dict[Format, str]] = {
+    "text": "text report",
+    "json": "JSON report",
+    "sarif": "SARIF report",
+    "junit": "JUnit report",
+    "markdown": "summary",
+}
+_STREAMS: Final = {"/dev/stdout": 1, "/dev/stderr": 2}
+# A file that is mounted by itself, or that sits in a read-only folder, can only be overwritten.
+_NOT_REPLACEABLE: Final = (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+def write_reports(report: Report, files: Mapping[Format, str | os.PathLike[str]]) -> list[str]:
+    """Writes every report that can be written, and returns an error for each of the others."""
+    errors = []
+    written: dict[str, Format] = {}
+    for format, path in files.items():
+        failure = f"{os.fspath(path)}: cannot write the {_NAMES[format]}"
+        try:
+            real = os.path.realpath(path)
+            if real in written:
+                errors.append(f"{failure}: the {_NAMES[written[real]]} goes to the same file.")
+                continue
+            write_atomically(path, render(report, format))
+            if _descriptor(path) is None and os.path.isfile(real):
+                written[real] = format
+        except OSError as error:
+            errors.append(f"{failure}: {error.strerror or error}.")
+        except Exception as error:  # Whatever befalls one report, the others are still written.
+            errors.append(f"{failure}: {type(error).__name__}: {error}.")
+    return errors
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+    """Replaces the file in one step, making its folders. A stream or device is written in place."""
+    data = text.encode()
+    if (descriptor := _descriptor(path)) is not None:
+        # Opened by name, a redirected stream would be truncated or written at a second offset.
+        sys.stdout.flush()
+        with open(descriptor, "wb", closefd=False) as stream:
+            stream.write(data)
+        return
+    if os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path):
+        raise IsADirectoryError(errno.EISDIR, "it names a folder; give a file's name")
+    target = _follow_nearby_link(Path(path))
+    if not target.is_symlink() and target.exists() and not target.is_file():
+        target.write_bytes(data)
+        return
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise NotADirectoryError(errno.ENOTDIR, f"{target.parent} is not a folder") from error
+    try:
+        _replace(target, data)
+    except OSError as error:
+        if error.errno not in _NOT_REPLACEABLE or target.is_symlink() or not target.is_file():
+            raise
+        target.write_bytes(data)
+
+
+def _descriptor(path: str | os.PathLike[str]) -> int | None:
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]+)", os.fspath(path))
+    return int(numbered[1]) if numbered else _STREAMS.get(os.fspath(path))
+
+
+def _follow_nearby_link(path: Path) -> Path:
+    """A pull request can commit a link, so one that leads far away is replaced, not followed."""
+    if not path.is_symlink():
+        return path
+    real = Path(os.path.realpath(path))
+    nearby = real.is_relative_to(Path.cwd()) or real.is_relative_to(path.parent.resolve())
+    return real if nearby and ".git" not in real.parts else path
+
+
+def _replace(target: Path, data: bytes) -> None:
+    # Not `tempfile`, whose files only their owner can read.
+    temporary = target.with_name(f".mcp-trace-{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+        if target.is_file() and not target.is_symlink():
+            with suppress(OSError):
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        temporary.replace(target)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

@@ -1,0 +1,71 @@
+"""Workflow annotations for GitHub Actions."""
+
+from typing import Final
+
+from mcp_trace.render import digest
+from mcp_trace.render.safe_text import short_line
+from mcp_trace.report.model import Finding, Report, Severity
+
+_PER_LEVEL: Final = 10
+_MESSAGE_UNITS: Final = 4096
+# However many traces are unreadable, half of the errors' places are kept for findings.
+_KEPT_FOR_FINDINGS: Final = 5
+
+
+def render(report: Report) -> str:
+    errors, warnings = report.open_findings("error"), report.open_findings("warning")
+    of_the_run = [
+        command("error", found.message, title="Could not judge", file=found.path, line=found.line)
+        for found in digest.obstacles(report)
+    ]
+    of_the_run += [command("error", text, title="Requirement not met") for text in report.unmet]
+    if report.verdict != "pass" and not of_the_run and not errors:
+        of_the_run.append(command("error", report.reason, title="MCP conformance"))
+
+    lines = of_the_run[: _PER_LEVEL - min(len(errors), _KEPT_FOR_FINDINGS)]
+    lines += map(_annotation, errors[: _PER_LEVEL - len(lines)])
+    hidden = {
+        "more error": len(of_the_run) + len(errors) - len(lines),
+        "more warning": len(warnings) - _PER_LEVEL,
+    }
+    lines += map(_annotation, warnings[:_PER_LEVEL])
+    if more := " and ".join(digest.plural(n, noun) for noun, n in hidden.items() if n > 0):
+        message = f"Not annotated: {more}. See the job summary or the log."
+        lines.append(command("notice", message, title="MCP conformance"))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def command(
+    level: Severity, *lines: str, title: str = "", file: str | None = None, line: int | None = None
+) -> str:
+    """One workflow command, without a newline. Any of the text may be hostile."""
+    given = {"title": short_line(title, 200), "file": short_line(file or "", 4096), "line": line}
+    properties = ",".join(
+        f"{name}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in given.items()
+        if value
+    )
+    message = "\n".join(short_line(text, 1000) for text in lines if text)
+    message = message.encode("utf-16-le")[: 2 * _MESSAGE_UNITS].decode("utf-16-le", "ignore")
+    return f"::{level}{' ' if properties else ''}{properties}::{_escaped(message)}"
+
+
+def _annotation(finding: Finding) -> str:
+    guidance, first, place = digest.guidance_for(finding), finding.occurrences[0], finding.place
+    times = f" ({finding.count:,} times)" if finding.count > 1 else ""
+    return command(
+        finding.severity,
+        finding.message,
+        f"Seen at {digest.trace_line(finding)}{times}",
+        first.excerpt and f"{first.line} | {first.excerpt}",
+        guidance.fix and f"Fix: {guidance.fix}",
+        f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",
+        guidance.url,
+        title=f"{finding.key} - {digest.blame(finding)}",
+        file=place.path,
+        line=place.line,
+    )
+
+
+def _escaped(text: str) -> str:
+    return text.replace("%", "%25").replace("\n", "%0A")

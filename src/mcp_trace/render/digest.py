@@ -1,0 +1,159 @@
+"""Counts and phrases that several formats share. Nothing here is escaped yet."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import Final, NamedTuple, TypeVar
+
+from mcp_trace import catalog
+from mcp_trace.report.model import ClauseResult, Finding, Report, Severity, UnusedEntry
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning", "notice")
+
+
+class Guidance(NamedTuple):
+    """What the catalog says of a clause: all empty for one from another version's report."""
+
+    level: str = ""
+    summary: str = ""
+    fix: str = ""
+    exercise: str = ""
+    excluded: str = ""
+    url: str = ""
+
+
+class Obstacle(NamedTuple):
+    """Something that kept the run from judging."""
+
+    message: str
+    path: str | None = None
+    line: int | None = None
+
+
+def guidance(clause_id: str, revision: str) -> Guidance:
+    clause = catalog.find(clause_id, revision)
+    if clause is None:
+        return Guidance()
+    rule = clause.rule
+    return Guidance(clause.level, rule.summary, rule.fix, rule.exercise, rule.excluded, clause.url)
+
+
+def guidance_for(finding: Finding) -> Guidance:
+    return guidance(finding.clauses[0], finding.revision)
+
+
+def obstacles(report: Report) -> list[Obstacle]:
+    found = [Obstacle(error) for error in report.errors]
+    return found + [Obstacle(t.error, t.path, t.error_line) for t in report.traces if t.error]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Groups in order of first appearance."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def by_revision(report: Report) -> dict[str, list[ClauseResult]]:
+    return dict(sorted(grouped(report.clauses, lambda row: row.revision).items()))
+
+
+def set_aside(report: Report) -> tuple[list[Finding], list[Finding]]:
+    """The accepted findings and the ignored ones. One that is both counts as ignored."""
+    accepted = [f for f in report.findings if f.accepted is not None and not f.ignored]
+    return accepted, [f for f in report.findings if f.ignored]
+
+
+def notes(report: Report) -> list[str]:
+    """What the recordings could not show, once for all the files that share a note."""
+    noted = [(note, trace.path) for trace in report.traces for note in trace.notes]
+    return [
+        f"{pairs[0][1]} and {plural(len(pairs) - 1, 'other trace')}: {note}"
+        if len(pairs) > 1
+        else f"{pairs[0][1]}: {note}"
+        for note, pairs in grouped(noted, lambda pair: pair[0]).items()
+    ]
+
+
+def status(row: ClauseResult) -> str:
+    """The outcome as people are shown it."""
+    if row.ignored:
+        return "ignored"
+    return "accepted" if row.accepted else row.outcome.replace("-", " ")
+
+
+def tally(rows: Iterable[ClauseResult]) -> Counter[str]:
+    return Counter(map(status, rows))
+
+
+def coverage(rows: Iterable[ClauseResult]) -> tuple[int, int]:
+    """How many clauses were observed, and how many apply and could have been."""
+    outcomes = Counter(row.outcome for row in rows)
+    observed = outcomes["pass"] + outcomes["warn"] + outcomes["fail"]
+    return observed, observed + outcomes["not-observed"]
+
+
+def extent(report: Report) -> str:
+    """How much the verdict rests on."""
+    observed, applicable = coverage(report.clauses)
+    events = plural(sum(trace.events for trace in report.traces), "event")
+    sessions = plural(sum(trace.sessions for trace in report.traces), "session")
+    read = f"{plural(len(report.traces), 'trace')} ({sessions}, {events})"
+    if not applicable:
+        return f"No clause was observed in {read}."
+    return f"Observed {observed} of {plural(applicable, 'applicable clause')} in {read}."
+
+
+def finding_counts(report: Report) -> list[str]:
+    """Such as `2 errors` and `1 accepted`, without the zeros."""
+    counts = [(len(report.open_findings(severity)), severity) for severity in SEVERITIES]
+    accepted, ignored = set_aside(report)
+    aside = ((len(accepted), "accepted"), (len(ignored), "ignored"))
+    return [plural(n, word) for n, word in counts if n] + [f"{n:,} {w}" for n, w in aside if n]
+
+
+def blame(finding: Finding) -> str:
+    if finding.is_advice:
+        return f"portability advice for the {finding.party}"
+    if finding.severity == "notice":
+        return f"notice for the {finding.party}"
+    strength = "MUST" if finding.severity == "error" else "SHOULD"
+    level = guidance_for(finding).level
+    return f"the {finding.party} broke a {level if level.startswith(strength) else strength}"
+
+
+def link_label(finding: Finding) -> str:
+    return "report" if finding.is_advice else "spec"
+
+
+def trace_line(finding: Finding) -> str:
+    first = finding.occurrences[0]
+    return f"{first.trace}:{first.line}"
+
+
+def recurrence(finding: Finding, most: int = 3) -> str:
+    """Such as `9 times; also at line 12, b.jsonl:4 and 6 more`. Empty if it was seen once."""
+    if finding.count < 2:
+        return ""
+    first, *others = finding.occurrences
+    places = ", ".join(
+        f"line {other.line}" if other.trace == first.trace else f"{other.trace}:{other.line}"
+        for other in others[:most]
+    )
+    unlisted = finding.count - 1 - len(others[:most])
+    more = f" and {unlisted:,} more" if unlisted > 0 else ""
+    return f"{finding.count:,} times" + (f"; also at {places}{more}" if places else "")
+
+
+def why_unused(entry: UnusedEntry) -> str:
+    if entry.why == "stale":
+        return "It matches no finding and can be removed."
+    since = f" on {entry.expires}" if entry.expires else ""
+    return f"It expired{since} and accepts nothing."
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,157 @@
+"""JUnit XML: a suite per revision and a case per clause."""
+
+import re
+from collections import Counter
+from typing import Any, Final
+from xml.etree import ElementTree
+
+from junit_xml import TestCase, TestSuite
+
+from mcp_trace.render import digest
+from mcp_trace.render.diagnostic import Pen, in_brief, in_full
+from mcp_trace.render.safe_text import short_line
+from mcp_trace.report.model import ClauseResult, Finding, Report
+
+_IN_FULL: Final = 3
+_LISTED: Final = 50
+_TOTALS: Final = ("tests", "failures", "errors", "skipped")
+
+
+def render(report: Report) -> str:
+    findings: dict[str, list[Finding]] = {}
+    for finding in report.findings:
+        for clause in finding.clauses:
+            findings.setdefault(f"{clause}@{finding.revision}", []).append(finding)
+    # The report does not hold `--fail-on`, but only warnings can explain such a failure.
+    strict = report.verdict == "fail" and not (report.open_findings("error") or report.unmet)
+    suites = {
+        f"MCP {revision}": [_clause(row, findings.get(row.key, []), strict) for row in rows]
+        for revision, rows in digest.by_revision(report).items()
+    }
+    advice = digest.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
+    suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
+    red = any(case.is_failure() for cases in suites.values() for case in cases)
+    return _document({"mcp-trace": _run_cases(report, red), **suites})
+
+
+def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> Any:
+    guidance = digest.guidance(row.id, row.revision)
+    summary = short_line(guidance.summary)
+    case = TestCase(
+        short_line(row.key),
+        classname=short_line(f"mcp-trace.{row.revision}.{row.id.partition('-')[0]}"),
+        assertions=row.examined,
+    )
+    still_open = [finding for finding in findings if finding.is_open]
+    if row.ignored:
+        _skip(case, "Ignored by the configuration.", _details(findings) or summary)
+    elif row.accepted:
+        reasons = "; ".join(dict.fromkeys(f.accepted for f in findings if f.accepted))
+        _skip(case, f"Accepted by the baseline: {reasons or 'no reason given'}", _details(findings))
+    elif row.outcome == "fail" or (row.outcome == "warn" and warnings_fail):
+        message = _headline(still_open) or f"Broken {digest.plural(row.violations, 'time')}."
+        case.add_failure_info(message, _details(still_open) or message, short_line(row.level))
+        _locate(case, still_open)
+    elif row.outcome == "warn":
+        case.stdout = _details(still_open) or "Warning: the clause was broken."
+        _locate(case, still_open)
+    elif row.outcome == "pass":
+        passed = f"Passed: {row.examined:,} examined. {summary}".rstrip()
+        case.stdout = "\n\n".join(filter(None, (passed, _details(still_open))))
+    elif row.outcome == "not-observed":
+        hint = guidance.exercise and f"To exercise it: {guidance.exercise}"
+        _skip(case, f"Not observed. {hint}", summary)
+    elif row.outcome == "excluded":
+        _skip(case, f"Excluded. {guidance.excluded}", summary)
+    else:
+        _skip(case, "Not applicable to these traces.", summary)
+    return case
+
+
+def _advice(key: str, findings: list[Finding]) -> Any:
+    case = TestCase(short_line(key), classname="mcp-trace.advice.PORT")
+    still_open = [finding for finding in findings if finding.is_open]
+    if still_open:
+        _skip(case, f"Advice: {_headline(still_open)}", _details(still_open))
+    else:
+        why = (
+            "Ignored by the configuration." if findings[0].ignored else "Accepted by the baseline."
+        )
+        _skip(case, why, _details(findings))
+    _locate(case, findings)
+    return case
+
+
+def _run_cases(report: Report, a_clause_failed: bool) -> list[Any]:
+    """What went wrong apart from the clauses, so that a failed run is never all green."""
+    cases = []
+    for found in digest.obstacles(report):
+        path, message = short_line(found.path or ""), short_line(found.message, 2000)
+        case = TestCase(path or "run", classname="mcp-trace.run.input", file=path, line=found.line)
+        case.add_error_info(message or "Could not judge.", message, "could-not-judge")
+        cases.append(case)
+    sentences = report.unmet
+    if report.verdict == "incomplete" and not cases:
+        cases.append(TestCase("run", classname="mcp-trace.run.input"))
+        reason = short_line(report.reason) or "Could not judge."
+        cases[0].add_error_info(reason, reason, "could-not-judge")
+    elif report.verdict == "fail" and not (sentences or a_clause_failed):
+        sentences = [report.reason]
+    for sentence in sentences:
+        message = short_line(sentence, 2000) or "The gate failed."
+        cases.append(TestCase("gate", classname="mcp-trace.run.gate"))
+        cases[-1].add_failure_info(message, message, "gate")
+    return cases
+
+
+def _skip(case: Any, why: str, details: str) -> None:
+    # Some readers show only the message, others only the body.
+    message = short_line(why).rstrip()
+    case.add_skipped_info(message, f"{message}\n{details}".rstrip())
+
+
+def _locate(case: Any, findings: list[Finding]) -> None:
+    if findings:
+        case.file, case.line = short_line(findings[0].place.path), findings[0].place.line
+
+
+def _headline(findings: list[Finding]) -> str:
+    more = f" (and {len(findings) - 1:,} more)" if len(findings) > 1 else ""
+    return short_line(findings[0].message) + more if findings else ""
+
+
+def _details(findings: list[Finding]) -> str:
+    pen = Pen()
+    paragraphs = [in_full(finding, pen) for finding in findings[:_IN_FULL]]
+    paragraphs += [in_brief(finding, pen) for finding in findings[_IN_FULL:_LISTED]]
+    if len(findings) > _LISTED:
+        paragraphs.append([f"{len(findings) - _LISTED:,} more are in the JSON report."])
+    return "\n\n".join("\n".join(lines) for lines in paragraphs)
+
+
+def _document(suites: dict[str, list[Any]]) -> str:
+    """junit-xml builds the suites. Its own root counts no skips, and its indenting is slow."""
+    root = ElementTree.Element("testsuites", name="mcp-trace")
+    for name, cases in suites.items():
+        if cases:
+            _number_repeats(cases)
+            root.append(TestSuite(short_line(name), cases).build_xml_doc())
+    for total in _TOTALS:
+        root.set(total, str(sum(int(suite.attrib[total]) for suite in root)))
+    for element in (root, *root.iter("testcase")):
+        element.set("time", "0")
+    ElementTree.indent(root)
+    xml = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{xml}\n'
+
+
+def _number_repeats(cases: list[Any]) -> None:
+    """GitLab drops a case whose name repeats, and some versions compare only letters and digits."""
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for case in cases:
+        name = case.name
+        while (flat := re.sub(r"[^0-9A-Za-z]", "-", case.name)) in taken:
+            repeats[name] += 1
+            case.name = f"{name} ({repeats[name] + 1})"
+        taken.add(flat)

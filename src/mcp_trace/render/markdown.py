@@ -1,0 +1,149 @@
+"""The job summary: the verdict, then the findings, then the clauses, folded."""
+
+from typing import Final
+
+from mcp_trace.render import digest, markdown_clauses
+from mcp_trace.render.markdown_page import Page
+from mcp_trace.render.safe_markdown import code, code_block, prose
+from mcp_trace.report.model import Change, Comparison, Finding, Report, Trace, UnusedEntry
+
+_VERDICTS: Final = {
+    "pass": "✅ MCP conformance: passed",
+    "fail": "❌ MCP conformance: failed",
+    "incomplete": "🚧 MCP conformance: incomplete",
+}
+_MARKS: Final = {"error": "❌", "warning": "⚠️", "notice": "💡"}
+_SECTION_BYTES: Final = 70_000
+_PER_CLAUSE: Final = 25
+_EXCERPTS_PER_CLAUSE: Final = 3
+
+
+def render(report: Report) -> str:
+    page = Page()
+    revisions = digest.by_revision(report)
+    counts = ", ".join(digest.finding_counts(report))
+    page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
+    page.add((counts and f"**{counts}.** ") + digest.extent(report))
+    markdown_clauses.add_counts(page, revisions)
+    _add_sentences(page, "Could not judge", [found.message for found in digest.obstacles(report)])
+    _add_sentences(page, "Requirements not met", report.unmet)
+    _add_open_findings(page, report)
+    if report.comparison:
+        _add_comparison(page, report.comparison)
+    _add_set_aside(page, report)
+    _add_sentences(page, "What the recordings could not show", digest.notes(report))
+    markdown_clauses.add_tables(page, revisions)
+    if report.traces:
+        page.fold(digest.plural(len(report.traces), "trace"))
+        page.add_entries(report.traces, _trace_entry, most=200)
+        page.end_fold()
+    return str(page)
+
+
+def _add_sentences(page: Page, title: str, sentences: list[str]) -> None:
+    if sentences:
+        page.add(f"### {title}")
+        page.add_entries(sentences, lambda sentence: f"- {prose(sentence, 1000)}")
+
+
+def _add_open_findings(page: Page, report: Report) -> None:
+    new = {(c.fingerprint, c.revision) for c in report.comparison.new} if report.comparison else ()
+    fresh = {id(f) for f in report.findings if (f.fingerprint, f.revision) in new}
+    notices = report.open_findings("notice")
+    sections = {
+        "Errors": report.open_findings("error"),
+        "Warnings": report.open_findings("warning"),
+        "Portability advice": [f for f in notices if f.is_advice],
+        "Notices": [f for f in notices if not f.is_advice],
+    }
+    for title, findings in sections.items():
+        if not findings:
+            continue
+        page.add(f"### {title}")
+        end, waiting = page.size + _SECTION_BYTES, len(findings)
+        for group in digest.grouped(findings, lambda f: (f.key, f.party)).values():
+            if page.size > end:
+                break
+            _add_clause_findings(page, group, fresh)
+            waiting -= len(group)
+        page.left_out(waiting)
+
+
+def _add_clause_findings(page: Page, findings: list[Finding], fresh: set[int]) -> None:
+    """The findings of one clause and party, which share one explanation."""
+    first, guidance = findings[0], digest.guidance_for(findings[0])
+    key = f"[{first.key}]({guidance.url})" if guidance.url else code(first.key, 80)
+    page.add(f"#### {_MARKS[first.severity]} {key}: {digest.blame(first)}")
+    page.add_entries(
+        list(enumerate(findings)),
+        lambda pair: _finding_entry(pair[1], pair[0] < _EXCERPTS_PER_CLAUSE, id(pair[1]) in fresh),
+        most=_PER_CLAUSE,
+    )
+    explained = (("Rule", guidance.summary), ("Fix", guidance.fix))
+    page.add("<br>\n".join(f"> **{label}:** {prose(text)}" for label, text in explained if text))
+
+
+def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
+    first = finding.occurrences[0]
+    where = f"Seen at {code(digest.trace_line(finding))}"
+    if finding.source:
+        source = code(f"{finding.source.path}:{finding.source.line}")
+        where = f"In {source}, seen at {code(digest.trace_line(finding))}"
+    facts = [
+        where,
+        first.pointer and f"member {code(first.pointer)}",
+        f"see line {first.related_line}" if first.related_line else "",
+        f"{finding.count:,} times" if finding.count > 1 else "",
+        f"also breaks {prose(', '.join(finding.clauses[1:]))}" if finding.clauses[1:] else "",
+    ]
+    entry = f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}<br>\n"
+    entry += f"  {' · '.join(filter(None, facts))}"
+    if with_excerpt and first.excerpt:
+        entry += "\n" + code_block(f"{first.line} | {first.excerpt}", indent="  ")
+    return entry
+
+
+def _add_comparison(page: Page, comparison: Comparison) -> None:
+    new, fixed, lost = comparison.new, comparison.fixed, comparison.no_longer_observed
+    page.add("### Since the earlier report")
+    page.add(f"{len(new):,} new, {len(fixed):,} fixed, {len(lost):,} no longer observed.")
+    page.add_entries(new, _change_entry, head="**New**\n\n")
+    page.add_entries(fixed, _change_entry, head="**Fixed**\n\n")
+    page.add_entries(lost, code, most=200, head="**No longer observed:** ", separator=", ")
+
+
+def _change_entry(change: Change) -> str:
+    key = code(f"{change.clauses[0]}@{change.revision}", 80)
+    return f"- {key} ({change.party} {change.severity}): {prose(change.message)}"
+
+
+def _add_set_aside(page: Page, report: Report) -> None:
+    accepted, ignored = digest.set_aside(report)
+    for title, findings in (("Accepted by the baseline", accepted), ("Ignored", ignored)):
+        if findings:
+            page.add(f"### {title}")
+            page.add_entries(findings, _set_aside_entry, most=100)
+    if report.unused_baseline:
+        page.add("### Unused baseline entries")
+        page.add_entries(report.unused_baseline, _unused_entry)
+
+
+def _set_aside_entry(finding: Finding) -> str:
+    entry = f"- {code(finding.key, 80)} ({finding.party} {finding.severity}): "
+    reason = f"<br>\n  Reason: {prose(finding.accepted)}" if finding.accepted else ""
+    return entry + prose(finding.message) + reason
+
+
+def _unused_entry(entry: UnusedEntry) -> str:
+    key = code(f"{entry.clause}@{entry.revision}", 80)
+    why = prose(digest.why_unused(entry))
+    return f"- **{entry.why.capitalize()}:** {key} for {code(entry.subject)}. {why}"
+
+
+def _trace_entry(trace: Trace) -> str:
+    facts = [digest.plural(trace.events, "event"), digest.plural(trace.sessions, "session")]
+    facts += [
+        prose(", ".join(trace.revisions), 100),
+        "**not judged in full**" if trace.error else "",
+    ]
+    return f"- {code(trace.path)}: {', '.join(filter(None, facts))}"

@@ -1,0 +1,111 @@
+"""The job summary's tables of clauses."""
+
+import re
+from typing import Final
+
+from mcp_trace.render import digest
+from mcp_trace.render.markdown_page import Page
+from mcp_trace.render.safe_markdown import prose, row
+from mcp_trace.report.model import ClauseResult
+
+_MAX_REVISIONS: Final = 8
+_MAX_ROWS: Final = 1000
+_TABLE_BYTES: Final = 120_000
+_MARKS: Final = {"fail": "❌", "warn": "⚠️", "accepted": "☑️", "ignored": "🔕", "pass": "✅"}
+_UNJUDGED: Final = {
+    "not applicable": "They concern another transport, an undeclared capability or the other party",
+    "excluded": "No trace can show them; `mcp-trace explain ID` says why",
+}
+
+Revisions = dict[str, list[ClauseResult]]
+
+
+def add_counts(page: Page, revisions: Revisions) -> None:
+    tallies = {revision: digest.tally(rows) for revision, rows in revisions.items()}
+    aside = [s for s in ("accepted", "ignored") if any(tally[s] for tally in tallies.values())]
+    statuses = ["fail", "warn", *aside, "pass", "not observed"]
+
+    def counts(revision: str) -> str:
+        observed, applicable = digest.coverage(revisions[revision])
+        numbers = (str(tallies[revision][status]) for status in statuses)
+        return row(prose(revision, 40), *numbers, f"{observed} of {applicable}")
+
+    titles = row("Revision", *map(str.capitalize, statuses), "Coverage")
+    head = f"{titles}\n|:--|{'--:|' * (len(statuses) + 1)}\n"
+    page.add_entries(list(revisions), counts, most=_MAX_REVISIONS, head=head)
+
+
+def add_tables(page: Page, revisions: Revisions) -> None:
+    if revisions:
+        page.add("### Clauses")
+    for revision, rows in list(revisions.items())[:_MAX_REVISIONS]:
+        name = revision if re.fullmatch(r"[0-9-]{10}", revision) else "Another revision"
+        by_status = digest.grouped(rows, digest.status)
+        _add_observed(page, name, by_status)
+        _add_not_observed(page, name, by_status.get("not observed", []))
+        _add_unjudged(page, name, by_status)
+    page.left_out(sum(map(len, list(revisions.values())[_MAX_REVISIONS:])))
+
+
+def _add_observed(page: Page, name: str, by_status: Revisions) -> None:
+    shown = [result for status in _MARKS for result in by_status.get(status, [])]
+    if not shown:
+        return
+    counts = ", ".join(f"{len(by_status[s])} {s}" for s in _MARKS if s in by_status)
+    page.fold(f"<b>{name}</b>: {counts}")
+    head = "| Clause | Outcome | Examined | Level | Rule |\n|:--|:--|--:|:--|:--|\n"
+    page.add_entries(shown, _observed_row, most=_MAX_ROWS, share=_TABLE_BYTES, head=head)
+    page.end_fold()
+
+
+def _observed_row(result: ClauseResult) -> str:
+    status, guidance = digest.status(result), digest.guidance(result.id, result.revision)
+    broken = f" ({result.violations:,}&nbsp;broken)" if result.violations else ""
+    return row(
+        _link(result, guidance),
+        f"{_MARKS[status]}&nbsp;{status}",
+        f"{result.examined:,}{broken}",
+        prose(result.level, 40),
+        prose(guidance.summary),
+    )
+
+
+def _add_not_observed(page: Page, name: str, rows: list[ClauseResult]) -> None:
+    if not rows:
+        return
+    by_traffic = digest.grouped(rows, lambda r: digest.guidance(r.id, r.revision).exercise)
+
+    def traffic_row(exercise: str) -> str:
+        results = by_traffic[exercise]
+        links = ", ".join(_link(r, digest.guidance(r.id, r.revision)) for r in results)
+        return row(prose(exercise) or "Not known to this version.", links)
+
+    page.fold(f"<b>{name}</b>: {len(rows)} not observed, and the traffic that would exercise them")
+    page.add_entries(
+        sorted(by_traffic, key=lambda exercise: (not exercise, -len(by_traffic[exercise]))),
+        traffic_row,
+        most=_MAX_ROWS,
+        share=_TABLE_BYTES,
+        head="| Record this | To judge |\n|:--|:--|\n",
+    )
+    page.end_fold()
+
+
+def _add_unjudged(page: Page, name: str, by_status: Revisions) -> None:
+    present = [status for status in _UNJUDGED if status in by_status]
+    if not present:
+        return
+    page.fold(f"<b>{name}</b>: " + ", ".join(f"{len(by_status[s])} {s}" for s in present))
+    for status in present:
+        page.add_entries(
+            by_status[status],
+            lambda result: prose(result.id, 40),
+            most=_MAX_ROWS,
+            head=f"**{status.capitalize()}.** {_UNJUDGED[status]}: ",
+            separator=", ",
+        )
+    page.end_fold()
+
+
+def _link(result: ClauseResult, guidance: digest.Guidance) -> str:
+    return f"[{result.id}]({guidance.url})" if guidance.url else prose(result.id, 40)

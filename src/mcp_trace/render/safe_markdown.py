@@ -1,0 +1,68 @@
+"""Puts text from a trace into GitHub-flavoured markdown, where it must stay text."""
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from mcp_trace.render.safe_text import short_line
+
+# Escaping is not enough: GitHub finds links, mentions and emoji after it has parsed the markdown,
+# everywhere but in code. So each word that is not plainly harmless goes into a code span.
+_PIECE: Final = re.compile(r"""(\(?)(`[^`]+`|"[^"]*"|[^ ]+?)([.,;:!?)]*)(?: +|$)""")
+_HARMLESS: Final = re.compile(r"""["']?[^\W_]+(?:(?:[-/.,' ]|, )[^\W_]+)*["']?""")
+_LINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
+_SENTENCES: Final = re.compile(r"[A-Za-z](?:[A-Za-z0-9,;'/ -]|[.:](?= |$))*")
+_LIST_MARKER: Final = re.compile(r"^(\d+)([.)])(?= |$)")
+_BACKTICKS: Final = re.compile("`+")
+
+
+def prose(text: str, limit: int = 600) -> str:
+    """A sentence as one line of markdown, with no markup but code spans."""
+    return _LIST_MARKER.sub(r"\1\\\2", fence_words(short_line(text, limit), _is_harmless))
+
+
+def fence_words(line: str, is_harmless: Callable[[str], bool]) -> str:
+    """Puts each word or quotation that is not harmless into a code span."""
+    if _SENTENCES.fullmatch(line) and not _LINKED.search(line):
+        return line
+    pieces = []
+    for before, word, after in _PIECE.findall(line):
+        if len(word) > 2 and word[0] == word[-1] == "`" and word.count("`") == 2:
+            word = _span(word[1:-1])
+        elif not is_harmless(word):
+            if "(" in word and after.startswith(")"):
+                word, after = word + ")", after[1:]
+            word = _span(word)
+        pieces.append(before + word + after)
+    return " ".join(pieces)
+
+
+def code(text: str, limit: int = 300) -> str:
+    return _span(short_line(text, limit))
+
+
+def code_block(line: str, indent: str = "") -> str:
+    """One line as a block of code. It must start with text of ours, such as a line number."""
+    line = short_line(line)
+    fence = "`" * max(3, _longest_run(line) + 1)
+    return f"{indent}{fence}\n{indent}{line}\n{indent}{fence}"
+
+
+def row(*cells: str) -> str:
+    """A table row. A pipe ends a cell even within a code span."""
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _is_harmless(word: str) -> bool:
+    return word[0] != '"' and bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
+
+
+def _span(line: str) -> str:
+    if "`" not in line:
+        return f"`{line or ' '}`"
+    fence = "`" * (_longest_run(line) + 1)
+    return f"{fence} {line} {fence}"
+
+
+def _longest_run(line: str) -> int:
+    return max(map(len, _BACKTICKS.findall(line)), default=0)

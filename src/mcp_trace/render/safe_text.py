@@ -1,0 +1,34 @@
+"""Keeps text from a trace from acting on a terminal or a CI runner."""
+
+import re
+from typing import Final
+
+_ESCAPES: Final = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_NOT_PLAIN_ASCII: Final = re.compile(r"[^ -~]")
+# A runner may compare by culture, which skips some printable marks, so anything beyond ASCII
+# may stand between the characters of a command's opening.
+_BRACKET_COMMAND: Final = re.compile(r"(#[^\0-\x7f]*#[^\0-@\[-`{-\x7f]*)\[")
+_COLON_COMMAND: Final = re.compile(r"^([^!-~]*:[^\0-\x7f]*):")
+
+
+def log_line(text: str) -> str:
+    """Any text as one line that is safe to print to a terminal or a runner's log."""
+    return _COLON_COMMAND.sub(r"\1\\:", _BRACKET_COMMAND.sub(r"\1\\[", _visible(text)))
+
+
+def short_line(text: str, limit: int = 600) -> str:
+    """Like `log_line`, and at most `limit` characters long."""
+    line = log_line(text[: limit + 1])
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def _visible(text: str) -> str:
+    return text if text.isprintable() else _NOT_PLAIN_ASCII.sub(_spell_out, text)
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    character = match[0]
+    if character.isprintable():
+        return character
+    code = ord(character)
+    return _ESCAPES.get(character) or (f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}")

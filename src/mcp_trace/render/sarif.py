@@ -1,0 +1,208 @@
+"""SARIF 2.1.0, as GitHub code scanning reads it."""
+
+import os
+import re
+import zlib
+from hashlib import sha256
+from typing import Any, Final
+from urllib.parse import quote
+
+from mcp_trace.render import digest
+from mcp_trace.render import sarif_model as om
+from mcp_trace.render.safe_json import dumps
+from mcp_trace.render.safe_markdown import fence_words, prose
+from mcp_trace.render.safe_text import short_line
+from mcp_trace.report.model import Finding, Report
+from mcp_trace.version import VERSION
+
+_SCHEMA: Final = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_LEVELS: Final = {"error": "error", "warning": "warning", "notice": "note"}
+_PROBLEM_SEVERITIES: Final = {"error": "error", "warning": "warning", "note": "recommendation"}
+_COULD_NOT_JUDGE: Final = "could-not-judge"
+_MAX_RESULTS: Final = 5000
+_MAX_GZIPPED: Final = 9_500_000
+_MAX_PROBLEMS: Final = 50
+_MAX_RELATED: Final = 5
+_MARKUP: Final = re.compile(r"[`<@#\[\]*~$]|://|(?i:www\.)")
+
+
+def render(report: Report) -> str:
+    # Code scanning ignores `suppressions`, so a finding that is set aside has to be left out.
+    findings = [f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice)]
+    obstacles = digest.obstacles(report)[:_MAX_PROBLEMS]
+    if report.verdict == "incomplete" and not obstacles:
+        obstacles = [digest.Obstacle(report.reason)]
+    kept = min(len(findings), _MAX_RESULTS - len(obstacles))
+    while True:
+        run = _run(report, obstacles, findings[:kept], left_out=len(findings) - kept)
+        text = dumps(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), om.members)
+        if len(text) < _MAX_GZIPPED or not kept or len(zlib.compress(text.encode())) < _MAX_GZIPPED:
+            return text
+        kept //= 2
+
+
+def _run(
+    report: Report, obstacles: list[digest.Obstacle], findings: list[Finding], left_out: int
+) -> Any:
+    by_rule = digest.grouped(findings, lambda finding: short_line(finding.key, 255))
+    rules = [_clause_rule(key, found[0]) for key, found in by_rule.items()]
+    indexes = {key: index for index, key in enumerate(by_rule)}
+    # An upload without results closes every alert, whatever `executionSuccessful` says.
+    results = [_obstacle_result(found, len(rules), report) for found in obstacles]
+    results += [_finding_result(finding, indexes) for finding in findings]
+    if obstacles:
+        summary = "The traces could not be judged in full, so other alerts may be missing."
+        fix = "Remove the cause that the message names, and run the job again."
+        rules.append(_rule(_COULD_NOT_JUDGE, "error", digest.Guidance(summary=summary, fix=fix)))
+    driver = om.ToolComponent(
+        name="mcp-trace", version=VERSION, semantic_version=VERSION, rules=rules
+    )
+    accepted, ignored = digest.set_aside(report)
+    observed, applicable = digest.coverage(report.clauses)
+    # No `automationDetails`: it would override the `category` that users give to the upload.
+    return om.Run(
+        tool=om.Tool(driver=driver),
+        invocations=[_invocation(report, obstacles, left_out)],
+        results=results,
+        properties={
+            "verdict": report.verdict,
+            "clausesObserved": observed,
+            "clausesApplicable": applicable,
+            "acceptedFindings": len(accepted),
+            "ignored": sorted({x.key for x in (*report.clauses, *ignored) if x.ignored}),
+        },
+    )
+
+
+def _invocation(report: Report, obstacles: list[digest.Obstacle], left_out: int) -> Any:
+    remarks = [("error", found.message) for found in obstacles]
+    remarks += [("warning", sentence) for sentence in report.unmet[:_MAX_PROBLEMS]]
+    if left_out:
+        more = digest.plural(left_out, "more finding")
+        remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))
+    return om.Invocation(
+        execution_successful=not obstacles,
+        exit_code=report.exit_code,
+        exit_code_description=short_line(report.reason) or None,
+        tool_execution_notifications=[
+            om.Notification(level=level, message=om.Message(text=_plain(text)))
+            for level, text in remarks
+        ]
+        or None,
+    )
+
+
+def _clause_rule(key: str, finding: Finding) -> Any:
+    guidance = digest.guidance_for(finding)
+    if not guidance.summary:
+        guidance = digest.Guidance(summary=f"Clause {key} of the Model Context Protocol.")
+    return _rule(key, _LEVELS[finding.severity], guidance, is_advice=finding.is_advice)
+
+
+def _rule(key: str, level: str, guidance: digest.Guidance, is_advice: bool = False) -> Any:
+    text, markdown = [guidance.summary], [prose(guidance.summary)]
+    if guidance.fix:
+        text.append(f"Fix: {guidance.fix}")
+        markdown.append(f"**Fix:** {prose(guidance.fix)}")
+    if guidance.url:
+        text.append(guidance.url)
+        label = "The report behind this advice" if is_advice else "Read the specification"
+        markdown.append(f"[{label}]({guidance.url})")
+    description = om.MultiformatMessageString(text=short_line(guidance.summary, 1000))
+    return om.ReportingDescriptor(
+        id=key,
+        short_description=description,
+        full_description=description,
+        help=om.MultiformatMessageString(text="\n\n".join(text), markdown="\n\n".join(markdown)),
+        help_uri=guidance.url or None,
+        default_configuration=om.ReportingConfiguration(level=level),
+        properties={
+            "tags": ["mcp", "portability" if is_advice else "conformance"],
+            "precision": "high" if is_advice else "very-high",
+            "problem.severity": _PROBLEM_SEVERITIES[level],
+        },
+    )
+
+
+def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
+    key, first, place = short_line(finding.key, 255), finding.occurrences[0], finding.place
+    lines = {(o.trace, o.line): "Seen here." for o in finding.occurrences[:_MAX_RELATED]}
+    if first.related_line:
+        lines.setdefault((first.trace, first.related_line), "The earlier line that explains it.")
+    lines.pop((place.path, place.line), None)
+    related = [
+        _location(*where, id=number, message=om.Message(text=text))
+        for number, (where, text) in enumerate(lines.items(), 1)
+    ]
+    seen = _plain(digest.trace_line(finding))
+    # Code scanning shows a related location only if the message links to it.
+    if (first.trace, first.line) in lines:
+        seen = f"[{seen}](1)"
+    times = f"{finding.count:,} times, first " if finding.count > 1 else ""
+    also = f" Also breaks {_plain(', '.join(finding.clauses[1:]))}." if finding.clauses[1:] else ""
+    return om.Result(
+        rule_id=key,
+        rule_index=indexes[key],
+        level=_LEVELS[finding.severity],
+        message=om.Message(
+            text=f"{_plain(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
+        ),
+        locations=[_location(place.path, place.line)],
+        related_locations=related or None,
+        partial_fingerprints=_fingerprints(finding.fingerprint),
+        occurrence_count=max(1, finding.count),
+        properties={"party": finding.party, "clauses": finding.clauses},
+    )
+
+
+def _obstacle_result(found: digest.Obstacle, rule_index: int, report: Report) -> Any:
+    path = found.path or next((trace.path for trace in report.traces), ".")
+    return om.Result(
+        rule_id=_COULD_NOT_JUDGE,
+        rule_index=rule_index,
+        level="error",
+        message=om.Message(text=_plain(found.message)),
+        locations=[_location(path, found.line or 1)],
+        partial_fingerprints=_fingerprints(
+            sha256(ascii(found.path or found.message).encode()).hexdigest()[:16]
+        ),
+    )
+
+
+def _fingerprints(fingerprint: str) -> dict[str, str]:
+    """Under the only key that code scanning reads.
+
+    Left to itself, the upload hashes the line's text. That changes with every recording, and is
+    the same for all findings on one anchor, so alerts would reopen or collapse into one.
+    """
+    return {"primaryLocationLineHash": fingerprint}
+
+
+def _location(path: str, line: int, **members: Any) -> Any:
+    physical = om.PhysicalLocation(
+        artifact_location=om.ArtifactLocation(uri=_uri(path)),
+        region=om.Region(start_line=max(1, line)),
+    )
+    return om.Location(physical_location=physical, **members)
+
+
+def _uri(path: str) -> str:
+    drive = path[:2] if re.match(r"[A-Za-z]:[\\/]", path) else ""
+    if drive or os.sep == "\\":
+        path = path.replace("\\", "/")
+    try:
+        raw = path[len(drive) :].encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raw = path[len(drive) :].encode("utf-8", "surrogatepass")
+    if raw.startswith(b"/"):
+        return f"file://{drive and '/'}{drive}/{quote(raw.lstrip(b'/'))}"
+    return quote(raw.removeprefix(b"./").lstrip(b"/")) or "."
+
+
+def _plain(text: str) -> str:
+    """A message's text. SARIF reads brackets and braces in it, and GitHub some markdown."""
+    line = fence_words(short_line(text, 1000), lambda word: not _MARKUP.search(word))
+    line = re.sub(r"[\\\[\]]", r"\\\g<0>", line)
+    return line.replace("{", "{{").replace("}", "}}") or "No message."
