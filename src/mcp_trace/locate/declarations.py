@@ -1,0 +1,132 @@
+"""Where a file declares a function, a type or a constant."""
+
+import re
+from functools import partial
+from typing import Literal, NamedTuple
+
+from mcp_trace.locate.source import Source
+from mcp_trace.locate.tree import File, Tree, positions
+
+FUNCTION_WORDS = ("def", "fn", "func", "function")
+TYPE_WORDS = ("class", "struct", "record", "interface", "type", "enum")
+_DECLARES = re.compile(rb"(?:def|fn|func|function|class|struct|record|interface|type|enum|\)) $")
+_ASSIGNS = re.compile(rb"[ \t]*(?::[^=\n(]{0,80})?=(?!=)")
+_MAX_HEAD = 80
+
+
+class Declaration(NamedTuple):
+    source: Source
+    at: int
+    kind: Literal["function", "type", "value"]
+
+
+def declarations(source: Source, name: str) -> list[Declaration]:
+    found = []
+    for at in source.find("word", name):
+        before = source.code(at - 1)
+        is_go_method = source.language == "go" and (
+            before == ")" and source.code(source.partners.get(at - 1, 0) - 1) == "func"
+        )
+        if before in FUNCTION_WORDS or is_go_method:
+            found.append(Declaration(source, at, "function"))
+        elif before in TYPE_WORDS and source.code(at + 1) not in (",", "}"):
+            found.append(Declaration(source, at, "type"))
+        elif assigned_value(source, at):
+            found.append(Declaration(source, at, "value"))
+    return found
+
+
+def resolve(tree: Tree, source: Source, name: str) -> Declaration | None:
+    """What `name` means in `source`: its one declaration there, or else in the whole tree."""
+    found = tree.once(declarations, source, name)
+    if not found:
+        everywhere = tree.once(declared_anywhere, tree, source.language, name)
+        found = [each for each in everywhere if source.is_test or not each.source.is_test]
+        if len(found) > 1 and source.language in ("go", "java", "csharp"):
+            package = source.path.rpartition("/")[0]
+            found = [each for each in found if each.source.path.rpartition("/")[0] == package]
+    return found[0] if len(found) == 1 else None
+
+
+def declared_anywhere(tree: Tree, language: str, name: str) -> list[Declaration]:
+    may_declare = partial(_may_declare, name.encode())
+    files = (file for file in tree.files() if file.language == language and may_declare(file))
+    return [found for source in tree.parse(files) for found in declarations(source, name)]
+
+
+def _may_declare(name: bytes, file: File) -> bool:
+    data = file.data
+    return name in data and any(
+        _DECLARES.search(data, max(at - 10, 0), at) or _ASSIGNS.match(data, at + len(name))
+        for at in positions(data, name)
+    )
+
+
+def assigned_value(source: Source, name: int) -> range | None:
+    """The value in a statement `name = value` or `name: Type = value`."""
+    group = source.parent(name)
+    in_list = source.code(group) in ("(", "[") and source.code(group - 1) not in ("const", "var")
+    if in_list or (
+        source.code(name - 1) == "." and source.code(name - 2) not in ("this", "exports")
+    ):
+        return None
+    at = name + 1
+    if source.code(at) == ":":
+        while source.code(at) not in ("=", ";", ",", "}") and at < name + _MAX_HEAD:
+            at = source.after(at)
+            if source.starts_line(at):
+                return None
+    elif source.code(name - 1) in (":", "&", "|") and not source.starts_line(name):
+        return None  # the type in `x: name = value`
+    if source.code(at) in ("=", ":=") and at + 1 < len(source.tokens):
+        return source.expression(at + 1)
+    return None
+
+
+def assigned_name(source: Source, value: int) -> int | None:
+    """The name in the statement that assigns the expression which starts at `value`."""
+    if source.code(value - 1) in ("=", ":="):
+        for at in range(value - 2, value - 12, -1):
+            span = assigned_value(source, at) if source[at].kind == "word" else None
+            if span and span.start == value:
+                return at
+    return None
+
+
+def next_group(source: Source, at: int, opener: str) -> int | None:
+    """The first `opener` in the head of the declaration at `at`."""
+    for index in source.top_level(range(at, at + _MAX_HEAD)):
+        if source.code(index) == opener:
+            return index
+        if source.code(index) in (";", "}"):
+            break
+    return None
+
+
+def python_block(source: Source, name: int) -> list[int]:
+    """The first token of each statement directly in the body of a class."""
+    indent = source.column(name - 1)
+    statements: list[int] = []
+    for at in source.top_level(range(name, len(source.tokens))):
+        if source.starts_line(at):
+            if source.column(at) <= indent:
+                break
+            if not statements or source.column(at) == source.column(statements[0]):
+                statements.append(at)
+    return statements
+
+
+def enclosing_type(source: Source, at: int) -> int | None:
+    """The name of the class or enum whose body, or constructor, holds the token."""
+    if source.language == "python":
+        before = [word + 1 for word in source.find("word", "class") if word < at]
+        return before[-1] if before and at in python_block(source, before[-1]) else None
+    group = source.parent(at)
+    if source.code(at - 2) == "this":
+        group = source.parent(group)
+    for index in range(group - 1, group - _MAX_HEAD, -1):
+        if source.code(index) in ("class", "enum"):
+            return index + 1
+        if source.code(index) in (";", "{", "}"):
+            break
+    return None

@@ -1,0 +1,77 @@
+"""Choose each finding's place: its source, else its committed trace, else the anchor."""
+
+import os
+from pathlib import Path
+
+from mcp_trace.locate.definitions import KINDS, find_definition
+from mcp_trace.locate.git import Repository
+from mcp_trace.locate.prints import find_print
+from mcp_trace.locate.properties import find_property
+from mcp_trace.locate.tree import TooMuchWork, Tree
+from mcp_trace.report.model import Finding, Location
+
+
+def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> list[Finding]:
+    """Copies of `findings`, with `source` or `anchor` set to a line under `root`."""
+    if not findings:
+        return []
+    root = Path(os.path.realpath(root))
+    repository = Repository(root)
+    tree = Tree(root, repository)
+    fallback = parse_anchor(anchor, root) if anchor else None
+    placed = []
+    for finding in findings:
+        source = _source(finding, tree)
+        shown_at = None if source else _anchor(finding, root, repository, fallback)
+        placed.append(finding.model_copy(update={"source": source, "anchor": shown_at}))
+    return placed
+
+
+def parse_anchor(anchor: str, root: Path) -> Location | None:
+    """The place that `path` or `path:line` names, if that is a file under `root`."""
+    path, _, line = anchor.rpartition(":")
+    if not (path and line.isdecimal() and len(line) < 10):
+        path, line = anchor, "1"
+    relative = _file_under(root, root / path.replace("\\", "/"))
+    return Location(path=relative, line=max(int(line), 1)) if relative else None
+
+
+def _file_under(root: Path, path: Path) -> str | None:
+    try:
+        real = Path(os.path.realpath(path))
+        return real.relative_to(os.path.realpath(root)).as_posix() if real.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _source(finding: Finding, tree: Tree) -> Location | None:
+    subject = finding.subject
+    if finding.party != "server" or not subject.name.strip():
+        return None
+    try:
+        if subject.kind == "stdout":
+            excerpt = finding.occurrences[0].excerpt if finding.occurrences else ""
+            return find_print(tree, subject.name, excerpt)
+        if subject.kind not in KINDS:
+            return None
+        definition = find_definition(tree, subject.kind, subject.name)
+    except TooMuchWork:
+        return None
+    if definition is None:
+        return None
+    try:
+        return find_property(tree, definition, subject.part) or definition.location
+    except TooMuchWork:
+        return definition.location
+
+
+def _anchor(
+    finding: Finding, root: Path, repository: Repository, fallback: Location | None
+) -> Location | None:
+    if not finding.occurrences:
+        return fallback
+    first = finding.occurrences[0]
+    relative = _file_under(root, Path(first.trace))
+    if relative is None or not repository.tracks(relative):
+        return fallback
+    return None if relative == first.trace else Location(path=relative, line=first.line)

@@ -1,0 +1,162 @@
+"""Find the one call that printed a stray line on standard output."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from mcp_trace.locate.source import Source, words
+from mcp_trace.locate.templates import HOLE, matched_text, template
+from mcp_trace.locate.tree import File, Tree, positions
+from mcp_trace.report.model import Location
+
+NAME_LENGTH = 80
+"""Where a subject's name is cut."""
+
+_PRINTS = {
+    "python": re.compile(
+        r"(?:rich\.|console\.)?print|(?:sys\.)?stdout\.write|(?:click|typer)\.s?echo"
+    ),
+    "js": re.compile(r"console\.(?:log|info|debug)|(?:process\.)?stdout\.write"),
+    "go": re.compile(r"fmt\.(?:Print|Fprint)(?:ln|f)?|os\.Stdout\.WriteString"),
+    "rust": re.compile(r"(?:std\.)?print(?:ln)?"),
+    "java": re.compile(r"(?:System\.)?out\.(?:print(?:ln|f)?|format)|IO\.print(?:ln)?"),
+    "csharp": re.compile(r"(?:System\.)?Console\.(?:Out\.)?Write(?:Line)?(?:Async)?"),
+}
+_ENDS_LINE = re.compile(r"(?:ln|Line|LineAsync|echo|^log|^info|^debug)$")
+_LEVEL = re.compile(
+    r"(?i)(?:log)?(?:trace|debug|info|information|warn|warning|error|exception|critical|fatal"
+    r"|severe|print|log)(?:f|ln|w)?"
+)
+_LOGGERS = {"log", "logger", "logging", "slog", "tracing", "logrus"}
+_DIGITS = re.compile(r"\d+")
+_LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
+_PHRASE = re.compile(rb"[A-Za-z ]*")
+_MAX_WORDS = 6
+
+
+class _Print(NamedTuple):
+    at: int
+    lines: list[str]
+    is_logger: bool
+
+
+def find_print(tree: Tree, name: str, excerpt: str) -> Location | None:
+    line, is_cut = _line(name, excerpt)
+    text = line.encode(errors="replace")
+    found = _LETTERS.findall(text)
+    needles = {*found[:1], *sorted(found, key=len, reverse=True)[:_MAX_WORDS]}
+    files = [
+        file
+        for file in tree.files()
+        if file.language in _PRINTS and any(_may_print(file, word, text) for word in needles)
+    ]
+    for in_tests in (False, True):
+        matches = [
+            (not call.is_logger, evidence, source.location(call.at))
+            for source in tree.parse(file for file in files if file.is_test == in_tests)
+            for call in tree.once(_calls, tree, source)
+            if (evidence := _evidence(call, line, is_cut, has_digits=line != name))
+        ]
+        if matches:
+            matches.sort(key=lambda match: (match[1], match[0]), reverse=True)
+            (prints, evidence, location), *others = matches
+            # `print(f"Loaded {x}")` casts no doubt on a call that spells out the whole line.
+            beaten = (evidence >= 2 * less or (prints and not also) for also, less, _ in others)
+            return location if all(beaten) else None
+    return None
+
+
+def _line(name: str, excerpt: str) -> tuple[str, bool]:
+    """The line as it was printed, if the excerpt has all that the name has; else the name."""
+    with suppress(ValueError, RecursionError):
+        text = json.loads(excerpt)
+        if isinstance(text, str) and _DIGITS.sub("#", text).strip() == name.strip():
+            return text.strip(), len(name) >= NAME_LENGTH
+    return name.strip(), len(name) >= NAME_LENGTH
+
+
+def _may_print(file: File, word: bytes, line: bytes) -> bool:
+    """Whether the word stands in a string, among other words of the line."""
+    data = file.data
+    for at in positions(data, word) if word in data else ():
+        before = data[max(at - 100, 0) : at]
+        head = _PHRASE.match(before[::-1])
+        tail = _PHRASE.match(data, at, at + NAME_LENGTH)
+        assert head and tail
+        # The first letter may belong to an escape or a placeholder, as in \n and %s.
+        phrase = (head[0][::-1] + tail[0])[1:].strip()
+        is_quoted = any(quote in before for quote in (b'"', b"'", b"`"))
+        if is_quoted and (
+            phrase in line or line.endswith(phrase[: len(line) - line.rfind(phrase[:8])])
+        ):
+            nearby = data[max(at - 1000, 0) : at].lower()
+            if any(
+                mark in nearby
+                for mark in (b"print", b"log", b"write", b"echo", b"out.", b"console", b"!(")
+            ):
+                return True
+    return False
+
+
+def _calls(tree: Tree, source: Source) -> list[_Print]:
+    return list(_each_call(tree, source))
+
+
+def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
+    for group in source.find("mark", "("):
+        callee = source.callee(group)
+        is_print = bool(_PRINTS[source.language].fullmatch(".".join(callee)))
+        if not is_print and not _is_logger(tree, source, callee):
+            continue
+        tree.check_time()
+        method, options = callee[-1], source.fields(group)
+        arguments = [
+            value if key is None else range(key, value.stop)
+            for key, value in source.entries(group)
+            if key is None or source.language == "js"
+        ]
+        stream = (
+            arguments.pop(0) if method.startswith("Fprint") and arguments else options.get("file")
+        )
+        if "err" in options or (stream and source.code(stream.stop - 1).lower() != "stdout"):
+            continue
+        text = template(source, arguments, method)
+        ends_line = _ENDS_LINE.search(method) or (source.language, method) == ("python", "print")
+        if "sep" in options or method == "Print":
+            text = text.replace(f" {HOLE}", HOLE).replace(f"{HOLE} ", HOLE)
+        if "end" in options or not (ends_line or text.endswith("\n")):
+            text += HOLE
+        lines = [line.strip() for line in text.split("\n")]
+        at = group - 1 - (source.code(group - 1) == "!")
+        yield _Print(
+            at, lines if is_print else [HOLE + line + HOLE for line in lines], not is_print
+        )
+
+
+def _is_logger(tree: Tree, source: Source, callee: list[str]) -> bool:
+    if not callee or not _LEVEL.fullmatch(callee[-1]):
+        return False
+    if (source.language, callee[0]) in {("python", "logging"), ("go", "log"), ("go", "slog")}:
+        # These write to standard error until they are told otherwise.
+        return tree.once(_names_stdout, tree, source.language)
+    if len(callee) == 1:
+        return source.language == "rust"
+    return not _LOGGERS.isdisjoint(words(callee[-2]))
+
+
+def _names_stdout(tree: Tree, language: str) -> bool:
+    name = b"os.Stdout" if language == "go" else b"stdout"
+    return any(file.language == language and name in file.data for file in tree.files())
+
+
+def _evidence(call: _Print, line: str, is_cut: bool, has_digits: bool) -> int:
+    """How many characters of the line the call spells out, if enough to rule out chance."""
+    best = 0
+    for pattern in call.lines:
+        shown = matched_text(pattern if has_digits else _DIGITS.sub("#", pattern), line, is_cut)
+        needed = 0 if shown == line else 10 if pattern.startswith(HOLE) else 4
+        if len(b"".join(_LETTERS.findall(shown.encode(errors="replace")))) >= needed:
+            best = max(best, len(shown))
+    return best

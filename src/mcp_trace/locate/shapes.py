@@ -1,0 +1,176 @@
+"""The shapes of code in which a value is the name of a tool, a prompt or a resource."""
+
+from typing import NamedTuple
+
+from mcp_trace.locate.declarations import assigned_name, enclosing_type
+from mcp_trace.locate.source import Source, plain, words
+from mcp_trace.report.model import Location
+
+INPUT_KEYS = (
+    *("inputschema", "rawinputschema", "paramsschema", "argsschema", "zodschema"),
+    *("parameters", "schema", "params", "args", "input"),
+)
+_HANDLER_KEYS = {"handler", "execute", "run", "callback", "cb", "invoke", "fn", "func"}
+_NAME_KEYS = {
+    "tool": ("name", "toolname"),
+    "prompt": ("name", "promptname"),
+    "resource": ("uri", "uritemplate"),
+}
+_MAKING = {"register", "add", "new", "define", "create", "make", "build", "mcp", "server", "raw"}
+_AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute", "withrawschema"}
+_FACTORIES = {"new", "builder", "create", "fromfunction", "newwithraw"}
+_CONVERSIONS = {"into", "to_string", "to_owned", "value"}
+
+
+class Definition(NamedTuple):
+    source: Source
+    at: int
+    """The token that gives the name."""
+    group: int | None = None
+    """The call or object that defines it."""
+    function: int | None = None
+    """The name of the function whose parameters are its arguments."""
+
+    @property
+    def location(self) -> Location:
+        return self.source.location(self.at)
+
+
+def makes(callee: list[str], noun: str) -> bool:
+    """Whether a name such as `registerTool` or `Tool::new` makes a `noun`; `callTool` does not."""
+    if len(callee) > 1 and plain(callee[-1]) in _FACTORIES:
+        callee = callee[:-1]
+    parts = words(callee[-1]) if callee else []
+    if noun not in parts or (len(callee) > 1 and "client" in words(callee[-2])[-1:]):
+        return False
+    before, after = parts[: parts.index(noun)], parts[parts.index(noun) + 1 :]
+    return "".join(after) in _AFTER_NOUN and (not before or before[0] in _MAKING)
+
+
+def named_by(source: Source, value: range, noun: str) -> Definition | None:
+    """The definition in which the expression `value` is the name or URI, if there is one."""
+    start, stop = value.start, value.stop
+    if source.code(stop) == "." and source.code(stop + 1) in _CONVERSIONS:
+        stop = source.after(stop + 2) if source.code(stop + 2) == "(" else stop + 2
+    elif source.code(stop) == "as":
+        stop += 2
+    group = source.parent(start)
+    if source.code(stop) not in (",", ")", "}", "]", ";") and not (
+        stop >= len(source.tokens) or (source.starts_line(stop) and source.code(stop) != "+")
+    ):
+        return None
+    if source.code(start - 1) in (":", "=") and plain(source[start - 2].text) in _NAME_KEYS[noun]:
+        if group >= 0 and _describes(source, group, noun):
+            return Definition(source, start, group)
+    elif source.code(start - 1) in ("(", ",") and source.code(group) == "(":
+        return _positional(source, group, range(start, stop), noun)
+    elif source.language == "js" and source.code(start - 1) in ("{", ","):  # `{ name }`
+        is_name = source.code(group) == "{" and plain(source.code(start)) in _NAME_KEYS[noun]
+        return (
+            Definition(source, start, group)
+            if is_name and _describes(source, group, noun)
+            else None
+        )
+    return _class_attribute(source, start, noun)
+
+
+def keyed_by(source: Source, at: int, noun: str) -> Definition | None:
+    """The definition in `tools = {name: {description, ...}}`, with the name at `at`."""
+    if source.code(at + 1) != ":" or source.code(at + 2) != "{":
+        return None
+    keys = source.fields(at + 2).keys()
+    if "description" not in keys or keys & _NAME_KEYS[noun]:
+        return None
+    in_table = noun + "s" in _label_words(source, source.parent(at))
+    if (noun == "tool" and "inputschema" in keys) or (in_table and len(keys) > 1):
+        return Definition(source, at, at + 2)
+    return None
+
+
+def _positional(source: Source, group: int, value: range, noun: str) -> Definition | None:
+    callee = source.callee(group)
+    if not callee:
+        return None
+    if plain(callee[-1]) in _NAME_KEYS[noun]:
+        return _builder(source, group, noun)
+    if callee[-1] in ("Borrowed", "from"):
+        return named_by(source, range(group - 2 * len(callee) + 1, source.after(group)), noun)
+    if not makes(callee, noun) or source.code(group - 2) in ("def", "function", "func", "fn"):
+        return None
+    entries = source.entries(group)
+    position = next((n for n, entry in enumerate(entries) if entry.value == value), None)
+    after_server = position == 1 and words(source.code(group + 1))[-1:] in (["server"], ["mcp"])
+    if position != 0 and not after_server and not (noun == "resource" and position == 1):
+        return None
+    is_decorator = source.code(group - 2 * len(callee)) in ("@", "[")
+    if callee[-1] == "prompt" and not is_decorator:
+        # Terminals and browsers have a `prompt` too.
+        receiver = set(words("_".join(callee[:-1])))
+        if len(entries) < 3 and not receiver & {"server", "mcp"}:
+            return None
+    is_getter = len(entries) == 1 and callee[-1] == noun and source.code(source.after(group)) != "("
+    return None if is_getter and not is_decorator else Definition(source, value.start, group)
+
+
+def _builder(source: Source, group: int, noun: str) -> Definition | None:
+    """`Tool.builder().title(...).name("x")`"""
+    call = group
+    for _ in range(20):
+        if source.code(call - 2) != "." or source.code(call - 3) != ")":
+            break
+        call = source.partners.get(call - 3, 0)
+    return Definition(source, group + 1, call) if makes(source.callee(call), noun) else None
+
+
+def _describes(source: Source, group: int, noun: str) -> bool:
+    """Whether a call or object that has a name describes a `noun`, and does not just use one."""
+    keys = source.fields(group).keys()
+    outer = source.parent(group)
+    if noun == "resource" and keys & {"text", "blob", "type"} and "name" not in keys:
+        return False
+    if noun == "resource" and any(
+        source[at].text == "resource_link" for at in source.inside(group)
+    ):
+        return False
+    if makes(source.callee(group), noun):
+        return True
+    is_argument = source.code(outer) == "(" and not source.label(group)
+    if is_argument and makes(source.callee(outer), noun):
+        return True
+    labels = _label_words(source, group) | set(words("_".join(source.callee(group)[-1:])))
+    if source.code(outer) == "[" or source.code(outer - 2) == "]":
+        labels |= _label_words(source, outer) | set(words("_".join(source.callee(outer))))
+    if labels & {"arguments", "argument", "args", "parameters", "link", "contents"}:
+        return False
+    is_labelled = bool(labels & {noun, noun + "s"})
+    if noun == "resource":
+        return "name" in keys and (is_labelled or bool(keys & {"mimetype", "uritemplate"}))
+    if noun == "prompt":
+        has_body = keys & {"arguments", "argsschema", "messages", "template"}
+        return "description" in keys and bool(is_labelled or has_body) and "tool" not in labels
+    if labels & {"prompt", "prompts", "resource", "resources"} and not is_labelled:
+        return False
+    has_input, has_handler = not keys.isdisjoint(INPUT_KEYS), bool(keys & _HANDLER_KEYS)
+    return "inputschema" in keys or (
+        "description" in keys and is_labelled + has_input + has_handler >= 2
+    )
+
+
+def _label_words(source: Source, group: int) -> set[str]:
+    return set(words("_".join(source.label(group))))
+
+
+def _class_attribute(source: Source, value: int, noun: str) -> Definition | None:
+    """`class Search extends Tool { name = "search" }`"""
+    name = assigned_name(source, value)
+    if name is None or plain(source.code(name)) not in _NAME_KEYS[noun]:
+        return None
+    owner = enclosing_type(source, name)
+    if owner is None:
+        return None
+    for at in range(owner, min(name, owner + 12)):
+        if source.code(at) in ("{", ":") and source.language != "csharp":
+            break
+        if words(source.code(at))[-1:] == [noun]:
+            return Definition(source, value)
+    return None

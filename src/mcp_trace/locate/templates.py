@@ -1,0 +1,80 @@
+"""What a print call writes, as fixed text with holes, and whether a line could be its output."""
+
+import re
+
+from mcp_trace.locate.source import Source
+
+HOLE = "\0"
+_PERCENT = re.compile(r"%%|%(?:\(\w+\))?[-+#0-9.*$\[\]]*[a-zA-Z]")
+_BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*+\})*+\}")
+_DOLLAR = re.compile(r"\$\{(?:[^{}]|\{[^{}]*+\})*+\}")
+_FORMATTERS = ("format", "Format", "Sprintf")
+_UNFORMATTED = ("print", "Println", "Print", "Fprintln", "Fprint")
+_MAX_NESTING = 4
+
+
+def template(source: Source, arguments: list[range], callee: str, depth: int = 0) -> str:
+    """The text of a call with these positional arguments; `HOLE` stands for any value."""
+    if not arguments:
+        return ""
+    first, *rest = (_expression(source, argument, depth) for argument in arguments)
+    language = source.language
+    if language == "rust":
+        return _BRACES.sub(_hole, first)
+    if rest and language in ("java", "csharp") and _BRACES.search(first):
+        return _BRACES.sub(_hole, first)
+    takes_format = callee not in _UNFORMATTED if rest else callee.endswith("f")
+    if takes_format and _PERCENT.search(first):
+        return _PERCENT.sub(_hole, first) + (HOLE if language == "js" else "")
+    return " ".join([first, *rest])
+
+
+def _expression(source: Source, tokens: range, depth: int) -> str:
+    return "".join(_term(source, term, depth) for term in source.split(tokens, "+"))
+
+
+def _term(source: Source, tokens: range, depth: int) -> str:
+    at, text = tokens.start, ""
+    while at < tokens.stop and source[at].kind == "string":
+        token = source[at]
+        holes = _DOLLAR if source.language == "js" else _BRACES
+        text += holes.sub(_hole, token.text) if token.interpolates else token.text
+        at += 1
+    if at == tokens.stop:
+        return text
+    if text and (source.code(at) == "%" or source.code(at + 1) == "formatted"):
+        return _PERCENT.sub(_hole, text)
+    if text and source.code(at + 1) == "format":
+        return _BRACES.sub(_hole, text)
+    group = source.partners.get(tokens.stop - 1, -1)
+    if source.code(group) == "(" and source.code(group - 1) in _FORMATTERS and depth < _MAX_NESTING:
+        return template(source, source.split(source.inside(group)), "format", depth + 1)
+    return HOLE
+
+
+def _hole(match: re.Match[str]) -> str:
+    return {"%%": "%", "%n": "\n", "{{": "{", "}}": "}"}.get(match[0], HOLE)
+
+
+def matched_text(pattern: str, line: str, is_cut: bool) -> str:
+    """The fixed text of `pattern` that `line` shows; nothing if it cannot produce the line."""
+    pieces = pattern.split(HOLE)
+    at, shown = 0, ""
+    for number, piece in enumerate(pieces):
+        is_last = number == len(pieces) - 1
+        if number == 0:
+            found = 0 if line.startswith(piece) else -1
+        elif is_last and not is_cut:
+            found = len(line) - len(piece) if line.endswith(piece, at) else -1
+        else:
+            found = line.find(piece, at)
+        if found >= 0:
+            at, shown = found + len(piece), shown + piece
+        elif not is_cut:
+            return ""
+        elif number == 0:
+            return line if piece.startswith(line) else ""
+        else:  # the cut fell in this piece, or in the hole before it
+            starts = range(max(at, len(line) - len(piece)), len(line) + 1)
+            return shown + next(line[n:] for n in starts if piece.startswith(line[n:]))
+    return shown if len(pieces) > 1 or at == len(line) else ""
