@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from mcp_trace.catalog.model import REVISIONS, SPECIFICATION, Clause, Rule
+from mcp_trace.catalog.model import SPECIFICATION, Clause, Rule
+from mcp_trace.revisions import REVISIONS
 
 __all__ = ["REVISIONS", "Clause", "Rule", "clauses", "find", "rules"]
 

@@ -4,7 +4,6 @@ from typing import Final, Literal
 
 import msgspec
 
-REVISIONS: Final = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 SPECIFICATION: Final = "https://modelcontextprotocol.io/specification"
 
 Level = Literal["MUST", "MUST NOT", "SHOULD", "SHOULD NOT", "ADVICE"]

@@ -28,6 +28,8 @@ class Trace(Model):
     events: int = 0
     sessions: int = 0
     revisions: list[str] = []
+    agreed: list[str] = []
+    """Those of `revisions` that the server spoke, and that were not merely proposed to it."""
     error: str | None = None
     """Why the file, or the rest of it, was not judged. It names the file and the line."""
     error_line: int | None = None

@@ -61,6 +61,8 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     deliberate: bool | None = None
     exit: Exit | None = None
     lacks: list[str] | None = None
+    # On a client's `transport-abort`: it gave up on an answer after this many seconds.
+    timeout: float | None = None
 
     # Set by the reader and never written. The odd names keep a trace from setting them.
     line: int = msgspec.field(default=0, name="mcp-trace:line")

@@ -1,0 +1,102 @@
+"""How a check says which subjects it listens to."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from mcp_trace.session.context import Topic
+from mcp_trace.session.subjects import (
+    Batch,
+    Closing,
+    Error,
+    HttpRequest,
+    HttpResponse,
+    Junk,
+    Notification,
+    Party,
+    Request,
+    Result,
+    SessionEnd,
+    SideFetch,
+    StreamEnd,
+)
+
+Members = str | tuple[str, ...]
+
+
+class Listener(NamedTuple):
+    kinds: tuple[type, ...]
+    sender: Party | None = None
+    methods: tuple[str, ...] = ()
+    """Methods or verbs; none means any, a response that is paired with no request included."""
+    details: tuple[Hashable, ...] = ()
+    """Members, statuses or error codes, one of which the subject must have."""
+
+    def hears(self, topic: Topic) -> bool:
+        return (
+            topic[0] in self.kinds
+            and self.sender in (None, topic[1])
+            and (not self.methods or topic[2] in self.methods)
+            and (not self.details or any(detail in topic[3:] for detail in self.details))
+        )
+
+
+def _members(having: Members) -> tuple[str, ...]:
+    return (having,) if isinstance(having, str) else having
+
+
+def request(*methods: str, by: Party | None = None, having: Members = ()) -> Listener:
+    """`having` names a member of `params`, or several of which one is enough."""
+    return Listener((Request,), by, methods, _members(having))
+
+
+def notification(*methods: str, by: Party | None = None, having: Members = ()) -> Listener:
+    return Listener((Notification,), by, methods, _members(having))
+
+
+def result(*methods: str, by: Party | None = None, having: Members = ()) -> Listener:
+    """`methods` are those of the request; `having` names a member of `result`."""
+    return Listener((Result,), by, methods, _members(having))
+
+
+def error(*methods: str, by: Party | None = None, codes: tuple[int, ...] = ()) -> Listener:
+    return Listener((Error,), by, methods, codes)
+
+
+def response(*methods: str, by: Party | None = None) -> Listener:
+    return Listener((Result, Error), by, methods)
+
+
+def message(by: Party | None = None) -> Listener:
+    return Listener((Request, Notification, Result, Error), by)
+
+
+def junk(by: Party | None = None) -> Listener:
+    return Listener((Junk,), by)
+
+
+def batch(by: Party | None = None) -> Listener:
+    return Listener((Batch,), by)
+
+
+def http_request(*verbs: str) -> Listener:
+    return Listener((HttpRequest,), None, verbs)
+
+
+def http_response(*verbs: str, statuses: tuple[int, ...] = ()) -> Listener:
+    return Listener((HttpResponse,), None, verbs, statuses)
+
+
+def stream_end(*verbs: str, by: Party | None = None) -> Listener:
+    return Listener((StreamEnd,), by, verbs)
+
+
+def closing(by: Party | None = None) -> Listener:
+    return Listener((Closing,), by)
+
+
+def side_fetch(by: Party | None = None) -> Listener:
+    return Listener((SideFetch,), by)
+
+
+def session_end(of: Party | None = None) -> Listener:
+    return Listener((SessionEnd,), of)

@@ -1,0 +1,106 @@
+"""What the commands that judge have in common: their options, and how they end."""
+
+import inspect
+import os
+import sys
+import typing
+from collections.abc import Callable, Collection
+from typing import Annotated, Any, Literal, NoReturn
+
+import typer
+
+from mcp_trace.config import resolve_options
+from mcp_trace.errors import UsageError
+from mcp_trace.options import KEYS, PATH_KEYS, Options
+from mcp_trace.outputs import write_reports
+from mcp_trace.render import render, text
+from mcp_trace.render.safe_text import log_line
+from mcp_trace.report.model import COULD_NOT_JUDGE, Report
+
+Command = Callable[..., None]
+
+READING = ("client-log", "server-log", "strict-format", "jobs")
+"""The options that only concern reading trace files."""
+
+
+def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Gives a command a flag for each option, and passes it the result as `options`."""
+
+    def decorate(command: Command) -> Command:
+        keys = [key for key in KEYS if key not in ("traces", "reports", *without)]
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+
+        def call(config: str | None, **values: Any) -> None:
+            given = {key: values.pop(KEYS[key]) for key in keys}
+            given = {key: value for key, value in given.items() if value not in (None, [])}
+            try:
+                options = resolve_options(given, config, lambda key: f"--{key}")
+            except UsageError as error:
+                fail(str(error))
+            command(options=options, **values)
+
+        config_help = "Read options from this file, not mcp-trace.toml or pyproject.toml."
+        flags = [*map(_flag, keys), _parameter("config", str, "--config", config_help, "FILE")]
+        call.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+        call.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
+        call.__doc__ = command.__doc__
+        return call
+
+    return decorate
+
+
+def finish(report: Report, options: Options) -> NoReturn:
+    """Writes the report's files, prints it, and exits with its code."""
+    errors = write_reports(report, options.files)
+    if options.format == "text":
+        _print(text.render(report, color=wants_color()))
+    else:
+        _print(render(report, options.format))
+    for error in (*report.errors, *(t.error for t in report.traces if t.error), *errors):
+        if error in errors or options.format != "text" or not sys.stdout.isatty():
+            print(log_line(f"mcp-trace: {error}"), file=sys.stderr)
+    raise typer.Exit(max(report.exit_code, COULD_NOT_JUDGE if errors else 0))
+
+
+def fail(message: str) -> NoReturn:
+    print(log_line(f"mcp-trace: {message}"), file=sys.stderr)
+    raise typer.Exit(COULD_NOT_JUDGE)
+
+
+def wants_color() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+
+
+def _print(output: str) -> None:
+    try:
+        sys.stdout.buffer.write(output.encode())  # UTF-8, whatever the locale
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _flag(key: str) -> inspect.Parameter:
+    field = Options.model_fields[KEYS[key]]
+    kind: Any = field.annotation
+    flag, help_text = f"--{key}", field.description or ""
+    metavar = "DIR" if key == "source-root" else "FILE" if key in (*PATH_KEYS, "anchor") else None
+    if typing.get_origin(kind) is Literal:
+        kind, metavar = str, "|".join(typing.get_args(kind))
+    elif kind is bool:
+        flag = f"--{key}/--no-{key}"
+    if field.default:
+        help_text += f"  [default: {field.default}]"
+    return _parameter(KEYS[key], kind, flag, help_text, metavar)
+
+
+def _parameter(
+    name: str, kind: Any, flag: str, help_text: str, metavar: str | None
+) -> inspect.Parameter:
+    # Every default is None, so that a flag that was not given leaves the config's value alone.
+    option = typer.Option(flag, help=help_text, metavar=metavar, show_default=False)
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

@@ -1,0 +1,26 @@
+"""The `merge` command."""
+
+from typing import Annotated
+
+import typer
+
+from mcp_trace.cli.judging import READING, fail, finish, with_judging_options
+from mcp_trace.options import Options
+from mcp_trace.run import run
+
+_JUDGING = ("revision", "portability", "max-line-bytes", "max-events", "max-depth")
+
+
+@with_judging_options(without=(*READING, *_JUDGING))
+def merge(
+    options: Options,
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="JSON reports, or folders or globs of them.")
+    ] = None,
+) -> None:
+    """Join the JSON reports of several jobs, and gate on the whole."""
+    reports = paths or options.reports
+    if not reports:
+        fail("no report was named; give the files that --json wrote")
+    inputs = {"reports": reports, "traces": [], "client_log": None, "server_log": None}
+    finish(run(options.model_copy(update=inputs)), options)

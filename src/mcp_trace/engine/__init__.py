@@ -1,0 +1,1 @@
+"""Routes subjects to checks, and tallies their verdicts."""

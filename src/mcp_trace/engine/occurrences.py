@@ -1,0 +1,72 @@
+"""Says where a problem is in the trace, and quotes it without secrets."""
+
+from typing import Any
+
+from mcp_trace.checks.verdicts import Problem
+from mcp_trace.report.model import Occurrence
+from mcp_trace.session.subjects import (
+    SESSION_HEADER,
+    Body,
+    HttpRequest,
+    HttpResponse,
+    SideFetch,
+    Subject,
+)
+from mcp_trace.trace.redaction import excerpt, mask
+
+_SHORTEST_SECRET = 6
+"""A shorter session ID would be found in ordinary words."""
+
+
+def occurrence(path: str, place: Subject, problem: Problem) -> Occurrence:
+    see = problem.see
+    if isinstance(see, Subject):
+        see = see.event.line if see.event.origin == place.event.origin else None
+    at = place.pointer + problem.at if isinstance(place, Body) else ""
+    return Occurrence(
+        trace=place.event.origin or path,
+        line=place.event.line,
+        seq=place.seq,
+        pointer=without_secrets(at[:500], place),
+        excerpt=without_secrets(_excerpt(place, problem), place),
+        related_line=see,
+    )
+
+
+def without_secrets(text: str, subject: Subject | None = None) -> str:
+    if subject is not None:
+        sent = subject.exchange.header(SESSION_HEADER) if subject.exchange else None
+        for session_id in (subject.session.id, sent):
+            if session_id and len(session_id) >= _SHORTEST_SECRET:
+                text = text.replace(session_id, "***")
+    return mask(text)
+
+
+def _excerpt(place: Subject, problem: Problem) -> str:
+    event = place.event
+    if isinstance(place, Body):
+        return excerpt(_member(place.payload, problem.at))
+    if event.kind == "message":
+        return excerpt(event.payload)
+    shown: dict[str, Any] = {"event": event.event, "method": event.method, "status": event.status}
+    if event.exit is not None:
+        shown |= {"code": event.exit.code, "signal": event.exit.signal}
+    if isinstance(place, HttpRequest | HttpResponse | SideFetch) and problem.thing:
+        name = problem.thing.name.lower()
+        shown |= {"path": event.path, name: (place.headers or {}).get(name)}
+    return excerpt({name: value for name, value in shown.items() if value is not None})
+
+
+def _member(payload: Any, pointer: str) -> Any:
+    """The member under its own name, or the nearest value that should have held it."""
+    value = shown = payload
+    for step in pointer.split("/")[1:]:
+        name = step.replace("~1", "/").replace("~0", "~")
+        if type(value) is dict and name in value:
+            value = value[name]
+            shown = {name: value}
+        elif type(value) is list and name.isdecimal() and int(name) < len(value):
+            value = shown = value[int(name)]
+        else:
+            break
+    return shown

@@ -1,0 +1,67 @@
+"""Which checks are in force where, and under which clauses."""
+
+from functools import cache
+from typing import NamedTuple
+
+from mcp_trace import catalog
+from mcp_trace.catalog import Clause
+from mcp_trace.checks import registry
+from mcp_trace.checks.registry import RECEIVER, SENDER, Check
+from mcp_trace.session.context import Context, Topic
+from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
+
+
+class Duty(NamedTuple):
+    """A check, the party that it judges, and the clauses that make it binding."""
+
+    check: Check
+    party: Party
+    clauses: tuple[Clause, ...]
+
+
+class Plan:
+    def __init__(self, context: Context, advice_for: frozenset[str]) -> None:
+        checks, recorders = registry.load()
+        cited: dict[tuple[str, Party], list[Clause]] = {}
+        for clause in sorted(catalog.clauses(context.revision), key=_most_telling_first):
+            if clause.transport not in (None, context.transport):
+                continue
+            if clause.is_advice and advice_for.isdisjoint(clause.rule.clients):
+                continue
+            for party in parties_bound(clause):
+                for name in clause.rule.checks:
+                    if party != context.exempt and checks[name].needs in context.evidence:
+                        cited.setdefault((name, party), []).append(clause)
+        self._duties = [Duty(checks[name], party, tuple(c)) for (name, party), c in cited.items()]
+        memos = {memo for duty in self._duties for memo in duty.check.memos}
+        self._recorders = [r for r in recorders if memos.intersection(r.memos)]
+
+    def duties(self, topic: Topic) -> list[Duty]:
+        sender: Party = CLIENT if topic[1] == CLIENT else SERVER
+        blamed = {SENDER: sender, RECEIVER: PEER[sender], CLIENT: CLIENT, SERVER: SERVER}
+        return [
+            duty
+            for duty in self._duties
+            if blamed[duty.check.blames] == duty.party and _hears(duty.check, topic)
+        ]
+
+    def recorders(self, topic: Topic) -> list[Check]:
+        return [recorder for recorder in self._recorders if _hears(recorder, topic)]
+
+
+@cache
+def plan_for(context: Context, advice_for: frozenset[str]) -> Plan:
+    return Plan(context, advice_for)
+
+
+def parties_bound(clause: Clause) -> tuple[Party, ...]:
+    return (CLIENT, SERVER) if clause.party == "both" else (clause.party,)
+
+
+def _hears(check: Check, topic: Topic) -> bool:
+    return any(listener.hears(topic) for listener in check.listeners)
+
+
+def _most_telling_first(clause: Clause) -> tuple[bool, int, bool]:
+    """The strongest level, and then the clause that covers the fewest faults and parties."""
+    return not clause.is_must, len(clause.rule.checks), clause.party == "both"

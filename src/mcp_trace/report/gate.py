@@ -1,0 +1,139 @@
+"""Decides whether a judgement passes, and says why in one sentence."""
+
+import datetime
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mcp_trace.report.baseline import Baseline, Entry
+from mcp_trace.report.judgement import Judgement
+from mcp_trace.report.model import (
+    COULD_NOT_JUDGE,
+    GATE_FAILED,
+    PASSED,
+    ClauseResult,
+    Finding,
+    Party,
+    Report,
+)
+from mcp_trace.report.requirements import unmet_clauses, unmet_revisions
+from mcp_trace.report.rows import clause_rows
+from mcp_trace.report.selectors import any_selects
+
+
+def _today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+@dataclass(frozen=True)
+class Gate:
+    parties: tuple[Party, ...] = ("client", "server")
+    fail_on: Literal["error", "warning", "never"] = "error"
+    fail_on_portability: bool = False
+    ignore: list[str] = field(default_factory=list)
+    require: list[str] = field(default_factory=list)
+    require_revision: list[str] = field(default_factory=list)
+    baseline: Baseline = field(default_factory=Baseline)
+    today: datetime.date = field(default_factory=_today)
+
+    def apply(self, judgement: Judgement) -> Report:
+        findings = [self._marked(f) for f in judgement.findings if f.party in self.parties]
+        rows = clause_rows(judgement, findings, self.parties, self.ignore)
+        unmet = [
+            *unmet_revisions(self.require_revision, judgement.traces),
+            *unmet_clauses(self.require, rows),
+        ]
+        errors = list(judgement.errors)
+        faults = [*errors, *(trace.error for trace in judgement.traces if trace.error)]
+        if not faults and not any(row.examined for row in rows):
+            faults = errors = [self._nothing_examined(judgement)]
+        blocking = list(filter(self._blocks, findings))
+        exit_code = max(
+            GATE_FAILED if (blocking or unmet) and self.fail_on != "never" else PASSED,
+            COULD_NOT_JUDGE if errors else PASSED,
+            *(trace.exit_code for trace in judgement.traces),
+        )
+        if faults:
+            reason = _why_incomplete(faults)
+        elif exit_code:
+            reason = _why_failed(blocking, unmet)
+        else:
+            reason = self._why_passed(findings, rows, unmet)
+        unused = self.baseline.unused(findings, lambda e: self.in_scope(e, judgement), self.today)
+        return Report(
+            verdict="incomplete" if faults else "fail" if exit_code else "pass",
+            exit_code=exit_code,
+            reason=reason,
+            traces=judgement.traces,
+            clauses=rows,
+            findings=findings,
+            errors=errors,
+            unmet=unmet,
+            unused_baseline=[entry for entry in unused if not faults or entry.why == "expired"],
+        )
+
+    def in_scope(self, entry: Entry, judgement: Judgement) -> bool:
+        """This run could have shown the entry's finding: it met that revision and that party."""
+        is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
+        return is_met and entry.party in self.parties
+
+    def _marked(self, finding: Finding) -> Finding:
+        # The first clause names the fault. The rest restate it, or cover other faults too.
+        ignored = any_selects(self.ignore, finding.clauses[0], finding.revision)
+        accepted = self.baseline.reason_for(finding, self.today)
+        if not ignored and accepted is None:
+            return finding
+        return finding.model_copy(update={"ignored": ignored, "accepted": accepted})
+
+    def _blocks(self, finding: Finding) -> bool:
+        if not finding.is_open:
+            return False
+        if finding.is_advice:
+            return self.fail_on_portability
+        return finding.severity in ("error", self.fail_on)
+
+    def _nothing_examined(self, judgement: Judgement) -> str:
+        if not any(trace.events for trace in judgement.traces):
+            paths = ", ".join(trace.path for trace in judgement.traces[:3])
+            return f"nothing was examined: no events were found in {paths or 'any trace'}"
+        whose = f" by the {self.parties[0]}" if len(self.parties) == 1 else ""
+        return f"nothing was examined: the traces hold no MCP traffic{whose} that can be judged"
+
+    def _why_passed(
+        self, findings: list[Finding], rows: list[ClauseResult], unmet: list[str]
+    ) -> str:
+        counted = [finding for finding in findings if finding.severity != "notice"]
+        blocking = list(filter(self._blocks, findings))
+        if blocking or unmet:
+            cause = f"fail-on is never, despite {_listed(blocking, unmet)}"
+        else:
+            excused = any(not finding.is_open for finding in counted)
+            kinds = "errors or warnings" if self.fail_on == "warning" else "errors"
+            cause = f"there are no {kinds}{' but accepted or ignored ones' if excused else ''}"
+        observed = sum(row.examined > 0 for row in rows)
+        applicable = observed + sum(row.outcome == "not-observed" for row in rows)
+        return (
+            f"The gate passed because {cause}; "
+            f"{observed} of {applicable} applicable clauses were observed."
+        )
+
+
+def _why_failed(blocking: list[Finding], unmet: list[str]) -> str:
+    if not blocking and len(unmet) == 1:
+        return f"The gate failed: {unmet[0]}"
+    return f"The gate failed on {_listed(blocking, unmet)}."
+
+
+def _why_incomplete(faults: list[str]) -> str:
+    more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
+    return f"The run is incomplete: {faults[0].rstrip('.')}{more}."
+
+
+def _listed(blocking: list[Finding], unmet: list[str]) -> str:
+    counts = {
+        "error": sum(finding.severity == "error" for finding in blocking),
+        "warning": sum(finding.severity == "warning" for finding in blocking),
+        "portability notice": sum(finding.is_advice for finding in blocking),
+        "unmet requirement": len(unmet),
+    }
+    *others, last = (f"{n} {noun}{'s' if n > 1 else ''}" for noun, n in counts.items() if n)
+    return f"{', '.join(others)} and {last}" if others else last

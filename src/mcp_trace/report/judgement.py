@@ -1,0 +1,79 @@
+"""What judging found, before any gate is applied. Judgements of several traces add up."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mcp_trace.report.model import MAX_OCCURRENCES, Finding, Occurrence, Party, Report, Trace
+
+ClauseKey = tuple[str, str]
+"""A clause ID and a revision."""
+CountKey = tuple[str, str, Party]
+
+_IMPORTANCE = {"error": 0, "warning": 1, "notice": 2}
+
+
+@dataclass
+class Judgement:
+    traces: list[Trace] = field(default_factory=list)
+    examined: Counter[CountKey] = field(default_factory=Counter)
+    violations: Counter[CountKey] = field(default_factory=Counter)
+    applicable: set[ClauseKey] = field(default_factory=set)
+    """The clauses whose transport and capability some session had."""
+    findings: list[Finding] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def combine(judgements: Iterable[Judgement]) -> Judgement:
+    """The sum is the same in whatever order, and in whatever groups, its parts are added."""
+    whole = Judgement()
+    by_fingerprint: dict[str, list[Finding]] = {}
+    for part in judgements:
+        whole.traces += part.traces
+        whole.examined.update(part.examined)
+        whole.violations.update(part.violations)
+        whole.applicable |= part.applicable
+        whole.errors += part.errors
+        for finding in part.findings:
+            by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
+    whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
+    whole.errors = sorted(set(whole.errors))
+    whole.findings = sorted(map(_as_one, by_fingerprint.values()), key=_most_important_first)
+    return whole
+
+
+def from_report(report: Report) -> Judgement:
+    """Undoes the gate, so that another can be applied to the sum of several reports."""
+    judgement = Judgement(traces=list(report.traces), errors=list(report.errors))
+    for row in report.clauses:
+        if row.outcome not in ("not-applicable", "excluded"):
+            judgement.applicable.add((row.id, row.revision))
+        for party, count in row.by_party.items():
+            judgement.examined[row.id, row.revision, party] = count.examined
+            judgement.violations[row.id, row.revision, party] = count.violations
+    ungated = {"accepted": None, "ignored": False}
+    judgement.findings = [finding.model_copy(update=ungated) for finding in report.findings]
+    return judgement
+
+
+def _as_one(parts: list[Finding]) -> Finding:
+    parts.sort(key=lambda part: (min(map(_position, part.occurrences)), part.message))
+    occurrences = sorted((o for part in parts for o in part.occurrences), key=_position)
+    return parts[0].model_copy(
+        update={
+            "clauses": list(dict.fromkeys(c for part in parts for c in part.clauses)),
+            "severity": min((part.severity for part in parts), key=_IMPORTANCE.__getitem__),
+            "count": sum(part.count for part in parts),
+            "occurrences": occurrences[:MAX_OCCURRENCES],
+            "source": next((part.source for part in parts if part.source), None),
+        }
+    )
+
+
+def _position(occurrence: Occurrence) -> tuple[str, int, int]:
+    return occurrence.trace, occurrence.line, occurrence.seq
+
+
+def _most_important_first(finding: Finding) -> tuple[object, ...]:
+    first = finding.occurrences[0]
+    return _IMPORTANCE[finding.severity], *_position(first), first.pointer, finding.fingerprint

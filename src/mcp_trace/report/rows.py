@@ -1,0 +1,64 @@
+"""Gives every clause of every revision met its outcome."""
+
+from collections.abc import Sequence
+
+from mcp_trace import catalog
+from mcp_trace.report.judgement import ClauseKey, Judgement
+from mcp_trace.report.model import ClauseResult, Count, Finding, Outcome, Party
+from mcp_trace.report.selectors import any_selects
+
+
+def clause_rows(
+    judgement: Judgement, findings: list[Finding], parties: Sequence[Party], ignore: Sequence[str]
+) -> list[ClauseResult]:
+    breaches: dict[ClauseKey, list[Finding]] = {}
+    for finding in findings:
+        for clause_id in finding.clauses if finding.severity != "notice" else ():
+            breaches.setdefault((clause_id, finding.revision), []).append(finding)
+    revisions = sorted({revision for trace in judgement.traces for revision in trace.revisions})
+    return [
+        _row(clause, judgement, parties, breaches.get((clause.id, revision), []), ignore)
+        for revision in revisions
+        for clause in catalog.clauses(revision)
+        if not clause.is_advice
+    ]
+
+
+def _row(
+    clause: catalog.Clause,
+    judgement: Judgement,
+    parties: Sequence[Party],
+    breaches: list[Finding],
+    ignore: Sequence[str],
+) -> ClauseResult:
+    by_party = {
+        party: Count(examined=examined, violations=judgement.violations[key])
+        for party in parties
+        if (examined := judgement.examined.get(key := (clause.id, clause.revision, party)))
+    }
+    examined = sum(count.examined for count in by_party.values())
+    violations = sum(count.violations for count in by_party.values())
+    binds = clause.party == "both" or clause.party in parties
+    applies = binds and (clause.id, clause.revision) in judgement.applicable
+    counted = [finding for finding in breaches if not finding.ignored]
+    return ClauseResult(
+        id=clause.id,
+        revision=clause.revision,
+        level=clause.level,
+        outcome=_outcome(clause, applies, examined, violations),
+        examined=examined,
+        violations=violations,
+        by_party=by_party,
+        ignored=any_selects(ignore, clause.id, clause.revision) or bool(breaches and not counted),
+        accepted=bool(counted) and not any(finding.is_open for finding in counted),
+    )
+
+
+def _outcome(clause: catalog.Clause, applies: bool, examined: int, violations: int) -> Outcome:
+    if violations:
+        return "fail" if clause.is_must else "warn"
+    if examined:
+        return "pass"
+    if not clause.judged:
+        return "excluded"
+    return "not-observed" if applies else "not-applicable"

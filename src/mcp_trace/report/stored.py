@@ -1,0 +1,23 @@
+"""Reads a JSON report that an earlier run wrote."""
+
+from pydantic import ValidationError
+
+from mcp_trace.errors import UsageError
+from mcp_trace.report.model import Report
+from mcp_trace.user_files import first_fault, parse_json, read_text
+
+
+def read_report(path: str) -> Report:
+    document = parse_json(path, read_text(path))
+    if not isinstance(document, dict) or not {"format", "findings"} <= document.keys():
+        raise UsageError(f"{path}:1: this is not a report; write one with --json")
+    if document["format"] != 1:
+        raise UsageError(f"{path}:1: this report's format is not 1; upgrade mcp-trace to read it")
+    try:
+        report = Report.model_validate(document)
+    except ValidationError as error:
+        where, fault = first_fault(error)
+        raise UsageError(f"{path}:1: the report's {'/'.join(map(str, where))} {fault}") from None
+    if not all(finding.clauses and finding.occurrences for finding in report.findings):
+        raise UsageError(f"{path}:1: a finding of this report has no clause or no occurrence")
+    return report

@@ -1,0 +1,106 @@
+"""One whole run: from options to a report."""
+
+import dataclasses
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mcp_trace.engine.files import FileJudge, judge_files
+from mcp_trace.errors import UsageError
+from mcp_trace.options import Options
+from mcp_trace.outputs import write_atomically
+from mcp_trace.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
+from mcp_trace.report.baseline import Baseline, read_baseline
+from mcp_trace.report.compare import compare
+from mcp_trace.report.gate import Gate
+from mcp_trace.report.judgement import Judgement, combine, from_report
+from mcp_trace.report.model import Report
+from mcp_trace.report.stored import read_report
+from mcp_trace.trace.reader import read_log_pair
+
+
+def run(options: Options, *, roots: Sequence[Path] = (), also: Sequence[Judgement] = ()) -> Report:
+    """Judges and gates. A fault in any file makes the report incomplete, and hides nothing else.
+
+    With `roots`, no trace or report outside those folders is read. `also` adds judgements
+    that were made elsewhere.
+    """
+    judgement = combine([*also, *_judgements(options, roots)])
+    if not (also or judgement.traces or judgement.errors):
+        judgement.errors.append("no trace was named; give a file, a folder or a glob")
+    gate = Gate(
+        parties=("client", "server") if options.party == "both" else (options.party,),
+        fail_on=options.fail_on,
+        fail_on_portability=options.fail_on_portability,
+        ignore=options.ignore,
+        require=options.require,
+        require_revision=options.require_revision,
+    )
+    previous = None
+    try:
+        _place_findings(judgement, options)
+        gate = dataclasses.replace(gate, baseline=_baseline(options, gate, judgement))
+        previous = read_report(options.compare) if options.compare else None
+    except UsageError as error:
+        judgement.errors.append(str(error))
+    report = gate.apply(judgement)
+    if previous is None:
+        return report
+    return report.model_copy(update={"comparison": compare(previous, report, gate.parties)})
+
+
+def failed_report(error: str) -> Report:
+    """The report of a run that could not start."""
+    return Gate().apply(Judgement(errors=[error]))
+
+
+def file_judge(options: Options) -> FileJudge:
+    return FileJudge(options.limits, options.strict_format, options.revision, options.advice_for)
+
+
+def _judgements(options: Options, roots: Sequence[Path]) -> Iterator[Judgement]:
+    traces, errors = expand(options.traces, TRACE_SUFFIXES, roots)
+    reports, more_errors = expand(options.reports, REPORT_SUFFIXES, roots)
+    yield Judgement(errors=errors + more_errors)
+    yield from judge_files(traces, file_judge(options), options.jobs)
+    client, server = options.client_log, options.server_log
+    if client and server:
+        yield file_judge(options).judge(
+            client, lambda: read_log_pair(client, server, options.limits)
+        )
+    elif client or server:
+        yield Judgement(errors=["--client-log and --server-log go together; give both"])
+    for path in reports:
+        try:
+            yield from_report(read_report(path))
+        except UsageError as error:
+            yield Judgement(errors=[str(error)])
+
+
+def _place_findings(judgement: Judgement, options: Options) -> None:
+    if options.source_root and not os.path.isdir(options.source_root):
+        raise UsageError(f"{options.source_root}: the source root is not a folder")
+    if judgement.findings and options.source_root:
+        from mcp_trace.locate import place_findings
+
+        root = Path(options.source_root)
+        judgement.findings = place_findings(judgement.findings, root, options.anchor)
+
+
+def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
+    target = options.write_baseline
+    sources = [target] if target and os.path.isfile(target) and os.path.getsize(target) else []
+    if options.baseline and options.baseline != target:
+        sources.append(options.baseline)
+    baseline = Baseline(entry for path in sources for entry in read_baseline(path).entries)
+    if not target:
+        return baseline
+    report = gate.apply(judgement)
+    if report.verdict == "incomplete":  # rewriting would drop what this run failed to see
+        raise UsageError(f"{target}: the baseline was left as it is, since the run is incomplete")
+    baseline = baseline.rewritten(report.findings, lambda entry: gate.in_scope(entry, judgement))
+    try:
+        write_atomically(target, baseline.to_json())
+    except OSError as error:
+        raise UsageError(f"{target}: the baseline could not be written: {error.strerror}") from None
+    return baseline

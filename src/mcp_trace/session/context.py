@@ -1,0 +1,40 @@
+"""What decides which checks can judge a session's next subject."""
+
+from collections.abc import Callable, Hashable
+from enum import Flag, auto
+from typing import Any, Literal, NamedTuple
+
+from mcp_trace.session.subjects import Party
+
+Transport = Literal["stdio", "http", "http+sse"]
+
+
+class Evidence(Flag):
+    """What a recording can vouch for. A check runs only where all that it needs is there."""
+
+    NONE = 0
+    ORDER = auto()
+    """The two parties' events stand in the order in which they crossed the recorder."""
+    START = auto()
+    """The recording began with the stdio process, or with `initialize`."""
+    COMPLETE = auto()
+    """Since it began, no message of this session was lost or taken for another's."""
+    ONE_CLIENT = auto()
+    """All of the session's traffic is one client's."""
+    HEADERS = auto()
+    """Where headers were recorded, all were, so a missing one was not sent."""
+
+
+class Context(NamedTuple):
+    revision: str
+    transport: Transport
+    evidence: Evidence
+    exempt: Party | None = None
+    """A party that never agreed to the revision, and so is not judged under it."""
+
+
+Topic = tuple[Hashable, ...]
+"""A subject's class, sender and method or verb; then its members, status or error code."""
+
+Observer = Callable[[Any, Topic], None]
+ObserverFor = Callable[[Context], Observer]

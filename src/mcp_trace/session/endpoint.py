@@ -1,0 +1,226 @@
+"""Finds the revision of each session with one server: a stdio process or an HTTP endpoint."""
+
+from typing import Final
+
+from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.session.context import Evidence, Transport
+from mcp_trace.session.lane import Lane
+from mcp_trace.session.recording import Recording
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    VERSION_HEADER,
+    VERSION_KEY,
+    Batch,
+    Body,
+    Error,
+    HttpRequest,
+    HttpResponse,
+    Request,
+    Response,
+    Result,
+    Subject,
+    as_list,
+)
+from mcp_trace.trace.redaction import excerpt
+
+_UNSUPPORTED_VERSION: Final = -32022
+_MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
+_MOST_HELD: Final = 2000
+"""A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
+_MOST_WAITING: Final = 200
+
+
+class Endpoint:
+    def __init__(self, recording: Recording, transport: Transport) -> None:
+        self._recording = recording
+        self._transport = transport
+        self._evidence = ~Evidence.NONE if transport == "stdio" else ~Evidence.START
+        self.modern: Lane | None = None
+        """All 2026-07-28 traffic: no session ID tells its clients apart."""
+        self._waiting: list[Lane] = []
+        self._agreed: str | None = None
+        """The revision of the latest handshake that succeeded."""
+
+    def new_lane(self) -> Lane:
+        if self._recording.forced == MODERN:
+            return self.modern_lane()
+        if len(self._waiting) >= _MOST_WAITING:
+            self._settle_waiting(only_refused=True)
+        lane = Lane(self._recording, self._transport, self._evidence, self._weigh_legacy)
+        self._waiting.append(lane)
+        return lane
+
+    def modern_lane(self) -> Lane:
+        if self.modern is None:
+            evidence = self._evidence
+            if self._transport != "stdio":
+                evidence &= ~Evidence.ONE_CLIENT
+            self.modern = Lane(self._recording, self._transport, evidence, self._weigh_modern)
+            if self._recording.forced == MODERN:
+                self.modern.settle(MODERN)
+        return self.modern
+
+    def settle_rest(self) -> None:
+        """Decides every lane that still waits, on whatever evidence there is."""
+        opened = [lane for lane in self._waiting if lane.is_waiting and lane.opening]
+        if opened:
+            self._fall_back(opened[-1])
+        if self.modern is not None and self.modern.is_waiting:
+            self._settle_unconfirmed(self.modern)
+        self._settle_waiting()
+
+    def _weigh_legacy(self, lane: Lane, subject: Subject) -> None:
+        for item in subject.items if type(subject) is Batch else [subject]:
+            opening = lane.opening
+            if not lane.is_waiting:
+                return
+            if type(item) is Request and is_initialize(item):
+                lane.opening, lane.refused = item, False
+                lane.evidence |= Evidence.START
+            elif opening is None:
+                self._weigh_midflow(lane, item)
+            elif _answers(item, opening):
+                self._weigh_answer(lane, opening, item)
+            elif type(item) is HttpResponse and item.exchange is opening.exchange:
+                lane.refused = (item.status or 0) >= 300
+        if len(lane.held) >= _MOST_HELD:
+            self.settle_rest()
+
+    def _weigh_midflow(self, lane: Lane, subject: Subject) -> None:
+        """With no handshake in sight, a version header or a modern error is all there is."""
+        if type(subject) is Error and subject.code == _UNSUPPORTED_VERSION:
+            self._confirm_modern(also=lane)
+        elif (declared := _declared(subject)) and declared in LEGACY:
+            lane.declared = declared
+            if type(subject) is HttpRequest and not is_initialize(subject.exchange.message):
+                lane.settle(declared)
+
+    def _weigh_answer(self, lane: Lane, opening: Request, answer: Subject) -> None:
+        if type(answer) is Error:
+            lane.refused = True
+            if answer.code == _UNSUPPORTED_VERSION:
+                self._confirm_modern(also=lane)
+            return
+        version = answer.result.get("protocolVersion") if type(answer) is Result else None
+        if version not in REVISIONS:
+            if type(version) is str and not (self._recording.forced or opening.is_deliberate):
+                cause = f"the session agreed on revision {excerpt(version, 40)}, which is unknown"
+                self._recording.cannot_judge(answer.event.line, cause)
+                lane.discard()
+                return
+            version = self._best_guess(lane)
+        if version is not None:
+            self._agreed, lane.refused = version, False
+            self._fall_back(lane)
+            self._settle_waiting(only_refused=True)
+            lane.settle(version)
+
+    def _weigh_modern(self, lane: Lane, subject: Subject) -> None:
+        if lane.declared != MODERN:
+            lane.declared = _declared(subject) or lane.declared
+        if subject.sender == SERVER and _shows_modern(subject, lane):
+            self._confirm_modern()
+        elif len(lane.held) >= _MOST_HELD:
+            self._settle_unconfirmed(lane)
+
+    def _confirm_modern(self, also: Lane | None = None) -> None:
+        modern = self.modern_lane()
+        for lane in self._waiting:
+            if lane.is_waiting and (lane is also or self._is_stray(lane)):
+                modern.absorb(lane)
+        if modern.is_waiting:
+            modern.settle(MODERN)
+
+    def _is_stray(self, lane: Lane) -> bool:
+        """Legacy in form, but sent to a server that has agreed to no legacy session."""
+        return self._agreed is None and (lane.refused or lane.opening is None)
+
+    def _fall_back(self, legacy: Lane) -> None:
+        """The client went on to `initialize`, and the server never showed itself modern."""
+        modern = self.modern
+        if modern is None or not modern.is_waiting:
+            return
+        requests = modern.held_requests()
+        if legacy.opening and requests and legacy.opening.seq < requests[0].seq:
+            return
+        self.modern = None
+        legacy.unanswered_probes += modern.unanswered_keys()
+        if all(request.method == "server/discover" for request in requests):
+            modern.discard()
+        else:
+            modern.fallback = legacy.opening
+            modern.settle(MODERN, exempt=SERVER)
+
+    def _settle_unconfirmed(self, modern: Lane) -> None:
+        probed = any(request.method == "server/discover" for request in modern.held_requests())
+        if probed and self._agreed:
+            modern.discard()
+            self.modern = None
+        elif modern.declared == MODERN:
+            if probed and not self._recording.forced:
+                self._recording.note(
+                    "The server did not accept server/discover, so only the client is judged. "
+                    f"If the server means to speak {MODERN}, pass --revision {MODERN}."
+                )
+            modern.settle(MODERN, exempt=SERVER if probed or self._agreed else None)
+        else:
+            self._settle_by_guess(modern)
+
+    def _settle_waiting(self, only_refused: bool = False) -> None:
+        for lane in self._waiting:
+            if not lane.is_waiting or (only_refused and not lane.refused):
+                continue
+            if self.modern and self.modern.session and self._is_stray(lane):
+                self.modern.absorb(lane)
+            else:
+                self._settle_by_guess(lane)
+        self._waiting = [lane for lane in self._waiting if lane.is_waiting]
+
+    def _settle_by_guess(self, lane: Lane) -> None:
+        revision = self._best_guess(lane)
+        traffic = [subject for subject in lane.held if isinstance(subject, Body | HttpRequest)]
+        if revision is not None and traffic:
+            lane.settle(revision)
+            return
+        if traffic:
+            line = traffic[0].event.line
+            self._recording.cannot_judge(line, "nothing shows which revision this session is on")
+        lane.discard()
+
+    def _best_guess(self, lane: Lane) -> str | None:
+        requested = lane.opening.params.get("protocolVersion") if lane.opening else None
+        return (
+            self._recording.forced
+            or (requested if requested in REVISIONS else None)
+            or lane.declared
+            or self._agreed
+            or self._recording.latest_revision
+        )
+
+
+def is_initialize(body: Body | None) -> bool:
+    return type(body) is Request and body.method == "initialize" and body.sender == CLIENT
+
+
+def _answers(subject: Subject, request: Request) -> bool:
+    if not isinstance(subject, Response) or subject.sender != SERVER:
+        return False
+    return subject.key == request.key or (subject.key is None and type(subject) is Error)
+
+
+def _declared(subject: Subject) -> str | None:
+    version = None
+    if type(subject) is Request:
+        version = subject.meta.get(VERSION_KEY)
+    elif type(subject) is HttpRequest:
+        version = subject.exchange.header(VERSION_HEADER)
+    return version if version in REVISIONS else None
+
+
+def _shows_modern(subject: Subject, lane: Lane) -> bool:
+    if type(subject) is Error:
+        return subject.code in _MODERN_ERRORS
+    if type(subject) is Result:
+        return lane.declared == MODERN or MODERN in as_list(subject.result.get("supportedVersions"))
+    return False

@@ -1,0 +1,114 @@
+"""Sorts HTTP events into exchanges, and hands each to its session."""
+
+from typing import Final
+
+from mcp_trace.session.classify import classify
+from mcp_trace.session.http_inference import Inference
+from mcp_trace.session.http_lanes import HttpLanes
+from mcp_trace.session.http_parts import HttpParts
+from mcp_trace.session.recording import Recording
+from mcp_trace.session.subjects import (
+    CLIENT,
+    NO_SESSION,
+    SERVER,
+    Exchange,
+    Party,
+    SideFetch,
+    StreamEnd,
+)
+from mcp_trace.trace.events import TO_SERVER, Event
+
+_KEPT_AFTER_END: Final = 128
+"""Finished exchanges are kept for a while, since a late event on one may be a fault."""
+
+
+class HttpSorter:
+    def __init__(self, recording: Recording) -> None:
+        self._lanes = HttpLanes(recording)
+        self._parts = HttpParts(self._lanes)
+        self._inference = Inference(recording, self._lanes, self._parts)
+        self._exchanges: dict[int, Exchange] = {}
+        self._sweep_at = 2 * _KEPT_AFTER_END
+        self._side_paths: dict[int | None, str] = {}
+
+    def take(self, event: Event) -> None:
+        number = event.exchange
+        if (event.path is not None or self._side_paths) and self._take_side_fetch(event):
+            return
+        if number is None:
+            self._inference.take(event)
+            return
+        from_client = event.direction == TO_SERVER
+        if from_client and event.kind == "http":
+            self._open(number, event)
+            return
+        exchange = self._exchanges.get(number) or self._adopt(number, event)
+        if event.kind == "message":
+            if from_client:
+                self._parts.carry(exchange, classify(event, CLIENT, exchange, event.payload))
+            else:
+                self._parts.reply(exchange, classify(event, SERVER, exchange, event.payload))
+        elif event.kind == "http":
+            self._parts.respond(exchange, event)
+        elif event.event != "transport-open":
+            sender: Party = CLIENT if from_client else SERVER
+            self._parts.release(exchange).accept(StreamEnd(event, sender, exchange, NO_SESSION))
+
+    def finish(self) -> None:
+        for exchange in self._exchanges.values():
+            self._parts.release(exchange)
+        self._inference.finish()
+        self._lanes.settle_rest()
+
+    def _open(self, number: int, event: Event) -> None:
+        if number in self._exchanges:  # another recorder's numbering has begun
+            self._parts.release(self._exchanges.pop(number))
+        self._exchanges[number] = self._parts.open(event, numbered=True)
+        if len(self._exchanges) > self._sweep_at:
+            self._sweep()
+
+    def _adopt(self, number: int, event: Event) -> Exchange:
+        """An exchange that began before the recording did, or ended long ago."""
+        exchange = self._exchanges[number] = Exchange(numbered=True)
+        if event.kind != "message":
+            exchange.lane = self._lanes.any_lane()
+        elif event.direction != TO_SERVER:
+            exchange.lane = self._lanes.any_lane()
+            exchange.lane.blur()
+        return exchange
+
+    def _sweep(self) -> None:
+        for number in list(self._exchanges)[:-_KEPT_AFTER_END]:
+            if _is_finished(self._exchanges[number]):
+                del self._exchanges[number]
+        self._sweep_at = max(2 * _KEPT_AFTER_END, 2 * len(self._exchanges))
+
+    def _take_side_fetch(self, event: Event) -> bool:
+        number, from_client = event.exchange, event.direction == TO_SERVER
+        path = event.path
+        if event.kind == "http" and from_client:
+            if path is None:
+                self._side_paths.pop(number, None)
+                return False
+            self._side_paths[number] = path
+        elif path is None:
+            path = self._side_paths.get(number)
+            if path is None or (number is None and event.kind != "http"):
+                return False
+        if event.kind == "http":
+            if number is None and not from_client:
+                self._side_paths.pop(None, None)
+            sender: Party = CLIENT if from_client else SERVER
+            headers = self._parts.lower_names(event.headers)
+            self._lanes.any_lane().accept(SideFetch(event, sender, None, NO_SESSION, path, headers))
+        return True
+
+
+def _is_finished(exchange: Exchange) -> bool:
+    if exchange.end is not None:
+        return True
+    if exchange.response is None:
+        return False
+    if exchange.response.status != 200:
+        return True
+    return exchange.verb != "GET" and all(request.answered for request in exchange.calls)

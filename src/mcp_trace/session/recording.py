@@ -1,0 +1,80 @@
+"""What the sessions of one trace have in common."""
+
+from collections.abc import Callable
+
+from mcp_trace.session.context import Context, Evidence, ObserverFor
+from mcp_trace.session.state import Memos, Session
+from mcp_trace.trace.events import LACKS_EVENTS, LACKS_HEADERS, LACKS_ORDER, LACKS_PAYLOAD
+
+_HISTORY = Evidence.START | Evidence.COMPLETE
+_LACKS = {
+    LACKS_ORDER: (Evidence.ORDER, "the order between the two parties' messages"),
+    LACKS_HEADERS: (Evidence.HEADERS, "every HTTP header"),
+    LACKS_EVENTS: (_HISTORY, "every event"),
+    LACKS_PAYLOAD: (_HISTORY, "the content of every message"),
+}
+
+
+class Recording:
+    def __init__(
+        self, forced: str | None, observer_for: ObserverFor, on_end: Callable[[Session], object]
+    ) -> None:
+        self.forced = forced
+        self._observer_for = observer_for
+        self._on_end = on_end
+        self._memos = Memos()
+        self._lacking = Evidence.NONE
+        self._open: dict[Session, None] = {}
+        self.sessions = 0
+        self.revisions: set[str] = set()
+        self.agreed: set[str] = set()
+        self.latest_revision: str | None = None
+        self.notes: dict[str, None] = {}
+        """Sentences on what could not be judged, in order and each once."""
+        self.unjudged: tuple[int, str] | None = None
+        """The line and the cause, for the first session whose revision could not be told."""
+
+    def start_session(self, context: Context) -> Session:
+        context = context._replace(
+            revision=self.forced or context.revision, evidence=context.evidence & ~self._lacking
+        )
+        session = Session(context, self._observer_for, self._memos)
+        self._open[session] = None
+        self.revisions.add(context.revision)
+        self.latest_revision = context.revision
+        return session
+
+    def end_session(self, session: Session) -> None:
+        if session in self._open:
+            del self._open[session]
+            session.end()
+            self._on_end(session)
+            # A handshake that came to nothing is an attempt, not a session.
+            attempt = session.initialize and not session.welcome and not session.is_modern
+            self.sessions += not attempt
+            if not attempt and session.context.exempt is None:
+                self.agreed.add(session.revision)
+
+    def end(self) -> None:
+        for session in list(self._open):
+            self.end_session(session)
+        if self.revisions and not self.sessions:
+            self.sessions = 1
+
+    def weaken(self, session: Session, lost: Evidence) -> None:
+        if session.context.evidence & lost:
+            session.change(session.context._replace(evidence=session.context.evidence & ~lost))
+
+    def lack(self, names: list[str]) -> None:
+        for lost, what in (_LACKS[name] for name in names if name in _LACKS):
+            self.note(f"The recording did not keep {what}; clauses that need it are not observed.")
+            if lost not in self._lacking:
+                self._lacking |= lost
+                for session in self._open:
+                    self.weaken(session, lost)
+
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = None
+
+    def cannot_judge(self, line: int, cause: str) -> None:
+        self.unjudged = self.unjudged or (line, cause)

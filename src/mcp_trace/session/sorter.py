@@ -1,0 +1,38 @@
+"""Sends each event of a trace to the sorter of its transport."""
+
+from collections.abc import Iterable
+
+from mcp_trace.session.http import HttpSorter
+from mcp_trace.session.recording import Recording
+from mcp_trace.session.stdio import StdioSorter
+from mcp_trace.trace.events import LACKS_PAYLOAD, STDIO, Event
+
+
+class Sorter:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._stdio = StdioSorter(recording)
+        self._http = HttpSorter(recording)
+        self.events = 0
+
+    def take(self, events: Iterable[Event]) -> None:
+        take_stdio, take_http = self._stdio.take, self._http.take
+        count = self.events
+        try:
+            for event in events:
+                count += 1
+                if event.lacks is not None:
+                    self._recording.lack(event.lacks)
+                    if LACKS_PAYLOAD in event.lacks and event.kind == "message":
+                        continue
+                if event.transport == STDIO:
+                    take_stdio(event)
+                else:
+                    take_http(event)
+        finally:
+            self.events = count
+
+    def finish(self) -> None:
+        self._stdio.finish()
+        self._http.finish()
+        self._recording.end()
