@@ -1,5 +1,7 @@
 """Reports to render."""
 
+from pathlib import Path
+
 from mcp_trace.report.model import (
     Change,
     ClauseResult,
@@ -13,6 +15,7 @@ from mcp_trace.report.model import (
     UnusedEntry,
 )
 
+ROOT = Path(__file__).parents[2]
 REVISION = "2025-11-25"
 KEY = f"TRAN-049@{REVISION}"
 MESSAGE = "The ping request was sent by HTTP PUT; send messages by POST."

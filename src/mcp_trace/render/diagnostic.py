@@ -77,7 +77,7 @@ def _remarks(finding: Finding) -> list[tuple[str, str]]:
     related = finding.occurrences[0].related_line
     level = "" if finding.is_advice else f" ({guidance.level})"
     return [
-        ("see", f"line {related} of the same trace" if related else ""),
+        ("related", f"line {related} of the same trace" if related else ""),
         ("seen", digest.recurrence(finding)),
         ("rule", guidance.summary and guidance.summary + level),
         ("also", ", ".join(finding.clauses[1:])),

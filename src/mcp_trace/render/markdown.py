@@ -47,8 +47,7 @@ def _add_sentences(page: Page, title: str, sentences: list[str]) -> None:
 
 
 def _add_open_findings(page: Page, report: Report) -> None:
-    new = {(c.fingerprint, c.revision) for c in report.comparison.new} if report.comparison else ()
-    fresh = {id(f) for f in report.findings if (f.fingerprint, f.revision) in new}
+    new = {(c.fingerprint, c.revision) for c in (report.comparison or Comparison()).new}
     notices = report.open_findings("notice")
     sections = {
         "Errors": report.open_findings("error"),
@@ -64,21 +63,23 @@ def _add_open_findings(page: Page, report: Report) -> None:
         for group in digest.grouped(findings, lambda f: (f.key, f.party)).values():
             if page.size > end:
                 break
-            _add_clause_findings(page, group, fresh)
+            _add_clause_findings(page, group, new)
             waiting -= len(group)
         page.left_out(waiting)
 
 
-def _add_clause_findings(page: Page, findings: list[Finding], fresh: set[int]) -> None:
+def _add_clause_findings(page: Page, findings: list[Finding], new: set[tuple[str, str]]) -> None:
     """The findings of one clause and party, which share one explanation."""
     first, guidance = findings[0], digest.guidance_for(findings[0])
     key = f"[{first.key}]({guidance.url})" if guidance.url else code(first.key, 80)
     page.add(f"#### {_MARKS[first.severity]} {key}: {digest.blame(first)}")
-    page.add_entries(
-        list(enumerate(findings)),
-        lambda pair: _finding_entry(pair[1], pair[0] < _EXCERPTS_PER_CLAUSE, id(pair[1]) in fresh),
-        most=_PER_CLAUSE,
-    )
+
+    def entry(index: int) -> str:
+        finding = findings[index]
+        is_new = (finding.fingerprint, finding.revision) in new
+        return _finding_entry(finding, index < _EXCERPTS_PER_CLAUSE, is_new)
+
+    page.add_entries(range(len(findings)), entry, most=_PER_CLAUSE)
     explained = (("Rule", guidance.summary), ("Fix", guidance.fix))
     page.add("<br>\n".join(f"> **{label}:** {prose(text)}" for label, text in explained if text))
 
@@ -92,7 +93,7 @@ def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
     facts = [
         where,
         first.pointer and f"member {code(first.pointer)}",
-        f"see line {first.related_line}" if first.related_line else "",
+        f"related: line {first.related_line}" if first.related_line else "",
         f"{finding.count:,} times" if finding.count > 1 else "",
         f"also breaks {prose(', '.join(finding.clauses[1:]))}" if finding.clauses[1:] else "",
     ]

@@ -8,8 +8,8 @@ from mcp_trace.render.safe_text import short_line
 
 # Escaping is not enough: GitHub finds links, mentions and emoji after it has parsed the markdown,
 # everywhere but in code. So each word that is not plainly harmless goes into a code span.
-_PIECE: Final = re.compile(r"""(\(?)(`[^`]+`|"[^"]*"|[^ ]+?)([.,;:!?)]*)(?: +|$)""")
-_HARMLESS: Final = re.compile(r"""["']?[^\W_]+(?:(?:[-/.,' ]|, )[^\W_]+)*["']?""")
+_PIECE: Final = re.compile(r"""(\(?)(`[^`]+`|"[^"]*"|[^ ]+?)([.,;:!?)]{0,3})(?: +|$)""")
+_HARMLESS: Final = re.compile(r"""'?[^\W_]+(?:[-/.,'][^\W_]+)*'?""")
 _LINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
 _SENTENCES: Final = re.compile(r"[A-Za-z](?:[A-Za-z0-9,;'/ -]|[.:](?= |$))*")
 _LIST_MARKER: Final = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -54,7 +54,7 @@ def row(*cells: str) -> str:
 
 
 def _is_harmless(word: str) -> bool:
-    return word[0] != '"' and bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
+    return bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
 
 
 def _span(line: str) -> str:

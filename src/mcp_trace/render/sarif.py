@@ -60,6 +60,7 @@ def _run(
         name="mcp-trace", version=VERSION, semantic_version=VERSION, rules=rules
     )
     accepted, ignored = digest.set_aside(report)
+    ignored_keys = {row.key for row in report.clauses if row.ignored} | {f.key for f in ignored}
     observed, applicable = digest.coverage(report.clauses)
     # No `automationDetails`: it would override the `category` that users give to the upload.
     return om.Run(
@@ -71,7 +72,7 @@ def _run(
             "clausesObserved": observed,
             "clausesApplicable": applicable,
             "acceptedFindings": len(accepted),
-            "ignored": sorted({x.key for x in (*report.clauses, *ignored) if x.ignored}),
+            "ignored": sorted(ignored_keys),
         },
     )
 

@@ -8,14 +8,18 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 
-@cache
 def __getattr__(name: str) -> Any:
+    if not name[0].isupper():
+        raise AttributeError(name)
+    return _load(name)
+
+
+@cache
+def _load(name: str) -> Any:
     """Importing `sarif_om` builds 52 classes, of which a report needs a quarter.
 
     Each stands alone in a module named after it, so that module is run without the package.
     """
-    if not name[0].isupper():
-        raise AttributeError(name)
     package = find_spec("sarif_om")
     module_name = "sarif_om." + re.sub("[A-Z]", r"_\g<0>", name).lower()
     spec = package and PathFinder.find_spec(module_name, package.submodule_search_locations)

@@ -107,6 +107,7 @@ def _verdict(report: Report, pen: Pen) -> list[str]:
     style, word = _VERDICTS[report.verdict]
     counts = ", ".join(digest.finding_counts(report))
     return [
-        pen.line(counts and f"Findings: {counts}. ", digest.extent(report)),
+        *([f"Findings: {counts}."] if counts else []),
+        digest.extent(report),
         pen.line((style, f"{word}: "), ("strong", report.reason)),
     ]
