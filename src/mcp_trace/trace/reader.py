@@ -1,38 +1,55 @@
-"""Reads a trace."""
+"""The way in: the events of a file, in whichever format it is."""
 
-import json
-import sys
-from collections.abc import Iterator
-
-import msgspec
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import DEFAULT_LIMITS, Limits
+from mcp_trace.trace.recognition import read_batches
+from mcp_trace.trace.source import Source, read_chunks
 
 
 def read_events(
     path: str, limits: Limits = DEFAULT_LIMITS, *, strict: bool = False
 ) -> Iterator[Event]:
-    """Yields the events of a file ("-" is standard input), up to its first error."""
-    try:
-        file = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise errors.UnreadableTrace(path, None, str(error.strerror), "check the path") from None
-    with file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                event = msgspec.convert(json.loads(line), Event)
-            except (ValueError, msgspec.ValidationError) as error:
-                raise errors.NotATraceEvent(path, number, str(error), "fix the line") from None
-            event.line = number
-            yield event
+    """Yields a file's events ("-" is standard input) up to its first `TraceError`, then raises.
+
+    With `strict`, only plain JSON Lines in our own format is read.
+    """
+    # Events travel in batches, so that no Python frame is resumed for each one.
+    return chain.from_iterable(_batches(Source(path, limits, strict)))
 
 
 def read_log_pair(
     client_log: str, server_log: str, limits: Limits = DEFAULT_LIMITS
 ) -> Iterator[Event]:
-    """Yields one trace from what a client wrote and what its server wrote."""
-    raise errors.NotATrace(client_log, None, "a pair of logs cannot be read", "record a trace")
+    """Yields one trace from two logs: what a client wrote, and what its server wrote."""
+    from mcp_trace.trace.formats.log_pair import read_pair
+
+    return _within_memory(
+        read_pair(Source(client_log, limits), Source(server_log, limits)), client_log
+    )
+
+
+def _batches(source: Source) -> Iterator[Iterable[Event]]:
+    chunks = read_chunks(source)
+    try:
+        for batch in read_batches(chunks, source):
+            yield batch if isinstance(batch, list) else _within_memory(batch, source.path)
+    except MemoryError:
+        raise _out_of_memory(source.path) from None
+    finally:
+        chunks.close()
+
+
+def _within_memory(events: Iterable[Event], path: str) -> Iterator[Event]:
+    try:
+        yield from events
+    except MemoryError:
+        raise _out_of_memory(path) from None
+
+
+def _out_of_memory(path: str) -> errors.TooLarge:
+    fix = "allow more memory, or lower --max-line-bytes to find the line"
+    return errors.TooLarge(path, None, "memory ran out while an event was decoded", fix)

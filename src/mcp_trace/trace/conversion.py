@@ -1,0 +1,36 @@
+"""Writes events that were read from any format as the lines of a trace."""
+
+import json
+
+import msgspec
+
+from mcp_trace.trace.events import Event
+from mcp_trace.trace.redaction import mask_document, mask_headers
+from mcp_trace.trace.secret_patterns import mask_urls
+
+_encode = msgspec.json.Encoder().encode
+
+
+def to_line(event: Event) -> bytes:
+    """The event with its credentials masked. The payload is evidence, and stays as it is."""
+    event = msgspec.structs.replace(
+        event,
+        headers=event.headers and mask_headers(event.headers),
+        document=mask_document(event.document),
+        path=event.path and mask_urls(event.path),
+        target=event.target and mask_urls(event.target),
+        line=0,
+        origin=None,
+    )
+    try:
+        return _encode(event) + b"\n"
+    except UnicodeEncodeError:
+        # A lone surrogate can be written only as an escape.
+        return json.dumps(event, default=_members, separators=(",", ":")).encode() + b"\n"
+
+
+def _members(struct: msgspec.Struct) -> dict[str, object]:
+    values = ((field, getattr(struct, field.name)) for field in msgspec.structs.fields(struct))
+    return {
+        field.name: value for field, value in values if field.required or value != field.default
+    }

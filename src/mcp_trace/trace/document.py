@@ -1,0 +1,182 @@
+"""Reads JSON that is not one value a line, a value at a time, and keeps count of the lines."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Final, NamedTuple
+
+from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace.source import Source
+
+# Files that were joined leave a byte-order mark between two values.
+_SPACE: Final = re.compile("[ \t\r\n\ufeff]*")
+# Past this size, a value is not decoded until its end has been seen.
+_LARGE: Final = 1 << 20
+
+
+class Record(NamedTuple):
+    """A value, with the line on which it starts."""
+
+    line: int
+    value: Any
+    text: str = ""
+
+
+class Cursor:
+    """A place in a JSON document. Only the value being read is held in memory."""
+
+    def __init__(self, chunks: Iterator[bytes], source: Source, line: int = 1) -> None:
+        self.line = line
+        self._chunks = chunks
+        self._source = source
+        self._utf8 = codecs.getincrementaldecoder("utf-8")()
+        self._text = ""
+        self._at = 0
+        self._ended = False
+        self._damage: errors.TraceError | None = None
+
+    def records(self) -> Iterator[Record]:
+        """Yields each value to the end of the file; for an array, each of its items."""
+        while next_char := self.peek():
+            if next_char == "[":
+                yield from self.items()
+            else:
+                yield self.record()
+
+    def items(self) -> Iterator[Record]:
+        for _ in self._elements("[", "]"):
+            yield self.record()
+
+    def keys(self) -> Iterator[str]:
+        """Yields an object's keys. The caller reads the value of each."""
+        for _ in self._elements("{", "}"):
+            if self.peek() != '"':
+                self._take('"')
+            key = self.record().value
+            self._take(":")
+            yield key
+
+    def _elements(self, opening: str, closing: str) -> Iterator[None]:
+        self._take(opening)
+        if self.peek() == closing:
+            self._take(closing)
+            return
+        yield
+        while self._take("," + closing) == ",":
+            yield
+
+    def peek(self) -> str:
+        """Skips white space, and gives the next character, or "" at the end."""
+        skipped = 0
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            assert space is not None
+            skipped += space.end() - self._at
+            self._advance(space.end())
+            if self._at < len(self._text):
+                return self._text[self._at]
+            if skipped > max(self._source.limits.max_line_bytes, _LARGE):
+                raise self._source.too_long(self.line, "white space here")
+            if not self._read_more(1):
+                return ""
+
+    def _take(self, allowed: str) -> str:
+        found = self.peek()
+        if not found:
+            raise self._source.cut_short(self.line - self._text.endswith("\n"))
+        if found not in allowed:
+            cause = f"this is not valid JSON (expecting {' or '.join(map(repr, allowed))})"
+            raise errors.NotJson(self._source.path, self.line, cause, "correct the line")
+        self._at += 1
+        return found
+
+    def record(self) -> Record:
+        self.peek()
+        source, line = self._source, self.line
+        try:
+            value, end = self._decode()
+        except exact_json.Refusal as refusal:
+            raise refusal.at(source, line) from None
+        except RecursionError:
+            past_limit = exact_json.is_too_deep(self._text[self._at :].encode(), source)
+            raise exact_json.too_deep(source, line, past_limit=past_limit) from None
+        text = self._text[self._at : end]
+        encoded = text.encode()
+        if len(encoded) > source.limits.max_line_bytes:
+            raise source.too_long(line, "value that starts here")
+        exact_json.check_depth(encoded, source, line)
+        self._advance(end)
+        return Record(line, value, text)
+
+    def _decode(self) -> tuple[Any, int]:
+        limit = self._source.limits.max_line_bytes
+        while True:
+            size = len(self._text) - self._at
+            if size < _LARGE or self._ended or self._holds_the_end():
+                try:
+                    value, end = exact_json.DECODER.raw_decode(self._text, self._at)
+                    # A number at the very end of what is held may go on.
+                    is_number = type(value) in (int, float)
+                    if not is_number or self._ended or len(self._text) - end > 2:
+                        return value, end
+                except json.JSONDecodeError as error:
+                    if not exact_json.stops_early(error):
+                        raise self._syntax_error(error) from None
+                    if self._ended and not self._damage:
+                        raise self._source.cut_short(self.line) from None
+            if size > limit + 2:
+                raise self._source.too_long(self.line, "value that starts here")
+            self._read_more(min(size, limit + 3 - size))
+
+    def _holds_the_end(self) -> bool:
+        if self._text[self._at] not in "[{":
+            return True
+        levels = exact_json.depths(self._text[self._at :].encode())
+        return any(0 in piece or max(piece) > self._source.limits.max_depth for piece in levels)
+
+    def _syntax_error(self, error: json.JSONDecodeError) -> errors.TraceError:
+        line = self.line + self._text.count("\n", self._at, error.pos)
+        if line > self.line and error.colno == 1 and self._text[error.pos] == "{":
+            cause = "this JSON object is not closed before the next one starts"
+            return errors.NotJson(self._source.path, self.line, cause, "complete or delete it")
+        return exact_json.not_json(error, self._source, line)
+
+    def _advance(self, end: int) -> None:
+        self.line += self._text.count("\n", self._at, end)
+        self._at = end
+
+    def _read_more(self, wanted: int) -> bool:
+        """Adds text, and says whether there was any. Damage is raised once it is reached."""
+        if self._damage:
+            damage = self._damage
+            line = damage.line or self.line + self._text.count("\n", self._at)
+            raise type(damage)(damage.path, line, damage.cause, damage.fix)
+        if self._ended:
+            return False
+        pieces: list[str] = []
+        try:
+            while wanted > 0 or not pieces:
+                chunk = next(self._chunks, b"")
+                self._ended = not chunk
+                pieces.append(self._utf8.decode(chunk, final=self._ended))
+                wanted = 0 if self._ended else wanted - len(chunk)
+        except UnicodeDecodeError as error:
+            pieces.append(error.object[: error.start].decode())
+            self._ended, self._damage = True, self._explain(error)
+        except errors.TraceError as error:
+            self._ended, self._damage = True, error
+        # The start of the line stays, within reason, so that errors can give a column.
+        keep = max(self._text.rfind("\n", 0, self._at), self._at - 4096, 0)
+        self._text, self._at = "".join([self._text[keep:], *pieces]), self._at - keep
+        return True
+
+    def _explain(self, error: UnicodeDecodeError) -> errors.TraceError:
+        splits_a_character = error.reason != "invalid start byte"
+        if splits_a_character and not error.object[error.end :].strip():
+            try:
+                if next(self._chunks, None) is None:
+                    return self._source.cut_short(None)
+            except errors.TraceError as later:
+                return later
+        return exact_json.not_utf8(error, self._source, 0)

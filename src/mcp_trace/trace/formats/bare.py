@@ -1,0 +1,78 @@
+"""Reads one file that holds both parties' JSON-RPC messages, with nothing around them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Final
+
+from mcp_trace.trace import errors
+from mcp_trace.trace.document import Record
+from mcp_trace.trace.events import LACKS_EVENTS, LACKS_ORDER, STDIO, TO_SERVER, Direction, Event
+from mcp_trace.trace.formats.common import (
+    Numbering,
+    Sent,
+    parse_sent,
+    refuse_cut_end,
+    starts_mid_session,
+)
+from mcp_trace.trace.formats.senders import Senders
+from mcp_trace.trace.source import Source
+
+# How many messages are read ahead, to see whether the file holds both sides in their order.
+_PREVIEW: Final = 1000
+
+_Placed = tuple[Sent, Direction | None]
+
+
+def read_bare_lines(lines: Iterator[tuple[int, bytes]], source: Source) -> Iterator[Event]:
+    sent = (parse_sent(text, source, number) for number, text in lines)
+    return _read(refuse_cut_end(sent, source), source)
+
+
+def read_bare_records(records: Iterator[Record], source: Source) -> Iterator[Event]:
+    return _read((Sent(record.line, record.value) for record in records), source)
+
+
+def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
+    senders, numbering = Senders(), Numbering(source)
+    placed = ((sent, senders.direction_of(sent.payload)) for sent in messages)
+    # The latest event is held back, to carry the lack of messages dropped at the very end.
+    held: Event | None = None
+    try:
+        for sent, direction in _previewed(placed, numbering):
+            if direction is None or senders.missed_a_request:
+                numbering.lack(LACKS_EVENTS)
+            if direction is not None:
+                event = numbering.add(sent.event(direction, STDIO))
+                if held:
+                    yield held
+                held = event
+    except errors.TraceError:
+        if held:
+            yield numbering.settle(held)
+        raise
+    if held is None:
+        cause = "no line of this JSON-RPC log shows which party sent it"
+        fix = "give each party's log by itself, with --client-log and --server-log"
+        raise errors.NotATrace(source.path, None, cause, fix)
+    yield numbering.settle(held)
+
+
+def _previewed(placed: Iterator[_Placed], numbering: Numbering) -> Iterator[_Placed]:
+    preview: list[_Placed] = []
+    failure = None
+    try:
+        while len(preview) < _PREVIEW and (item := next(placed, None)):
+            preview.append(item)
+    except errors.TraceError as error:
+        failure = error
+    known = [(sent, direction) for sent, direction in preview if direction]
+    turns = sum(before[1] != after[1] for before, after in pairwise(known))
+    if turns == 0 or starts_mid_session(known[0][0].payload):
+        numbering.lack(LACKS_EVENTS)
+    if turns == 1 and sum(direction == TO_SERVER for _, direction in known) > 1:
+        # One party's log was appended to the other's.
+        numbering.lack(LACKS_ORDER)
+    yield from preview
+    if failure:
+        raise failure
+    yield from placed

@@ -1,0 +1,134 @@
+"""What the readers of other formats share."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Final, NamedTuple
+
+from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
+from mcp_trace.trace.source import Source
+
+VERSION_KEY: Final = "io.modelcontextprotocol/protocolVersion"
+
+IdKey = tuple[type, Any]
+
+
+class Sent(NamedTuple):
+    """What a party wrote: a JSON value, or text that was not JSON."""
+
+    line: int
+    payload: Any
+    raw: bool = False
+
+    def event(self, direction: Direction, transport: Transport) -> Event:
+        return Event(
+            0,
+            direction,
+            transport,
+            "message",
+            payload=self.payload,
+            raw=self.raw or None,
+            line=self.line,
+        )
+
+
+def parse_sent(text: bytes, source: Source, line: int) -> Sent:
+    """Text from the wire. If it is not JSON, the sender is at fault, not the recording."""
+    try:
+        return Sent(line, exact_json.decode(text, source, line))
+    except (errors.NotJson, errors.BadEncoding):
+        return Sent(line, text.decode(errors="backslashreplace"), raw=True)
+
+
+def refuse_cut_end(sent: Iterator[Sent], source: Source) -> Iterator[Sent]:
+    """Passes a log's lines on, unless the last is a message that the recorder did not finish."""
+    for item in sent:
+        while is_unfinished(item):
+            following = next(sent, None)
+            if following is None:
+                raise source.cut_short(item.line)
+            yield item
+            item = following
+        yield item
+
+
+def is_unfinished(sent: Sent) -> bool:
+    if not sent.raw:
+        return False
+    # The cut may have split a character.
+    tail = re.sub(r"(?:\\x[89a-f][0-9a-f])+$", "", sent.payload[-12:])
+    return exact_json.is_start_of_value(sent.payload[:-12] + tail)
+
+
+def starts_mid_session(payload: Any) -> bool:
+    """Whether a log that starts with this message may have missed the handshake."""
+    opens = member(payload, "method") in ("initialize", "server/discover")
+    return not opens and member(payload, "params", "_meta", VERSION_KEY) is None
+
+
+class Numbering:
+    """Numbers the events of a converted trace, and notes on them what the recording lacks."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._count = 0
+        self._declared: set[str] = set()
+        self._to_declare: list[str] = []
+
+    def lack(self, what: str) -> None:
+        """Declares a lack on the next event, from which it holds."""
+        if what not in self._declared:
+            self._declared.add(what)
+            self._to_declare.append(what)
+
+    def add(self, event: Event) -> Event:
+        if self._count >= self._source.limits.max_events:
+            error = self._source.too_many(event.line)
+            raise type(error)(event.origin or error.path, error.line, error.cause, error.fix)
+        event.seq = self._count
+        self._count += 1
+        return self.settle(event)
+
+    def settle(self, event: Event) -> Event:
+        """Puts the lacks that no event carries yet on this one."""
+        if self._to_declare:
+            event.lacks = [*(event.lacks or ()), *self._to_declare]
+            self._to_declare = []
+        return event
+
+
+def opening(transport: Transport, line: int) -> Event:
+    """The start of a further session in the same recording."""
+    return Event(0, TO_SERVER, transport, "lifecycle", event="transport-open", line=line)
+
+
+def opposite(direction: Direction) -> Direction:
+    return TO_CLIENT if direction == TO_SERVER else TO_SERVER
+
+
+def objects_in(payload: Any) -> list[dict[str, Any]]:
+    """A message, or the messages of a batch."""
+    items = payload if isinstance(payload, list) else [payload]
+    return [item for item in items if isinstance(item, dict)]
+
+
+def member(value: Any, *names: str) -> Any:
+    """A nested member, or None if anything on the way is missing or no object."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def id_key(value: Any) -> IdKey | None:
+    """A dictionary key for an id or a token: on the wire, 1, "1" and true all differ."""
+    return (type(value), value) if isinstance(value, str | int | float) else None
+
+
+def request_ids(payload: Any) -> list[IdKey]:
+    keys = (id_key(item.get("id")) for item in objects_in(payload) if "method" in item)
+    return [key for key in keys if key]
+
+
+def response_ids(payload: Any) -> list[IdKey]:
+    keys = (id_key(item.get("id")) for item in objects_in(payload) if "method" not in item)
+    return [key for key in keys if key]

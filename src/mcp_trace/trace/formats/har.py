@@ -1,0 +1,136 @@
+"""Reads the MCP traffic in an HTTP Archive, as browsers and mitmproxy save it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Final
+
+from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace.document import Cursor, Record
+from mcp_trace.trace.events import LACKS_EVENTS, Event
+from mcp_trace.trace.formats.common import Numbering, member
+from mcp_trace.trace.formats.har_entry import Entry, parse_entry
+from mcp_trace.trace.formats.har_exchange import events_of
+from mcp_trace.trace.formats.har_timeline import Exchange, in_order
+from mcp_trace.trace.formats.senders import is_mcp_message
+from mcp_trace.trace.limits import MAX_EVENTS
+from mcp_trace.trace.lines import too_many_lines
+from mcp_trace.trace.source import Source
+
+_DISCOVERY: Final = re.compile(
+    r"/\.well-known/(?:oauth-protected-resource|oauth-authorization-server|openid-configuration)"
+)
+# The first event of the HTTP+SSE transport.
+_ENDPOINT_EVENT: Final = re.compile(rb"(?m)^event: ?endpoint\r?$")
+# An entry that may yet prove to be MCP traffic keeps bodies up to this size.
+_MOST_UNCLAIMED_BYTES: Final = 16 * 1024
+
+
+def read_har(cursor: Cursor, source: Source) -> Iterator[Event]:
+    archive = _Archive(source)
+    numbering = Numbering(source)
+    failure: errors.TraceError | None = None
+    try:
+        archive.read(cursor)
+    except errors.TraceError as error:
+        # Entries stand in the order of completion, so the unread ones may belong anywhere.
+        numbering.lack(LACKS_EVENTS)
+        failure = error
+    if not archive.endpoints:
+        cause = f"none of this HAR file's {archive.entries} entries is MCP traffic"
+        fix = "record while the client talks to the server, and save the file with its content"
+        raise failure or errors.NotATrace(source.path, None, cause, fix)
+    yield from map(numbering.add, in_order(archive.exchanges))
+    if failure:
+        raise failure
+
+
+class _Archive:
+    """Sorts entries into MCP traffic and the rest. One entry can show that a URL speaks MCP."""
+
+    def __init__(self, source: Source) -> None:
+        self.entries = 0
+        self.exchanges: list[Exchange] = []
+        self.endpoints: set[tuple[str, str]] = set()
+        self._source = source
+        self._events = 0
+        self._from_mitmproxy = False
+        self._unclaimed: dict[tuple[str, str], list[Entry]] = {}
+
+    def read(self, cursor: Cursor) -> None:
+        for key in cursor.keys():  # noqa: SIM118
+            if key == "log" and cursor.peek() == "{":
+                self._read_log(cursor)
+            else:
+                cursor.record()
+        if cursor.peek():
+            cause = "more text follows the HAR file's end, as if two files were joined"
+            raise errors.NotJson(self._source.path, cursor.line, cause, "pass each by itself")
+
+    def _read_log(self, cursor: Cursor) -> None:
+        for key in cursor.keys():  # noqa: SIM118
+            if key == "entries" and cursor.peek() == "[":
+                for record in cursor.items():
+                    self._add(record)
+                continue
+            value = cursor.record().value
+            if key == "creator":
+                self._from_mitmproxy = str(member(value, "name")).startswith("mitmproxy")
+
+    def _add(self, record: Record) -> None:
+        self.entries += 1
+        if self.entries > self._source.limits.max_events + MAX_EVENTS:
+            raise too_many_lines(self._source, record.line)
+        entry = parse_entry(record, self._source, from_mitmproxy=self._from_mitmproxy)
+        endpoint = entry.host, entry.path.rstrip("/")
+        if _is_the_browsers_own(entry):
+            return
+        if "/.well-known/" in entry.path:
+            if _DISCOVERY.search(entry.path):
+                self._keep(entry, is_discovery=True)
+        elif endpoint in self.endpoints or _shows_mcp(entry):
+            self.endpoints.add(endpoint)
+            for claimed in (*self._unclaimed.pop(endpoint, ()), entry):
+                self._keep(claimed, is_discovery=False)
+        else:
+            if len(entry.request.body or b"") > _MOST_UNCLAIMED_BYTES:
+                entry.request = entry.request._replace(body=None)
+            if len(entry.response.body or b"") > _MOST_UNCLAIMED_BYTES:
+                entry.response = entry.response._replace(body=None)
+            self._unclaimed.setdefault(endpoint, []).append(entry)
+
+    def _keep(self, entry: Entry, is_discovery: bool) -> None:
+        source = self._source
+        room = source.limits.max_events - self._events
+        made = events_of(
+            entry, source, is_discovery=is_discovery, from_mitmproxy=self._from_mitmproxy
+        )
+        events = list(islice(made, room + 1))
+        if len(events) > room:
+            raise source.too_many(entry.request.line)
+        self._events += len(events)
+        entry.request = entry.request._replace(body=None)
+        entry.response = entry.response._replace(body=None)
+        self.exchanges.append(Exchange(entry, events))
+
+
+def _is_the_browsers_own(entry: Entry) -> bool:
+    """A preflight, or a page or an image, which may share its URL with an MCP endpoint."""
+    is_page = entry.verb == "GET" and entry.request.header("accept").startswith("text/html")
+    is_resource = entry.request.header("sec-fetch-dest") not in ("", "empty")
+    return entry.verb in ("OPTIONS", "HEAD", "CONNECT") or is_page or is_resource
+
+
+def _shows_mcp(entry: Entry) -> bool:
+    request, response = entry.request, entry.response
+    if response.is_stream and _ENDPOINT_EVENT.search((response.body or b"")[:1024]):
+        return True
+    # SDKs also send the version header to OAuth endpoints, whose bodies are no JSON-RPC.
+    if request.header("mcp-session-id") or request.header("mcp-method"):
+        return True
+    try:
+        payload = exact_json.decode_quickly(request.body or b"")
+    except exact_json.QUICK_FAILURES:
+        return False
+    is_versioned = request.header("mcp-protocol-version") and member(payload, "jsonrpc")
+    return bool(is_versioned) or is_mcp_message(payload)

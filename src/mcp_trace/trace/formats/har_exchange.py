@@ -1,0 +1,97 @@
+"""The events of one HAR entry, in their own order."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.trace.events import (
+    HTTP,
+    LACKS_EVENTS,
+    TO_CLIENT,
+    TO_SERVER,
+    Direction,
+    Event,
+    Sse,
+)
+from mcp_trace.trace.formats.common import parse_sent
+from mcp_trace.trace.formats.har_entry import Entry, Part
+from mcp_trace.trace.formats.sse import ends_cleanly, stream_events
+from mcp_trace.trace.source import Source
+
+_CLOSED_BY_BROWSER: Final = "net::ERR_ABORTED"
+
+
+def events_of(
+    entry: Entry, source: Source, *, is_discovery: bool, from_mitmproxy: bool
+) -> Iterator[Event]:
+    request, response = entry.request, entry.response
+    asked = Event(0, TO_SERVER, HTTP, "http", method=entry.verb, headers=request.headers)
+    asked.line, asked.target = request.line, entry.path
+    asked.ts = entry.started.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    answered = Event(0, TO_CLIENT, HTTP, "http", status=entry.status, headers=response.headers)
+    answered.line = response.line
+    if is_discovery:
+        asked.path = entry.path
+        document = parse_sent(response.body or b"", source, response.body_line)
+        answered.document = None if document.raw else document.payload
+        yield from (asked, answered) if entry.status else (asked,)
+        return
+    yield from _with_body(asked, request, source)
+    if not entry.status:
+        # Whether the server got the request is unknown.
+        asked.lacks = [LACKS_EVENTS]
+    elif response.is_stream and response.body:
+        yield answered
+        yield from _stream(entry, answered, source, from_mitmproxy)
+        return
+    else:
+        if response.body is None and entry.status >= 300 and not response.is_stream:
+            response = response._replace(
+                body=None if "json" in response.header("content-type") else b""
+            )
+        yield from _with_body(answered, response, source)
+    if entry.error == _CLOSED_BY_BROWSER and (response.is_stream or not entry.status):
+        yield _close(TO_SERVER, response.line)
+
+
+def _with_body(head: Event, part: Part, source: Source) -> Iterator[Event]:
+    sent = parse_sent(part.body, source, part.body_line) if part.body else None
+    if part.body is None or (sent and sent.raw and part.is_cut):
+        head.lacks, sent = [LACKS_EVENTS], None
+    yield head
+    if sent:
+        yield sent.event(head.direction, HTTP)
+
+
+def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> Iterator[Event]:
+    response = entry.response
+    body = response.body or b""
+    without_data: list[Sse] = []
+    for fields, data in stream_events(body):
+        if not data.strip():
+            without_data += [fields] if fields != Sse() else []
+            if len(without_data) > source.limits.max_events:
+                raise source.too_many(response.body_line)
+            continue
+        event = parse_sent(data, source, response.body_line).event(TO_CLIENT, HTTP)
+        event.sse, event.sse_before, without_data = fields, without_data or None, []
+        yield event
+    # mitmproxy has a body only once the server has ended it. A browser also saves open streams.
+    closer: Direction | None = None
+    if entry.error == _CLOSED_BY_BROWSER:
+        closer = TO_SERVER
+    elif from_mitmproxy and not entry.error:
+        closer = TO_CLIENT
+    if closer:
+        close = _close(closer, response.body_line)
+        close.sse_before = without_data or None
+        yield close
+    if (
+        response.is_cut
+        or (closer != TO_CLIENT and not ends_cleanly(body))
+        or (without_data and not closer)
+    ):
+        head.lacks = [LACKS_EVENTS]
+
+
+def _close(direction: Direction, line: int) -> Event:
+    return Event(0, direction, HTTP, "lifecycle", event="transport-close", line=line)

@@ -1,0 +1,101 @@
+"""Reads the output that VS Code keeps for an MCP server, at the Debug or Trace log level."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.trace import errors
+from mcp_trace.trace.events import (
+    HTTP,
+    LACKS_EVENTS,
+    LACKS_HEADERS,
+    STDIO,
+    TO_CLIENT,
+    TO_SERVER,
+    Event,
+    Transport,
+)
+from mcp_trace.trace.formats.common import (
+    Numbering,
+    Sent,
+    is_unfinished,
+    opening,
+    parse_sent,
+    starts_mid_session,
+)
+from mcp_trace.trace.source import Source
+
+# Only the time and the level may come first: a server's stderr can quote any of these words.
+_ENTRY: Final = re.compile(
+    rb"[-\d:.,+TZ \t]{0,40}(?:\[(?:trace|debug|info|warning|error)\] +)?(?:"
+    rb"(?P<sent>\[editor -> server\] )|(?P<received>\[server -> editor\] )"
+    rb"|(?P<junk>Failed to parse message: )(?=\")"
+    rb"|(?P<start>Starting server )(?!from \w+ extension host)"
+    rb"|(?P<command>Server command line: |\[server stderr\] )"
+    rb"|(?P<running>Connection state: Running)"
+    rb"|(?P<fetch>Fetching https?://))"
+)
+
+
+def read_vscode(lines: Iterator[tuple[int, bytes]], source: Source) -> Iterator[Event]:
+    numbering = Numbering(source)
+    transport: Transport = STDIO
+    run = _Run()
+    has_messages = False
+    cut: int | None = None
+    for number, text in lines:
+        entry = _ENTRY.match(text)
+        kind = entry and entry.lastgroup
+        cut = None
+        if entry is None or kind not in ("sent", "received", "junk"):
+            run = _Run(seen_start=True) if kind == "start" else run
+            run.note(kind)
+            continue
+        sent = parse_sent(text[entry.end() :], source, number)
+        if sent.raw:
+            # VS Code logs only what it has parsed, so this line was damaged afterwards.
+            numbering.lack(LACKS_EVENTS)
+            cut = number if is_unfinished(sent) else None
+            continue
+        if kind == "junk":
+            run.note("command")
+            if not sent.payload.strip():
+                continue
+            sent = Sent(number, sent.payload.rstrip("\r\n"), raw=True)
+        if not run.has_events:
+            transport = run.transport()
+            if transport == HTTP:
+                numbering.lack(LACKS_HEADERS)
+            if has_messages:
+                yield numbering.add(opening(transport, number))
+        if kind != "junk" and not run.has_messages:
+            if starts_mid_session(sent.payload):
+                numbering.lack(LACKS_EVENTS)
+            run.has_messages = has_messages = True
+        run.has_events = True
+        event = sent.event(TO_SERVER if kind == "sent" else TO_CLIENT, transport)
+        yield numbering.add(event)
+    if cut:
+        raise source.cut_short(cut)
+    if not has_messages:
+        cause = "this VS Code log holds no messages"
+        fix = "set the server's log level to Debug in the Output panel, and restart the server"
+        raise errors.NotATrace(source.path, None, cause, fix)
+
+
+class _Run:
+    """What the log has shown since VS Code last started the server."""
+
+    def __init__(self, seen_start: bool = False) -> None:
+        self.has_events = False
+        self.has_messages = False
+        self._seen_start = seen_start
+        self._seen: set[str | None] = set()
+
+    def note(self, kind: str | None) -> None:
+        self._seen.add(kind)
+
+    def transport(self) -> Transport:
+        """At the level that logs messages, VS Code also logs the command of a local server."""
+        is_remote = "fetch" in self._seen or (self._seen_start and "running" in self._seen)
+        return HTTP if is_remote and "command" not in self._seen else STDIO

@@ -1,0 +1,166 @@
+"""Reads our own format: a block of lines at once while they are plain, else a value at a time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, Final
+
+import msgspec
+from msgspec import UNSET
+
+from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace.events import Event
+from mcp_trace.trace.lines import Block
+from mcp_trace.trace.records import Record, records_of_lines
+from mcp_trace.trace.source import Source
+
+decode_event: Final = msgspec.json.Decoder(Event).decode
+
+_EXPECTED: Final = {
+    "seq": "an unsigned integer",
+    "direction": '"client-to-server" or "server-to-client"',
+    "transport": '"stdio" or "streamable-http"',
+    "kind": '"message", "http" or "lifecycle"',
+    "event": '"transport-open", "transport-close" or "transport-abort"',
+    "payload": "the JSON that was sent",
+    "headers": "an object of strings",
+    "sse": "an object with a string `id`, a string `event` and an integer `retry`",
+    "sse_before": "a list of objects like `sse`",
+    "exit": "an object with an integer `code`, or a `signal`",
+    "lacks": "a list of strings",
+    **dict.fromkeys(("ts", "method", "path", "target"), "a string"),
+    **dict.fromkeys(("status", "exchange"), "an integer"),
+    **dict.fromkeys(("raw", "deliberate"), "true or false"),
+}
+_MEMBERS: Final = (*_EXPECTED, "document")
+_REQUIRED: Final = ("seq", "direction", "transport", "kind")
+_REQUIRED_BY_KIND: Final = {"message": "payload", "lifecycle": "event"}
+
+
+class NativeReader:
+    """Checks the order and number of one file's events, whichever way they are decoded."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._count = 0
+        self._seq = -1
+        self._has_other_members = False
+
+    def read_blocks(self, blocks: Iterator[Block]) -> Iterator[Iterable[Event]]:
+        for block in blocks:
+            events = self._read_plain(block)
+            if events is None:
+                # A value that runs over its line takes the rest of `blocks` with it.
+                yield self.read_records(records_of_lines(block, blocks, self._source))
+            else:
+                yield events
+
+    def _read_plain(self, block: Block) -> list[Event] | None:
+        """The block's events, or None if anything in it needs a closer look."""
+        source = self._source
+        if self._count + len(block.lines) > source.limits.max_events:
+            return None
+        # A valid line closes each bracket that it opens.
+        shallow = 2 * source.limits.max_depth + 1
+        if block.longest > shallow and any(
+            exact_json.is_too_deep(line, source) for line in block.lines if len(line) > shallow
+        ):
+            return None
+        try:
+            events = list(map(decode_event, block.lines))
+            if not self._kept_every_member(block, events):
+                return None
+        except exact_json.QUICK_FAILURES:
+            return None
+        seq = self._seq
+        for line, event in enumerate(events, block.first):
+            if event.seq <= seq:
+                return None
+            seq = event.seq
+            event.line = line
+            event.origin = None
+            if event.kind == "message":
+                if event.payload is UNSET:
+                    return None
+            elif event.kind == "lifecycle" and event.event is None:
+                return None
+        self._seq = seq
+        self._count += len(events)
+        return events
+
+    def _kept_every_member(self, block: Block, events: list[Event]) -> bool:
+        if not self._has_other_members and exact_json.kept_every_member(block.text, events):
+            return True
+        # An `Event` also drops unknown and null members, which a plain decoding keeps.
+        self._has_other_members = True
+        values = list(map(exact_json.decode_quickly, block.lines))
+        return exact_json.kept_every_member(block.text, values)
+
+    def read_records(self, records: Iterable[Record]) -> Iterator[Event]:
+        for record in records:
+            event = self._to_event(record)
+            if event.seq <= self._seq:
+                raise self._out_of_order(event)
+            if self._count >= self._source.limits.max_events:
+                raise self._source.too_many(event.line)
+            self._seq = event.seq
+            self._count += 1
+            yield event
+
+    def _to_event(self, record: Record) -> Event:
+        value = record.value
+        if not isinstance(value, dict):
+            cause = f"it is {_show(value)}, not an object"
+            raise self._not_an_event(record, cause, "write each event as one JSON object")
+        members = {name: value[name] for name in _MEMBERS if name in value}
+        if isinstance(members.get("headers"), dict):
+            members["headers"] = _flatten_headers(members["headers"])
+        for name in chain(_REQUIRED, [_REQUIRED_BY_KIND.get(str(value.get("kind")), "kind")]):
+            if name not in members or (members[name] is None and name != "payload"):
+                raise self._not_an_event(record, f"`{name}` is missing", f"give {_EXPECTED[name]}")
+        try:
+            event = msgspec.convert(members, Event)
+        except (msgspec.ValidationError, UnicodeError):
+            name = next(name for name in members if not _fits(name, members[name]))
+            shown = "of another shape" if name == "headers" else _show(members[name])
+            cause = f"`{name}` is {shown}"
+            raise self._not_an_event(record, cause, f"give {_EXPECTED[name]}") from None
+        event.line = record.line
+        return event
+
+    def _not_an_event(self, record: Record, cause: str, fix: str) -> errors.NotATraceEvent:
+        cause = f"this is not a trace event: {cause}"
+        return errors.NotATraceEvent(self._source.path, record.line, cause, fix)
+
+    def _out_of_order(self, event: Event) -> errors.SeqNotIncreasing:
+        cause = f"`seq` is not increasing: {_show(event.seq)} follows {_show(self._seq)}"
+        fix = "number the events in the order in which they happened"
+        if event.seq <= 1 and event.seq < self._seq:
+            cause += ", as if two traces were joined"
+            fix = "pass them as separate files"
+        return errors.SeqNotIncreasing(self._source.path, event.line, cause, fix)
+
+
+def _flatten_headers(headers: dict[str, Any]) -> dict[str, Any]:
+    """Takes headers as Node and Go hold them, with lists and numbers for values."""
+    flat = {}
+    for name, value in headers.items():
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            flat[name] = ", ".join(value)
+        elif value is not None:
+            flat[name] = str(value) if type(value) is int else value
+    return flat
+
+
+def _fits(name: str, value: object) -> bool:
+    sound = {"seq": 0, "direction": "client-to-server", "transport": "stdio", "kind": "http"}
+    try:
+        msgspec.convert({**sound, name: value}, Event)
+    except (msgspec.ValidationError, UnicodeError):
+        return False
+    return True
+
+
+def _show(value: object) -> str:
+    from mcp_trace.trace.redaction import excerpt
+
+    return excerpt(value, 60)

@@ -1,0 +1,68 @@
+"""Turns lines into JSON values, and follows a value that runs over the end of its line."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Final
+
+from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace.document import Cursor, Record
+from mcp_trace.trace.lines import Block, as_chunks
+from mcp_trace.trace.source import Source
+
+__all__ = ["Record", "all_records", "log_prefix", "records_of_lines"]
+
+_PREFIXED: Final = re.compile(
+    rb'([^{"]{1,300}?)\{\s*"(?=.*"(?:seq|jsonrpc|direction)"\s*:)', re.DOTALL
+)
+
+
+def all_records(blocks: Iterator[Block], source: Source) -> Iterator[Record]:
+    for block in blocks:
+        yield from records_of_lines(block, blocks, source)
+
+
+def records_of_lines(block: Block, later: Iterator[Block], source: Source) -> Iterator[Record]:
+    """Yields a block's values. At a line that is not one value, it reads `later` to its end."""
+    if not source.strict and block.text.isspace():
+        return
+    for index, line in enumerate(block.lines):
+        number = block.first + index
+        if not line or line.isspace():
+            source.refuse_if_strict(number, "the line is blank", "delete it")
+            continue
+        try:
+            value = exact_json.decode(line, source, number)
+        except (errors.NotJson, errors.BadEncoding) as error:
+            if not line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+                raise log_prefix(line, source, number) or error from None
+            rest = chain([b"\n".join(block.lines[index:]) + b"\n"], as_chunks(later))
+            yield from _loose_records(Cursor(rest, source, number), line, source)
+            return
+        yield Record(number, value)
+
+
+def _loose_records(cursor: Cursor, line: bytes, source: Source) -> Iterator[Record]:
+    first = cursor.record()
+    if line.startswith(codecs.BOM_UTF8):
+        cause, fix = "the line starts with a UTF-8 byte-order mark (EF BB BF)", "delete the mark"
+    else:
+        is_pretty = "\n" in first.text
+        cause = "the object is pretty-printed" if is_pretty else "the line holds more than an event"
+        fix = "put one event on each line: jq -c . FILE"
+    source.refuse_if_strict(first.line, cause, fix)
+    yield first
+    yield from cursor.records()
+
+
+def log_prefix(line: bytes, source: Source, number: int) -> errors.LogPrefix | None:
+    """The error for a line on which a logger wrote something before the JSON."""
+    found = _PREFIXED.match(line[:4096])
+    if found is None or not found[1].strip():
+        return None
+    from mcp_trace.trace.redaction import excerpt
+
+    prefix = excerpt(found[1].decode(errors="replace"), 60)
+    cause = f"a log prefix ({prefix}) stands before the JSON"
+    return errors.LogPrefix(source.path, number, cause, "strip it: sed 's/^[^{]*//' FILE")
