@@ -14,7 +14,7 @@ from mcp_trace.report.baseline import Baseline, read_baseline
 from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
-from mcp_trace.report.model import Report
+from mcp_trace.report.model import COULD_NOT_JUDGE, Report
 from mcp_trace.report.stored import read_report
 from mcp_trace.trace.reader import read_log_pair
 
@@ -52,6 +52,19 @@ def run(options: Options, *, roots: Sequence[Path] = (), also: Sequence[Judgemen
 def failed_report(error: str) -> Report:
     """The report of a run that could not start."""
     return Gate().apply(Judgement(errors=[error]))
+
+
+def with_errors(report: Report, errors: list[str]) -> Report:
+    """The report of a run that went wrong after it had judged."""
+    if not errors:
+        return report
+    update = {
+        "verdict": "incomplete",
+        "exit_code": max(report.exit_code, COULD_NOT_JUDGE),
+        "reason": failed_report(errors[0]).reason,
+        "errors": report.errors + errors,
+    }
+    return report.model_copy(update=update)
 
 
 def file_judge(options: Options) -> FileJudge:

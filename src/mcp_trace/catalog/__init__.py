@@ -10,7 +10,7 @@ import msgspec
 from mcp_trace.catalog.model import SPECIFICATION, Clause, Rule
 from mcp_trace.revisions import REVISIONS
 
-__all__ = ["REVISIONS", "Clause", "Rule", "clauses", "find", "rules"]
+__all__ = ["REVISIONS", "Clause", "Rule", "clauses", "every_clause", "find", "rules"]
 
 
 @cache
@@ -28,6 +28,10 @@ def rules() -> tuple[Rule, ...]:
 def clauses(revision: str) -> tuple[Clause, ...]:
     """The clauses of one revision, portability advice included, in order of ID."""
     return tuple(sorted(_cited_in(revision), key=lambda clause: clause.id))
+
+
+def every_clause() -> list[Clause]:
+    return [clause for revision in REVISIONS for clause in clauses(revision)]
 
 
 def find(clause_id: str, revision: str) -> Clause | None:

@@ -1,7 +1,6 @@
 """What the commands that judge have in common: their options, and how they end."""
 
 import inspect
-import os
 import sys
 import typing
 from collections.abc import Callable, Collection
@@ -9,18 +8,26 @@ from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
+from mcp_trace.cli.console import complain, fail, show, wants_color
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
 from mcp_trace.options import KEYS, PATH_KEYS, Options
 from mcp_trace.outputs import write_reports
 from mcp_trace.render import render, text
-from mcp_trace.render.safe_text import log_line
-from mcp_trace.report.model import COULD_NOT_JUDGE, Report
+from mcp_trace.report.model import Report
+from mcp_trace.run import with_errors
 
 Command = Callable[..., None]
 
 READING = ("client-log", "server-log", "strict-format", "jobs")
 """The options that only concern reading trace files."""
+_METAVARS = {
+    "revision": "DATE",
+    "require-revision": "DATE",
+    "ignore": "CLAUSE",
+    "require": "CLAUSE",
+    "portability": "CLIENT",
+}
 
 
 def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], Command]:
@@ -51,34 +58,15 @@ def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], C
 
 def finish(report: Report, options: Options) -> NoReturn:
     """Writes the report's files, prints it, and exits with its code."""
-    errors = write_reports(report, options.files)
+    report = with_errors(report, write_reports(report, options.files))
     if options.format == "text":
-        _print(text.render(report, color=wants_color()))
+        show(text.render(report, color=wants_color()))
     else:
-        _print(render(report, options.format))
-    for error in (*report.errors, *(t.error for t in report.traces if t.error), *errors):
-        if error in errors or options.format != "text" or not sys.stdout.isatty():
-            print(log_line(f"mcp-trace: {error}"), file=sys.stderr)
-    raise typer.Exit(max(report.exit_code, COULD_NOT_JUDGE if errors else 0))
-
-
-def fail(message: str) -> NoReturn:
-    print(log_line(f"mcp-trace: {message}"), file=sys.stderr)
-    raise typer.Exit(COULD_NOT_JUDGE)
-
-
-def wants_color() -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
-
-
-def _print(output: str) -> None:
-    try:
-        sys.stdout.buffer.write(output.encode())  # UTF-8, whatever the locale
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        show(render(report, options.format))
+    if options.format != "text" or not sys.stdout.isatty():  # else they are on the screen already
+        for error in (*report.errors, *(trace.error for trace in report.traces if trace.error)):
+            complain(error)
+    raise typer.Exit(report.exit_code)
 
 
 def _flag(key: str) -> inspect.Parameter:
@@ -90,6 +78,8 @@ def _flag(key: str) -> inspect.Parameter:
         kind, metavar = str, "|".join(typing.get_args(kind))
     elif kind is bool:
         flag = f"--{key}/--no-{key}"
+    else:
+        metavar = metavar or _METAVARS.get(key, "N")
     if field.default:
         help_text += f"  [default: {field.default}]"
     return _parameter(KEYS[key], kind, flag, help_text, metavar)

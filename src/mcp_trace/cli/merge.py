@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from mcp_trace.cli.judging import READING, fail, finish, with_judging_options
+from mcp_trace.cli.console import fail
+from mcp_trace.cli.judging import READING, finish, with_judging_options
 from mcp_trace.options import Options
 from mcp_trace.run import run
 
@@ -15,7 +16,8 @@ _JUDGING = ("revision", "portability", "max-line-bytes", "max-events", "max-dept
 def merge(
     options: Options,
     paths: Annotated[
-        list[str] | None, typer.Argument(help="JSON reports, or folders or globs of them.")
+        list[str] | None,
+        typer.Argument(metavar="REPORT...", help="JSON reports, or folders or globs of them."),
     ] = None,
 ) -> None:
     """Join the JSON reports of several jobs, and gate on the whole."""

@@ -11,7 +11,6 @@ from pydantic import ConfigDict, ValidationError, field_validator
 from mcp_trace import catalog
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.report.model import Finding, Model, Party, UnusedEntry
-from mcp_trace.revisions import REVISIONS
 from mcp_trace.user_files import first_fault, line_of, parse_json, read_text
 
 NO_REASON: Final = "Present when the baseline was written."
@@ -120,7 +119,7 @@ def read_baseline(path: str) -> Baseline:
     for index, entry in enumerate(entries):
         if catalog.find(entry.clause, entry.revision) is None:
             key = f"{entry.clause}@{entry.revision}"
-            known = (c.key for revision in REVISIONS for c in catalog.clauses(revision))
+            known = (clause.key for clause in catalog.every_clause())
             line = _line_in_entry(text, index, '"clause"')
             raise UsageError(f"{path}:{line}: {key} names no clause{nearest(key, known)}")
     return Baseline(entries)

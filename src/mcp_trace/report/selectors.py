@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 
 from mcp_trace import catalog
 from mcp_trace.errors import nearest
-from mcp_trace.revisions import REVISIONS
 
 
 def selects(selector: str, clause_id: str, revision: str) -> bool:
@@ -25,7 +24,7 @@ def is_exact(selector: str, clause_id: str) -> bool:
 
 def selected(selector: str) -> list[catalog.Clause]:
     """The clauses that a selector names. It is an error to name none."""
-    every = [clause for revision in REVISIONS for clause in catalog.clauses(revision)]
+    every = catalog.every_clause()
     found = [clause for clause in every if selects(selector, clause.id, clause.revision)]
     if not found:
         known = {c.key if "@" in selector else c.id for c in every}

@@ -1,0 +1,104 @@
+"""Turns the Action's inputs into options."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, Final
+
+from mcp_trace.config import resolve_options
+from mcp_trace.errors import UsageError
+from mcp_trace.options import KEYS, PATH_KEYS, Options
+
+DEFAULT_FILES: Final = {
+    "sarif_file": "mcp-trace.sarif",
+    "junit_file": "mcp-trace.junit.xml",
+    "json_file": "mcp-trace.json",
+}
+INPUT_NAMES: Final = {key: field.replace("_", "-") for key, field in KEYS.items()}
+"""The input behind each option. A report's file has `-file` in its name, unlike its flag."""
+
+_BOOLEANS: Final = {"true": True, "false": False}
+_MOUNTS: Final = {"host-workspace": "GITHUB_WORKSPACE", "host-temp": "RUNNER_TEMP"}
+
+
+class Inputs:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+
+    def text(self, name: str) -> str:
+        return self._environment.get(_variable(name), "").strip()
+
+    def switch(self, name: str) -> bool:
+        """An input that is on unless it is turned off."""
+        return self._boolean(name) if self.text(name) else True
+
+    def paths(self, name: str) -> list[str]:
+        return [self._local(line.strip()) for line in self.text(name).splitlines() if line.strip()]
+
+    def options(self) -> Options:
+        given: dict[str, Any] = {}
+        for key, name in INPUT_NAMES.items():
+            # The runner cannot say whether a value is the default, so a default yields to config.
+            if self.text(name) not in ("", DEFAULT_FILES.get(KEYS[key])):
+                given[key] = self._value(key, name)
+        if given.keys() & {"traces", "reports", "client-log"}:
+            given = {"traces": [], "reports": [], **given}
+        config = self.paths("config")
+        options = resolve_options(given, config[0] if config else None, _named)
+        unset = {
+            field: path
+            for field, path in self.report_files().items()
+            if not getattr(options, field)
+        }
+        return options.model_copy(update={"source_root": options.source_root or ".", **unset})
+
+    def report_files(self) -> dict[str, str]:
+        """Where the inputs alone send each report. An input that is set but empty turns it off."""
+        files = {}
+        for field, default in DEFAULT_FILES.items():
+            name = field.replace("_", "-")
+            paths = self.paths(name) if _variable(name) in self._environment else [default]
+            files.update({field: paths[0]} if paths else {})
+        return files
+
+    def _value(self, key: str, name: str) -> Any:
+        kind, text = Options.model_fields[KEYS[key]].annotation, self.text(name)
+        if kind is bool:
+            return self._boolean(name)
+        if kind is int:
+            return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
+        if key not in PATH_KEYS:
+            return text
+        paths = self.paths(name)
+        if key in ("traces", "reports"):
+            return paths
+        if len(paths) > 1:
+            raise UsageError(f"input {name}: should be one path")
+        return paths[0]
+
+    def _boolean(self, name: str) -> bool:
+        value = _BOOLEANS.get(self.text(name).lower())
+        if value is None:
+            raise UsageError(f"input {name}: should be true or false")
+        return value
+
+    def _local(self, pattern: str) -> str:
+        """The runner rewrites a host path only at the start of an input, so do the rest."""
+        negation = "!" if pattern.startswith("!") else ""
+        path = pattern.removeprefix("!")
+        for name, variable in _MOUNTS.items():
+            host, mount = self.text(name).removeprefix("@"), self._environment.get(variable)
+            if host and mount and f"{path}/".startswith(f"{host}/"):
+                path = mount + path[len(host) :]
+        workspace = os.getcwd()
+        if f"{path}/".startswith(f"{workspace}/"):
+            path = path[len(workspace) + 1 :] or "."
+        return negation + path
+
+
+def _variable(name: str) -> str:
+    return f"INPUT_{name.upper()}"
+
+
+def _named(key: str) -> str:
+    return f"input {INPUT_NAMES.get(key, key)}"

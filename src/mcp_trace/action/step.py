@@ -1,0 +1,106 @@
+"""One run of the Action: judge, write the reports, and tell the runner."""
+
+import os
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+
+from mcp_trace.action.inputs import DEFAULT_FILES, Inputs
+from mcp_trace.action.workspace import (
+    allowed_roots,
+    confine,
+    confine_options,
+    handing_over,
+    workflow_anchor,
+)
+from mcp_trace.config import find_config
+from mcp_trace.errors import UsageError
+from mcp_trace.options import Options
+from mcp_trace.outputs import write_reports
+from mcp_trace.paths import is_within
+from mcp_trace.render import annotations, render
+from mcp_trace.render.safe_text import log_line
+from mcp_trace.report.model import Report
+from mcp_trace.run import failed_report, run, with_errors
+
+
+def run_step(environment: Mapping[str, str]) -> int:
+    if os.path.isdir(workspace := environment.get("GITHUB_WORKSPACE", "")):
+        os.chdir(workspace)
+    inputs = Inputs(environment)
+    roots = allowed_roots(inputs)
+    # Until the options are known to be sound, the inputs alone say where the reports go.
+    files = {field: p for field, p in inputs.report_files().items() if is_within(p, roots)}
+    options = Options().model_copy(update=files)
+    summary = annotate = True
+    try:
+        summary, annotate = inputs.switch("summary"), inputs.switch("annotations")
+        options = _checked_options(inputs, roots, environment)
+        with handing_over([options.write_baseline]):
+            report = run(options, roots=roots)
+    except UsageError as error:
+        report = failed_report(str(error))
+    except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
+        _log(*traceback.format_exc().splitlines())
+        report = failed_report("mcp-trace crashed; this is a bug, so please report the log")
+    written = _write(report, options)
+    report = with_errors(report, [error for errors in written.values() for error in errors])
+    _print(render(report, options.format))
+    if annotate or report.verdict == "incomplete":
+        _print(
+            annotations.render(report if annotate else report.model_copy(update={"findings": []}))
+        )
+    if summary:
+        _append(environment.get("GITHUB_STEP_SUMMARY"), render(report, "markdown"))
+    _append(environment.get("GITHUB_OUTPUT"), _outputs(report, options, written))
+    return report.exit_code
+
+
+def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str, str]) -> Options:
+    for config in inputs.paths("config") or filter(None, [find_config()]):
+        confine(config, roots)
+    options = inputs.options()
+    confine_options(options, roots)
+    if not (options.traces or options.reports or options.client_log or options.server_log):
+        raise UsageError("input traces: give the trace files to judge, one path or glob a line")
+    return options.model_copy(update={"anchor": options.anchor or workflow_anchor(environment)})
+
+
+def _write(report: Report, options: Options) -> dict[str, list[str]]:
+    """The errors in writing each file."""
+    with handing_over(options.files.values()):
+        errors = write_reports(report, options.files)
+    return {p: [e for e in errors if e.startswith(f"{p}: ")] for p in options.files.values()}
+
+
+def _outputs(report: Report, options: Options, written: dict[str, list[str]]) -> str:
+    values = {
+        "verdict": report.verdict,
+        "exit-code": str(report.exit_code),
+        "errors": str(len(report.open_findings("error"))),
+        "warnings": str(len(report.open_findings("warning"))),
+    }
+    for field in DEFAULT_FILES:
+        path = getattr(options, field)
+        values[field.replace("_", "-")] = path if path and not written[path] else ""
+    # A line break in a path would start another output.
+    return "".join(f"{name}={v if v.isprintable() else ''}\n" for name, v in values.items())
+
+
+def _append(path: str | None, text: str) -> None:
+    try:
+        if path:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(text)
+    except OSError as error:
+        _print(annotations.command("warning", f"{path}: {error.strerror}") + "\n")
+
+
+def _log(*lines: str) -> None:
+    _print("".join(f"{log_line(line)}\n" for line in lines))
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()

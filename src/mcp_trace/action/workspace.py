@@ -1,0 +1,69 @@
+"""Keeps the Action inside the folders that its workflow meant, and leaves them as it found them.
+
+A pull request controls the checkout, with its links and its config file, but not the inputs.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mcp_trace.action.inputs import INPUT_NAMES, Inputs
+from mcp_trace.errors import UsageError
+from mcp_trace.options import KEYS, PATH_KEYS, Options
+from mcp_trace.paths import is_within
+
+
+def allowed_roots(inputs: Inputs) -> list[Path]:
+    """The workspace, and whatever an input names outside it."""
+    roots = [Path.cwd()]
+    for name in ("config", *(INPUT_NAMES[key] for key in PATH_KEYS)):
+        for pattern in inputs.paths(name):
+            fixed = re.split(r"[^/]*[*?\[]", pattern)[0] or "."
+            if not Path(os.path.abspath(fixed)).is_relative_to(roots[0]):
+                roots.append(Path(os.path.abspath(fixed)))
+    return roots
+
+
+def confine(path: str, roots: list[Path]) -> None:
+    if not is_within(path, roots) or ".git" in Path(os.path.realpath(path)).parts:
+        raise UsageError(f"{path}: it leads outside the workspace, so it was not used")
+
+
+def confine_options(options: Options, roots: list[Path]) -> None:
+    """Lists of traces and reports are confined file by file, once they are expanded."""
+    for key in PATH_KEYS:
+        if isinstance(path := getattr(options, KEYS[key]), str):
+            confine(path, roots)
+
+
+@contextmanager
+def handing_over(paths: Iterable[str | None]) -> Iterator[None]:
+    """Gives these files, and the folders made for them, to the workspace's owner.
+
+    The container runs as root, and root's files would break a self-hosted runner's next checkout.
+    """
+    files = [Path(os.path.abspath(path)) for path in paths if path]
+    made = [folder for file in files for folder in file.parents if not os.path.lexists(folder)]
+    try:
+        yield
+    finally:
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            owner = Path.cwd().stat()
+            for path in (*made, *filter(os.path.isfile, files)):
+                with suppress(OSError):
+                    os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def workflow_anchor(environment: Mapping[str, str]) -> str | None:
+    """The running workflow's file, at the step that uses this Action if that can be found."""
+    reference = environment.get("GITHUB_WORKFLOW_REF", "")
+    path = reference.rpartition("@refs/")[0] or reference.partition("@")[0]
+    path = "/".join(path.split("/")[2:])
+    if not os.path.isfile(path) or not is_within(path, [Path.cwd()]):
+        return None
+    action = re.escape(environment.get("GITHUB_ACTION_REPOSITORY") or "mcp-trace-action")
+    lines = Path(path).read_text("utf-8", errors="replace").split("\n")
+    steps = (n for n, line in enumerate(lines, 1) if re.search(rf"uses:.*{action}@", line))
+    return f"{path}:{next(steps, 1)}"
