@@ -1,0 +1,167 @@
+"""Each party uses only the capabilities that were declared."""
+
+from typing import Final
+
+from mcp_trace.checks.listeners import notification, request, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named
+from mcp_trace.session.subjects import CLIENT, SERVER, Json, Notification, Request, Result
+
+_TOOLS: Final = ("tools/list", "tools/call")
+_PROMPTS: Final = ("prompts/list", "prompts/get")
+_SUBSCRIBING: Final = ("resources/subscribe", "resources/unsubscribe")
+_RESOURCES: Final = ("resources/list", "resources/read", "resources/templates/list", *_SUBSCRIBING)
+_NEEDED_FOR: Final = {
+    **dict.fromkeys(_TOOLS, "tools"),
+    **dict.fromkeys(_RESOURCES, "resources"),
+    "logging/setLevel": "logging",
+    "completion/complete": "completions",
+}
+
+
+def declares(capabilities: Json | None, *path: str) -> bool | None:
+    """None when the capabilities are unknown, or too misshapen on the way to tell."""
+    value: object = capabilities
+    for step in path:
+        if type(value) is not dict:
+            return None
+        value = value.get(step)
+        if value is None or value is False:
+            return False
+    return True
+
+
+def _list_changed(feature: str) -> str:
+    return f"notifications/{feature}/list_changed"
+
+
+def _offered(subject: Result | Notification, capability: str) -> Verdict:
+    declared = declares(subject.session.server_capabilities, capability)
+    if declared is not False:
+        return declared
+    if isinstance(subject, Notification):
+        did = f"sent {subject.method}"
+    elif subject.request is None or subject.result.get("isError") is True:
+        return None  # such a result may be the server's way to refuse
+    else:
+        did = f"served {subject.request.method}"
+    return Problem(
+        f"The server {did} but did not declare the {capability} capability.",
+        thing=SESSION,
+        see=subject.session.welcome,
+    )
+
+
+@check(on=[result(*_TOOLS, by=SERVER), notification(_list_changed("tools"), by=SERVER)])
+def tools_capability_declared(subject: Result | Notification) -> Verdict:
+    return _offered(subject, "tools")
+
+
+@check(
+    on=[
+        result(*_RESOURCES, by=SERVER),
+        notification(_list_changed("resources"), "notifications/resources/updated", by=SERVER),
+    ]
+)
+def resources_capability_declared(subject: Result | Notification) -> Verdict:
+    return _offered(subject, "resources")
+
+
+@check(on=[result(*_PROMPTS, by=SERVER), notification(_list_changed("prompts"), by=SERVER)])
+def prompts_capability_declared(subject: Result | Notification) -> Verdict:
+    return _offered(subject, "prompts")
+
+
+@check(on=notification("notifications/message", by=SERVER))
+def logging_capability_declared(log: Notification) -> Verdict:
+    return _offered(log, "logging")
+
+
+@check(on=result("completion/complete", by=SERVER))
+def completions_capability_declared(completion: Result) -> Verdict:
+    return _offered(completion, "completions")
+
+
+def _asked_of_client(asked: Request, capability: str) -> Verdict:
+    declared = declares(asked.session.client_capabilities, capability)
+    if declared is not False:
+        return declared
+    return Problem(
+        f"The server sent {asked.method} to a client that did not declare {capability}.",
+        thing=SESSION,
+        see=asked.session.initialize,
+    )
+
+
+@check(on=request("sampling/createMessage", by=SERVER))
+def sampling_capability_declared(asked: Request) -> Verdict:
+    return _asked_of_client(asked, "sampling")
+
+
+@check(on=request("roots/list", by=SERVER))
+def roots_capability_declared(asked: Request) -> Verdict:
+    return _asked_of_client(asked, "roots")
+
+
+@check(on=request("elicitation/create", by=SERVER))
+def elicitation_capability_declared(asked: Request) -> Verdict:
+    return _asked_of_client(asked, "elicitation")
+
+
+def _asked_of_server(asked: Request, *path: str) -> Verdict:
+    declared = declares(asked.session.server_capabilities, *path)
+    if declared is not False:
+        return declared
+    capability = ".".join(path)
+    return Problem(
+        f"The client sent {asked.method} to a server that did not declare {capability}.",
+        thing=named("capability", capability),
+        see=asked.session.welcome,
+    )
+
+
+@check(on=request(*_NEEDED_FOR, by=CLIENT))
+def client_calls_declared_capability(asked: Request) -> Verdict:
+    """For all but prompts, whose page has a clause of its own on this."""
+    capability = _NEEDED_FOR[asked.method]
+    if capability == "completions" and asked.session.revision == "2024-11-05":
+        return None  # that revision has the method but no capability for it
+    verdict = _asked_of_server(asked, capability)
+    if verdict is OK and asked.method in _SUBSCRIBING:
+        return _asked_of_server(asked, capability, "subscribe")
+    return verdict
+
+
+@check(on=request(*_PROMPTS, by=CLIENT))
+def client_calls_declared_prompts(asked: Request) -> Verdict:
+    return _asked_of_server(asked, "prompts")
+
+
+def _announced(sent: Notification, feature: str, option: str) -> Verdict:
+    session = sent.session
+    by_server = sent.sender == SERVER
+    capabilities = session.server_capabilities if by_server else session.client_capabilities
+    if by_server and not declares(capabilities, feature):
+        return None  # the check of the whole capability reports it
+    declared = declares(capabilities, feature, option)
+    if declared is not False:
+        return declared
+    return Problem(
+        f"The {sent.sender} sent {sent.method} but did not declare {feature}.{option} as true.",
+        see=session.welcome if by_server else session.initialize,
+    )
+
+
+@check(
+    on=[
+        notification(*map(_list_changed, ("tools", "resources", "prompts")), by=SERVER),
+        notification(_list_changed("roots"), by=CLIENT),
+    ]
+)
+def list_changed_capability_declared(changed: Notification) -> Verdict:
+    return _announced(changed, changed.method.split("/")[1], "listChanged")
+
+
+@check(on=notification("notifications/resources/updated", by=SERVER))
+def subscribe_capability_declared(updated: Notification) -> Verdict:
+    return _announced(updated, "resources", "subscribe")
