@@ -148,6 +148,7 @@ def test_markdown(strings):
     tokens = markdown_tokens(output)
     for token in tokens:
         assert token.type not in {"image", "hr", "s_open", "ordered_list_open", "code_block"}
+        assert token.type != "blockquote_open"
         if token.type == "link_open":
             assert token.attrs["href"].startswith("https://modelcontextprotocol.io/")
         elif token.type.startswith("html_"):

@@ -36,6 +36,11 @@ def test_a_pass_is_quiet_and_says_how_much_it_covers():
     ]
 
 
+def test_coverage_is_not_repeated_when_the_reason_gives_it():
+    output = text.render(report("pass", reason="Passed; 1 of 1 clauses were observed."))
+    assert output.count("1 of 1") == 1
+
+
 def test_everything_in_a_report_is_shown():
     output = text.render(everything())
     for expected in (

@@ -104,6 +104,8 @@ def extent(report: Report) -> str:
     read = f"{plural(len(report.traces), 'trace')} ({sessions}, {events})"
     if not applicable:
         return f"No clause was observed in {read}."
+    if f"{observed} of {applicable} " in report.reason:
+        return f"Read {read}."
     return f"Observed {observed} of {plural(applicable, 'applicable clause')} in {read}."
 
 

@@ -14,6 +14,7 @@ from mcp_trace.report.model import ClauseResult, Finding, Report
 
 _IN_FULL: Final = 3
 _LISTED: Final = 50
+_FLATTENED: Final = re.compile(r"[^0-9A-Za-z]")
 _TOTALS: Final = ("tests", "failures", "errors", "skipped")
 
 
@@ -22,8 +23,7 @@ def render(report: Report) -> str:
     for finding in report.findings:
         for clause in finding.clauses:
             findings.setdefault(f"{clause}@{finding.revision}", []).append(finding)
-    # The report does not hold `--fail-on`, but only warnings can explain such a failure.
-    strict = report.verdict == "fail" and not (report.open_findings("error") or report.unmet)
+    strict = _failed_on_warnings(report)
     suites = {
         f"MCP {revision}": [_clause(row, findings.get(row.key, []), strict) for row in rows]
         for revision, rows in digest.by_revision(report).items()
@@ -32,6 +32,13 @@ def render(report: Report) -> str:
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
     red = any(case.is_failure() for cases in suites.values() for case in cases)
     return _document({"mcp-trace": _run_cases(report, red), **suites})
+
+
+def _failed_on_warnings(report: Report) -> bool:
+    """The report does not hold `--fail-on`, so this asks whether anything else could have."""
+    advice = any(finding.is_advice for finding in report.open_findings("notice"))
+    others = report.open_findings("error") or report.unmet or advice
+    return report.verdict == "fail" and not others
 
 
 def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> Any:
@@ -151,7 +158,7 @@ def _number_repeats(cases: list[Any]) -> None:
     repeats: Counter[str] = Counter()
     for case in cases:
         name = case.name
-        while (flat := re.sub(r"[^0-9A-Za-z]", "-", case.name)) in taken:
+        while (flat := _FLATTENED.sub("-", case.name)) in taken:
             repeats[name] += 1
             case.name = f"{name} ({repeats[name] + 1})"
         taken.add(flat)

@@ -81,7 +81,7 @@ def _add_clause_findings(page: Page, findings: list[Finding], new: set[tuple[str
 
     page.add_entries(range(len(findings)), entry, most=_PER_CLAUSE)
     explained = (("Rule", guidance.summary), ("Fix", guidance.fix))
-    page.add("<br>\n".join(f"> **{label}:** {prose(text)}" for label, text in explained if text))
+    page.add("<br>\n".join(f"**{label}:** {prose(text)}" for label, text in explained if text))
 
 
 def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
@@ -93,8 +93,8 @@ def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
     facts = [
         where,
         first.pointer and f"member {code(first.pointer)}",
-        f"related: line {first.related_line}" if first.related_line else "",
         f"{finding.count:,} times" if finding.count > 1 else "",
+        f"see also line {first.related_line}" if first.related_line else "",
         f"also breaks {prose(', '.join(finding.clauses[1:]))}" if finding.clauses[1:] else "",
     ]
     entry = f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}<br>\n"

@@ -30,7 +30,7 @@ def add_counts(page: Page, revisions: Revisions) -> None:
         numbers = (str(tallies[revision][status]) for status in statuses)
         return row(prose(revision, 40), *numbers, f"{observed} of {applicable}")
 
-    titles = row("Revision", *map(str.capitalize, statuses), "Coverage")
+    titles = row("Clauses of", *map(str.capitalize, statuses), "Coverage")
     head = f"{titles}\n|:--|{'--:|' * (len(statuses) + 1)}\n"
     page.add_entries(list(revisions), counts, most=_MAX_REVISIONS, head=head)
 
@@ -53,19 +53,21 @@ def _add_observed(page: Page, name: str, by_status: Revisions) -> None:
         return
     counts = ", ".join(f"{len(by_status[s])} {s}" for s in _MARKS if s in by_status)
     page.fold(f"<b>{name}</b>: {counts}")
-    head = "| Clause | Outcome | Examined | Level | Rule |\n|:--|:--|--:|:--|:--|\n"
+    # The padding keeps the column wide enough that no ID breaks at its hyphen.
+    titles = row("Clause" + "&nbsp;" * 9, "Outcome", "Examined", "Broken", "Level", "Rule")
+    head = f"{titles}\n|:--|:--|--:|--:|:--|:--|\n"
     page.add_entries(shown, _observed_row, most=_MAX_ROWS, share=_TABLE_BYTES, head=head)
     page.end_fold()
 
 
 def _observed_row(result: ClauseResult) -> str:
     status, guidance = digest.status(result), digest.guidance(result.id, result.revision)
-    broken = f" ({result.violations:,}&nbsp;broken)" if result.violations else ""
     return row(
         _link(result, guidance),
         f"{_MARKS[status]}&nbsp;{status}",
-        f"{result.examined:,}{broken}",
-        prose(result.level, 40),
+        f"{result.examined:,}",
+        f"{result.violations:,}" if result.violations else "",
+        prose(result.level, 40).replace(" NOT", "&nbsp;NOT"),
         prose(guidance.summary),
     )
 

@@ -8,7 +8,12 @@ from mcp_trace.render.safe_text import short_line
 
 # Escaping is not enough: GitHub finds links, mentions and emoji after it has parsed the markdown,
 # everywhere but in code. So each word that is not plainly harmless goes into a code span.
-_PIECE: Final = re.compile(r"""(\(?)(`[^`]+`|"[^"]*"|[^ ]+?)([.,;:!?)]{0,3})(?: +|$)""")
+_PIECE: Final = re.compile(
+    r"""(\(?)
+    (`[^`]+` | "(?:[^"\\]|\\.)*" | \{.*?\} | \[.*?\] | [^ ]+?)  # code, a JSON value, or a word
+    ([.,;:!?)]{0,3})(?:[ ]+|$)""",
+    re.VERBOSE,
+)
 _HARMLESS: Final = re.compile(r"""'?[^\W_]+(?:[-/.,'][^\W_]+)*'?""")
 _LINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
 _SENTENCES: Final = re.compile(r"[A-Za-z](?:[A-Za-z0-9,;'/ -]|[.:](?= |$))*")
@@ -18,7 +23,8 @@ _BACKTICKS: Final = re.compile("`+")
 
 def prose(text: str, limit: int = 600) -> str:
     """A sentence as one line of markdown, with no markup but code spans."""
-    return _LIST_MARKER.sub(r"\1\\\2", fence_words(short_line(text, limit), _is_harmless))
+    line = fence_words(short_line(text, limit), _is_harmless)
+    return _LIST_MARKER.sub(r"\1\\\2", line) if line[:1].isdigit() else line
 
 
 def fence_words(line: str, is_harmless: Callable[[str], bool]) -> str:
@@ -54,6 +60,8 @@ def row(*cells: str) -> str:
 
 
 def _is_harmless(word: str) -> bool:
+    if word.isalpha():
+        return True
     return bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
 
 

@@ -8,22 +8,23 @@ _NOT_PLAIN_ASCII: Final = re.compile(r"[^ -~]")
 # A runner may compare by culture, which skips some printable marks, so anything beyond ASCII
 # may stand between the characters of a command's opening.
 _BRACKET_COMMAND: Final = re.compile(r"(#[^\0-\x7f]*#[^\0-@\[-`{-\x7f]*)\[")
-_COLON_COMMAND: Final = re.compile(r"^([^!-~]*:[^\0-\x7f]*):")
+_COLON_COMMAND: Final = re.compile(r"[^!-~]*:[^\0-\x7f]*(?=:)")
 
 
 def log_line(text: str) -> str:
     """Any text as one line that is safe to print to a terminal or a runner's log."""
-    return _COLON_COMMAND.sub(r"\1\\:", _BRACKET_COMMAND.sub(r"\1\\[", _visible(text)))
+    if not text.isprintable():
+        text = _NOT_PLAIN_ASCII.sub(_spell_out, text)
+    if "#" in text:
+        text = _BRACKET_COMMAND.sub(r"\1\\[", text)
+    opening = _COLON_COMMAND.match(text)
+    return f"{opening[0]}\\{text[opening.end() :]}" if opening else text
 
 
 def short_line(text: str, limit: int = 600) -> str:
     """Like `log_line`, and at most `limit` characters long."""
     line = log_line(text[: limit + 1])
     return line if len(line) <= limit else line[: limit - 3] + "..."
-
-
-def _visible(text: str) -> str:
-    return text if text.isprintable() else _NOT_PLAIN_ASCII.sub(_spell_out, text)
 
 
 def _spell_out(match: re.Match[str]) -> str:
