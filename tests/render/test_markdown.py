@@ -26,7 +26,7 @@ def unfolded(summary):
 def test_the_verdict_comes_first_then_findings_then_folded_clauses():
     summary = markdown.render(report())
     assert summary.startswith("## ❌ MCP conformance: failed\n\nThe reason for this fail.\n")
-    assert summary.index(MESSAGE) < summary.index("<details>") < summary.index("| Clause |")
+    assert summary.index(MESSAGE) < summary.index("<details>") < summary.index("| Outcome |")
 
 
 def test_everything_in_a_report_is_shown():
