@@ -1,0 +1,1 @@
+"""A client that drives a server through as much of the specification as it safely can."""

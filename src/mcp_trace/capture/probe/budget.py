@@ -1,0 +1,46 @@
+"""The bounds on a whole probe."""
+
+import time
+from typing import Final
+
+from mcp_trace.capture.probe.settings import Settings
+
+_MAX_BYTES: Final = 128 * 2**20
+_MAX_MESSAGES: Final = 100_000
+
+
+class Stop(Exception):
+    """The probe ends here; what it has recorded is still judged. The message says why."""
+
+
+class Budget:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._deadline = time.monotonic() + settings.max_time
+        self._bytes = 0
+        self._messages = 0
+        self.requests = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0, self._deadline - time.monotonic())
+
+    @property
+    def flooded(self) -> bool:
+        return self._bytes > _MAX_BYTES or self._messages > _MAX_MESSAGES
+
+    def received(self, size: int, messages: int) -> None:
+        self._bytes += size
+        self._messages += messages
+
+    def check(self) -> None:
+        if self.flooded:
+            raise Stop(f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB")
+        if not self.seconds_left:
+            raise Stop(f"it reached --max-time ({self._settings.max_time:g} s)")
+
+    def spend(self) -> None:
+        self.check()
+        if self.requests >= self._settings.max_requests:
+            raise Stop(f"it reached --max-requests ({self._settings.max_requests})")
+        self.requests += 1

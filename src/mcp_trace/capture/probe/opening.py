@@ -1,0 +1,87 @@
+"""The start of a session in each era, and what it means when a server refuses it."""
+
+from mcp_trace.capture.probe.client import Call, Client
+from mcp_trace.capture.probe.protocol import (
+    CLIENT_INFO,
+    HANDSHAKE_REVISIONS,
+    STATELESS,
+    Json,
+    as_object,
+)
+from mcp_trace.capture.routing import member
+from mcp_trace.trace.redaction import excerpt
+
+
+class Refused(Exception):
+    """The server would not open a session. The message says how it answered."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        super().__init__(f"answered {call.method} with {_answer(call)}{_advice(call)}")
+
+    @property
+    def wants_credentials(self) -> bool:
+        return self.call.flight.status in (401, 403)
+
+    @property
+    def is_mcp(self) -> bool:
+        """Otherwise the URL or the credentials are wrong, which is no verdict on the server."""
+        status = self.call.flight.status or 200
+        return not self.wants_credentials and (status < 300 or self.call.response is not None)
+
+
+async def discover(client: Client, patience: float, owed: bool) -> Json:
+    """The server's capabilities on 2026-07-28. Unless an answer is `owed`, silence refuses."""
+    if client.http:
+        client.http.version = STATELESS
+    call = client.start("server/discover")
+    if owed:
+        await client.insist(call, patience)
+    else:
+        await client.wait(call, patience)
+    result = call.result or {}
+    versions = result.get("supportedVersions")
+    # Some older servers answer every method that they do not know with an empty result.
+    if not (STATELESS in versions if isinstance(versions, list) else "capabilities" in result):
+        raise Refused(call)
+    return as_object(result.get("capabilities"))
+
+
+async def initialize(client: Client, version: str, patience: float) -> Json:
+    """The server's capabilities. The client goes on in the revision that the server chose."""
+    params = {
+        "protocolVersion": version,
+        "capabilities": client.answers.capabilities,
+        "clientInfo": CLIENT_INFO,
+    }
+    call = client.start("initialize", params, deliberate=version not in HANDSHAKE_REVISIONS)
+    result = (await client.insist(call, patience)).result
+    if result is None or result.get("protocolVersion") not in HANDSHAKE_REVISIONS:
+        raise Refused(call)
+    client.answers.revision = result["protocolVersion"]
+    if client.http and client.answers.revision >= "2025-06-18":
+        client.http.version = client.answers.revision
+    await client.notify("notifications/initialized")
+    return as_object(result.get("capabilities"))
+
+
+def _answer(call: Call) -> str:
+    status, error = call.flight.status, member(call.response, "error")
+    if status and status >= 300:
+        return f"HTTP {status}" + (f" and the error {excerpt(error)}" if error else "")
+    if error:
+        return f"the error {excerpt(error)}"
+    if version := member(call.result, "protocolVersion"):
+        return f"the revision {excerpt(version, 40)}, which has no known handshake"
+    return "no JSON-RPC response" if call.response is None else "a result that names no revision"
+
+
+def _advice(call: Call) -> str:
+    status = call.flight.status or 0
+    if status in (401, 403):
+        return "; give valid credentials with --header"
+    if status in (404, 405) and call.response is None:
+        return "; --url must be a Streamable HTTP endpoint, often /mcp, and not an HTTP+SSE one"
+    if 300 <= status < 400:
+        return "; only a 307 or 308 within the origin is followed, so give the final URL"
+    return ""

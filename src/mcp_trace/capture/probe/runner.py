@@ -1,0 +1,214 @@
+"""Runs a whole probe: one session after another, and a new one when the server breaks one."""
+
+import itertools
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+from mcp_trace.capture.probe.answers import Answers, full_capabilities
+from mcp_trace.capture.probe.authorization import fetch_resource_metadata
+from mcp_trace.capture.probe.budget import Budget, Stop
+from mcp_trace.capture.probe.client import Client, Lost
+from mcp_trace.capture.probe.connecting import link_maker
+from mcp_trace.capture.probe.link import Link
+from mcp_trace.capture.probe.opening import Refused, discover, initialize
+from mcp_trace.capture.probe.plan import bare_plan, full_plan
+from mcp_trace.capture.probe.protocol import HANDSHAKE_REVISIONS, STATELESS, UNSUPPORTED_VERSION
+from mcp_trace.capture.probe.settings import ProbeError, Settings
+from mcp_trace.capture.probe.steps.http_refusals import older_client_faults
+from mcp_trace.capture.probe.visit import Notebook, Step, Visit
+from mcp_trace.trace.writer import TraceWriter
+
+_MAX_INCIDENTS: Final = 5
+
+Plan = Callable[[Visit], Iterator[Step]]
+Progress = Callable[[str], None]
+
+
+@dataclass
+class Incident:
+    """The server hung or went away."""
+
+    what: str
+    link: Link
+
+
+@dataclass
+class Outcome:
+    revisions: list[str] = field(default_factory=list)
+    """Those that the server accepted."""
+    notebook: Notebook = field(default_factory=Notebook)
+    incidents: list[Incident] = field(default_factory=list)
+    stopped: bool = False
+    error: str | None = None
+    """Why the probe could not do what it was asked to."""
+    failure: str | None = None
+    """How the server itself kept every session from opening."""
+
+
+async def run_probe(
+    settings: Settings, writer: TraceWriter, progress: Progress = lambda text: None
+) -> Outcome:
+    outcome, budget = Outcome(), Budget(settings)
+    try:
+        with tempfile.TemporaryDirectory(prefix="mcp-trace-", ignore_cleanup_errors=True) as root:
+            async with link_maker(settings, writer, budget) as connect:
+                await _Runner(settings, budget, connect, Path(root), outcome, progress).run()
+    except Stop as stop:
+        outcome.stopped = True
+        outcome.notebook.note(f"The probe stopped early, since {stop}.")
+        if not outcome.revisions:
+            outcome.failure = f"the probe stopped before a session opened, since {stop}"
+    except ProbeError as error:
+        outcome.error = str(error)
+    return outcome
+
+
+class _Runner:
+    def __init__(
+        self,
+        settings: Settings,
+        budget: Budget,
+        connect: Callable[[], Link],
+        root: Path,
+        outcome: Outcome,
+        progress: Progress,
+    ) -> None:
+        self._settings = settings
+        self._budget = budget
+        self._connect = connect
+        self._root = root.as_uri()
+        self._outcome = outcome
+        self._progress = progress
+        # No header tells stateless clients apart, so they share one count.
+        self._stateless_ids = itertools.count()
+        self._fatal: set[str] = set()
+        """The steps that broke a session. They are not tried again."""
+        self._link: Link | None = None
+
+    async def run(self) -> None:
+        only, accepted = self._settings.revision, self._outcome.revisions
+        refusal: Refused | Lost | None = None
+        for revision in [only] if only else [STATELESS, *HANDSHAKE_REVISIONS]:
+            try:
+                if revision not in accepted:
+                    await self._visit(revision, full_plan)
+            except (Refused, Lost) as error:
+                if revision == STATELESS and not only:
+                    continue  # an older server may refuse, ignore or die of server/discover
+                refusal = refusal or error
+                if isinstance(error, Lost):
+                    self._note_incident(f"While starting, the server {error}.")
+                if isinstance(error, Lost) or error.wants_credentials:
+                    break
+        if not accepted:
+            self._explain(refusal)
+        with suppress(Refused, Lost):
+            await self._follow_up()
+
+    async def _follow_up(self) -> None:
+        accepted = self._outcome.revisions
+        older = [revision for revision in accepted if revision != STATELESS]
+        if older:
+            if self._outcome.notebook.asking:
+                await self._visit(older[0], bare_plan)
+            async with self._client(older[0]) as client:
+                await initialize(client, UNSUPPORTED_VERSION, self._settings.patience)
+                await client.check_alive()
+        elif accepted and not self._settings.revision:
+            await self._visit(STATELESS, older_client_faults)
+
+    def _explain(self, refusal: Refused | Lost | None) -> None:
+        if isinstance(refusal, Refused) and not refusal.is_mcp:
+            raise ProbeError(f"the server {refusal}")
+        self._outcome.failure = f"no session opened: the server {refusal}"
+
+    async def _visit(self, asked: str, plan: Plan) -> None:
+        """Follow a plan. Raises Refused or Lost if the first session does not open."""
+        accepted = self._outcome.revisions
+        async with AsyncExitStack() as session:
+            visit = await self._open(session, asked, plan)
+            if self._settings.revision not in (None, visit.revision):
+                raise ProbeError(f"the server answered {visit.revision} when asked for {asked}")
+            if plan is full_plan:
+                if visit.revision in accepted:
+                    await visit.client.check_alive()
+                    return
+                visit.thorough = set(accepted) <= {STATELESS}
+                accepted.append(visit.revision)
+            for step in plan(visit):
+                if step.name in self._fatal:
+                    continue
+                if visit.client.link.lost:
+                    await session.aclose()
+                    await self._reopen(session, visit, plan)
+                await self._take(step, visit)
+
+    async def _take(self, step: Step, visit: Visit) -> None:
+        self._progress(f"{visit.revision}, {self._budget.requests} requests: {step.name}")
+        try:
+            await step.run(visit, *step.arguments)
+        except Lost as lost:
+            self._fatal.add(step.name)
+            self._note_incident(f"At {step.name} on {visit.revision}, the server {lost}.")
+        if len(self._outcome.incidents) >= _MAX_INCIDENTS:
+            raise Stop(f"the server hung or went away {_MAX_INCIDENTS} times")
+
+    async def _open(self, session: AsyncExitStack, revision: str, plan: Plan) -> Visit:
+        self._progress(f"{revision}: opening a session")
+        settings = self._settings
+        client = await session.enter_async_context(self._client(revision))
+        if plan is bare_plan:
+            client.answers.capabilities = {}
+        try:
+            if revision == STATELESS:
+                owed = STATELESS in (settings.revision, *self._outcome.revisions)
+                capabilities = await discover(client, settings.patience, owed)
+            else:
+                capabilities = await initialize(client, revision, settings.patience)
+        except Refused as refused:
+            await self._after_refusal(client, refused)
+            raise
+        except Lost:
+            if client.http and (cause := client.http.endpoint.unreachable):
+                if self._outcome.revisions:
+                    raise Stop(f"the server went away: {cause}") from None
+                raise ProbeError(f"cannot reach the server: {cause}") from None
+            raise
+        return Visit(client, capabilities, settings, self._outcome.notebook, thorough=False)
+
+    async def _after_refusal(self, client: Client, refused: Refused) -> None:
+        last_try = self._settings.revision or not client.stateless
+        if client.http and refused.call.flight.status == 401 and last_try:
+            await fetch_resource_metadata(client.http.endpoint, refused.call.flight)
+        elif self._outcome.revisions == [STATELESS] and not (client.stateless or client.http):
+            # Shows the judge that this process, too, is a server of the newer era.
+            client.answers.revision = STATELESS
+            client.answers.capabilities = full_capabilities(STATELESS)
+            await client.check_alive()
+
+    async def _reopen(self, session: AsyncExitStack, visit: Visit, plan: Plan) -> None:
+        try:
+            client = (await self._open(session, visit.revision, plan)).client
+        except (Refused, Lost) as error:
+            raise Stop(f"in a new session the server {error}") from None
+        client.param_headers, visit.client = visit.client.param_headers, client
+        visit.subscribed, visit.listening = [], []
+
+    @asynccontextmanager
+    async def _client(self, revision: str) -> AsyncIterator[Client]:
+        self._budget.check()
+        link = self._link = self._connect()
+        answers = Answers(revision, full_capabilities(revision), self._root)
+        ids = self._stateless_ids if revision == STATELESS else itertools.count()
+        try:
+            yield Client(link, answers, ids, self._budget, self._settings.timeout)
+        finally:
+            await link.close()
+
+    def _note_incident(self, what: str) -> None:
+        assert self._link
+        self._outcome.incidents.append(Incident(what, self._link))

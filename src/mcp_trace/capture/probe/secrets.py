@@ -1,0 +1,56 @@
+"""Keeps the values of `--header`, and of the URL's query, out of the trace and the terminal."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Final
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from mcp_trace.capture.probe.settings import Settings
+from mcp_trace.trace.redaction import MASK, mask_headers
+
+_SHORTEST: Final = 8
+# Replacing these wherever they occur would change what the server said.
+_ORDINARY: Final = re.compile(
+    r"[a-z]{1,15}|\d{4}-\d\d-\d\d|(application|text)/[a-z+.-]+|https?://[^/@]+/?"
+)
+
+
+def hidden_header(name: str, value: str) -> str:
+    """What the trace holds for a header that the user gave: at most its scheme."""
+    masked = mask_headers({name: value})[name]
+    return masked if name.endswith("authorization") else MASK
+
+
+class Secrets:
+    """Takes the values out of whatever a server sends back."""
+
+    def __init__(self, settings: Settings) -> None:
+        forms = {
+            form.encode()
+            for value in _values(settings)
+            if len(value) >= _SHORTEST
+            for form in _spellings(value)
+        }
+        self._forms = sorted(forms, key=len, reverse=True)
+
+    def scrub(self, line: bytes) -> bytes:
+        for form in self._forms:
+            # The stand-in must stay legal inside a number, a name or a URI.
+            line = line.replace(form, b"11111111" if form.isdigit() else b"REDACTED")
+        return line
+
+
+def _values(settings: Settings) -> Iterator[str]:
+    for name, value in [*settings.headers.items(), *parse_qsl(urlsplit(settings.url or "").query)]:
+        credential = mask_headers({name: value})[name] != value
+        parts = [part.partition("=")[2] for part in value.split(";")] if name == "cookie" else []
+        for part in (value.rpartition(" ")[2] if credential else value, *parts):
+            if credential or not _ORDINARY.fullmatch(part):
+                yield part
+
+
+def _spellings(value: str) -> set[str]:
+    escaped = json.dumps(value)[1:-1]
+    plain = json.dumps(value, ensure_ascii=False)[1:-1]
+    return {plain, escaped, escaped.replace("/", r"\/"), quote(value, safe="")}

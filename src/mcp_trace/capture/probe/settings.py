@@ -1,0 +1,122 @@
+"""What the user asked of a probe."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Final, NoReturn
+from urllib.parse import urlsplit
+
+from mcp_trace.capture.probe.protocol import Json
+
+# What a program needs to start and find its files, on POSIX and on Windows.
+_INHERITED: Final = frozenset(
+    {"HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"}
+    | {"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES"}
+    | {"PROCESSOR_ARCHITECTURE", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME"}
+    | {"USERPROFILE", "WINDIR", "LD_LIBRARY_PATH", "VIRTUAL_ENV"}
+)
+_OWN_HEADERS: Final = re.compile(r"accept|content-(type|length)|last-event-id|mcp-.*")
+_HEADER_NAME: Final = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_VARIABLE: Final = re.compile(r"\$\{(\w+)\}|(?<!\S)\$([A-Za-z_]\w*)$")
+
+
+class ProbeError(Exception):
+    """The probe cannot start. The message is for the user, and holds no secret."""
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    named: Mapping[str, Json | None] = field(default_factory=dict)
+    """The tools of `--call`, with their arguments where those were given."""
+    everything: bool = False
+    skipped: frozenset[str] = frozenset()
+
+    def allows(self, name: str, read_only: bool) -> bool:
+        if name in self.skipped:
+            return False
+        return self.everything or (name in self.named if self.named else read_only)
+
+
+@dataclass(frozen=True)
+class Settings:
+    command: tuple[str, ...] = ()
+    url: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    revision: str | None = None
+    tools: ToolChoice = ToolChoice()
+    timeout: float = 15
+    max_time: float = 300
+    max_requests: int = 2000
+
+    @property
+    def patience(self) -> float:
+        """The wait for a server that is starting, or may be busy with a cancelled call."""
+        return 2 * self.timeout
+
+
+def check_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ProbeError("--url must be an http or https URL, such as http://localhost:3000/mcp")
+    if "@" in parts.netloc:
+        raise ProbeError("--url holds credentials; give them with --header instead")
+    return url
+
+
+def parse_calls(options: Iterable[str]) -> dict[str, Json | None]:
+    calls: dict[str, Json | None] = {}
+    for option in options:
+        name, given, text = option.partition("=")
+        if not name:
+            raise ProbeError("--call needs a tool's name, as NAME or NAME=JSON")
+        if calls.get(name) is not None:
+            raise ProbeError(f"--call {name}: the tool is named twice")
+        try:
+            calls[name] = json.loads(text, parse_constant=_not_json) if given else None
+        except (ValueError, RecursionError) as error:
+            raise ProbeError(f"--call {name}: the arguments are not JSON: {error}") from None
+        if given and not isinstance(calls[name], dict):
+            raise ProbeError(f"--call {name}: the arguments must be a JSON object")
+    return calls
+
+
+def _not_json(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a number")
+
+
+def server_environment(options: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in environ.items() if name.upper() in _INHERITED}
+    for option in options:
+        name, given, value = option.partition("=")
+        if not name:
+            raise ProbeError("--env needs a variable's name, as NAME or NAME=VALUE")
+        if not given and name not in environ:
+            raise ProbeError(f"--env {name}: the variable is not set")
+        env[name] = value if given else environ[name]
+    return env
+
+
+def parse_headers(options: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
+    """Names come back in lower case. `${NAME}`, or `$NAME` as the last word, is a variable."""
+    headers = {}
+    for number, option in enumerate(options, 1):
+        name, colon, value = (part.strip() for part in option.partition(":"))
+        if not colon or not _HEADER_NAME.fullmatch(name):
+            raise ProbeError(f"--header number {number} is not of the form 'Name: value'")
+        if _OWN_HEADERS.fullmatch(name.lower()):
+            raise ProbeError(f"--header {name}: the probe sets this header itself")
+        for found in _VARIABLE.finditer(value):
+            if not environ.get(variable := found[1] or found[2], "").strip():
+                raise ProbeError(f"--header {name}: the variable {variable} is empty or not set")
+        value = _VARIABLE.sub(lambda found: environ[found[1] or found[2]].strip(), value)
+        if not value.replace("\t", " ").isprintable():
+            raise ProbeError(f"--header {name}: the value holds a control character")
+        headers[name.lower()] = value
+    return headers

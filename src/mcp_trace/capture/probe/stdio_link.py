@@ -1,0 +1,131 @@
+"""A session over the standard streams of a fresh server process."""
+
+import asyncio
+import queue
+import subprocess
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, Final
+
+from mcp_trace.capture.child import Child
+from mcp_trace.capture.framing import LineSplitter
+from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
+from mcp_trace.capture.pipes import read_chunks, write_all
+from mcp_trace.capture.probe.budget import Budget
+from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
+from mcp_trace.capture.probe.settings import Settings
+from mcp_trace.capture.stdio_tap import StdioTap
+from mcp_trace.trace.events import STDIO, TO_SERVER, Event, Exit
+from mcp_trace.trace.writer import TraceWriter
+
+_EXIT_SECONDS: Final = 5.0
+_DRAIN_SECONDS: Final = 1.0
+_TAIL_BYTES: Final = 16 * 1024
+_TAIL_LINES: Final = 20
+
+
+class StdioLink(Link):
+    """Threads only move bytes. The event loop records them, so the trace has the client's order."""
+
+    def __init__(self, settings: Settings, writer: TraceWriter, budget: Budget) -> None:
+        super().__init__()
+        self._child = Child(settings.command, env=settings.env, stderr=subprocess.PIPE)
+        self._writer = writer
+        self._budget = budget
+        self._tap = StdioTap(writer)
+        self._loop = asyncio.get_running_loop()
+        self._lines = LineSplitter(MAX_MESSAGE_BYTES)
+        self._stderr = b""
+        self._exited = asyncio.Event()
+        self._input_open = True
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._turn = threading.Semaphore()
+        process = self._child.process
+        self._writing = _start(self._write, process.stdin)
+        readers = _start(self._read, process.stdout), _start(self._read_stderr, process.stderr)
+        _start(self._watch, readers)
+
+    def send(self, message: Any, headers: Headers, deliberate: bool) -> Flight:
+        if self._input_open:
+            line = encode(message) + b"\n"
+            self._tap.to_server(line, deliberate=deliberate)
+            self._outgoing.put(line)
+        return _StdioFlight(self._exited, self._give_up)
+
+    async def close(self) -> None:
+        with self._child:
+            self._input_open = False
+            self._tap.input_closed()
+            self._outgoing.put(None)
+            await asyncio.to_thread(self._writing.join, _DRAIN_SECONDS)
+            unwell = self.lost or self._budget.flooded
+            await asyncio.to_thread(self._child.stop, _DRAIN_SECONDS if unwell else _EXIT_SECONDS)
+            await self._exited.wait()
+
+    def stderr_tail(self) -> list[str]:
+        lines = self._stderr.decode(errors="replace").rstrip().splitlines()
+        # A line that lost its start could show part of a secret, which masking would not know.
+        return lines[len(self._stderr) == _TAIL_BYTES :][-_TAIL_LINES:]
+
+    def _give_up(self, waited: float) -> None:
+        self.lost = f"did not answer within {waited:g} s"
+        self._input_open = False
+        abort = Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-abort", timeout=waited)
+        self._writer.write(abort)
+
+    def _on_output(self, chunk: bytes) -> None:
+        self._turn.release()
+        if self._budget.flooded:
+            self._writer.close()  # a trace may stop anywhere, but must have no hole
+            return
+        self._tap.to_client(chunk)
+        lines = self._lines.feed(chunk)
+        self._budget.received(len(chunk), len(lines))
+        for line in lines:
+            for message in decode(line):
+                self.deliver(message)
+
+    def _on_exit(self, exit: Exit) -> None:
+        self._tap.exited(exit)
+        how = f"signal {exit.signal}" if exit.code is None else f"status {exit.code}"
+        self.lost = self.lost or f"exited with {how}"
+        self._exited.set()
+
+    def _write(self, stdin: IO[bytes]) -> None:
+        with suppress(OSError, ValueError):  # the server is gone, which `_watch` reports
+            while line := self._outgoing.get():
+                write_all(stdin.fileno(), line)
+
+    def _read(self, stdout: IO[bytes]) -> None:
+        with stdout, suppress(RuntimeError):  # the loop has closed
+            for chunk in read_chunks(stdout.fileno()):
+                self._turn.acquire()
+                self._loop.call_soon_threadsafe(self._on_output, chunk)
+
+    def _read_stderr(self, stderr: IO[bytes]) -> None:
+        with stderr:
+            for chunk in read_chunks(stderr.fileno()):
+                self._stderr = (self._stderr + chunk)[-_TAIL_BYTES:]
+
+    def _watch(self, readers: tuple[threading.Thread, ...]) -> None:
+        exit = self._child.wait()
+        for reader in readers:
+            reader.join(_DRAIN_SECONDS)  # a process that it started may hold the pipe open
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._on_exit, exit)
+
+
+class _StdioFlight(Flight):
+    def __init__(self, exited: asyncio.Event, give_up: Callable[[float], None]) -> None:
+        super().__init__(exited)
+        self._give_up = give_up
+
+    def give_up(self, waited: float) -> None:
+        self._give_up(waited)
+
+
+def _start(work: Callable[[Any], None], argument: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=(argument,), daemon=True)
+    thread.start()
+    return thread

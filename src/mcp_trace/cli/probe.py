@@ -1,0 +1,147 @@
+"""The `probe` command."""
+
+import math
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Final
+
+import typer
+
+from mcp_trace.cli.console import fail
+from mcp_trace.cli.judging import READING, finish, with_judging_options
+from mcp_trace.options import Options
+from mcp_trace.render.safe_text import short_line
+from mcp_trace.report.judgement import Judgement
+from mcp_trace.run import file_judge, run
+from mcp_trace.trace.reader import read_events
+
+if TYPE_CHECKING:
+    from mcp_trace.capture.probe.settings import Settings
+
+# What reports call the trace when it is not kept.
+UNKEPT_TRACE: Final = "probe.jsonl"
+
+
+@with_judging_options(without=READING)
+def probe(
+    options: Options,
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- COMMAND...]", help="The command that starts a stdio server."),
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(metavar="URL", help="A Streamable HTTP endpoint.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", metavar="PATH", help="Keep the trace: a file or a folder."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the trace file.")] = False,
+    call: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=JSON]", help="Call this tool, not the read-only ones."),
+    ] = None,
+    call_all: Annotated[
+        bool, typer.Option("--call-all", help="Call every tool, also those that change things.")
+    ] = False,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Never call this tool.")
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=VALUE]", help="Give the server this environment variable."),
+    ] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help="Send this header; ${VAR} reads a variable."),
+    ] = None,
+    timeout: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", help="The wait for an answer; twice this for the first."),
+    ] = 15,
+    max_time: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Stop probing after this long.")
+    ] = 300,
+    max_requests: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Stop probing after this many requests.")
+    ] = 2000,
+) -> None:
+    """Drive a server through the specification, and judge how it answers."""
+    from mcp_trace.capture.probe import settings as given
+
+    if bool(command) == (url is not None):
+        fail("name one server: mcp-trace probe -- COMMAND..., or mcp-trace probe --url URL")
+    if (header and command) or (env and url):
+        fail("--header goes with --url, and --env with a command")
+    if not all(0 < seconds < math.inf for seconds in (timeout, max_time)):
+        fail("--timeout and --max-time must be more than 0 seconds")
+    try:
+        settings = given.Settings(
+            command=tuple(command or ()),
+            url=None if url is None else given.check_url(url),
+            env=given.server_environment(env or (), os.environ),
+            headers=given.parse_headers(header or (), os.environ),
+            revision=options.revision,
+            tools=given.ToolChoice(given.parse_calls(call or ()), call_all, frozenset(skip or ())),
+            timeout=timeout,
+            max_time=max_time,
+            max_requests=max_requests,
+        )
+    except given.ProbeError as error:
+        fail(str(error))
+    with tempfile.TemporaryDirectory() as folder:
+        destination = os.path.join(folder, UNKEPT_TRACE) if output is None else output
+        judgement = _probe_and_judge(settings, options, destination, force, output is not None)
+    options = options.model_copy(update={"party": "server", "traces": [], "reports": []})
+    finish(run(options, also=[judgement]), options)
+
+
+def _probe_and_judge(
+    settings: "Settings", options: Options, destination: str, force: bool, kept: bool
+) -> Judgement:
+    import asyncio
+
+    from mcp_trace.capture.probe import summary
+    from mcp_trace.capture.probe.runner import run_probe
+    from mcp_trace.capture.probe.secrets import Secrets
+    from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
+
+    try:
+        writer = TraceWriter(destination, force=force, scrub=Secrets(settings).scrub)
+    except CannotWriteTrace as error:
+        fail(str(error))
+    with writer, _progress() as show:
+        outcome = asyncio.run(run_probe(settings, writer, show))
+    for what, lines in summary.stderr_tails(outcome):
+        print(short_line(f"mcp-trace: {what} Its standard error ended with:"), file=sys.stderr)
+        print(*(short_line(f"  | {line}") for line in lines), sep="\n", file=sys.stderr)
+    errors = summary.errors(settings, outcome)
+    if not writer.events:
+        if writer.path.is_file():
+            writer.path.unlink()  # or the next run would need --force
+        return Judgement(errors=errors or [outcome.failure or "the trace could not be written"])
+    name = writer.path.as_posix() if kept else UNKEPT_TRACE
+    judgement = file_judge(options).judge(
+        name, lambda: read_events(str(writer.path), options.limits)
+    )
+    blamed = any(f.party == "server" and f.severity == "error" for f in judgement.findings)
+    if outcome.failure and not blamed:  # a server that never spoke has not passed
+        errors.append(summary.without_secrets(outcome.failure, settings))
+    judgement.errors += errors
+    judgement.traces[0].notes.extend(summary.notes(settings, outcome))
+    return judgement
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Probing") as status:
+        yield lambda text: status.update(Text(short_line(text, 100)))
