@@ -1,0 +1,1 @@
+"""Relays between an agent on stdio and a server on HTTPS."""

@@ -1,0 +1,104 @@
+"""Reads the client file, and the key and certificates that it names."""
+
+import base64
+import codecs
+import os
+import re
+import ssl
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from yarl import URL
+
+from mcp_trace.capture.addresses import BadAddress, parse_url
+from mcp_trace.trace.redaction import mask
+
+_REQUIRED = ("url", "key_file")
+_KEYS = (*_REQUIRED, "ca")
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----(.*?)-----END CERTIFICATE-----", re.DOTALL)
+
+
+class BadClientFile(Exception):
+    """The message begins with the key at fault, and never quotes the key file."""
+
+
+@dataclass(frozen=True)
+class Client:
+    url: URL
+    key: str = field(repr=False)
+    tls: ssl.SSLContext
+
+
+def read_client_file(path: Path) -> Client:
+    settings = _read_settings(path)
+    try:
+        url = parse_url(settings["url"], ("https",))
+    except BadAddress as error:
+        raise BadClientFile(f"url: {error} (in {path})") from None
+    # An agent starts the bridge in a folder of its own choosing.
+    files = {
+        name: path.parent / os.path.expanduser(settings[name])
+        for name in ("key_file", "ca")
+        if name in settings
+    }
+    return Client(url, _read_key(files["key_file"]), _trust(files.get("ca")))
+
+
+def _read_settings(path: Path) -> dict[str, str]:
+    try:
+        settings = tomllib.loads(_read_text("client file", path))
+    except tomllib.TOMLDecodeError as error:
+        raise BadClientFile(f"client file: {path} is not TOML: {error}") from None
+    for name, value in settings.items():
+        if name not in _KEYS:
+            raise BadClientFile(
+                f"{mask(name)}: unknown key in {path}; the keys are {', '.join(_KEYS)}"
+            )
+        if not isinstance(value, str) or not value.strip():
+            raise BadClientFile(f"{name}: must be a string that is not empty (in {path})")
+    for name in _REQUIRED:
+        if name not in settings:
+            raise BadClientFile(f"{name}: missing from {path}")
+    return settings
+
+
+def _read_text(cause: str, path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except (OSError, ValueError) as error:
+        # The name is masked because people paste the key itself in its place.
+        shown = path.parent / mask(path.name)
+        why = getattr(error, "strerror", error)
+        raise BadClientFile(f"{cause}: cannot read {shown}: {why}") from None
+    # Windows PowerShell's `>` writes UTF-16.
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+
+
+def _read_key(path: Path) -> str:
+    words = _read_text("key_file", path).split()
+    if not words:
+        raise BadClientFile(f"key_file: {path} is empty")
+    if len(words) > 1:
+        raise BadClientFile(f"key_file: {path} must hold one token, with no white space inside")
+    if not (words[0].isascii() and words[0].isprintable()):
+        raise BadClientFile(f"key_file: {path} holds a character that a header cannot carry")
+    return words[0]
+
+
+def _trust(bundle: Path | None) -> ssl.SSLContext:
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if bundle is None:
+        tls.load_default_certs()
+        return tls
+    bodies = _CERTIFICATE.findall(_read_text("ca", bundle))
+    if not bodies:
+        raise BadClientFile(f"ca: {bundle} holds no PEM certificate")
+    for number, body in enumerate(bodies, 1):
+        try:
+            tls.load_verify_locations(cadata=base64.b64decode(body))
+        except (ssl.SSLError, ValueError):
+            raise BadClientFile(f"ca: certificate {number} in {bundle} is damaged") from None
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # the bundle may hold an intermediate alone
+    return tls

@@ -1,0 +1,57 @@
+"""Just enough JSON-RPC to tell which request a message answers."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mcp_trace.capture.messages import parse_json
+from mcp_trace.capture.routing import member
+
+
+@dataclass(frozen=True)
+class Message:
+    """A message or a batch, with its text so that it can be passed on as it came."""
+
+    text: bytes
+    value: Any
+
+    @classmethod
+    def parse(cls, text: bytes) -> Self | None:
+        try:
+            return cls(text, parse_json(text))
+        except (ValueError, RecursionError):
+            return None
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        return cls(json.dumps(value, separators=(",", ":")).encode(), value)
+
+    @property
+    def method(self) -> Any:
+        return member(self.value, "method")
+
+    @property
+    def parts(self) -> list[dict[str, Any]]:
+        values = self.value if isinstance(self.value, list) else [self.value]
+        return [value for value in values if isinstance(value, dict)]
+
+    @property
+    def is_jsonrpc(self) -> bool:
+        """An OAuth error also has `error`, but as a string."""
+        return any(
+            "method" in part or "result" in part or isinstance(member(part, "error", "code"), int)
+            for part in self.parts
+        )
+
+    def request_ids(self) -> dict[str, Any]:
+        requests = (part for part in self.parts if "method" in part and "id" in part)
+        return {id_key(request["id"]): request["id"] for request in requests}
+
+    def answered_keys(self) -> list[str]:
+        return [id_key(part.get("id")) for part in self.parts if "method" not in part]
+
+
+def id_key(request_id: Any) -> str:
+    """On the wire 1, "1" and true are three ids, while 1 and 1.0 are one."""
+    whole = isinstance(request_id, float) and request_id.is_integer()
+    return json.dumps(int(request_id) if whole else request_id)

@@ -1,0 +1,40 @@
+"""Reads the server's event streams, and takes them up again where they broke."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mcp_trace.capture.bridge.endpoint import Reply
+
+_DEFAULT_RETRY_SECONDS = 1.0
+_SHORTEST_RETRY_SECONDS = 0.05
+_LONGEST_BACKOFF_SECONDS = 30.0
+
+
+@dataclass
+class Stream:
+    """One stream, over however many connections."""
+
+    on_data: Callable[[bytes], None]
+    last_event_id: str | None = None
+    retry_seconds: float = _DEFAULT_RETRY_SECONDS
+    failures: int = 0
+
+    async def read(self, reply: Reply) -> None:
+        async for event in reply.events():
+            self.failures = 0
+            if event.fields.id is not None:
+                self.last_event_id = event.fields.id
+            if event.fields.retry is not None:
+                self.retry_seconds = max(event.fields.retry / 1000, _SHORTEST_RETRY_SECONDS)
+            if event.data.strip() and event.fields.event in (None, "", "message"):
+                self.on_data(event.data)
+
+    async def pause(self) -> None:
+        """Wait as long as the server asked, and longer after each failure."""
+        backoff = min(self.retry_seconds * 2 ** min(self.failures, 10), _LONGEST_BACKOFF_SECONDS)
+        await asyncio.sleep(max(self.retry_seconds, backoff))
+
+    def headers(self) -> dict[str, str]:
+        resume = {"Last-Event-ID": self.last_event_id} if self.last_event_id else {}
+        return {"Accept": "text/event-stream", **resume}

@@ -1,0 +1,213 @@
+"""Records Streamable HTTP as a reverse proxy."""
+
+import asyncio
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDict
+from yarl import URL
+
+from mcp_trace.capture import signals
+from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
+from mcp_trace.capture.child import Child
+from mcp_trace.capture.http_client import MAX_HEADER_BYTES, describe, plain_session
+from mcp_trace.capture.http_tap import Exchange, HttpTap
+from mcp_trace.capture.known_secrets import KnownSecrets
+from mcp_trace.trace.events import Exit
+from mcp_trace.trace.writer import TraceWriter
+
+URL_VARIABLE = "MCP_TRACE_URL"
+
+# These describe one connection, and the proxy has two.
+_HOP_BY_HOP = frozenset(
+    ("connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade")
+)
+_AIOHTTP_DEFAULTS = ("Content-Type", "Date", "Server")
+_SETTLE_SECONDS = 0.5
+
+
+async def run_proxy(
+    upstream: URL,
+    listener: socket.socket,
+    writer: TraceWriter,
+    secrets: KnownSecrets,
+    command: Sequence[str],
+) -> Exit:
+    """Serve until `command` ends or, with no command, until a signal asks us to stop."""
+    proxy = _Proxy(upstream, listener, writer, secrets)
+    url = str(origin_of(listener).with_path(upstream.raw_path, encoded=True))
+    async with proxy.serving():
+        if command:
+            env = {**os.environ, URL_VARIABLE: url}
+            with (
+                Child(command, env=env, stdin=None, stdout=None) as child,
+                signals.handling(signals.FORWARDED, child.send_signal),
+            ):
+                return await asyncio.to_thread(child.wait)
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        with signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(stop.set)):
+            print(url, flush=True)
+            _tell(f"recording to {writer.path}. Point the client at {url}; Ctrl-C stops.")
+            await stop.wait()
+        return Exit(code=0)
+
+
+class _RelayedResponse(web.StreamResponse):
+    def __init__(self, status: int, reason: str | None, headers: CIMultiDict[str]) -> None:
+        super().__init__(status=status, reason=reason, headers=headers)
+        self.not_sent = [name for name in _AIOHTTP_DEFAULTS if name not in headers]
+
+
+async def _drop_default_headers(_: web.Request, response: web.StreamResponse) -> None:
+    if isinstance(response, _RelayedResponse):
+        for name in response.not_sent:
+            response.headers.popall(name, None)
+
+
+class _Proxy:
+    def __init__(
+        self, upstream: URL, listener: socket.socket, writer: TraceWriter, secrets: KnownSecrets
+    ) -> None:
+        self._upstream = upstream
+        self._listener = listener
+        self._local_only = is_loopback(listener.getsockname()[0])
+        self._writer = writer
+        self._secrets = secrets
+        self._tap = HttpTap(writer)
+        self._session = plain_session()
+        self._endpoints = {upstream.raw_path.rstrip("/")}
+        self._handlers: set[asyncio.Task[object]] = set()
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        app = web.Application()
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        app.on_response_prepare.append(_drop_default_headers)
+        runner = web.AppRunner(
+            app,
+            access_log=None,
+            auto_decompress=False,
+            handler_cancellation=True,
+            max_field_size=MAX_HEADER_BYTES,
+            max_line_size=MAX_HEADER_BYTES,
+            shutdown_timeout=_SETTLE_SECONDS,
+        )
+        async with self._session:
+            await runner.setup()
+            await web.SockSite(runner, self._listener).start()
+            try:
+                yield
+                if self._handlers:
+                    await asyncio.wait(self._handlers, timeout=_SETTLE_SECONDS)
+            finally:
+                # The streams that we now cut were closed by neither party.
+                self._writer.close()
+                for handler in self._handlers:
+                    handler.cancel()
+                await runner.cleanup()
+
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        if handler := asyncio.current_task():
+            self._handlers.add(handler)
+            handler.add_done_callback(self._handlers.discard)
+        body = await request.content.read()
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() in ("bearer", "dpop") and token.strip():
+            self._secrets.add(token.strip())
+        path = request.rel_url.raw_path
+        mcp = self._is_mcp(path, body)
+        exchange = self._tap.request(request.method, path, request.headers, body, mcp=mcp)
+        try:
+            return await self._forward(request, body, exchange)
+        finally:
+            exchange.client_closed()
+
+    def _is_mcp(self, path: str, body: bytes) -> bool:
+        """MCP goes to the upstream's own path, and to any other that has been sent JSON-RPC."""
+        if b'"jsonrpc"' in body and "/.well-known/" not in path:
+            self._endpoints.add(path.rstrip("/"))
+        return path.rstrip("/") in self._endpoints
+
+    async def _forward(
+        self, request: web.Request, body: bytes, exchange: Exchange
+    ) -> web.StreamResponse:
+        headers = _end_to_end(request.headers)
+        if self._names_us(request.host):
+            headers.popall("Host", None)
+        try:
+            answer = await self._session.request(
+                request.method,
+                self._target(request.rel_url),
+                headers=headers,
+                data=body or None,
+                allow_redirects=False,
+            )
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            exchange.server_failed()
+            _tell(text := f"the upstream server: {describe(error)}")
+            return web.Response(status=502, text=f"mcp-trace: {text}\n")
+        async with answer:
+            return await self._relay(request, answer, exchange)
+
+    async def _relay(
+        self, request: web.Request, answer: aiohttp.ClientResponse, exchange: Exchange
+    ) -> web.StreamResponse:
+        exchange.response(answer.status, answer.headers)
+        headers = _end_to_end(answer.headers)
+        if "Location" in headers:
+            headers["Location"] = self._through_us(headers["Location"], request)
+        response = _RelayedResponse(answer.status, answer.reason, headers)
+        with suppress(ConnectionError):  # the client hung up
+            if answer.content.at_eof():
+                exchange.end()
+            await response.prepare(request)
+            while not answer.content.at_eof():
+                try:
+                    chunk = await answer.content.readany()
+                except (aiohttp.ClientError, OSError):
+                    exchange.server_failed()
+                    if request.transport:
+                        request.transport.close()  # or the client would see a clean end
+                    break
+                exchange.body(chunk)
+                if answer.content.at_eof():
+                    exchange.end()
+                await response.write(chunk)
+            else:
+                exchange.end()
+        return response
+
+    def _target(self, asked: URL) -> URL:
+        query = asked.raw_query_string
+        if not query and asked.raw_path.rstrip("/") == self._upstream.raw_path.rstrip("/"):
+            query = self._upstream.raw_query_string
+        target = f"{self._upstream.origin()}{asked.raw_path}"
+        return URL(f"{target}?{query}" if query else target, encoded=True)
+
+    def _names_us(self, host: str) -> bool:
+        """A foreign Host passes, so that the server's defence against DNS rebinding still works."""
+        try:
+            return not self._local_only or is_loopback(URL(f"http://{host}").host)
+        except ValueError:
+            return False
+
+    def _through_us(self, location: str, request: web.Request) -> str:
+        """A redirect to the upstream's own origin would take the client out of the recording."""
+        with suppress(ValueError):
+            url = URL(location, encoded=True)
+            if same_origin(url, self._upstream):
+                return f"http://{request.host}{url.relative()}"
+        return location
+
+
+def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
+    return CIMultiDict(item for item in headers.items() if item[0].lower() not in _HOP_BY_HOP)
+
+
+def _tell(text: str) -> None:
+    print(f"mcp-trace: {text}", file=sys.stderr, flush=True)
