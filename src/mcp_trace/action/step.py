@@ -16,7 +16,7 @@ from mcp_trace.action.workspace import (
 )
 from mcp_trace.config import find_config
 from mcp_trace.errors import UsageError
-from mcp_trace.options import Options
+from mcp_trace.options import Options, build_options
 from mcp_trace.outputs import write_reports
 from mcp_trace.paths import is_within
 from mcp_trace.render import annotations, render
@@ -32,7 +32,7 @@ def run_step(environment: Mapping[str, str]) -> int:
     roots = allowed_roots(inputs)
     # Until the options are known to be sound, the inputs alone say where the reports go.
     files = {field: p for field, p in inputs.report_files().items() if is_within(p, roots)}
-    options = Options().model_copy(update=files)
+    options = build_options(files)
     summary = annotate = True
     try:
         summary, annotate = inputs.switch("summary"), inputs.switch("annotations")

@@ -1,0 +1,7 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        # The examples follow the major version, as users are told to.
+        org/mcp-trace-action/*: ref-pin
+        "*": hash-pin
