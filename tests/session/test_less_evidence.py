@@ -1,0 +1,68 @@
+"""Taking evidence away, or adding another client, never adds an error."""
+
+import json
+import random
+
+import pytest
+
+from tests.clauses.cases import all_cases
+from tests.traces import judge
+
+OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
+
+
+def stripped(events):
+    return [
+        {name: value for name, value in event.items() if name not in OPTIONAL}
+        for event in events
+        if not (event["kind"] == "lifecycle" and "exchange" in event)
+    ]
+
+
+def errors(events, revision=None):
+    findings = judge(events, revision).findings
+    return {(f.check, f.party, str(f.subject)): f.message for f in findings if f.severity == "error"}
+
+
+def added(before, after):
+    return {key: message for key, message in after.items() if key not in before}
+
+
+def legal_cases():
+    for case, revision in all_cases():
+        if revision and case.expect != "breaks" and not case.also and not case.forced:
+            yield f"{case.build.__name__}@{revision}", case.trace(revision).events
+
+
+def test_stripping_the_optional_members_of_a_real_recording_adds_no_error(shared):
+    paths = sorted((shared / "corpus/recorded").glob("*.jsonl"))
+    assert paths
+    for path in paths:
+        events = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+        assert added(errors(events), errors(stripped(events))) == {}, path.name
+
+
+def test_stripping_the_optional_members_of_a_legal_case_adds_no_error():
+    found = {name: errors(stripped(events)) for name, events in legal_cases()}
+    assert {name: error for name, error in found.items() if error} == {}
+
+
+def interleaved(first, second, chance):
+    """Two clients of one server, each in its own order."""
+    other = json.loads(json.dumps(second).replace("0c9e4b7a5d1f", "77d1a0b3e6c2"))
+    for event in other:
+        if "exchange" in event:
+            event["exchange"] += 1000
+    queues, events = [list(first), other], []
+    while queues := [queue for queue in queues if queue]:
+        events.append(chance.choice(queues).pop(0) | {"seq": len(events)})
+    return events
+
+
+@pytest.mark.parametrize("prepare", [list, stripped], ids=["numbered", "stripped"])
+def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
+    chance, found = random.Random(1), {}
+    for name, events in legal_cases():
+        if events[0]["transport"] != "stdio" and (error := errors(prepare(interleaved(events, events, chance)))):
+            found[name] = error
+    assert found == {}
