@@ -19,7 +19,9 @@ ODD = (
 )
 any_json = st.recursive(
     st.sampled_from(ODD) | st.text(max_size=8) | st.integers(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=6), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=6), inner, max_size=3)
+    ),
     max_leaves=6,
 )
 TRACES = [case.trace(revision).events for case, revision in all_cases() if revision]
@@ -27,7 +29,9 @@ TRACES = [case.trace(revision).events for case, revision in all_cases() if revis
 
 def positions(value):
     """Every (holder, key) below a value."""
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
     for key in keys:
         yield value, key
         yield from positions(value[key])
@@ -58,7 +62,9 @@ def test_odd_values_in_the_traffic_of_every_case(shard):
         for _ in range(3):
             changed = copy.deepcopy(events)
             for _ in range(2):
-                mutate(chance.choice(changed[-4:] + changed[-2:] + changed), chance, chance.choice(ODD))
+                mutate(
+                    chance.choice(changed[-4:] + changed[-2:] + changed), chance, chance.choice(ODD)
+                )
             assert_survives(changed)
 
 

@@ -21,7 +21,9 @@ def stripped(events):
 
 def errors(events, revision=None):
     findings = judge(events, revision).findings
-    return {(f.check, f.party, str(f.subject)): f.message for f in findings if f.severity == "error"}
+    return {
+        (f.check, f.party, str(f.subject)): f.message for f in findings if f.severity == "error"
+    }
 
 
 def added(before, after):
@@ -63,6 +65,8 @@ def interleaved(first, second, chance):
 def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
     chance, found = random.Random(1), {}
     for name, events in legal_cases():
-        if events[0]["transport"] != "stdio" and (error := errors(prepare(interleaved(events, events, chance)))):
+        if events[0]["transport"] != "stdio" and (
+            error := errors(prepare(interleaved(events, events, chance)))
+        ):
             found[name] = error
     assert found == {}
