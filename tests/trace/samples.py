@@ -131,3 +131,12 @@ def har_entries():
         entry(30, SAMPLED),
         entry(20, CALL, "id: 1\ndata:\n\n" + stream(PROGRESS, SAMPLE, CALLED), lasts=20),
     ]
+
+
+def messages(events):
+    return [(event.direction, event.payload) for event in events if event.kind == "message"]
+
+
+def lacks(events):
+    """Each lack, with the line of the event that declares it."""
+    return {lack: event.line for event in events for lack in event.lacks or ()}

@@ -14,7 +14,7 @@ from mcp_trace.trace.events import Event
 from mcp_trace.trace.lines import Block, numbered_lines, read_blocks
 from mcp_trace.trace.native import NativeReader, decode_event
 from mcp_trace.trace.records import all_records, log_prefix
-from mcp_trace.trace.source import CHUNK_BYTES, Source, peek
+from mcp_trace.trace.source import CHUNK_BYTES, Source, peek, preview
 
 _HAR: Final = rb'\s*\{\s*"log"\s*:\s*\{'
 _ARRAY: Final = rb"\s*\[\s*(?:[{\]]|\Z)"
@@ -22,6 +22,8 @@ _VS_CODE: Final = (
     rb"(?m)^(?:[^{\n]{0,80}\[(?:editor -> server|server -> editor)\] "
     rb"|[-\d]{10} [:.\d]{12} \[\w+\] (?:Starting server|Connection state:) )"
 )
+_BLOCKS_TO_TELL_BY: Final = 3
+_MOST_LINE_BYTES: Final = 1 << 20
 _EVENT_MEMBERS: Final = frozenset({"seq", "direction", "transport", "kind", "payload"})
 _FORMATS: Final = "give a trace, a HAR file, an mcpsnoop capture, JSON-RPC lines or a VS Code log"
 _NARROW: Final = "narrow the glob, or write reports to another folder"
@@ -52,10 +54,14 @@ def _read_lines(blocks: Iterator[Block], source: Source) -> Iterator[Iterable[Ev
         return
     blocks = chain([block], blocks)
     number, line = next(numbered_lines([block]))
-    is_object = line.lstrip().startswith(b"{")
-    if is_object and _is_event(line):
+    if _is_event(line):
         yield from NativeReader(source).read_blocks(blocks)
-    elif not is_object and re.search(_VS_CODE, block.text):
+        return
+    is_object = line.lstrip().startswith(b"{")
+    first, blocks = preview(blocks, _BLOCKS_TO_TELL_BY)
+    lines = [line[:_MOST_LINE_BYTES] for block in first for line in block.lines]
+    block = Block(block.first, lines, b"\n".join(lines), _MOST_LINE_BYTES)
+    if not is_object and re.search(_VS_CODE, block.text):
         _refuse_if_strict(source, "a VS Code log")
         from mcp_trace.trace.formats.vscode import read_vscode
 

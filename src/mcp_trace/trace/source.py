@@ -6,11 +6,13 @@ import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain
-from typing import Final
+from itertools import chain, islice
+from typing import Final, Never, TypeVar
 
 from mcp_trace.trace import errors
 from mcp_trace.trace.limits import Limits
+
+T = TypeVar("T")
 
 CHUNK_BYTES: Final = 32 * 1024
 STANDARD_INPUT: Final = "-"
@@ -115,7 +117,17 @@ def peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head] if head else [], chunks)
 
 
-def _raise_later(error: Exception) -> Iterator[bytes]:
+def preview(items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
+    """The first `count` items, and the whole stream again."""
+    first: list[T] = []
+    try:
+        first.extend(islice(items, count))
+    except errors.TraceError as error:
+        items = _raise_later(error)
+    return first, chain(first, items)
+
+
+def _raise_later(error: Exception) -> Iterator[Never]:
     yield from ()
     raise error
 

@@ -15,10 +15,10 @@ from mcp_trace.trace.formats.common import (
     starts_mid_session,
 )
 from mcp_trace.trace.formats.senders import Senders
-from mcp_trace.trace.source import Source
+from mcp_trace.trace.source import Source, preview
 
 # How many messages are read ahead, to see whether the file holds both sides in their order.
-_PREVIEW: Final = 1000
+_PREVIEW: Final = 50
 
 _Placed = tuple[Sent, Direction | None]
 
@@ -58,21 +58,12 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
 
 
 def _previewed(placed: Iterator[_Placed], numbering: Numbering) -> Iterator[_Placed]:
-    preview: list[_Placed] = []
-    failure = None
-    try:
-        while len(preview) < _PREVIEW and (item := next(placed, None)):
-            preview.append(item)
-    except errors.TraceError as error:
-        failure = error
-    known = [(sent, direction) for sent, direction in preview if direction]
+    first, placed = preview(placed, _PREVIEW)
+    known = [(sent, direction) for sent, direction in first if direction]
     turns = sum(before[1] != after[1] for before, after in pairwise(known))
     if turns == 0 or starts_mid_session(known[0][0].payload):
         numbering.lack(LACKS_EVENTS)
     if turns == 1 and sum(direction == TO_SERVER for _, direction in known) > 1:
         # One party's log was appended to the other's.
         numbering.lack(LACKS_ORDER)
-    yield from preview
-    if failure:
-        raise failure
-    yield from placed
+    return placed

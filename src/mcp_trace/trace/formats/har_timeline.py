@@ -92,8 +92,6 @@ def _offered(event: Event) -> Iterator[tuple[str, Hashable]]:
             yield "token", token
         if message.get("method") == "resources/subscribe":
             yield "subscription", id_key(member(message, "params", "uri"))
-        elif message.get("method") == "notifications/initialized":
-            yield "initialized", None
 
 
 def _causes(event: Event) -> Iterator[tuple[str, Hashable]]:
@@ -128,7 +126,7 @@ def _times(span: _Span, sent: _Sent) -> list[float]:
             time = span.start
         else:
             if is_get and event.kind == "message":
-                causes = (first_sent(*key) for key in (*_causes(event), ("initialized", None)))
+                causes = (first_sent(*key) for key in _causes(event))
                 now = max([now, *(at + _INSTANT for at in causes if at <= end and at != _NEVER)])
             if response_ids(event.payload):
                 now = max(now, answers_due)

@@ -95,7 +95,11 @@ class Senders:
 
     def _of_response(self, message: dict[str, Any], key: IdKey | None) -> Direction | None:
         asker = _only_holder(self._open, key)
-        direction = opposite(asker) if asker else _by_result(message.get("result"))
+        by_result = _by_result(message.get("result"))
+        direction = opposite(asker) if asker else by_result
+        if asker and by_result == asker:
+            # The id says one party and the result the other: a request may be missing.
+            direction = None
         if direction is None:
             # Of several requests with this id, none can be struck off.
             if key and not any(key in self._open[side] for side in _DIRECTIONS):

@@ -1,0 +1,124 @@
+import base64
+import random
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_trace.trace.redaction import MASK, excerpt, mask, mask_document, mask_headers
+
+JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("sent Bearer {} twice", "abc123"),
+        ("Authorization: Bearer {}", "sesame"),
+        ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+        ("got {} back", JWT),
+        ("key {}", "ghp_" + "a" * 36),
+        ("key {}", "sk-" + "proj-abcdefghijklmnop"),
+        ("key {}", "AKIA" + "ABCDEFGHIJKLMNOP"),
+        ("postgres://{}@db/x", "admin:hunter2"),
+        ("https://h/cb?a=1&code={}.", "hunter2"),
+        ("https://h/cb#state={}", "hunter2"),
+        ("DB_PASSWORD={} next", "hunter2"),
+        ('{{"apiKey": "{}"}}', "two words"),
+        ('{{\\"token\\": \\"{}\\"}}', "hunter2"),
+        ("Cookie: a=b; c={}", "hunter2"),
+        ("Mcp-Session-Id: {}", "s1"),
+        ("session {} is gone", "e8f15682-3955-4151-a477-f315236a9447"),
+        ("/s/{}/x", "5f0c1d7e9a6b4c38b2e4d1a07c93f6e5"),
+        ("-----BEGIN RSA " + "PRIVATE KEY-----\n{}", "MIIB"),
+    ],
+)
+def test_secrets_are_masked(template, secret):
+    masked = mask(template.format(secret))
+    assert MASK in masked
+    assert secret not in masked
+    assert mask(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "trigger-long-running-operation",
+        "getPullRequestReviewCommentsByIdV2",
+        "aws_s3_list_objects_v2_paginated",
+        "EC2DescribeInstancesV2ForIAMRole",
+        "io.modelcontextprotocol/clientCapabilities",
+        "notifications/resources/list_changed",
+        "2025-11-25T05:41:11.966940338Z",
+        "https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#session-management",
+        "https://json-schema.org/draft/2020-12/schema#",
+        'Bearer resource_metadata="https://h/.well-known/oauth-protected-resource"',
+        "Send a Bearer token in the Authorization header.",
+        "Invalid token: expected a string",
+        "progressToken: 12",
+        "file:///logs{?level,since}",
+        "18446744073709551616000000",
+        "a" * 200,
+    ],
+)
+def test_ordinary_text_is_kept(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("alphabet", ["", "+/", "-_"])
+def test_nearly_all_random_tokens_are_masked(alphabet):
+    chance = random.Random(1)
+    letters = string.ascii_letters + string.digits + alphabet
+    tokens = ["".join(chance.choices(letters, k=32)) for _ in range(1000)]
+    assert sum(mask(token) == MASK for token in tokens) >= 970
+
+
+def test_excerpts_mask_members_by_name():
+    value = {"Mcp-Session-Id": "s1", "progressToken": 7, "auth": {"password": ["x", 1234]}}
+    assert excerpt(value) == (
+        f'{{"Mcp-Session-Id": "{MASK}", "progressToken": 7, '
+        f'"auth": {{"password": ["{MASK}", "{MASK}"]}}}}'
+    )
+    assert excerpt({"token": {"type": "string"}}) == '{"token": {"type": "string"}}'
+
+
+def test_no_cut_lets_part_of_a_secret_out():
+    token = base64.b64encode(bytes(range(100, 160))).decode().replace("/", "Q")
+    for secret, text in [(token, token), ("hunter2", f"https://me:hunter2{'x' * 900}@host")]:
+        for padding in range(0, 700, 7):
+            assert secret[:4] not in excerpt("word " * (padding // 5) + text + " end" * 300)
+
+
+def test_excerpts_of_vast_values_read_only_their_start():
+    deep = []
+    for _ in range(100_000):
+        deep = [deep]
+    cyclic = {}
+    cyclic["again"] = cyclic
+    for value in (deep, cyclic, "x " * 10**6, [0] * 10**6, 10**9999):
+        assert 0 < len(excerpt(value)) <= 160
+
+
+@given(st.text(st.characters()), st.integers(1, 200))
+def test_an_excerpt_is_one_short_line(text, limit):
+    shown = excerpt({text: [text]}, limit)
+    assert len(shown.encode().decode()) <= limit
+    assert len(shown.splitlines()) == 1
+    assert "\x1b" not in shown
+
+
+def test_headers_lose_credentials_and_keep_evidence():
+    kept = {"Mcp-Session-Id": JWT, "Accept": "*/*", "WWW-Authenticate": 'Bearer scope="a"'}
+    secret = dict.fromkeys(["Cookie", "set-cookie", "X-API-Key", "X-Auth-Token", "DPoP"], "x")
+    assert mask_headers(kept | secret) == kept | dict.fromkeys(secret, MASK)
+    assert mask_headers({"Authorization": "bearer x"}) == {"Authorization": "bearer"}
+    assert mask_headers({"authorization": "hunter2 x"}) == {"authorization": MASK}
+    assert mask_headers({"Location": "/cb?code=x"}) == {"Location": f"/cb?code={MASK}"}
+
+
+def test_documents_lose_tokens_and_keep_metadata():
+    issuer = "https://login.example/9188040d-6c67-4c5b-b112-36a304b66dad/v2.0"
+    kept = {"issuer": issuer, "token_type": "Bearer", "code_challenge_methods_supported": ["S256"]}
+    secret = dict.fromkeys(["access_token", "refresh_token", "client_secret", "code"], "x")
+    assert mask_document([kept | secret]) == [kept | dict.fromkeys(secret, MASK)]
