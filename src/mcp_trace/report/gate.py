@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mcp_trace.report.baseline import Baseline, Entry
-from mcp_trace.report.judgement import Judgement
+from mcp_trace.report.judgement import NOTHING_EXAMINED, Judgement
 from mcp_trace.report.model import (
     COULD_NOT_JUDGE,
     GATE_FAILED,
@@ -94,9 +94,9 @@ class Gate:
     def _nothing_examined(self, judgement: Judgement) -> str:
         if not any(trace.events for trace in judgement.traces):
             paths = ", ".join(trace.path for trace in judgement.traces[:3])
-            return f"nothing was examined: no events were found in {paths or 'any trace'}"
+            return f"{NOTHING_EXAMINED}: no events were found in {paths or 'any trace'}"
         whose = f" by the {self.parties[0]}" if len(self.parties) == 1 else ""
-        return f"nothing was examined: the traces hold no MCP traffic{whose} that can be judged"
+        return f"{NOTHING_EXAMINED}: the traces hold no MCP traffic{whose} that can be judged"
 
     def _why_passed(
         self, findings: list[Finding], rows: list[ClauseResult], unmet: list[str]

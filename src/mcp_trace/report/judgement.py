@@ -10,6 +10,9 @@ ClauseKey = tuple[str, str]
 """A clause ID and a revision."""
 CountKey = tuple[str, str, Party]
 
+NOTHING_EXAMINED = "nothing was examined"
+"""Begins the one error that the gate itself adds."""
+
 _IMPORTANCE = {"error": 0, "warning": 1, "notice": 2}
 
 
@@ -44,7 +47,8 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
 
 def from_report(report: Report) -> Judgement:
     """Undoes the gate, so that another can be applied to the sum of several reports."""
-    judgement = Judgement(traces=list(report.traces), errors=list(report.errors))
+    errors = [error for error in report.errors if not error.startswith(NOTHING_EXAMINED)]
+    judgement = Judgement(traces=list(report.traces), errors=errors)
     for row in report.clauses:
         if row.outcome not in ("not-applicable", "excluded"):
             judgement.applicable.add((row.id, row.revision))
