@@ -118,6 +118,7 @@ def test_the_largest_report_stays_under_a_mebibyte_and_says_what_it_left_out():
         ("Send `a b` to @team, see #12.", "Send `a b` to `@team`, see `#12`."),
         ("See www.example.com or GH-1.", "See `www.example.com` or `GH-1`."),
         ('Got {"a": [1, 2]}, not "b \\" c".', 'Got `{"a": [1, 2]}`, not `"b \\" c"`.'),
+        ("Use `id`'s type and `a`/`b`.", "Use `id`'s type and `a`/`b`."),
         ("Call print().", "Call `print()`."),
         ("1. a`b", "1\\. `` a`b ``"),
     ],

@@ -17,6 +17,7 @@ _PIECE: Final = re.compile(
 _HARMLESS: Final = re.compile(r"""'?[^\W_]+(?:[-/.,'][^\W_]+)*'?""")
 _LINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
 _SENTENCES: Final = re.compile(r"[A-Za-z](?:[A-Za-z0-9,;'/ -]|[.:](?= |$))*")
+_CODE_SPANS: Final = re.compile(r"`[^`]+`(?:/`[^`]+`)*(?:'?s)?")
 _LIST_MARKER: Final = re.compile(r"^(\d+)([.)])(?= |$)")
 _BACKTICKS: Final = re.compile("`+")
 
@@ -33,9 +34,7 @@ def fence_words(line: str, is_harmless: Callable[[str], bool]) -> str:
         return line
     pieces = []
     for before, word, after in _PIECE.findall(line):
-        if len(word) > 2 and word[0] == word[-1] == "`" and word.count("`") == 2:
-            word = _span(word[1:-1])
-        elif not is_harmless(word):
+        if not (is_harmless(word) or _CODE_SPANS.fullmatch(word)):
             if "(" in word and after.startswith(")"):
                 word, after = word + ")", after[1:]
             word = _span(word)
