@@ -93,6 +93,24 @@ def assigned_name(source: Source, value: int) -> int | None:
     return None
 
 
+def is_parameter(source: Source, name: str, use: int) -> bool:
+    """Whether a function around `use` has a parameter that hides the constant `name`."""
+    for at in source.find("word", name):
+        group = source.parent(at)
+        if source.code(group) == "{":  # destructured
+            group = source.parent(group)
+        if at >= use or source.code(group) != "(" or source.code(at - 1) not in ("(", ",", "{"):
+            continue
+        if source.language == "python":
+            if source.code(group - 2) == "def":
+                return True
+        elif (body := next_group(source, source.after(group), "{")) is not None:
+            is_head = source.code(source.after(group)) in ("{", "=>", ":", "->")
+            if is_head and use in source.inside(body):
+                return True
+    return False
+
+
 def next_group(source: Source, at: int, opener: str) -> int | None:
     """The first `opener` in the head of the declaration at `at`."""
     for index in source.top_level(range(at, at + _MAX_HEAD)):

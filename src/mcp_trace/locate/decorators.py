@@ -32,7 +32,10 @@ def decorators(source: Source) -> list[Decorator]:
         in_brackets = source.code(source.parent(at)) == "["
         function = _function(source, source.after(source.parent(at)) if in_brackets else at - 1)
         if function is not None:
-            found.append(Decorator(name, end if source.code(end) == "(" else None, function))
+            arguments = end if source.code(end) == "(" else None
+            if arguments is not None and source.code(end + 1) == "{":  # one object of options
+                arguments = end + 1
+            found.append(Decorator(name, arguments, function))
     return found
 
 

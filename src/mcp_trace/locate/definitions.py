@@ -1,18 +1,20 @@
 """Find the one definition of a tool, prompt, resource or resource template."""
 
-import re
 from collections.abc import Iterator
 
+from mcp_trace.locate import candidates
 from mcp_trace.locate.declarations import (
     assigned_name,
     declarations,
     enclosing_type,
+    is_parameter,
     resolve,
 )
 from mcp_trace.locate.decorators import decorators
+from mcp_trace.locate.lexer import DATA
 from mcp_trace.locate.shapes import Definition, keyed_by, makes, named_by
 from mcp_trace.locate.source import Source, plain, words
-from mcp_trace.locate.tree import File, Tree, positions
+from mcp_trace.locate.tree import Tree
 
 KINDS = {
     "tool": "tool",
@@ -20,16 +22,7 @@ KINDS = {
     "resource": "resource",
     "resource-template": "resource",
 }
-_DATA = ("json", "yaml")
-_LISTINGS = ("manifest.json", "package.json", "server.json", "smithery.yaml")
-"""These repeat what the server defines, for a registry."""
-_QUOTES = (b'"', b"'", b"`")
 _MAX_NAME = 2000
-_DEFINES_FUNCTION = (b"def ", b"fn ")
-_STARTS_OBJECT = re.compile(rb":\s*\{")
-_TAKES_NAMES = re.compile(
-    rb"(?:[Tt]ool|[Pp]rompt|[Rr]esource|from_function)\w*+\s*+[({]|[Nn]ame|(?i:uri)"
-)
 
 
 def find_definition(tree: Tree, kind: str, name: str) -> Definition | None:
@@ -37,54 +30,30 @@ def find_definition(tree: Tree, kind: str, name: str) -> Definition | None:
 
 
 def _find(tree: Tree, noun: str, name: str) -> Definition | None:
-    needle = name.encode(errors="replace")
-    files = [
-        file
-        for file in tree.files()
-        if (needle in file.data and _may_name(file, needle, noun))
-        or (file.language == "csharp" and plain(name) in tree.once(_csharp_methods, file))
-    ]
+    files = tree.once(candidates.files_naming, tree, noun, name)
     # A test that defines a name which the source mentions is a stand-in for the real thing.
     sources = tree.parse(file for file in files if not file.is_test) or tree.parse(files)
     found = {}
     for source in sources:
         for definition in _in_source(tree, source, noun, name):
-            tree.check_time()
-            found[definition.source, definition.at] = definition
-    in_code = [each for each in found.values() if each.source.language not in _DATA]
-    candidates = in_code or list(found.values())
-    return candidates[0] if len(candidates) == 1 else None
+            if not source.is_test or _is_served(definition):
+                found[definition.source, definition.at] = definition
+    in_code = [each for each in found.values() if each.source.language not in DATA]
+    best = in_code or list(found.values())
+    return best[0] if len(best) == 1 else None
 
 
-def _may_name(file: File, name: bytes, noun: str) -> bool:
-    """A quick look at the bytes, so that few files need to be parsed."""
-    data = file.data
-    if file.language in _DATA:
-        is_listing = file.path.rpartition("/")[2] in _LISTINGS
-        return not is_listing and any(word in data for word in (noun.encode(), b"Schema", b"uri"))
-    has_noun = noun[1:].encode() in data or noun.upper().encode() in data or b"nputSchema" in data
-    for at in positions(data, name):
-        end = at + len(name)
-        if data[at - 1 : at] in _QUOTES and data[end : end + 1] in _QUOTES:
-            line = data[max(at - 80, 0) : at - 1].rstrip()
-            if has_noun or line.endswith((b"=", b"name:", b"uri:", b"Template:")):
-                return True
-        elif data[end : end + 1] in b"(<[" and data.endswith(_DEFINES_FUNCTION, 0, at):
-            if has_noun or file.language == "python":
-                return True
-        elif has_noun and (
-            _STARTS_OBJECT.match(data, end)
-            or (b"@" in data and data[end : end + 1] == b"(" and file.language != "python")
-        ):
-            return True
-    return False
-
-
-def _csharp_methods(file: File) -> set[str]:
-    if b"McpServer" not in file.data:
-        return set()
-    names = {plain(name.decode()) for name in re.findall(rb"\b(\w++)\s*+\(", file.data)}
-    return names | {name.removesuffix("async") for name in names}
+def _is_served(definition: Definition) -> bool:
+    """Whether it is handed to a server. A test may also describe a tool that it expects."""
+    source, _, group, function = definition
+    if function is not None or group is None:
+        return function is not None
+    calls = (source.callee(group), source.callee(source.parent(group)))
+    return any(
+        words(call[-1])[:1] in (["add"], ["register"]) or call[-1] in KINDS
+        for call in calls
+        if call
+    )
 
 
 def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
@@ -92,9 +61,13 @@ def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Def
         tree.check_time()
         if definition := named_by(source, range(at, at + 1), noun) or keyed_by(source, at, noun):
             yield _with_function(tree, definition)
-        elif source.language not in _DATA:
-            for definition in _through_constant(tree, source, at, noun):
-                yield _with_function(tree, definition)
+        elif source.language not in DATA:
+            uses = list(_through_constant(tree, source, at, noun))
+            served = [use for use in uses if _is_served(use)]
+            if len(served or uses) == 1:
+                yield _with_function(tree, (served or uses)[0])
+            elif uses:  # all of them take the name from this line
+                yield Definition(source, at)
     for at in source.find("word", name) if source.language == "js" else ():
         if definition := keyed_by(source, at, noun):
             yield definition
@@ -133,12 +106,15 @@ def _decorated(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Def
             names |= {short, "_".join(words(short)), "_".join(words(own_name))}
         if name not in names or not makes([decorator], noun) or _gives_name(source, group):
             continue
-        if group is None or all(key is not None for key, _ in source.entries(group)):
+        entries = [] if group is None else source.entries(group)
+        if all(key is not None for key, _ in entries):
             yield Definition(source, function, group, function)
 
 
 def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
     """A Python function that is passed to `add_tool(f)` or `tool()(f)`, here or elsewhere."""
+    if not tree.once(candidates.files_using, tree, noun, name, source.language, source.is_test):
+        return
     for function in declarations(source, name):
         if function.kind != "function":
             continue
@@ -160,19 +136,7 @@ def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
 
 
 def _uses(tree: Tree, source: Source, name: str, noun: str) -> Iterator[tuple[Source, int]]:
-    needle, hint = name.encode(), noun[1:].encode()
-    files = (
-        file
-        for file in tree.files()
-        if file.language == source.language
-        and needle in file.data
-        and (hint in file.data or b"Schema" in file.data)
-        and file.is_test == source.is_test
-        and any(
-            file.data[at + len(needle) : at + len(needle) + 1] in b",).\r\n }"
-            for at in positions(file.data, needle)
-        )
-    )
+    files = tree.once(candidates.files_using, tree, noun, name, source.language, source.is_test)
     for user in tree.parse(files):
         for at in user.find("word", name):
             tree.check_time()
@@ -220,5 +184,5 @@ def _through_constant(tree: Tree, source: Source, value: int, noun: str) -> Iter
             continue
         else:
             is_ours = resolve(tree, user, name)
-        if is_ours and is_ours.source is source:
+        if is_ours and is_ours.source is source and not is_parameter(user, user.code(start), start):
             yield definition

@@ -21,6 +21,9 @@ LANGUAGES = {
 }
 
 
+DATA = ("json", "yaml")
+
+
 class Token(NamedTuple):
     kind: Literal["word", "string", "mark", "other"]
     text: str

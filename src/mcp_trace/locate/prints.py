@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from mcp_trace.locate import candidates
 from mcp_trace.locate.source import Source, words
 from mcp_trace.locate.templates import HOLE, matched_text, template
-from mcp_trace.locate.tree import File, Tree, positions
+from mcp_trace.locate.tree import Tree
 from mcp_trace.report.model import Location
 
 NAME_LENGTH = 80
@@ -32,8 +33,6 @@ _LEVEL = re.compile(
 _LOGGERS = {"log", "logger", "logging", "slog", "tracing", "logrus"}
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
-_PHRASE = re.compile(rb"[A-Za-z ]*")
-_MAX_WORDS = 6
 
 
 class _Print(NamedTuple):
@@ -44,20 +43,13 @@ class _Print(NamedTuple):
 
 def find_print(tree: Tree, name: str, excerpt: str) -> Location | None:
     line, is_cut = _line(name, excerpt)
-    text = line.encode(errors="replace")
-    found = _LETTERS.findall(text)
-    needles = {*found[:1], *sorted(found, key=len, reverse=True)[:_MAX_WORDS]}
-    files = [
-        file
-        for file in tree.files()
-        if file.language in _PRINTS and any(_may_print(file, word, text) for word in needles)
-    ]
+    files = candidates.files_printing(tree, line.encode(errors="replace"))
     for in_tests in (False, True):
         matches = [
             (not call.is_logger, evidence, source.location(call.at))
             for source in tree.parse(file for file in files if file.is_test == in_tests)
             for call in tree.once(_calls, tree, source)
-            if (evidence := _evidence(call, line, is_cut, has_digits=line != name))
+            if (evidence := _evidence(call, line, is_cut))
         ]
         if matches:
             matches.sort(key=lambda match: (match[1], match[0]), reverse=True)
@@ -75,29 +67,6 @@ def _line(name: str, excerpt: str) -> tuple[str, bool]:
         if isinstance(text, str) and _DIGITS.sub("#", text).strip() == name.strip():
             return text.strip(), len(name) >= NAME_LENGTH
     return name.strip(), len(name) >= NAME_LENGTH
-
-
-def _may_print(file: File, word: bytes, line: bytes) -> bool:
-    """Whether the word stands in a string, among other words of the line."""
-    data = file.data
-    for at in positions(data, word) if word in data else ():
-        before = data[max(at - 100, 0) : at]
-        head = _PHRASE.match(before[::-1])
-        tail = _PHRASE.match(data, at, at + NAME_LENGTH)
-        assert head and tail
-        # The first letter may belong to an escape or a placeholder, as in \n and %s.
-        phrase = (head[0][::-1] + tail[0])[1:].strip()
-        is_quoted = any(quote in before for quote in (b'"', b"'", b"`"))
-        if is_quoted and (
-            phrase in line or line.endswith(phrase[: len(line) - line.rfind(phrase[:8])])
-        ):
-            nearby = data[max(at - 1000, 0) : at].lower()
-            if any(
-                mark in nearby
-                for mark in (b"print", b"log", b"write", b"echo", b"out.", b"console", b"!(")
-            ):
-                return True
-    return False
 
 
 def _calls(tree: Tree, source: Source) -> list[_Print]:
@@ -151,9 +120,9 @@ def _names_stdout(tree: Tree, language: str) -> bool:
     return any(file.language == language and name in file.data for file in tree.files())
 
 
-def _evidence(call: _Print, line: str, is_cut: bool, has_digits: bool) -> int:
+def _evidence(call: _Print, line: str, is_cut: bool) -> int:
     """How many characters of the line the call spells out, if enough to rule out chance."""
-    best = 0
+    best, has_digits = 0, _DIGITS.search(line)
     for pattern in call.lines:
         shown = matched_text(pattern if has_digits else _DIGITS.sub("#", pattern), line, is_cut)
         needed = 0 if shown == line else 10 if pattern.startswith(HOLE) else 4

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcp_trace.locate.declarations import (
     Declaration,
     assigned_value,
+    declarations,
     next_group,
     resolve,
 )
@@ -61,7 +62,7 @@ def _top_members(tree: Tree, definition: Definition, schema: str) -> Iterator[Me
     source, _, group, function = definition
     is_input = schema == "inputSchema"
     reader = _Reader(tree)
-    if value := _declared_schema(definition, INPUT_KEYS if is_input else ("outputschema",)):
+    if value := _declared_schema(tree, definition, INPUT_KEYS if is_input else ("outputschema",)):
         yield from reader.members(Span(source, value))
     elif function is not None:
         yield from reader.signature(source, function, is_input)
@@ -71,7 +72,7 @@ def _top_members(tree: Tree, definition: Definition, schema: str) -> Iterator[Me
         call = source.parent(group)
         if source.callee(call)[-1:] == ["AddTool"]:
             yield from reader.go_handler(Span(source, source.entries(call)[-1].value), is_input)
-    elif is_input and source.code(group) == "(":
+    elif is_input and source.code(group) == "(" and source.code(group - 1) != "registerTool":
         for key, value in source.entries(group):
             is_handler = any(
                 source.code(at) in ("=>", "function", "->") for at in source.top_level(value)
@@ -80,7 +81,7 @@ def _top_members(tree: Tree, definition: Definition, schema: str) -> Iterator[Me
                 yield from reader.members(Span(source, value))
 
 
-def _declared_schema(definition: Definition, keys: tuple[str, ...]) -> range | None:
+def _declared_schema(tree: Tree, definition: Definition, keys: tuple[str, ...]) -> range | None:
     """The value of a key such as `inputSchema`: beside the name, in options, or in a builder."""
     source, at, group, _ = definition
     if group is None:
@@ -92,15 +93,23 @@ def _declared_schema(definition: Definition, keys: tuple[str, ...]) -> range | N
     fields = dict(source.fields(group))
     if source.code(group) == "(":
         for key, value in source.entries(group):
-            if key is None and source.code(value.start) == "{":
-                options = source.fields(value.start)
-                if source.code(group - 1) != "tool" or "inputschema" in options:
-                    fields |= options
+            if key is None and (options := _object_literal(tree, source, value)) is not None:
+                # In `tool(name, shape, handler)`, a key such as `params` is a property.
+                inner = source.fields(options)
+                fields |= {k: v for k, v in inner.items() if k.endswith("putschema")}
         link = source.after(group)
         while source.code(link) == "." and source.code(link + 2) == "(":
             fields[plain(source.code(link + 1))] = source.inside(link + 2)
             link = source.after(link + 2)
     return next((fields[key] for key in keys if key in fields), None)
+
+
+def _object_literal(tree: Tree, source: Source, value: range) -> int | None:
+    """The object that an argument is, or that it names in the same file."""
+    if len(value) == 1 and source[value.start].kind == "word":
+        found = tree.once(declarations, source, source.code(value.start))
+        value = (assigned_value(source, found[0].at) if len(found) == 1 else None) or value
+    return value.start if source.code(value.start) == "{" else None
 
 
 class _Reader:
@@ -170,6 +179,8 @@ class _Reader:
             source[fields["type"].start].kind == "string"
             or source.code(fields["type"].start) == "["
         )
+        if "inputschema" in fields:  # a tool's options, whose keys are no properties
+            return
         if not is_schema and not ("properties" in fields and source.language != "js"):
             yield from self._map(source, group, depth)
         elif "properties" in fields:

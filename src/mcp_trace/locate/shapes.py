@@ -16,8 +16,9 @@ _NAME_KEYS = {
     "prompt": ("name", "promptname"),
     "resource": ("uri", "uritemplate"),
 }
-_MAKING = {"register", "add", "new", "define", "create", "make", "build", "mcp", "server", "raw"}
-_AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute", "withrawschema"}
+_MAKING = {"register", "add", "new", "define", "create", "make", "build"}
+_MAKING |= {"mcp", "server", "raw", "function"}
+_AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute"}
 _FACTORIES = {"new", "builder", "create", "fromfunction", "newwithraw"}
 _CONVERSIONS = {"into", "to_string", "to_owned", "value"}
 
@@ -44,7 +45,8 @@ def makes(callee: list[str], noun: str) -> bool:
     if noun not in parts or (len(callee) > 1 and "client" in words(callee[-2])[-1:]):
         return False
     before, after = parts[: parts.index(noun)], parts[parts.index(noun) + 1 :]
-    return "".join(after) in _AFTER_NOUN and (not before or before[0] in _MAKING)
+    is_variant = bool(before) and after[:1] == ["with"]  # addToolWithAuth
+    return (is_variant or "".join(after) in _AFTER_NOUN) and (not before or before[0] in _MAKING)
 
 
 def named_by(source: Source, value: range, noun: str) -> Definition | None:
@@ -93,7 +95,7 @@ def _positional(source: Source, group: int, value: range, noun: str) -> Definiti
         return None
     if plain(callee[-1]) in _NAME_KEYS[noun]:
         return _builder(source, group, noun)
-    if callee[-1] in ("Borrowed", "from"):
+    if callee[-1] in ("Borrowed", "from", "AnyUrl", "Url", "URL"):
         return named_by(source, range(group - 2 * len(callee) + 1, source.after(group)), noun)
     if not makes(callee, noun) or source.code(group - 2) in ("def", "function", "func", "fn"):
         return None

@@ -174,9 +174,9 @@ class Source:
         for before in range(at - 1, at - _MAX_LOOK_BACK, -1):
             if self[before].kind in ("word", "string"):
                 names.append(self[before].text)
-            if self.code(at) == ":" or self.code(before - 1) in (";", "{", "}", "(", ","):
+            if self.code(at) == ":" or self.starts_line(before):
                 break
-            if self.starts_line(before):
+            if self.code(before - 1) in (";", "{", "}", "(", ",", "const", "let", "var"):
                 break
         return names
 

@@ -55,6 +55,10 @@ class File:
     data: bytes
 
     @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
     def is_test(self) -> bool:
         return _TEST_PATH.search(self.path) is not None
 
