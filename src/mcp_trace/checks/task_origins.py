@@ -1,0 +1,50 @@
+"""Which request a task of 2025-11-25 stands for, so that its result is judged as that request's."""
+
+from typing import Final, NamedTuple
+
+from mcp_trace.checks.listeners import result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.subjects import Party, Result, as_object
+
+TASKS_REVISION: Final = "2025-11-25"
+AUGMENTABLE: Final = ("tools/call", "sampling/createMessage", "elicitation/create")
+
+
+class Origin(NamedTuple):
+    method: str
+    name: str | None
+    """The tool that was called."""
+    seq: int
+
+
+class TaskOrigins(Memo):
+    def __init__(self) -> None:
+        self.by_id: Recent[tuple[Party, str], Origin] = Recent()
+
+    def of(self, outcome: Result) -> Origin | None:
+        """The origin of the task whose `tasks/result` this answers."""
+        task_id = outcome.request.params.get("taskId") if outcome.request else None
+        return self.by_id.get((outcome.sender, task_id)) if type(task_id) is str else None
+
+
+def is_task_handle(answer: Result) -> bool:
+    """A receiver may also ignore `task` and answer as usual."""
+    return (
+        "task" in answer.result
+        and answer.session.revision == TASKS_REVISION
+        and answer.request is not None
+        and "task" in answer.request.params
+        and answer.request.method in AUGMENTABLE
+    )
+
+
+@remember(on=result(*AUGMENTABLE, having="task"))
+def note_task_origin(handle: Result, origins: TaskOrigins) -> None:
+    task_id = as_object(handle.result["task"]).get("taskId")
+    if handle.request and is_task_handle(handle) and type(task_id) is str:
+        name = handle.request.params.get("name")
+        origin = Origin(
+            handle.request.method, name if type(name) is str else None, handle.request.seq
+        )
+        origins.by_id.put((handle.sender, task_id), origin)

@@ -1,0 +1,115 @@
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import CLIENT_CAPABILITIES, SERVER_CAPABILITIES
+
+NOVEMBER = ["2025-11-25"]
+TOOL = {"name": "add", "inputSchema": {"type": "object"}}
+TEXT = {"type": "text", "text": "3"}
+TASK = {
+    "taskId": "786512e2-9e0d-44bd-8f29-789f320fe840",
+    "status": "working",
+    "createdAt": "2025-11-25T10:30:00Z",
+    "lastUpdatedAt": "2025-11-25T10:30:00Z",
+    "ttl": 60000.0,
+}
+
+
+def call_add(t, result):
+    t.open().call("tools/call", {"name": "add"}, result)
+
+
+def run_as_task(t, result, tool=TOOL):
+    t.open(SERVER_CAPABILITIES | {"tasks": {"requests": {"tools": {"call": {}}}}})
+    t.call("tools/list", None, {"tools": [tool | {"execution": {"taskSupport": "optional"}}]})
+    t.call("tools/call", {"name": tool["name"], "task": {"ttl": 60000}}, {"task": TASK})
+    related = {"io.modelcontextprotocol/related-task": {"taskId": TASK["taskId"]}}
+    t.call("tasks/result", {"taskId": TASK["taskId"]}, result | {"_meta": related})
+
+
+@breaks("request_has_its_shape", says="`arguments` is an array of 2 items; it must be an object")
+def arguments_by_position(t):
+    t.open().request("tools/call", {"name": "add", "arguments": [1, 2]}).error(-32602)
+
+
+@breaks("request_has_its_shape", revisions=LEGACY, says="`maxTokens` is missing")
+def sampling_without_a_limit(t):
+    t.open().request("tools/call", {"name": "add"})
+    t.server_request("sampling/createMessage", {"messages": [{"role": "user", "content": TEXT}]})
+
+
+@keeps("request_has_its_shape")
+def members_that_the_schema_does_not_name(t):
+    t.open().call("tools/call", {"name": "add", "trace": None}, {"content": [], "took": None})
+
+
+@breaks("notification_has_its_shape", says='`total` is the string "2"; it must be a number')
+def total_as_text(t):
+    t.open().request("tools/call", {"name": "add", "_meta": {"progressToken": "p"}})
+    t.server_notify("notifications/progress", {"progressToken": "p", "progress": 1, "total": "2"})
+
+
+@keeps("notification_has_its_shape")
+def progress_with_a_fraction(t):
+    t.open().request("tools/call", {"name": "add", "_meta": {"progressToken": "p"}})
+    t.server_notify("notifications/progress", {"progressToken": "p", "progress": 0.5, "total": 2})
+
+
+@silent("notification_has_its_shape", revisions=[MODERN])
+def notification_of_an_extension(t):
+    t.open().request("tools/call", {"name": "add"}).server_notify("com.example/tick", {"level": 1})
+
+
+@breaks("result_has_its_shape", says='In tool "add", `description` is null; leave it out')
+def null_description(t):
+    t.open().call("tools/list", None, {"tools": [TOOL | {"description": None}]})
+
+
+@breaks("result_has_its_shape", says='`isError` is the string "yes"; it must be true or false')
+def error_flag_as_text(t):
+    call_add(t, {"content": [TEXT], "isError": "yes"})
+
+
+@breaks("result_has_its_shape", says="`content[1].text` is 3; it must be a string")
+def number_in_a_text_block(t):
+    call_add(t, {"content": [TEXT, {"type": "text", "text": 3}]})
+
+
+@breaks("result_has_its_shape", revisions=LEGACY[:2], says='"resource_link"; it must be "text", ')
+def block_of_a_later_revision(t):
+    call_add(t, {"content": [{"type": "resource_link", "uri": "file:///a", "name": "a"}]})
+
+
+@breaks("result_has_its_shape", revisions=LEGACY[2:], says="`structuredContent` is an array")
+@keeps("result_has_its_shape", revisions=[MODERN])
+def array_as_structured_content(t):
+    call_add(t, {"content": [{"type": "text", "text": "[3]"}], "structuredContent": [3]})
+
+
+@keeps("result_has_its_shape")
+def size_with_a_decimal_point_and_text_with_half_a_character(t):
+    resource = {"uri": "file:///a", "name": "a\ud83d", "size": 60000.0}
+    t.open().call("resources/list", None, {"resources": [resource]})
+
+
+@keeps("result_has_its_shape", revisions=[MODERN])
+def input_required_owes_no_content(t):
+    asked = {"where": {"method": "roots/list"}}
+    call_add(t, {"resultType": "input_required", "inputRequests": asked})
+
+
+@keeps("result_has_its_shape", revisions=[MODERN])
+def result_type_of_an_extension(t):
+    extensions = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
+    t.open(SERVER_CAPABILITIES | extensions, CLIENT_CAPABILITIES | extensions)
+    t.call("tools/call", {"name": "add"}, {"resultType": "task", **TASK})
+
+
+@keeps("result_has_its_shape", revisions=NOVEMBER)
+@keeps("task_result_has_its_shape")
+def task_handle_owes_no_content(t):
+    run_as_task(t, {"content": [TEXT]})
+
+
+@breaks("task_result_has_its_shape", says='for tool "add", `content` is missing')
+def task_result_without_content(t):
+    run_as_task(t, {"sum": 3})
