@@ -76,6 +76,8 @@ def probe(
         fail("name one server: mcp-trace probe -- COMMAND..., or mcp-trace probe --url URL")
     if (header and command) or (env and url):
         fail("--header goes with --url, and --env with a command")
+    if options.party == "client":
+        fail("probe judges the server alone, so the party cannot be client")
     if not all(0 < seconds < math.inf for seconds in (timeout, max_time)):
         fail("--timeout and --max-time must be more than 0 seconds")
     try:

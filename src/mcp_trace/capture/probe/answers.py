@@ -1,14 +1,16 @@
 """What the probe offers a server, and how it answers: sampling, elicitation, roots and ping."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final
 
+from mcp_trace.capture.probe import own_tasks
 from mcp_trace.capture.probe.protocol import (
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
     STATELESS,
     TASK_KEY,
     Json,
+    Refusal,
     as_list,
     as_object,
     objects,
@@ -16,29 +18,41 @@ from mcp_trace.capture.probe.protocol import (
 from mcp_trace.capture.probe.values import fitting_object
 from mcp_trace.capture.routing import member
 
-CAPABILITY_OF: Final = {
+_CAPABILITY_OF: Final = {
     "sampling/createMessage": "sampling",
     "elicitation/create": "elicitation",
     "roots/list": "roots",
 }
 
+# Less than everything, to see whether a server checks before it asks.
+NOTHING: Final[Json] = {}
+BASICS: Final[Json] = {"sampling": {}, "elicitation": {"form": {}}}
+
+
+def lesser_offers(request: Any) -> list[Json]:
+    """Those of the lesser offers under which the server could not have sent this request."""
+    if str(member(request, "method")) not in _CAPABILITY_OF:
+        return []
+    params = as_object(member(request, "params"))
+    beyond_basics = (
+        params.get("mode") == "url"
+        or params.get("includeContext") not in (None, "none")
+        or params.keys() & {"tools", "toolChoice", "task"}
+    )
+    return [NOTHING, BASICS] if beyond_basics else [NOTHING]
+
 
 def full_capabilities(revision: str) -> Json:
     """Everything that a client of this revision can offer."""
     offered: Json = {"roots": {} if revision == STATELESS else {"listChanged": True}}
+    if revision == "2025-11-25":
+        offered["tasks"] = own_tasks.CAPABILITY
     if revision >= "2025-11-25":
         return offered | {
             "sampling": {"tools": {}, "context": {}},
             "elicitation": {"form": {}, "url": {}},
         }
     return offered | {"sampling": {}} | ({"elicitation": {}} if revision >= "2025-06-18" else {})
-
-
-class Refusal(Exception):
-    """The server's request earns a JSON-RPC error."""
-
-    def __init__(self, code: int, message: str) -> None:
-        self.error = {"code": code, "message": message}
 
 
 @dataclass
@@ -48,6 +62,7 @@ class Answers:
     root: str
     """The URI of an empty folder."""
     declining: bool = False
+    tasks: own_tasks.OwnTasks = field(default_factory=own_tasks.OwnTasks)
 
     def response(self, request: Json) -> Json:
         envelope = {"jsonrpc": "2.0", "id": request["id"]}
@@ -60,7 +75,10 @@ class Answers:
         method, params = str(member(request, "method")), as_object(member(request, "params"))
         if method == "ping":
             return {}
-        if CAPABILITY_OF.get(method) not in self.capabilities:
+        runs_tasks = "tasks" in self.capabilities and self.revision == "2025-11-25"
+        if runs_tasks and method in own_tasks.METHODS:
+            return self.tasks.answer(method, params)
+        if _CAPABILITY_OF.get(method) not in self.capabilities:
             raise Refusal(METHOD_NOT_FOUND, "The client does not offer this method.")
         if method == "roots/list":
             result: Json = {"roots": [{"uri": self.root, "name": "Empty folder"}]}
@@ -68,6 +86,8 @@ class Answers:
             result = (
                 self._elicit(params) if method == "elicitation/create" else self._sample(params)
             )
+        if runs_tasks and method != "roots/list" and isinstance(params.get("task"), dict):
+            return self.tasks.create(result)
         if task := member(params, "_meta", TASK_KEY):
             result["_meta"] = {TASK_KEY: task}
         return result

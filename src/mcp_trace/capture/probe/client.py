@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-from mcp_trace.capture.probe.answers import CAPABILITY_OF, Answers
+from mcp_trace.capture.probe.answers import Answers, lesser_offers
 from mcp_trace.capture.probe.budget import Budget, Stop
 from mcp_trace.capture.probe.http_link import HttpLink
 from mcp_trace.capture.probe.link import Flight, Headers, Link
@@ -64,8 +64,8 @@ class Client:
         self.budget = budget
         self.timeout = timeout
         self.param_headers: dict[str, ParamHeaders] = {}
-        self.asked: list[str] = []
-        """The capability behind each thing that the server has asked for."""
+        self.lesser_offers: list[Json] = []
+        """For each thing that the server has asked for, the offers that would have ruled it out."""
         self.logs = 0
         self._ids = ids
         self._calls: dict[str, Call] = {}
@@ -219,8 +219,7 @@ class Client:
             call.stirred.set()
 
     def _on_request(self, request: Json) -> None:
-        if capability := CAPABILITY_OF.get(str(request["method"])):
-            self.asked.append(capability)
+        self.lesser_offers += lesser_offers(request)
         try:
             self._spend()
         except (Stop, Lost):

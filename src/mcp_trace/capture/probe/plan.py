@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mcp_trace.capture.probe.answers import BASICS, NOTHING
 from mcp_trace.capture.probe.steps import content, interruptions, lists, notifications, tasks, tools
 from mcp_trace.capture.probe.steps.credentials import credential_faults
 from mcp_trace.capture.probe.steps.http_refusals import (
@@ -50,13 +51,14 @@ def full_plan(visit: Visit) -> Iterator[Step]:
         yield Step("an ended session", use_ended_session)
 
 
-def bare_plan(visit: Visit) -> Iterator[Step]:
-    """For a session in which the client offers nothing: does the server still ask?"""
+def lesser_plan(visit: Visit) -> Iterator[Step]:
+    """For a session in which the client offers less: does the server still ask?"""
     yield Step("the GET stream", notifications.open_stream)
     if visit.declares("tools"):
         yield Step("tools/list", lists.read_list, ("tools/list",))
     for tool in _asking(visit, tools.chosen_tools(visit)):
-        yield Step(f"{tool.name}, offering nothing", tools.call_tool, (tool,))
+        if visit.client.answers.capabilities in visit.notebook.asking[tool.key]:
+            yield Step(f"{tool.name}, offering less", tools.call_tool, (tool,))
     yield Step("ping", _check_alive)
 
 
@@ -77,12 +79,14 @@ def _calls(visit: Visit, plain: list[Tool]) -> Iterator[Step]:
     for tool in _asking(visit, plain) if visit.thorough else []:
         yield Step(f"{tool.name}, declining", tools.call_and_decline, (tool,))
         if visit.client.stateless:
-            yield Step(f"{tool.name}, offering nothing", tools.call_offering_nothing, (tool,))
+            for offer in (NOTHING, BASICS):
+                if offer in visit.notebook.asking[tool.key]:
+                    yield Step(f"{tool.name}, offering less", tools.call_offering, (tool, offer))
             yield Step(f"{tool.name}, withholding input", tools.retry_without_input, (tool,))
 
 
 def _asking(visit: Visit, chosen: list[Tool]) -> list[Tool]:
-    asking = [tool for tool in chosen if tool.name in visit.notebook.asking]
+    asking = [tool for tool in chosen if tool.key in visit.notebook.asking]
     return [tool for tool in asking if tools.is_quick(visit, tool)][:_MAX_ASKING_TOOLS]
 
 

@@ -28,6 +28,13 @@ CLIENT_INFO: Final = {"name": "mcp-trace-probe", "version": VERSION}
 NOWHERE: Final = "mcp-trace-probe.invalid"
 
 
+class Refusal(Exception):
+    """The server's request earns a JSON-RPC error."""
+
+    def __init__(self, code: int, message: str) -> None:
+        self.error = {"code": code, "message": message}
+
+
 def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 

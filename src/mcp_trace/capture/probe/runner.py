@@ -8,15 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from mcp_trace.capture.probe.answers import Answers, full_capabilities
+from mcp_trace.capture.probe.answers import BASICS, NOTHING, Answers, full_capabilities
 from mcp_trace.capture.probe.authorization import fetch_resource_metadata
 from mcp_trace.capture.probe.budget import Budget, Stop
 from mcp_trace.capture.probe.client import Client, Lost
 from mcp_trace.capture.probe.connecting import link_maker
 from mcp_trace.capture.probe.link import Link
 from mcp_trace.capture.probe.opening import Refused, discover, initialize
-from mcp_trace.capture.probe.plan import bare_plan, full_plan
-from mcp_trace.capture.probe.protocol import HANDSHAKE_REVISIONS, STATELESS, UNSUPPORTED_VERSION
+from mcp_trace.capture.probe.plan import full_plan, lesser_plan
+from mcp_trace.capture.probe.protocol import (
+    HANDSHAKE_REVISIONS,
+    STATELESS,
+    UNSUPPORTED_VERSION,
+    Json,
+)
 from mcp_trace.capture.probe.settings import ProbeError, Settings
 from mcp_trace.capture.probe.steps.http_refusals import older_client_faults
 from mcp_trace.capture.probe.visit import Notebook, Step, Visit
@@ -87,6 +92,7 @@ class _Runner:
         self._stateless_ids = itertools.count()
         self._fatal: set[str] = set()
         """The steps that broke a session. They are not tried again."""
+        self._lesser_offers: list[Json] = []
         self._link: Link | None = None
 
     async def run(self) -> None:
@@ -113,8 +119,9 @@ class _Runner:
         accepted = self._outcome.revisions
         older = [revision for revision in accepted if revision != STATELESS]
         if older:
-            if self._outcome.notebook.asking:
-                await self._visit(older[0], bare_plan)
+            for offer in (NOTHING, BASICS):
+                if offer in self._lesser_offers:
+                    await self._visit(older[0], lesser_plan, offer)
             async with self._client(older[0]) as client:
                 await initialize(client, UNSUPPORTED_VERSION, self._settings.patience)
                 await client.check_alive()
@@ -126,11 +133,11 @@ class _Runner:
             raise ProbeError(f"the server {refusal}")
         self._outcome.failure = f"no session opened: the server {refusal}"
 
-    async def _visit(self, asked: str, plan: Plan) -> None:
+    async def _visit(self, asked: str, plan: Plan, offer: Json | None = None) -> None:
         """Follow a plan. Raises Refused or Lost if the first session does not open."""
         accepted = self._outcome.revisions
         async with AsyncExitStack() as session:
-            visit = await self._open(session, asked, plan)
+            visit = await self._open(session, asked, offer)
             if self._settings.revision not in (None, visit.revision):
                 raise ProbeError(f"the server answered {visit.revision} when asked for {asked}")
             if plan is full_plan:
@@ -144,8 +151,10 @@ class _Runner:
                     continue
                 if visit.client.link.lost:
                     await session.aclose()
-                    await self._reopen(session, visit, plan)
+                    await self._reopen(session, visit, offer)
                 await self._take(step, visit)
+            if visit.thorough and not visit.client.stateless:
+                self._lesser_offers = visit.client.lesser_offers
 
     async def _take(self, step: Step, visit: Visit) -> None:
         self._progress(f"{visit.revision}, {self._budget.requests} requests: {step.name}")
@@ -157,12 +166,12 @@ class _Runner:
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
             raise Stop(f"the server hung or went away {_MAX_INCIDENTS} times")
 
-    async def _open(self, session: AsyncExitStack, revision: str, plan: Plan) -> Visit:
+    async def _open(self, session: AsyncExitStack, revision: str, offer: Json | None) -> Visit:
         self._progress(f"{revision}: opening a session")
         settings = self._settings
         client = await session.enter_async_context(self._client(revision))
-        if plan is bare_plan:
-            client.answers.capabilities = {}
+        if offer is not None:
+            client.answers.capabilities = offer
         try:
             if revision == STATELESS:
                 owed = STATELESS in (settings.revision, *self._outcome.revisions)
@@ -190,9 +199,9 @@ class _Runner:
             client.answers.capabilities = full_capabilities(STATELESS)
             await client.check_alive()
 
-    async def _reopen(self, session: AsyncExitStack, visit: Visit, plan: Plan) -> None:
+    async def _reopen(self, session: AsyncExitStack, visit: Visit, offer: Json | None) -> None:
         try:
-            client = (await self._open(session, visit.revision, plan)).client
+            client = (await self._open(session, visit.revision, offer)).client
         except (Refused, Lost) as error:
             raise Stop(f"in a new session the server {error}") from None
         client.param_headers, visit.client = visit.client.param_headers, client

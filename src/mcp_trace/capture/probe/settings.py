@@ -27,7 +27,7 @@ class ProbeError(Exception):
 
 @dataclass(frozen=True)
 class ToolChoice:
-    named: Mapping[str, Json | None] = field(default_factory=dict)
+    named: Mapping[str, list[Json | None]] = field(default_factory=dict)
     """The tools of `--call`, with their arguments where those were given."""
     everything: bool = False
     skipped: frozenset[str] = frozenset()
@@ -70,20 +70,19 @@ def check_url(url: str) -> str:
     return url
 
 
-def parse_calls(options: Iterable[str]) -> dict[str, Json | None]:
-    calls: dict[str, Json | None] = {}
+def parse_calls(options: Iterable[str]) -> dict[str, list[Json | None]]:
+    calls: dict[str, list[Json | None]] = {}
     for option in options:
         name, given, text = option.partition("=")
         if not name:
             raise ProbeError("--call needs a tool's name, as NAME or NAME=JSON")
-        if calls.get(name) is not None:
-            raise ProbeError(f"--call {name}: the tool is named twice")
         try:
-            calls[name] = json.loads(text, parse_constant=_not_json) if given else None
+            arguments = json.loads(text, parse_constant=_not_json) if given else None
         except (ValueError, RecursionError) as error:
             raise ProbeError(f"--call {name}: the arguments are not JSON: {error}") from None
-        if given and not isinstance(calls[name], dict):
+        if given and not isinstance(arguments, dict):
             raise ProbeError(f"--call {name}: the arguments must be a JSON object")
+        calls.setdefault(name, []).append(arguments)
     return calls
 
 

@@ -17,9 +17,9 @@ class Notebook:
     listed: set[str] = field(default_factory=set)
     read_only: set[str] = field(default_factory=set)
     seconds: dict[str, float] = field(default_factory=dict)
-    """How long each tool took."""
-    asking: set[str] = field(default_factory=set)
-    """The tools that asked for sampling, elicitation or roots."""
+    """How long each call took, by `Tool.key`."""
+    asking: dict[str, list[Json]] = field(default_factory=dict)
+    """The calls that asked for input, with the offers of capabilities that would rule that out."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the user, on what the probe left out."""
 

@@ -14,9 +14,9 @@ _AFTERMATH_SECONDS: Final = 1.5
 
 def slowest(visit: Visit, tools: list[Tool]) -> Tool | None:
     seconds = visit.notebook.seconds
-    slow = [tool for tool in tools if seconds.get(tool.name, 0) > 2 * _UNDER_WAY_SECONDS]
+    slow = [tool for tool in tools if seconds.get(tool.key, 0) > 2 * _UNDER_WAY_SECONDS]
     # What is cut short can be left half done, which a read-only tool cannot mind.
-    return max(slow, key=lambda tool: (tool.read_only, seconds[tool.name]), default=None)
+    return max(slow, key=lambda tool: (tool.read_only, seconds[tool.key]), default=None)
 
 
 async def cancel_request(visit: Visit, tool: Tool | None) -> None:
@@ -32,7 +32,7 @@ async def cancel_request(visit: Visit, tool: Tool | None) -> None:
     await client.check_alive(visit.settings.patience)
     if tool and not (client.stateless and client.http):
         # The server has now read the cancellation. Does it work on?
-        await client.wait(call, min(visit.notebook.seconds[tool.name], _AFTERMATH_SECONDS))
+        await client.wait(call, min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS))
     call.flight.hang_up()
 
 
@@ -46,7 +46,7 @@ async def resume_stream(visit: Visit, tool: Tool) -> None:
     """Drop a call's stream and ask for the rest, which the server may replay or not."""
     client = visit.client
     call = await _under_way(visit, tool)
-    wait = min(visit.notebook.seconds[tool.name], _AFTERMATH_SECONDS) + 1
+    wait = min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS) + 1
     if client.http and call.is_open and call.flight.event_id:
         call.flight.hang_up()
         await client.check_alive(visit.settings.patience)  # traffic that must not be replayed

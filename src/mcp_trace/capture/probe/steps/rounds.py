@@ -2,10 +2,9 @@
 
 from typing import Any, Final
 
-from mcp_trace.capture.probe.answers import CAPABILITY_OF, Refusal
+from mcp_trace.capture.probe.answers import lesser_offers
 from mcp_trace.capture.probe.client import Call, Client
-from mcp_trace.capture.probe.protocol import Json, as_object
-from mcp_trace.capture.routing import member
+from mcp_trace.capture.probe.protocol import Json, Refusal, as_object
 
 _MAX_ROUNDS: Final = 6
 
@@ -40,7 +39,7 @@ def retry_members(client: Client, call: Call) -> Json | None:
         members["requestState"] = result["requestState"]
     requests = as_object(result.get("inputRequests"))
     for request in requests.values():
-        client.asked.append(CAPABILITY_OF.get(str(member(request, "method")), ""))
+        client.lesser_offers += lesser_offers(request)
     try:
         if requests:
             members["inputResponses"] = {k: client.answers.result(r) for k, r in requests.items()}

@@ -23,6 +23,11 @@ class Tool(NamedTuple):
     read_only: bool
 
     @property
+    def key(self) -> str:
+        """`--call` can name one tool several times, with other arguments."""
+        return f"{self.name} {self.arguments}"
+
+    @property
     def params(self) -> Json:
         return {"name": self.name, "arguments": self.arguments}
 
@@ -49,16 +54,19 @@ def chosen_tools(visit: Visit) -> list[Tool]:
             except (ValueError, RecursionError):
                 notebook.note(f"The tool {name} has an invalid x-mcp-header, so clients drop it.")
                 continue
-        arguments = choice.named.get(name)
-        if arguments is None:
-            mirrored = visit.client.param_headers.get(name, {})
-            also = frozenset(part for path in mirrored for part in path)
-            arguments = (also and fitting_object(schema, also)) or fitting_object(schema)
-        if arguments is None:
-            notebook.note(f"No arguments were found for {name}; give them as --call '{name}=JSON'.")
-        else:
-            tools.append(Tool(name, arguments, definition, name in notebook.read_only))
+        for given in choice.named.get(name, [None]):
+            arguments = _made_arguments(visit, name, schema) if given is None else given
+            if arguments is not None:
+                tools.append(Tool(name, arguments, definition, name in notebook.read_only))
     return tools
+
+
+def _made_arguments(visit: Visit, name: str, schema: object) -> Json | None:
+    mirrored = visit.client.param_headers.get(name, {})
+    arguments = fitting_object(schema, frozenset(part for path in mirrored for part in path))
+    if arguments is None and (arguments := fitting_object(schema)) is None:
+        visit.notebook.note(f"Found no arguments for {name}; give them as --call '{name}=JSON'.")
+    return arguments
 
 
 def _check_skipped(visit: Visit) -> None:
@@ -71,19 +79,19 @@ def _check_skipped(visit: Visit) -> None:
 
 
 def is_quick(visit: Visit, tool: Tool) -> bool:
-    return visit.notebook.seconds.get(tool.name, 0) < SLOW_SECONDS
+    return visit.notebook.seconds.get(tool.key, 0) < SLOW_SECONDS
 
 
 async def call_tool(visit: Visit, tool: Tool) -> None:
     client, notebook = visit.client, visit.notebook
-    asked, logs, started = len(client.asked), client.logs, time.monotonic()
+    asked, logs, started = len(client.lesser_offers), client.logs, time.monotonic()
     meta = {LOG_LEVEL_KEY: "debug"} if client.stateless and visit.declares("logging") else {}
     call = await see_through(client, "tools/call", tool.params, meta=meta)
-    notebook.seconds[tool.name] = time.monotonic() - started
+    notebook.seconds[tool.key] = time.monotonic() - started
     if call.abandoned:
         notebook.note(f"The tool {tool.name} was cancelled after --timeout ({client.timeout:g} s).")
-    if len(client.asked) > asked:
-        notebook.asking.add(tool.name)
+    if offers := client.lesser_offers[asked:]:
+        notebook.asking.setdefault(tool.key, []).extend(offers)
     if meta and client.logs > logs and is_quick(visit, tool):
         await see_through(client, "tools/call", tool.params)  # no level, so no log is allowed
 
@@ -96,9 +104,9 @@ async def call_and_decline(visit: Visit, tool: Tool) -> None:
         visit.client.answers.declining = False
 
 
-async def call_offering_nothing(visit: Visit, tool: Tool) -> None:
+async def call_offering(visit: Visit, tool: Tool, offer: Json) -> None:
     """On 2026-07-28, where each request has its own capabilities."""
-    call = visit.client.start("tools/call", tool.params, meta={CAPABILITIES_KEY: {}})
+    call = visit.client.start("tools/call", tool.params, meta={CAPABILITIES_KEY: offer})
     await await_answer(visit.client, call)
 
 
@@ -109,7 +117,7 @@ async def retry_without_input(visit: Visit, tool: Tool) -> None:
     await await_answer(client, first)
     retry = retry_members(client, first)
     if retry and "inputResponses" in retry:
-        params = tool.params | retry | {"inputResponses": {}}
+        params: Json = tool.params | retry | {"inputResponses": {}}
         await await_answer(client, client.start("tools/call", params, deliberate=True))
 
 
@@ -118,7 +126,7 @@ async def call_without_arguments(visit: Visit, tools: list[Tool]) -> None:
     for tool in tools:
         required = as_list(member(tool.definition, "inputSchema", "required"))
         if tool.read_only and required and is_quick(visit, tool):
-            params = tool.params | {"arguments": {}}
+            params: Json = tool.params | {"arguments": {}}
             call = visit.client.start("tools/call", params, deliberate=True)
             await await_answer(visit.client, call)
             return

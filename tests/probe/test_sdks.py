@@ -1,0 +1,60 @@
+"""The probe against servers on the real SDKs."""
+
+import pytest
+
+from tests.probe.everything import HARMLESS_CALLS
+from tests.probe.probing import NEWEST, probe
+from tests.probe.scripted import MODERN, REVISIONS
+from tests.servers.launch import SDKS, server_command, serving
+
+SERVERS = [(sdk, transport) for sdk in SDKS for transport in ("stdio", "http")]
+
+
+@pytest.fixture(scope="module", params=[*SERVERS, ("python-json", "http")], ids="-".join)
+def probed(request, tmp_path_factory):
+    (name, transport), folder = request.param, tmp_path_factory.mktemp("probe")
+    if transport == "stdio":
+        return probe(folder, "--", *server_command(name))
+    with serving(name) as url:
+        return probe(folder, "--url", url)
+
+
+def test_both_eras_are_covered_with_no_hang(probed):
+    assert probed.report["verdict"] != "incomplete"
+    assert probed.revisions == sorted([*REVISIONS, MODERN])
+    assert probed.timeouts == []
+
+
+def test_the_probes_own_traffic_is_faultless(probed):
+    assert probed.own_faults() == []
+
+
+def test_sampling_elicitation_and_roots_are_answered_in_mid_call(probed):
+    for text in ("The model said: An example reply.", "Hello, example", "file:///"):
+        assert text in probed.received()
+
+
+def test_what_is_declared_is_used_and_nothing_is_written(probed):
+    assert "write_note" not in probed.called()
+    assert {"uri": "note://item/first"}.items() <= probed.sent("resources/read")[2].items()
+    assert probed.sent("prompts/get")[0]["arguments"] == {"name": "first"}
+    assert probed.sent("subscriptions/listen")
+
+
+@pytest.mark.parametrize("revision", [MODERN, "2025-11-25"])
+@pytest.mark.parametrize("sdk", SDKS)
+def test_a_cancellation_reaches_the_tool(tmp_path, sdk, revision):
+    wait = '--call=wait={"seconds": 0.5, "label": "cut-short"}'
+    with serving(sdk) as url:
+        probe(tmp_path, "--revision", revision, wait, "--url", url)
+        asked = probe(tmp_path, "--force", "--revision", MODERN, "--call=cancelled", "--url", url)
+    assert "cut-short" in asked.received()
+
+
+def test_tasks_run_in_both_directions(tmp_path):
+    with serving("everything") as url:
+        probed = probe(tmp_path, *NEWEST, *HARMLESS_CALLS, "--url", url)
+    assert probed.timeouts == []
+    assert probed.own_faults() == []
+    for text in ("Research Report", '"status": "cancelled"', "Async sampling completed"):
+        assert text in probed.received()
