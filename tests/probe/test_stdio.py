@@ -122,10 +122,10 @@ def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
     assert "  | ModuleNotFoundError: no module named 'weather'" in probed.stderr
 
 
-@pytest.mark.parametrize("method", ["initialize", "tools/list", "mcp-trace-probe/unknown"])
+@pytest.mark.parametrize("method", ["initialize", "ping", "tools/list", "mcp-trace-probe/unknown"])
 def test_a_server_that_hangs_gives_one_finding(tmp_path, method):
     probed = probe(tmp_path, *NEWEST, *HASTY, *scripted(f"ignore={method}"))
-    assert probed.timeouts[0]["event"] == "transport-abort"
+    assert [event["event"] for event in probed.timeouts] == ["transport-abort"]
     assert f"did not answer {method}" in probed.notes
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
     assert probed.own_faults() == []

@@ -87,7 +87,11 @@ def test_a_reference_to_a_url_is_not_fetched():
 
 
 KEYWORDS = st.sampled_from(
-    ["type", "properties", "required", "items", "prefixItems", "enum", "const", "default", "examples", "$ref", "allOf", "anyOf", "minimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "pattern", "format", "x"]
+    [
+        *("type", "properties", "required", "items", "prefixItems", "enum", "const", "default"),
+        *("examples", "$ref", "allOf", "anyOf", "minimum", "exclusiveMaximum", "multipleOf"),
+        *("minLength", "maxLength", "minItems", "pattern", "format", "x"),
+    ]
 )
 LEAVES = st.sampled_from(["x", "#", "array", "number", "object", "(", "\ud800", None, True, 1e400])
 
@@ -104,7 +108,7 @@ def test_any_json_is_safe_as_a_schema(schema):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"^\w+@[^@\s]+\.(com|org)$", r"^(?:\d{4})-\D\S$", "^[α-ω]{2,}$", r"^v?\d+(\.\d+)*$"]
+    "pattern", [r"^\w+@[^@\s]+\.(com|org)$", r"^(?:\d{4})-\D\S$", "^[à-ö]{2,}$", r"^v?\d+(\.\d+)*$"]
 )
 def test_a_string_matches_its_pattern(pattern):
     assert re.search(pattern, matching(pattern))

@@ -67,6 +67,7 @@ class Client:
         self.lesser_offers: list[Json] = []
         """For each thing that the server has asked for, the offers that would have ruled it out."""
         self.logs = 0
+        self.heartbeat = "server/discover" if self.stateless else "ping"
         self._ids = ids
         self._calls: dict[str, Call] = {}
         link.deliver = self._receive
@@ -180,7 +181,7 @@ class Client:
             await self.notify("notifications/cancelled", {"requestId": call.id, "reason": reason})
 
     async def check_alive(self, seconds: float | None = None) -> None:
-        await self.insist(self.start("server/discover" if self.stateless else "ping"), seconds)
+        await self.insist(self.start(self.heartbeat), seconds)
 
     def _spend(self) -> None:
         if self.link.lost:

@@ -11,6 +11,8 @@ from mcp_trace.capture.probe.protocol import (
 from mcp_trace.capture.routing import member
 from mcp_trace.trace.redaction import excerpt
 
+_STATELESS_ERRORS = (-32020, -32021, -32022)
+
 
 class Refused(Exception):
     """The server would not open a session. The message says how it answered."""
@@ -22,6 +24,11 @@ class Refused(Exception):
     @property
     def wants_credentials(self) -> bool:
         return self.call.flight.status in (401, 403)
+
+    @property
+    def is_from_older_era(self) -> bool:
+        code = member(self.call.response, "error", "code")
+        return code is not None and code not in _STATELESS_ERRORS
 
     @property
     def is_mcp(self) -> bool:

@@ -24,10 +24,12 @@ from mcp_trace.capture.probe.protocol import (
 )
 from mcp_trace.capture.probe.settings import ProbeError, Settings
 from mcp_trace.capture.probe.steps.http_refusals import older_client_faults
+from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.visit import Notebook, Step, Visit
 from mcp_trace.trace.writer import TraceWriter
 
 _MAX_INCIDENTS: Final = 5
+_EXIT_SECONDS: Final = 0.2
 
 Plan = Callable[[Visit], Iterator[Step]]
 Progress = Callable[[str], None]
@@ -90,10 +92,9 @@ class _Runner:
         self._progress = progress
         # No header tells stateless clients apart, so they share one count.
         self._stateless_ids = itertools.count()
-        self._fatal: set[str] = set()
-        """The steps that broke a session. They are not tried again."""
         self._lesser_offers: list[Json] = []
         self._link: Link | None = None
+        self._keep_link = False
 
     async def run(self) -> None:
         only, accepted = self._settings.revision, self._outcome.revisions
@@ -112,8 +113,11 @@ class _Runner:
                     break
         if not accepted:
             self._explain(refusal)
-        with suppress(Refused, Lost):
-            await self._follow_up()
+        try:
+            with suppress(Refused):
+                await self._follow_up()
+        except Lost as lost:
+            self._note_incident(f"In a last session, the server {lost}.")
 
     async def _follow_up(self) -> None:
         accepted = self._outcome.revisions
@@ -124,7 +128,6 @@ class _Runner:
                     await self._visit(older[0], lesser_plan, offer)
             async with self._client(older[0]) as client:
                 await initialize(client, UNSUPPORTED_VERSION, self._settings.patience)
-                await client.check_alive()
         elif accepted and not self._settings.revision:
             await self._visit(STATELESS, older_client_faults)
 
@@ -142,12 +145,11 @@ class _Runner:
                 raise ProbeError(f"the server answered {visit.revision} when asked for {asked}")
             if plan is full_plan:
                 if visit.revision in accepted:
-                    await visit.client.check_alive()
                     return
                 visit.thorough = set(accepted) <= {STATELESS}
                 accepted.append(visit.revision)
             for step in plan(visit):
-                if step.name in self._fatal:
+                if step.name in self._outcome.notebook.fatal:
                     continue
                 if visit.client.link.lost:
                     await session.aclose()
@@ -158,11 +160,15 @@ class _Runner:
 
     async def _take(self, step: Step, visit: Visit) -> None:
         self._progress(f"{visit.revision}, {self._budget.requests} requests: {step.name}")
+        if "ping" in visit.notebook.fatal:
+            visit.client.heartbeat = harmless_method(visit)
         try:
             await step.run(visit, *step.arguments)
         except Lost as lost:
-            self._fatal.add(step.name)
+            self._outcome.notebook.fatal.add(step.name)
             self._note_incident(f"At {step.name} on {visit.revision}, the server {lost}.")
+        if visit.client.http and (cause := visit.client.http.endpoint.unreachable):
+            raise Stop(f"the server went away: {cause}")
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
             raise Stop(f"the server hung or went away {_MAX_INCIDENTS} times")
 
@@ -190,14 +196,20 @@ class _Runner:
         return Visit(client, capabilities, settings, self._outcome.notebook, thorough=False)
 
     async def _after_refusal(self, client: Client, refused: Refused) -> None:
-        last_try = self._settings.revision or not client.stateless
-        if client.http and refused.call.flight.status == 401 and last_try:
-            await fetch_resource_metadata(client.http.endpoint, refused.call.flight)
-        elif self._outcome.revisions == [STATELESS] and not (client.stateless or client.http):
+        accepted, flight = self._outcome.revisions, refused.call.flight
+        will_fall_back = client.stateless and not (accepted or self._settings.revision)
+        if client.http:
+            if flight.status == 401 and not will_fall_back:
+                await fetch_resource_metadata(client.http.endpoint, flight)
+        elif will_fall_back:
+            # Clients go on in the same process. One that is silent or ending is not given the chance.
+            if refused.is_from_older_era:
+                self._keep_link = not await client.until(_EXIT_SECONDS, flight.over)
+        elif accepted == [STATELESS] and not client.stateless:
             # Shows the judge that this process, too, is a server of the newer era.
             client.answers.revision = STATELESS
             client.answers.capabilities = full_capabilities(STATELESS)
-            await client.check_alive()
+            await client.request("server/discover")
 
     async def _reopen(self, session: AsyncExitStack, visit: Visit, offer: Json | None) -> None:
         try:
@@ -209,14 +221,17 @@ class _Runner:
 
     @asynccontextmanager
     async def _client(self, revision: str) -> AsyncIterator[Client]:
-        self._budget.check()
-        link = self._link = self._connect()
+        link, self._keep_link = self._link if self._keep_link else None, False
+        ids = self._stateless_ids if link or revision == STATELESS else itertools.count()
+        if link is None:
+            self._budget.check()
+            link = self._link = self._connect()
         answers = Answers(revision, full_capabilities(revision), self._root)
-        ids = self._stateless_ids if revision == STATELESS else itertools.count()
         try:
             yield Client(link, answers, ids, self._budget, self._settings.timeout)
         finally:
-            await link.close()
+            if not self._keep_link:
+                await link.close()
 
     def _note_incident(self, what: str) -> None:
         assert self._link

@@ -20,6 +20,8 @@ class Notebook:
     """How long each call took, by `Tool.key`."""
     asking: dict[str, list[Json]] = field(default_factory=dict)
     """The calls that asked for input, with the offers of capabilities that would rule that out."""
+    fatal: set[str] = field(default_factory=set)
+    """The names of the steps at which the server hung or went away. They are not tried again."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the user, on what the probe left out."""
 

@@ -20,24 +20,25 @@ from mcp_trace.capture.routing import VERSION_KEY, member
 
 
 def http_refusals(visit: Visit, tools: list[Tool]) -> Iterator[Step]:
-    origin = {"origin": f"https://{NOWHERE}"}
-    yield refusal("a foreign Origin", harmless_method(visit), headers=origin)
+    method = harmless_method(visit)
+    yield refusal("a foreign Origin", method, headers={"origin": f"https://{NOWHERE}"})
     if visit.client.stateless:
         yield from _routing_faults(visit, [tool for tool in tools if is_quick(visit, tool)])
         return
     if visit.revision >= "2025-06-18":
         unsupported = {VERSION_HEADER: UNSUPPORTED_VERSION}
-        yield refusal("an unsupported version header", "ping", headers=unsupported)
-        yield refusal("no version header", "ping", headers={VERSION_HEADER: None})
+        yield refusal("an unsupported version header", method, headers=unsupported)
+        yield refusal("no version header", method, headers={VERSION_HEADER: None})
     if visit.client.http and visit.client.http.session_id:
-        yield refusal("no session ID", "ping", headers={SESSION_HEADER: None})
+        yield refusal("no session ID", method, headers={SESSION_HEADER: None})
         yield Step("a notification with no session ID", _notify_without_session)
 
 
 async def use_ended_session(visit: Visit) -> None:
     """The last step of a session."""
     if (link := visit.client.http) and (ended := link.session_id) and await link.end_session():
-        await visit.client.request("ping", headers={SESSION_HEADER: ended}, deliberate=True)
+        headers = {SESSION_HEADER: ended}
+        await visit.client.request(harmless_method(visit), headers=headers, deliberate=True)
 
 
 def older_client_faults(visit: Visit) -> Iterator[Step]:

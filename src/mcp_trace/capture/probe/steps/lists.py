@@ -29,15 +29,16 @@ def declared_lists(visit: Visit) -> list[str]:
         method
         for method, listing in LISTINGS.items()
         if visit.declares(*listing.capability)
+        and method not in visit.notebook.fatal
         and (method != "tasks/list" or visit.revision == "2025-11-25")
     ]
 
 
 def harmless_method(visit: Visit) -> str:
     """A request that needs no parameters and changes nothing, to carry a fault."""
-    if not visit.client.stateless:
-        return "ping"
-    return next(iter(declared_lists(visit)), "server/discover")
+    if visit.client.stateless:
+        return next(iter(declared_lists(visit)), "server/discover")
+    return next(iter(declared_lists(visit)), "ping") if "ping" in visit.notebook.fatal else "ping"
 
 
 async def read_list(visit: Visit, method: str) -> None:
