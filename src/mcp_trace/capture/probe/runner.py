@@ -202,7 +202,7 @@ class _Runner:
             if flight.status == 401 and not will_fall_back:
                 await fetch_resource_metadata(client.http.endpoint, flight)
         elif will_fall_back:
-            # Clients go on in the same process. One that is silent or ending is not given the chance.
+            # As other clients do, go on in the same process, unless it is silent or ending.
             if refused.is_from_older_era:
                 self._keep_link = not await client.until(_EXIT_SECONDS, flight.over)
         elif accepted == [STATELESS] and not client.stateless:
