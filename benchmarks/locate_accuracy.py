@@ -4,7 +4,7 @@
 
 FOLDER is what locate_servers.py made. A place is confirmed when the description that the running
 server gave stands beside it. `--show` prints the other places, for review, and the names that got
-none. Reviewed places that are wrong are listed in WRONG.
+none.
 """
 
 import json
@@ -17,7 +17,6 @@ from pathlib import Path
 from mcp_trace.locate import place_findings
 from mcp_trace.report.model import Finding, Location, Subject
 
-WRONG: set[tuple[str, str]] = set()
 KINDS = {
     "tools": ("tool", "name"),
     "prompts": ("prompt", "name"),
@@ -70,17 +69,17 @@ def measure(server: Path, totals: dict[str, Counter], show: bool) -> None:
         tool = tool if subject.part else place
         if place is None:
             outcome = "no answer"
-        elif (server.name, str(subject)) in WRONG:
-            outcome = "wrong"
         elif subject.part and place == tool:
             outcome = "at the tool"
         else:
             lines = (root / place.path).read_text(errors="replace").split("\n")
-            outcome = "confirmed" if confirmed(lines, place, subject, description) else "reviewed"
+            outcome = (
+                "confirmed" if confirmed(lines, place, subject, description) else "unconfirmed"
+            )
             text = f"{place.path}:{place.line} {lines[place.line - 1].strip()[:90]}"
         totals[f"{server.parent.name} {'property' if subject.part else 'definition'}"][outcome] += 1
         own[outcome] += not subject.part
-        if show and (outcome in ("reviewed", "wrong") or (place is None and not subject.part)):
+        if show and (outcome == "unconfirmed" or (place is None and not subject.part)):
             print(f"  {outcome}: {subject} {text}")
     print(server.name, dict(+own))
 

@@ -56,12 +56,13 @@ TOOLS = {
     ],
     "A.java": [
         'Tool.builder()\n  .title("t")\n  .name("get_sky") // HERE\n  .build();',
+        'Tool\n  .builder("get_sky", schema) // HERE',
         'new McpSchema.Tool("get_sky", "d", schema); // HERE',
         'class A {\n@Tool(description = "d")\npublic List<String> get_sky(String c) {} // HERE\n}',
         'CallToolRequest.builder().name("get_sky").build();',
     ],
     "A.cs": [
-        'class A {\n[McpServerTool, Description("d")]\nstatic Task<int> GetSkyAsync() {} // HERE\n}',
+        'class A {\n[McpServerTool, Obsolete("d")]\nstatic Task<int> GetSkyAsync() {} // HERE\n}',
         'class A {\n[McpServerTool(Name = "get_sky")] // HERE\npublic int Other() {}\n}',
         'McpServerTool.Create(f, new() { Name = "get_sky" }); // HERE',
         'class A {\n[McpServerTool(Name = "other")]\npublic int GetSky() {}\n}',
@@ -111,6 +112,7 @@ def test_prompt(tmp_path, path, text):
         ("a.ts", 's.registerResource("n",\n new ResourceTemplate("sky://{city}", {}), f) // HERE'),
         ("a.ts", 's.resource("n", "sky://{city}", // HERE\n f({ uri: "sky://{city}", text }))'),
         ("a.ts", 'x = { type: "resource_link", uri: "sky://{city}", name, mimeType }'),
+        ("a.rs", 'PromptMessage::new_resource(Role::User, "sky://{city}".into())'),
         ("a.go", '&mcp.ResourceTemplate{\nURITemplate: "sky://{city}", // HERE\n}'),
         ("A.cs", '[McpServerResource(UriTemplate = "sky://{city}")] // HERE\nstring F() {}'),
     ],

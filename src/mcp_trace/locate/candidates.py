@@ -19,7 +19,7 @@ _IMPORT = re.compile(rb"\n(?:import|from|use|\} from) [^\n]{1,200}")
 _IMPORT_BYTES = 8000
 _LEADS_TO_NAME = re.compile(
     rb"(?i)(?:=|(?:name|uri|template)[\"']?\s*[:(]|(?-i:[A-Z_]):|url\(|(?:borrowed|from)\("
-    rb"|(?:tool|prompt|resource)[\w.:<>]*+\s*+\((?:[^(),]*+,)?)\s*+[rf@]?\Z"
+    rb"|(?:tool|prompt|resource)[\w.:<>]*+\s*+(?:\.\w++)?\((?:[^(),]*+,)?)\s*+[rf@]?\Z"
 )
 _CALL_END = re.compile(rb"(?i)(?:tool|prompt|resource)[\w.]*+(?:\([^\n]*\))?\(\s*+\Z")
 _NAME_KEY = re.compile(rb"(?:name|uri)[\"']?[=:] ?\Z")
@@ -34,7 +34,9 @@ _PHRASE_BYTES = (string.ascii_letters + " ").encode()
 _OPENS_PRINT = re.compile(
     rb"""(?i)(?:print|log|write|echo|out\.|console|!)[\w.]*+\s*+\([^"'`]*+["'`]"""
 )
-_MAX_WORDS = 4
+_TELLING = re.compile(rb"(?<![\w\x80-\xff])(?=([A-Za-z\x80-\xff]{10,}|[A-Za-z]+\W{1,2}[A-Za-z]+))")
+"""Long words, and pairs of words."""
+_MAX_PHRASES = 4
 _PYTHON_PRINTS = (b"print(", b"log", b"LOG", b"stdout", b"echo(")
 
 
@@ -158,12 +160,14 @@ def _csharp_methods(file: File) -> set[str]:
 
 def files_printing(tree: Tree, line: bytes) -> list[File]:
     """The files that may print the line. Any of its words may have come from a variable."""
-    found = _LETTERS.findall(line) or [line]
-    needles = {found[0], *sorted(found, key=len, reverse=True)[:_MAX_WORDS]}
+    first = (_LETTERS.findall(line) or [line])[0]
+    # One short word from the middle of a line would be no evidence, and is slow to rule out.
+    phrases = sorted(set(_TELLING.findall(line)), key=lambda phrase: (-len(phrase), phrase))
     return [
         file
         for file in tree.once(_files_with_prints, tree)
-        if any(word in file.data and _may_print(file.data, word, line) for word in needles)
+        if _may_print(file.data, first, line, starts=True)
+        or any(_may_print(file.data, phrase, line) for phrase in phrases[:_MAX_PHRASES])
     ]
 
 
@@ -176,9 +180,11 @@ def _files_with_prints(tree: Tree) -> list[File]:
     ]
 
 
-def _may_print(data: bytes, word: bytes, line: bytes) -> bool:
+def _may_print(data: bytes, word: bytes, line: bytes, starts: bool = False) -> bool:
     """Whether the word stands in a string, among other words of the line, soon after a print."""
-    for at in positions(data, word):
+    for at in positions(data, word) if word in data else ():
+        if starts and data[at - 1 : at].isalpha() and data[at - 2 : at - 1] != b"\\":
+            continue
         tail = _PHRASE.match(data, at)
         assert tail is not None
         if not _shows(line, tail[0].rstrip()):
@@ -195,7 +201,7 @@ def _is_in_print(data: bytes, at: int) -> bool:
     start = data.rfind(b"\n", max(at - 200, 0), at)
     on_line = data[start + 1 if start >= 0 else max(at - 200, 0) : at]
     if not any(quote in on_line for quote in _QUOTES):  # the inside of a text block, or code
-        return any(quote in data[max(at - 600, 0) : at] for quote in (b'("""', b'f"""', b"(`"))
+        return any(quote in data[max(at - 600, 0) : at] for quote in (b'("""', b'(f"""', b"log(`"))
     continues = on_line.lstrip().lstrip(b"+f$ ")[:1] in _QUOTES
     return _OPENS_PRINT.search(data[max(at - 600, 0) : at] if continues else on_line) is not None
 

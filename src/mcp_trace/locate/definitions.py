@@ -72,8 +72,9 @@ def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Def
         if definition := keyed_by(source, at, noun):
             yield definition
     if noun != "resource":
-        yield from _decorated(tree, source, noun, name)
-        if source.language == "python":
+        decorated = list(_decorated(tree, source, noun, name))
+        yield from decorated
+        if source.language == "python" and not decorated:
             yield from _registered(tree, source, noun, name)
 
 

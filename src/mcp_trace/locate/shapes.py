@@ -20,6 +20,7 @@ _MAKING = {"register", "add", "new", "define", "create", "make", "build"}
 _MAKING |= {"mcp", "server", "raw", "function"}
 _AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute"}
 _FACTORIES = {"new", "builder", "create", "fromfunction", "newwithraw"}
+_USERS = {"client", "message", "content"}
 _CONVERSIONS = {"into", "to_string", "to_owned", "value"}
 
 
@@ -42,7 +43,7 @@ def makes(callee: list[str], noun: str) -> bool:
     if len(callee) > 1 and plain(callee[-1]) in _FACTORIES:
         callee = callee[:-1]
     parts = words(callee[-1]) if callee else []
-    if noun not in parts or (len(callee) > 1 and "client" in words(callee[-2])[-1:]):
+    if noun not in parts or (len(callee) > 1 and not _USERS.isdisjoint(words(callee[-2])[-1:])):
         return False
     before, after = parts[: parts.index(noun)], parts[parts.index(noun) + 1 :]
     is_variant = bool(before) and after[:1] == ["with"]  # addToolWithAuth
