@@ -86,6 +86,12 @@ def test_bare_lines_that_show_no_sender_are_refused(refusal):
     assert "--client-log" in str(refusal(bare([(C, request(1, "ping"))]))[0])
 
 
+def test_an_endless_run_of_other_lines_is_refused(refusal, monkeypatch):
+    monkeypatch.setattr("mcp_trace.trace.formats.bare._MOST_DROPPED", 5)
+    error, events = refusal(bare(START) + "x\n" * 9)
+    assert (error.line, messages(events)) == (9, START)
+
+
 def test_a_pair_is_interleaved_by_cause(pair):
     events = list(pair(log_of(C), log_of(S)))
     assert (messages(events), lacks(events)) == (SESSION, {"order": 1})

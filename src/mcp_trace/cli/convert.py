@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, BinaryIO, NoReturn
+from typing import Annotated, BinaryIO
 
 import typer
 
-from mcp_trace.render.safe_text import log_line
+from mcp_trace.cli.console import complain, fail
+from mcp_trace.report.model import MALFORMED
 from mcp_trace.trace.conversion import to_line
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
 from mcp_trace.trace.events import LACKS_EVENTS, Event
@@ -49,29 +50,32 @@ def convert(
     elif path is None and client_log is not None and server_log is not None:
         inputs, events = [client_log, server_log], read_log_pair(client_log, server_log, limits)
     else:
-        _fail("give one recording, or both --client-log and --server-log", 2)
+        fail("give one recording, or both --client-log and --server-log")
     try:
         _refuse_to_overwrite(output, inputs, force)
         first = next(events, None)
         if first is None:
-            _fail(f"{inputs[0]}: the recording holds no events, so nothing was written", 2)
+            fail(f"{inputs[0]}: the recording holds no events, so nothing was written")
         with _opened(output, force) as file:
             _write(chain([first], events), file)
+    except UnreadableTrace as error:
+        fail(str(error))
     except TraceError as error:
-        _fail(str(error), 2 if isinstance(error, UnreadableTrace) else 3)
+        complain(str(error))
+        raise typer.Exit(MALFORMED) from None
     except BrokenPipeError:
-        raise
+        raise  # typer ends quietly
     except OSError as error:
-        _fail(f"{output}: cannot write the trace: {error.strerror}", 2)
+        fail(f"{output}: cannot write the trace: {error.strerror}")
 
 
 def _refuse_to_overwrite(output: str, inputs: list[str], force: bool) -> None:
     if output == "-" or not os.path.isfile(output):
         return
     if any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
-        _fail(f"{output} is the recording itself; write the trace to another file", 2)
+        fail(f"{output} is the recording itself; write the trace to another file")
     if not force:
-        _fail(f"{output} exists; pass --force to overwrite it", 2)
+        fail(f"{output} exists; pass --force to overwrite it")
 
 
 @contextmanager
@@ -99,8 +103,3 @@ def _write(events: Iterator[Event], file: BinaryIO) -> None:
     finally:
         file.write(to_line(last))
         file.flush()
-
-
-def _fail(message: str, code: int) -> NoReturn:
-    print(log_line(f"mcp-trace: {message}"), file=sys.stderr)
-    raise typer.Exit(code)

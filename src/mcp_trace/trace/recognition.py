@@ -13,7 +13,7 @@ from mcp_trace.trace.document import Cursor, Record
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.lines import Block, numbered_lines, read_blocks
 from mcp_trace.trace.native import NativeReader, decode_event
-from mcp_trace.trace.records import all_records, log_prefix
+from mcp_trace.trace.records import all_records, log_prefix, quote_start
 from mcp_trace.trace.source import CHUNK_BYTES, Source, peek, preview
 
 _HAR: Final = rb'\s*\{\s*"log"\s*:\s*\{'
@@ -168,5 +168,6 @@ def _explain_text(block: Block, number: int, source: Source) -> errors.TraceErro
     for at, line in numbered_lines([block]):
         if prefixed := log_prefix(line, source, at):
             return prefixed
-    cause = "the file is not a trace: it does not start with a JSON object"
+    start = quote_start(block.lines[number - block.first])
+    cause = f"the file is not a trace: it starts with {start}, not with a JSON object"
     return errors.NotATrace(source.path, number, cause, _FORMATS)

@@ -11,7 +11,7 @@ from mcp_trace.trace.document import Cursor, Record
 from mcp_trace.trace.lines import Block, as_chunks
 from mcp_trace.trace.source import Source
 
-__all__ = ["Record", "all_records", "log_prefix", "records_of_lines"]
+__all__ = ["Record", "all_records", "log_prefix", "quote_start", "records_of_lines"]
 
 _PREFIXED: Final = re.compile(
     rb'([^{"]{1,300}?)\{\s*"(?=.*"(?:seq|jsonrpc|direction)"\s*:)', re.DOTALL
@@ -36,11 +36,22 @@ def records_of_lines(block: Block, later: Iterator[Block], source: Source) -> It
             value = exact_json.decode(line, source, number)
         except (errors.NotJson, errors.BadEncoding) as error:
             if not line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
-                raise log_prefix(line, source, number) or error from None
+                raise log_prefix(line, source, number) or _stray(line, error) from None
             rest = chain([b"\n".join(block.lines[index:]) + b"\n"], as_chunks(later))
             yield from _loose_records(Cursor(rest, source, number), line, source)
             return
         yield Record(number, value)
+
+
+def _stray(line: bytes, error: errors.TraceError) -> errors.TraceError:
+    cause = f"this line is not JSON: it starts with {quote_start(line)}"
+    return type(error)(error.path, error.line, cause, "a trace holds only events, so delete it")
+
+
+def quote_start(line: bytes) -> str:
+    from mcp_trace.trace.redaction import excerpt
+
+    return excerpt(line[:4096].decode(errors="replace").removesuffix("\r"), 60)
 
 
 def _loose_records(cursor: Cursor, line: bytes, source: Source) -> Iterator[Record]:
@@ -61,8 +72,5 @@ def log_prefix(line: bytes, source: Source, number: int) -> errors.LogPrefix | N
     found = _PREFIXED.match(line[:4096])
     if found is None or not found[1].strip():
         return None
-    from mcp_trace.trace.redaction import excerpt
-
-    prefix = excerpt(found[1].decode(errors="replace"), 60)
-    cause = f"a log prefix ({prefix}) stands before the JSON"
+    cause = f"a log prefix ({quote_start(found[1])}) stands before the JSON"
     return errors.LogPrefix(source.path, number, cause, "strip it: sed 's/^[^{]*//' FILE")

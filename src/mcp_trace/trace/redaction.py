@@ -26,7 +26,8 @@ _UNPRINTABLE: Final = re.compile(
 )
 # How far past an excerpt's end a string is read, so that a secret that starts inside is known.
 _LOOKAHEAD: Final = 512
-_LAST_WORD: Final = re.compile(r"(?<![^\s\"',;])[^\s\"',;]*\Z")
+_IN_WORD: Final = r"[^\s\"',;\x80-\U0010ffff]"
+_LAST_WORD: Final = re.compile(rf"(?<!{_IN_WORD}){_IN_WORD}*\Z")
 
 
 def mask_headers(headers: Mapping[str, str] | Iterable[tuple[str, str]]) -> dict[str, str]:

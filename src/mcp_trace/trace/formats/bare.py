@@ -19,6 +19,8 @@ from mcp_trace.trace.source import Source, preview
 
 # How many messages are read ahead, to see whether the file holds both sides in their order.
 _PREVIEW: Final = 50
+_MOST_DROPPED: Final = 100_000
+_USE_TWO_LOGS: Final = "give each party's log by itself, with --client-log and --server-log"
 
 _Placed = tuple[Sent, Direction | None]
 
@@ -37,8 +39,13 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
     placed = ((sent, senders.direction_of(sent.payload)) for sent in messages)
     # The latest event is held back, to carry the lack of messages dropped at the very end.
     held: Event | None = None
+    dropped = 0
     try:
         for sent, direction in _previewed(placed, numbering):
+            dropped = 0 if direction else dropped + 1
+            if dropped > _MOST_DROPPED:
+                cause = f"more than {_MOST_DROPPED} lines in a row show no sender"
+                raise errors.NotATrace(source.path, sent.line, cause, _USE_TWO_LOGS)
             if direction is None or senders.missed_a_request:
                 numbering.lack(LACKS_EVENTS)
             if direction is not None:
@@ -52,8 +59,7 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
         raise
     if held is None:
         cause = "no line of this JSON-RPC log shows which party sent it"
-        fix = "give each party's log by itself, with --client-log and --server-log"
-        raise errors.NotATrace(source.path, None, cause, fix)
+        raise errors.NotATrace(source.path, None, cause, _USE_TWO_LOGS)
     yield numbering.settle(held)
 
 
