@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from mcp_trace.options import build_options
+from mcp_trace.option_types import checked_options
 from mcp_trace.outputs import write_reports
 from mcp_trace.report.model import Report
 from mcp_trace.run import run
@@ -31,9 +31,14 @@ def _listed(paths: StrPath | Iterable[StrPath]) -> list[str]:
     return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
+def _plain(value: object) -> object:
+    if isinstance(value, tuple | set | frozenset):
+        return list(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _run(values: dict[str, Any]) -> Report:
-    plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
-    options = build_options(plain)
+    options = checked_options({name: _plain(value) for name, value in values.items()})
     report = run(options)
     if errors := write_reports(report, options.files):
         raise OSError("\n".join(errors))

@@ -42,10 +42,14 @@ def _read(path: str, named: bool) -> dict[str, Any]:
         raise UsageError(f"{path}:1: put all keys under [tool.mcp-trace], or none")
     if not isinstance(table, dict):
         raise UsageError(f"{path}:{_line(text, 'mcp-trace')}: tool.mcp-trace should be a table")
+    if not table:
+        return {}
+    from mcp_trace.option_types import checked_options
+
     values = {key_of(name): _dates_as_text(value) for name, value in table.items()}
     if len(values) < len(table):
         raise UsageError(f"{path}:1: an option is set twice, under two spellings; keep one")
-    build_options(values, lambda key: f"{path}:{_line(text, key)}: {key}")
+    checked_options(values, lambda key: f"{path}:{_line(text, key)}: {key}")
     folder = os.path.dirname(path)
     return {key: _from(folder, v) if key in PATH_KEYS else v for key, v in values.items()}
 

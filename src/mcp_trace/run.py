@@ -1,8 +1,8 @@
 """One whole run: from options to a report."""
 
-import dataclasses
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_trace.engine.files import FileJudge, judge_files
@@ -10,12 +10,11 @@ from mcp_trace.errors import UsageError
 from mcp_trace.options import Options
 from mcp_trace.outputs import write_atomically
 from mcp_trace.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
-from mcp_trace.report.baseline import Baseline, read_baseline
+from mcp_trace.report.baseline import Baseline
 from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
-from mcp_trace.report.stored import read_report
 from mcp_trace.trace.reader import read_log_pair
 
 
@@ -39,14 +38,14 @@ def run(options: Options, *, roots: Sequence[Path] = (), also: Sequence[Judgemen
     previous = None
     try:
         _place_findings(judgement, options)
-        gate = dataclasses.replace(gate, baseline=_baseline(options, gate, judgement))
-        previous = read_report(options.compare) if options.compare else None
+        gate = replace(gate, baseline=_baseline(options, gate, judgement))
+        previous = _read_report(options.compare) if options.compare else None
     except UsageError as error:
         judgement.errors.append(str(error))
     report = gate.apply(judgement)
     if previous is None:
         return report
-    return report.model_copy(update={"comparison": compare(previous, report, gate.parties)})
+    return replace(report, comparison=compare(previous, report, gate.parties))
 
 
 def failed_report(error: str) -> Report:
@@ -58,13 +57,13 @@ def with_errors(report: Report, errors: list[str]) -> Report:
     """The report of a run that went wrong after it had judged."""
     if not errors:
         return report
-    update = {
-        "verdict": "incomplete",
-        "exit_code": max(report.exit_code, COULD_NOT_JUDGE),
-        "reason": failed_report(errors[0]).reason,
-        "errors": report.errors + errors,
-    }
-    return report.model_copy(update=update)
+    return replace(
+        report,
+        verdict="incomplete",
+        exit_code=max(report.exit_code, COULD_NOT_JUDGE),
+        reason=failed_report(errors[0]).reason,
+        errors=report.errors + errors,
+    )
 
 
 def file_judge(options: Options) -> FileJudge:
@@ -85,9 +84,15 @@ def _judgements(options: Options, roots: Sequence[Path]) -> Iterator[Judgement]:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
     for path in reports:
         try:
-            yield from_report(read_report(path))
+            yield from_report(_read_report(path))
         except UsageError as error:
             yield Judgement(errors=[str(error)])
+
+
+def _read_report(path: str) -> Report:
+    from mcp_trace.report.stored import read_report
+
+    return read_report(path)
 
 
 def _place_findings(judgement: Judgement, options: Options) -> None:
@@ -102,6 +107,10 @@ def _place_findings(judgement: Judgement, options: Options) -> None:
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
     target = options.write_baseline
+    if not (target or options.baseline):
+        return Baseline()
+    from mcp_trace.report.baseline_file import baseline_text, read_baseline
+
     sources = [target] if target and os.path.isfile(target) and os.path.getsize(target) else []
     if options.baseline and options.baseline != target:
         sources.append(options.baseline)
@@ -113,7 +122,7 @@ def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
         raise UsageError(f"{target}: the baseline was left as it is, since the run is incomplete")
     baseline = baseline.rewritten(report.findings, lambda entry: gate.in_scope(entry, judgement))
     try:
-        write_atomically(target, baseline.to_json())
+        write_atomically(target, baseline_text(baseline))
     except OSError as error:
         raise UsageError(f"{target}: the baseline could not be written: {error.strerror}") from None
     return baseline

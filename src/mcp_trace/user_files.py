@@ -3,11 +3,12 @@
 import codecs
 import json
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any
 
 from mcp_trace.errors import UsageError
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -58,9 +59,10 @@ def line_of(text: str, word: str, after: int = 0) -> int:
     return text.count("\n", 0, max(text.find(word, after), after)) + 1
 
 
-def first_fault(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
+def first_fault(error: "ValidationError") -> tuple[tuple[int | str, ...], str]:
     """Where a value does not fit its model, and how, in plain words."""
     fault = error.errors()[0]
-    plain = {"missing": "is missing", "extra_forbidden": "is unknown"}.get(fault["type"])
+    is_unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+    plain = "is missing" if fault["type"] == "missing" else "is unknown" * is_unknown
     said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return fault["loc"], plain or said

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import mcp_trace
-from mcp_trace.report.baseline import read_baseline
+from mcp_trace.report.baseline_file import read_baseline
 from tests.sample_runs import client_fault, session
 from tests.traces import judge
 
@@ -130,7 +130,10 @@ def test_it_reads_what_windows_editors_save(written, encoding):
 @pytest.mark.parametrize(
     ("members", "error"),
     [
-        ({"expires": "03/01/2027"}, "baseline.json:12: accepted/0/expires should be a date"),
+        (
+            {"expires": "03/01/2027"},
+            "baseline.json:12: accepted/0/expires should be null or a date",
+        ),
         (
             {"expiry": "2027-01-01"},
             "baseline.json:13: accepted/0/expiry is unknown; did you mean expires?",

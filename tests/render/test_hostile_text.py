@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 import unicodedata
+from dataclasses import fields, is_dataclass, replace
 from typing import Literal, get_origin
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from junitparser import JUnitXml
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 from mcp_trace.render import annotations, render, text
 from mcp_trace.render.safe_text import log_line
@@ -46,17 +47,17 @@ def poisoned(strings, keep=("id", "clauses", "revision")):
             return strings[used % len(strings)]
         if isinstance(value, list):
             return [poison(item) for item in value]
-        if not isinstance(value, BaseModel):
+        if not is_dataclass(value):
             return value
         members = dict(value)
-        for name, field in type(value).model_fields.items():
+        for name, field in ((field.name, field) for field in fields(value)):
             is_key = name in keep and not isinstance(value, Report) and len(strings) % 2
-            if get_origin(field.annotation) is not Literal and not is_key:
+            if get_origin(field.type) is not Literal and not is_key:
                 members[name] = poison(members[name])
         return type(value)(**members)
 
     base = everything()
-    return poison(base.model_copy(update={"traces": [*base.traces, unreadable()], "errors": ["x"]}))
+    return poison(replace(base, traces=[*base.traces, unreadable()], errors=["x"]))
 
 
 def assert_inert(output):
@@ -99,7 +100,7 @@ def test_json_loses_nothing(strings):
     report = poisoned(strings)
     output = render(report, "json")
     assert_inert(output)
-    assert Report.model_validate(json.loads(output)) == report
+    assert TypeAdapter(Report).validate_python(json.loads(output)) == report
 
 
 @property_test

@@ -3,18 +3,19 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Final
 
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import KEYS, PATH_KEYS, Options
+from mcp_trace.options import FIELDS, PATH_KEYS, Options
 
 DEFAULT_FILES: Final = {
     "sarif_file": "mcp-trace.sarif",
     "junit_file": "mcp-trace.junit.xml",
     "json_file": "mcp-trace.json",
 }
-INPUT_NAMES: Final = {key: field.replace("_", "-") for key, field in KEYS.items()}
+INPUT_NAMES: Final = {key: field.name.replace("_", "-") for key, field in FIELDS.items()}
 """The input behind each option. A report's file has `-file` in its name, unlike its flag."""
 
 _BOOLEANS: Final = {"true": True, "false": False}
@@ -39,18 +40,18 @@ class Inputs:
         given: dict[str, Any] = {}
         for key, name in INPUT_NAMES.items():
             # The runner cannot say whether a value is the default, so a default yields to config.
-            if self.text(name) not in ("", DEFAULT_FILES.get(KEYS[key])):
+            if self.text(name) not in ("", DEFAULT_FILES.get(FIELDS[key].name)):
                 given[key] = self._value(key, name)
         if given.keys() & {"traces", "reports", "client-log"}:
             given = {"traces": [], "reports": [], **given}
         config = self.paths("config")
         options = resolve_options(given, config[0] if config else None, _named)
-        unset = {
+        unset: dict[str, Any] = {
             field: path
             for field, path in self.report_files().items()
             if not getattr(options, field)
         }
-        return options.model_copy(update={"source_root": options.source_root or ".", **unset})
+        return replace(options, source_root=options.source_root or ".", **unset)
 
     def report_files(self) -> dict[str, str]:
         """Where the inputs alone send each report. An input that is set but empty turns it off."""
@@ -62,11 +63,13 @@ class Inputs:
         return files
 
     def _value(self, key: str, name: str) -> Any:
-        kind, text = Options.model_fields[KEYS[key]].annotation, self.text(name)
+        kind, text = FIELDS[key].type, self.text(name)
         if kind is bool:
             return self._boolean(name)
         if kind is int:
-            return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
+            if not re.fullmatch(r"-?[0-9]{1,18}", text):
+                raise UsageError(f"input {name}: should be a valid integer")
+            return int(text)
         if key not in PATH_KEYS:
             return text
         paths = self.paths(name)

@@ -4,6 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_trace.action.inputs import DEFAULT_FILES, Inputs
@@ -48,9 +49,7 @@ def run_step(environment: Mapping[str, str]) -> int:
     report = with_errors(report, [error for errors in written.values() for error in errors])
     _print(render(report, options.format))
     if annotate or report.verdict == "incomplete":
-        _print(
-            annotations.render(report if annotate else report.model_copy(update={"findings": []}))
-        )
+        _print(annotations.render(report if annotate else replace(report, findings=[])))
     if summary:
         _append(environment.get("GITHUB_STEP_SUMMARY"), render(report, "markdown"))
     _append(environment.get("GITHUB_OUTPUT"), _outputs(report, options, written))
@@ -64,7 +63,7 @@ def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str
     confine_options(options, roots)
     if not (options.traces or options.reports or options.client_log or options.server_log):
         raise UsageError("input traces: give the trace files to judge, one path or glob a line")
-    return options.model_copy(update={"anchor": options.anchor or workflow_anchor(environment)})
+    return replace(options, anchor=options.anchor or workflow_anchor(environment))
 
 
 def _write(report: Report, options: Options) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mcp_trace.action.inputs import INPUT_NAMES, Inputs
 from mcp_trace.errors import UsageError
-from mcp_trace.options import KEYS, PATH_KEYS, Options
+from mcp_trace.options import FIELDS, PATH_KEYS, Options
 from mcp_trace.paths import is_within
 
 
@@ -34,7 +34,7 @@ def confine(path: str, roots: list[Path]) -> None:
 def confine_options(options: Options, roots: list[Path]) -> None:
     """Lists of traces and reports are confined file by file, once they are expanded."""
     for key in PATH_KEYS:
-        if isinstance(path := getattr(options, KEYS[key]), str):
+        if isinstance(path := getattr(options, FIELDS[key].name), str):
             confine(path, roots)
 
 

@@ -2,16 +2,16 @@
 
 import inspect
 import sys
-import typing
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, Literal, NoReturn
+from dataclasses import MISSING
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from mcp_trace.cli.console import complain, fail, show, wants_color
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import KEYS, PATH_KEYS, Options
+from mcp_trace.options import FIELDS, PATH_KEYS, Options, choices
 from mcp_trace.outputs import write_reports
 from mcp_trace.render import render, text
 from mcp_trace.report.model import Report
@@ -34,11 +34,11 @@ def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], C
     """Gives a command a flag for each option, and passes it the result as `options`."""
 
     def decorate(command: Command) -> Command:
-        keys = [key for key in KEYS if key not in ("traces", "reports", *without)]
+        keys = [key for key in FIELDS if key not in ("traces", "reports", *without)]
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
 
         def call(config: str | None, **values: Any) -> None:
-            given = {key: values.pop(KEYS[key]) for key in keys}
+            given = {key: values.pop(FIELDS[key].name) for key in keys}
             given = {key: value for key, value in given.items() if value not in (None, [])}
             try:
                 options = resolve_options(given, config, lambda key: f"--{key}")
@@ -70,19 +70,19 @@ def finish(report: Report, options: Options) -> NoReturn:
 
 
 def _flag(key: str) -> inspect.Parameter:
-    field = Options.model_fields[KEYS[key]]
-    kind: Any = field.annotation
-    flag, help_text = f"--{key}", field.description or ""
+    field = FIELDS[key]
+    kind: Any = field.type
+    flag, help_text = f"--{key}", field.metadata["help"]
     metavar = "DIR" if key == "source-root" else "FILE" if key in (*PATH_KEYS, "anchor") else None
-    if typing.get_origin(kind) is Literal:
-        kind, metavar = str, "|".join(typing.get_args(kind))
+    if choices(field):
+        kind, metavar = str, "|".join(choices(field))
     elif kind is bool:
         flag = f"--{key}/--no-{key}"
     else:
         metavar = metavar or _METAVARS.get(key, "N")
-    if field.default:
+    if field.default and field.default is not MISSING:
         help_text += f"  [default: {field.default}]"
-    return _parameter(KEYS[key], kind, flag, help_text, metavar)
+    return _parameter(FIELDS[key].name, kind, flag, help_text, metavar)
 
 
 def _parameter(

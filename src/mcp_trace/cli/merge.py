@@ -1,5 +1,6 @@
 """The `merge` command."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -24,5 +25,5 @@ def merge(
     reports = paths or options.reports
     if not reports:
         fail("no report was named; give the files that --json wrote")
-    inputs = {"reports": reports, "traces": [], "client_log": None, "server_log": None}
-    finish(run(options.model_copy(update=inputs)), options)
+    options = replace(options, reports=reports, traces=[], client_log=None, server_log=None)
+    finish(run(options), options)

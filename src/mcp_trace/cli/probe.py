@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
@@ -97,7 +98,7 @@ def probe(
     with tempfile.TemporaryDirectory() as folder:
         destination = os.path.join(folder, UNKEPT_TRACE) if output is None else output
         judgement = _probe_and_judge(settings, options, destination, force, output is not None)
-    options = options.model_copy(update={"party": "server", "traces": [], "reports": []})
+    options = replace(options, party="server", traces=[], reports=[])
     finish(run(options, also=[judgement]), options)
 
 

@@ -1,5 +1,6 @@
 """The `validate` command."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -21,5 +22,5 @@ def validate(
 ) -> None:
     """Judge traces against the specification."""
     if paths or options.client_log:
-        options = options.model_copy(update={"traces": paths or [], "reports": []})
+        options = replace(options, traces=paths or [], reports=[])
     finish(run(options), options)

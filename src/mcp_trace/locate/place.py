@@ -1,6 +1,7 @@
 """Choose each finding's place: its source, else its committed trace, else the anchor."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_trace.locate.definitions import KINDS, find_definition
@@ -23,7 +24,7 @@ def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> l
     for finding in findings:
         source = _source(finding, tree)
         shown_at = None if source else _anchor(finding, root, repository, fallback)
-        placed.append(finding.model_copy(update={"source": source, "anchor": shown_at}))
+        placed.append(replace(finding, source=source, anchor=shown_at))
     return placed
 
 

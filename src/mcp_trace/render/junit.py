@@ -23,7 +23,7 @@ def render(report: Report) -> str:
     for finding in report.findings:
         for clause in finding.clauses:
             findings.setdefault(f"{clause}@{finding.revision}", []).append(finding)
-    strict = _failed_on_warnings(report)
+    strict = report.fail_on == "warning"
     suites = {
         f"MCP {revision}": [_clause(row, findings.get(row.key, []), strict) for row in rows]
         for revision, rows in digest.by_revision(report).items()
@@ -32,13 +32,6 @@ def render(report: Report) -> str:
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
     red = any(case.is_failure() for cases in suites.values() for case in cases)
     return _document({"mcp-trace": _run_cases(report, red), **suites})
-
-
-def _failed_on_warnings(report: Report) -> bool:
-    """The report does not hold `--fail-on`, so this asks whether anything else could have."""
-    advice = any(finding.is_advice for finding in report.open_findings("notice"))
-    others = report.open_findings("error") or report.unmet or advice
-    return report.verdict == "fail" and not others
 
 
 def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> Any:

@@ -29,4 +29,4 @@ def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparis
 
 
 def _change(finding: Finding) -> Change:
-    return Change(**{name: getattr(finding, name) for name in Change.model_fields})
+    return Change(**{name: getattr(finding, name) for name in Change.__annotations__})

@@ -1,8 +1,7 @@
 """Decides whether a judgement passes, and says why in one sentence."""
 
 import datetime
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 from mcp_trace.report.baseline import Baseline, Entry
 from mcp_trace.report.judgement import NOTHING_EXAMINED, Judgement
@@ -11,6 +10,7 @@ from mcp_trace.report.model import (
     GATE_FAILED,
     PASSED,
     ClauseResult,
+    FailOn,
     Finding,
     Party,
     Report,
@@ -27,7 +27,7 @@ def _today() -> datetime.date:
 @dataclass(frozen=True)
 class Gate:
     parties: tuple[Party, ...] = ("client", "server")
-    fail_on: Literal["error", "warning", "never"] = "error"
+    fail_on: FailOn = "error"
     fail_on_portability: bool = False
     ignore: list[str] = field(default_factory=list)
     require: list[str] = field(default_factory=list)
@@ -63,6 +63,7 @@ class Gate:
             verdict="incomplete" if faults else "fail" if exit_code else "pass",
             exit_code=exit_code,
             reason=reason,
+            fail_on=self.fail_on,
             traces=judgement.traces,
             clauses=rows,
             findings=findings,
@@ -82,7 +83,7 @@ class Gate:
         accepted = self.baseline.reason_for(finding, self.today)
         if not ignored and accepted is None:
             return finding
-        return finding.model_copy(update={"ignored": ignored, "accepted": accepted})
+        return replace(finding, ignored=ignored, accepted=accepted)
 
     def _blocks(self, finding: Finding) -> bool:
         if not finding.is_open:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mcp_trace.report.model import MAX_OCCURRENCES, Finding, Occurrence, Party, Report, Trace
 
@@ -55,22 +55,22 @@ def from_report(report: Report) -> Judgement:
         for party, count in row.by_party.items():
             judgement.examined[row.id, row.revision, party] = count.examined
             judgement.violations[row.id, row.revision, party] = count.violations
-    ungated = {"accepted": None, "ignored": False}
-    judgement.findings = [finding.model_copy(update=ungated) for finding in report.findings]
+    judgement.findings = [replace(f, accepted=None, ignored=False) for f in report.findings]
     return judgement
 
 
 def _as_one(parts: list[Finding]) -> Finding:
+    if len(parts) == 1 and len(parts[0].occurrences) == 1:
+        return parts[0]
     parts.sort(key=lambda part: (min(map(_position, part.occurrences)), part.message))
     occurrences = sorted((o for part in parts for o in part.occurrences), key=_position)
-    return parts[0].model_copy(
-        update={
-            "clauses": list(dict.fromkeys(c for part in parts for c in part.clauses)),
-            "severity": min((part.severity for part in parts), key=_IMPORTANCE.__getitem__),
-            "count": sum(part.count for part in parts),
-            "occurrences": occurrences[:MAX_OCCURRENCES],
-            "source": next((part.source for part in parts if part.source), None),
-        }
+    return replace(
+        parts[0],
+        clauses=list(dict.fromkeys(c for part in parts for c in part.clauses)),
+        severity=min((part.severity for part in parts), key=_IMPORTANCE.__getitem__),
+        count=sum(part.count for part in parts),
+        occurrences=occurrences[:MAX_OCCURRENCES],
+        source=next((part.source for part in parts if part.source), None),
     )
 
 

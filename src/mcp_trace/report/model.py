@@ -1,12 +1,16 @@
-"""The report, as `--json` writes it and `merge` reads it."""
+"""The report, as `--json` writes it and `merge` reads it.
 
+These are dataclasses, which pydantic checks only when a stored report is read: building its
+models would cost every run a third of its start-up.
+"""
+
+from dataclasses import dataclass, field
 from typing import Final, Literal
-
-from pydantic import BaseModel, ConfigDict
 
 Party = Literal["client", "server"]
 Severity = Literal["error", "warning", "notice"]
 Outcome = Literal["fail", "warn", "pass", "not-observed", "not-applicable", "excluded"]
+FailOn = Literal["error", "warning", "never"]
 Verdict = Literal["pass", "fail", "incomplete"]
 
 PASSED: Final = 0
@@ -17,34 +21,33 @@ MALFORMED: Final = 3
 MAX_OCCURRENCES: Final = 20
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
-
-
-class Trace(Model):
+@dataclass(frozen=True, kw_only=True)
+class Trace:
     """One input file."""
 
     path: str
     events: int = 0
     sessions: int = 0
-    revisions: list[str] = []
-    agreed: list[str] = []
+    revisions: list[str] = field(default_factory=list)
+    agreed: list[str] = field(default_factory=list)
     """Those of `revisions` that the server spoke, and that were not merely proposed to it."""
     error: str | None = None
     """Why the file, or the rest of it, was not judged. It names the file and the line."""
     error_line: int | None = None
     exit_code: int = PASSED
     """What `error` makes of the run: 2 or 3."""
-    notes: list[str] = []
+    notes: list[str] = field(default_factory=list)
     """Sentences on what the recording did not keep, and so could not show."""
 
 
-class Count(Model):
+@dataclass(frozen=True, kw_only=True)
+class Count:
     examined: int
     violations: int
 
 
-class ClauseResult(Model):
+@dataclass(frozen=True, kw_only=True)
+class ClauseResult:
     """How one clause of one revision fared."""
 
     id: str
@@ -53,7 +56,7 @@ class ClauseResult(Model):
     outcome: Outcome
     examined: int = 0
     violations: int = 0
-    by_party: dict[Party, Count] = {}
+    by_party: dict[Party, Count] = field(default_factory=dict)
     """The same counts for each party that was examined, so that `merge` can apply `--party`."""
     ignored: bool = False
     """`--ignore` names the clause, or every finding that breaks it is ignored."""
@@ -65,7 +68,8 @@ class ClauseResult(Model):
         return f"{self.id}@{self.revision}"
 
 
-class Occurrence(Model):
+@dataclass(frozen=True, kw_only=True)
+class Occurrence:
     trace: str
     line: int
     seq: int
@@ -77,7 +81,8 @@ class Occurrence(Model):
     """An earlier line of the same trace that explains this one."""
 
 
-class Subject(Model):
+@dataclass(frozen=True, kw_only=True)
+class Subject:
     """The thing at fault. It is the same in every recording of the same fault."""
 
     kind: str = ""
@@ -90,14 +95,16 @@ class Subject(Model):
         return " ".join(word for word in (self.kind, self.name, self.part) if word) or "session"
 
 
-class Location(Model):
+@dataclass(frozen=True, kw_only=True)
+class Location:
     """A line of a file, relative to the root of the user's repository."""
 
     path: str
     line: int
 
 
-class Finding(Model):
+@dataclass(frozen=True, kw_only=True)
+class Finding:
     """One defect, however often it recurs and however many clauses restate it."""
 
     clauses: list[str]
@@ -115,7 +122,7 @@ class Finding(Model):
     """The baseline's reason."""
     ignored: bool = False
     check: str = ""
-    subject: Subject = Subject()
+    subject: Subject = field(default_factory=Subject)
     anchor: Location | None = None
     """Where to show a finding that has no `source` and whose trace is not committed."""
 
@@ -139,7 +146,8 @@ class Finding(Model):
         return self.source or self.anchor or Location(path=first.trace, line=first.line)
 
 
-class UnusedEntry(Model):
+@dataclass(frozen=True, kw_only=True)
+class UnusedEntry:
     """A baseline entry that accepted nothing."""
 
     clause: str
@@ -149,7 +157,8 @@ class UnusedEntry(Model):
     expires: str | None = None
 
 
-class Change(Model):
+@dataclass(frozen=True, kw_only=True)
+class Change:
     """A finding that only one of two reports has."""
 
     clauses: list[str]
@@ -160,30 +169,33 @@ class Change(Model):
     fingerprint: str
 
 
-class Comparison(Model):
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
     """What changed since an earlier report."""
 
-    new: list[Change] = []
-    fixed: list[Change] = []
-    no_longer_observed: list[str] = []
+    new: list[Change] = field(default_factory=list)
+    fixed: list[Change] = field(default_factory=list)
+    no_longer_observed: list[str] = field(default_factory=list)
     """Keys of the clauses that were examined then and are not now."""
 
 
-class Report(Model):
+@dataclass(frozen=True, kw_only=True)
+class Report:
     format: Literal[1] = 1
     verdict: Verdict
     exit_code: int
     reason: str
     """One sentence: why the gate passed or failed, or why the traces could not be judged."""
+    fail_on: FailOn = "error"
     traces: list[Trace]
     clauses: list[ClauseResult]
     findings: list[Finding]
     """The most important first."""
-    errors: list[str] = []
+    errors: list[str] = field(default_factory=list)
     """What kept the run from judging, apart from the errors of single traces."""
-    unmet: list[str] = []
+    unmet: list[str] = field(default_factory=list)
     """One sentence for each `--require` or `--require-revision` that does not hold."""
-    unused_baseline: list[UnusedEntry] = []
+    unused_baseline: list[UnusedEntry] = field(default_factory=list)
     comparison: Comparison | None = None
 
     def open_findings(self, severity: Severity) -> list[Finding]:

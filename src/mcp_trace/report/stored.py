@@ -1,6 +1,6 @@
 """Reads a JSON report that an earlier run wrote."""
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from mcp_trace.errors import UsageError
 from mcp_trace.report.model import Report
@@ -14,7 +14,7 @@ def read_report(path: str) -> Report:
     if document["format"] != 1:
         raise UsageError(f"{path}:1: this report's format is not 1; upgrade mcp-trace to read it")
     try:
-        report = Report.model_validate(document)
+        report = TypeAdapter(Report).validate_python(document)
     except ValidationError as error:
         where, fault = first_fault(error)
         raise UsageError(f"{path}:1: the report's {'/'.join(map(str, where))} {fault}") from None
