@@ -30,7 +30,7 @@ def config_model() -> type[BaseModel]:
     members: dict[str, Any] = {}
     for key, option in FIELDS.items():
         is_list = option.default is MISSING
-        described = Field(
+        described: Any = Field(
             [] if is_list else option.default, alias=key, description=option.metadata["help"]
         )
         members[option.name] = (list[str] | str if is_list else option.type, described)

@@ -49,7 +49,7 @@ def poisoned(strings, keep=("id", "clauses", "revision")):
             return [poison(item) for item in value]
         if not is_dataclass(value):
             return value
-        members = dict(value)
+        members = dict(vars(value))
         for name, field in ((field.name, field) for field in fields(value)):
             is_key = name in keep and not isinstance(value, Report) and len(strings) % 2
             if get_origin(field.type) is not Literal and not is_key:

@@ -72,7 +72,7 @@ def test_many_findings_make_one_failure_without_the_accepted_ones():
 
 def test_a_warning_is_a_failure_only_when_it_fails_the_gate():
     warned = {"clauses": [row("warn")], "findings": [finding(severity="warning")]}
-    assert results(report("fail", **warned)) == {KEY: [Failure]}
+    assert results(report("fail", fail_on="warning", **warned)) == {KEY: [Failure]}
     assert results(report("pass", **warned)) == {KEY: []}
 
 
