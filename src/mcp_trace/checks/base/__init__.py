@@ -1,0 +1,1 @@
+"""The base protocol: JSON-RPC, `_meta`, the lifecycle, versions and stdio."""

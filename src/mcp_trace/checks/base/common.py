@@ -1,0 +1,115 @@
+"""What several checks of the base protocol ask about a message."""
+
+from typing import Final, cast
+
+from mcp_trace.checks.listeners import request, response
+from mcp_trace.revisions import LEGACY
+from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
+    SERVER,
+    SESSION_HEADER,
+    VERSION_HEADER,
+    VERSION_KEY,
+    Body,
+    Call,
+    Request,
+    Response,
+)
+
+OPENING_METHODS: Final = (
+    "initialize",
+    "server/discover",
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+)
+SOME_MESSAGES: Final = (request(*OPENING_METHODS), response(*OPENING_METHODS))
+"""Where a check counts its passes when no message that parses can break it: hearing every one
+would slow each call down, and find nothing more."""
+
+UNPAIRED: Final = cast("str", None)
+"""The method under which a response that answers no request is routed."""
+
+REQUEST_METHODS: Final = (
+    *OPENING_METHODS,
+    "ping",
+    "tools/call",
+    "prompts/get",
+    "resources/read",
+    "resources/templates/list",
+    "resources/subscribe",
+    "resources/unsubscribe",
+    "completion/complete",
+    "logging/setLevel",
+    "subscriptions/listen",
+    "sampling/createMessage",
+    "elicitation/create",
+    "roots/list",
+    "tasks/get",
+    "tasks/result",
+    "tasks/list",
+    "tasks/cancel",
+)
+
+_KINDS: Final[dict[type, str]] = {
+    type(None): "null",
+    bool: "a boolean",
+    str: "a string",
+    list: "an array",
+    dict: "an object",
+}
+
+
+def kind_of(value: object) -> str:
+    return _KINDS.get(type(value), "a number")
+
+
+def status_of(body: Body) -> int | None:
+    return body.exchange.status if body.exchange else None
+
+
+def media_type_of(body: Body) -> str | None:
+    exchange = body.exchange
+    return exchange.response.media_type if exchange and exchange.response else None
+
+
+def is_refusal_page(body: Body) -> bool:
+    """The body of an HTTP refusal need not be JSON-RPC, unless it answers a request by its ID."""
+    if body.sender != SERVER or (status_of(body) or 0) < 300:
+        return False
+    return not (isinstance(body, Response) and body.request and body.key is not None)
+
+
+def is_preempted(answer: Response) -> bool:
+    """Its HTTP status is one with which a gateway or a guard may refuse any request."""
+    return status_of(answer) not in (None, 200, 400)
+
+
+def is_well_formed(call: Call) -> bool:
+    """Its receiver can be expected to read it as the request or notification that it is."""
+    payload = call.payload
+    if payload.get("jsonrpc") != "2.0" or not call.method:
+        return False
+    if type(payload.get("params", call.params)) is not dict:
+        return False
+    if isinstance(call, Request):
+        return type(call.key) is int or type(call.key) is str
+    return "id" not in payload and call.method not in REQUEST_METHODS
+
+
+def is_legacy_attempt(asked: Request) -> bool:
+    """On 2026-07-28: it comes from a client of an older revision that has been given no session."""
+    if asked.method == "initialize":
+        return True
+    if VERSION_KEY in asked.meta or CAPABILITIES_KEY in asked.meta:
+        return False
+    session, exchange = asked.session, asked.exchange
+    if asked.method == "server/discover" or session.welcome is not None:
+        return False
+    if exchange is not None:
+        version = exchange.header(VERSION_HEADER)
+        if version is not None:
+            return version in LEGACY
+        if exchange.header(SESSION_HEADER) is not None:
+            return True
+    return session.initialize is not None

@@ -1,0 +1,86 @@
+"""`server/discover`: a server has it, and a client of both eras begins with it."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
+from mcp_trace.checks.listeners import request, response
+from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.revisions import MODERN
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
+    CLIENT,
+    SERVER,
+    VERSION_HEADER,
+    VERSION_KEY,
+    Error,
+    Request,
+    Response,
+)
+
+_METHOD_NOT_FOUND: Final = -32601
+_LEGACY_REFUSALS: Final = (-32600, -32602, -32000, -32002)
+"""What older servers answer to a method that they do not know, ahead of `initialize`."""
+
+
+def _is_faultless(asked: Request) -> bool:
+    if asked.is_deliberate or not is_well_formed(asked) or len(asked.params) != 1:
+        return False
+    if asked.meta.get(VERSION_KEY) != MODERN or type(asked.meta.get(CAPABILITIES_KEY)) is not dict:
+        return False
+    exchange = asked.exchange
+    if exchange is None:
+        return asked.session.is_stdio
+    return (exchange.header(VERSION_HEADER), exchange.header("mcp-method")) == (
+        MODERN,
+        asked.method,
+    )
+
+
+@check(on=response("server/discover", by=SERVER))
+def discovery_is_implemented(answer: Response) -> Verdict:
+    if not isinstance(answer, Error):
+        return OK
+    asked = answer.request
+    if asked is None or (is_preempted(answer) and status_of(answer) != 404):
+        return None
+    if answer.code != _METHOD_NOT_FOUND:
+        has_answered_before = answer.session.server_capabilities is not None
+        if has_answered_before or answer.code not in _LEGACY_REFUSALS or not _is_faultless(asked):
+            return None
+    return Problem(
+        f"The server refused server/discover with error {answer.code}.", "/error/code", see=asked
+    )
+
+
+class FirstRequest(Memo):
+    request: Request | None = None
+    is_judged = False
+
+
+@check(on=request(by=CLIENT), needs=Evidence.START | Evidence.COMPLETE)
+def dual_era_client_probes_first(asked: Request, opening: FirstRequest) -> Verdict:
+    if opening.is_judged or asked.is_deliberate:
+        return None
+    first = opening.request = opening.request or asked
+    if first.method == "server/discover":
+        opening.is_judged = True
+        return OK
+    if first.method == "initialize":
+        other = asked if asked.method != "initialize" and VERSION_KEY in asked.meta else None
+    elif VERSION_KEY in first.meta:
+        other = asked if asked.method == "initialize" else asked.session.fallback
+    else:
+        other = None
+    if other is None:
+        return None
+    opening.is_judged = True
+    return Problem(
+        f"The client speaks both with and without `initialize`, but opened with "
+        f"{quote(first.method)}, not server/discover.",
+        at="/method",
+        thing=SESSION,
+        on=first,
+        see=other,
+    )

@@ -1,0 +1,112 @@
+"""What a party sends is a message at all: JSON-RPC, in UTF-8, and on stdio one to a line."""
+
+import re
+from typing import Final
+
+from mcp_trace.checks.base.common import SOME_MESSAGES, media_type_of, status_of
+from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_of
+from mcp_trace.checks.listeners import junk, session_end
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
+
+_BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
+"""How a recorder writes a byte that is not UTF-8."""
+_DIGITS: Final = re.compile(r"[0-9]+")
+
+
+def _is_misencoded(sent: Junk) -> bool:
+    if not sent.event.raw or type(sent.payload) is not str:
+        return False
+    repaired, bad_bytes = _BAD_BYTE.subn("?", sent.payload)
+    return bad_bytes > 0 and spells_message(repaired)
+
+
+def _was_owed_as_message(sent: Junk) -> bool:
+    """Much else travels in HTTP responses: error pages, "Accepted", events of other types."""
+    if sent.sender == CLIENT or sent.session.is_stdio or sent.pointer:
+        return True
+    exchange, sse = sent.exchange, sent.event.sse
+    if sse is not None or media_type_of(sent) == "text/event-stream":
+        if sse is None and not (exchange and exchange.numbered):
+            return False  # the recording does not tell the types of event apart
+        is_blank = type(sent.payload) is str and not sent.payload.strip()
+        return not is_blank and (sse is None or sse.event in (None, "", "message"))
+    is_streamable = sent.session.context.transport == "http"
+    return is_streamable and status_of(sent) == 200 and bool(exchange and exchange.calls)
+
+
+def _what_it_is(sent: Junk) -> str:
+    payload = sent.payload
+    if type(payload) is not str:
+        return f"JSON that is no JSON-RPC message: {quote(payload)}"
+    if not payload.strip():
+        return "a blank line" if sent.session.is_stdio else "an empty body"
+    if not sent.event.raw and spells_message(payload):
+        return f"a message that was encoded as JSON twice: {quote(payload)}"
+    if payload.lstrip().startswith('{"'):
+        return f"JSON that is cut short or malformed: {quote(payload)}"
+    return f"text that is no JSON-RPC message: {quote(payload)}"
+
+
+def _not_a_message(sent: Junk, thing: Thing) -> Problem:
+    if sent.pointer:
+        where = "A batch holds"
+    elif not sent.session.is_stdio:
+        where = f"The {sent.sender} sent"
+    else:
+        where = "The server's stdout has" if sent.sender == SERVER else "The client wrote to stdin"
+    return Problem(f"{where} {_what_it_is(sent)}.", thing=thing, on=sent)
+
+
+def _printed(line: Junk) -> Thing:
+    text = text_of(line)[:400].strip()
+    if line.sender == CLIENT or '"jsonrpc"' in text:
+        return SESSION
+    return named("stdout", _DIGITS.sub("#", text)[:80])
+
+
+def _is_whole_line(subject: Subject) -> bool:
+    if isinstance(subject, Junk) and (subject.pointer or _is_misencoded(subject)):
+        return False
+    return subject.session.is_stdio
+
+
+@check(on=[junk(), session_end(), *SOME_MESSAGES])
+def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
+    if isinstance(subject, Message):
+        yield OK
+    elif _is_whole_line(subject):
+        stray, thing = lines.settle(subject).stray, SESSION
+        for index, line in enumerate(stray):
+            # Adjacent lines that were held together are one print of an object.
+            if index == 0 or line.event.line != stray[index - 1].event.line + 1:
+                thing = _printed(line)
+            yield _not_a_message(line, thing)
+    elif type(subject) is Junk and _was_owed_as_message(subject) and not _is_misencoded(subject):
+        calls = subject.exchange.calls if subject.exchange else []
+        yield _not_a_message(subject, named("method", calls[0].method) if calls else SESSION)
+
+
+@check(on=[junk(), *SOME_MESSAGES])
+def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdict:
+    if isinstance(subject, Message):
+        return OK
+    split = lines.settle(subject).split if _is_whole_line(subject) else None
+    if not split:
+        return None
+    return Problem(
+        f"A message is spread over {len(split)} lines, and its receiver reads each by itself.",
+        thing=SESSION,
+        on=split[0],
+    )
+
+
+@check(on=[junk(), *SOME_MESSAGES])
+def message_is_utf8(subject: Junk | Message) -> Verdict:
+    if isinstance(subject, Message):
+        return OK
+    if not (_is_misencoded(subject) and _was_owed_as_message(subject)):
+        return None
+    byte = _BAD_BYTE.findall(subject.payload)[0]
+    return Problem(f"The message holds the byte 0x{byte[2:]}, which is not UTF-8.", thing=SESSION)

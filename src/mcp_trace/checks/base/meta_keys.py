@@ -1,0 +1,154 @@
+"""The names of `_meta` keys and of extensions."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Final
+
+from mcp_trace.checks.listeners import notification, request, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
+    CLIENT,
+    SERVER,
+    Call,
+    Json,
+    Request,
+    Result,
+    as_object,
+)
+
+_LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")
+_NAME: Final = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9._-]*(?<![._-]))?")
+_ITEMS_OF: Final = {
+    "tools/call": "content",
+    "resources/read": "contents",
+    "prompts/get": "messages",
+    "tools/list": "tools",
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+    "roots/list": "roots",
+}
+"""Where a result has objects with a `_meta` of their own. Any other `_meta` is the user's data."""
+_WITH_META: Final = (request(having="_meta"), notification(having="_meta"), result(having="_meta"))
+_TOP_LEVEL_DOMAINS: Final = frozenset({"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov"})
+
+Fault = Callable[[str], str | None]
+
+
+@lru_cache(maxsize=1024)
+def _prefix_fault(key: str) -> str | None:
+    prefix, slash, _ = key.rpartition("/")
+    if "/" in prefix:
+        return "has more than one slash"
+    for label in prefix.split(".") if slash else ():
+        if not _LABEL.fullmatch(label):
+            return (
+                f"has the label {quote(label)} in its prefix; a label starts with a letter, "
+                "ends with a letter or digit, and may have hyphens between"
+            )
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _name_fault(key: str) -> str | None:
+    if _NAME.fullmatch(key.rpartition("/")[2]):
+        return None
+    return (
+        "has a malformed name; a name starts and ends with a letter or digit, "
+        "and may have `-`, `_` and `.` between"
+    )
+
+
+@lru_cache(maxsize=1024)
+def _order_fault(key: str) -> str | None:
+    labels = key.rpartition("/")[0].split(".")
+    first, last = labels[0].lower(), labels[-1].lower()
+    # Nearly any word is some top-level domain, so only the plain cases count.
+    ends_like_host = last in (_TOP_LEVEL_DOMAINS if len(labels) == 2 else ("com", "org"))
+    if not ends_like_host or first in _TOP_LEVEL_DOMAINS or len(first) <= 2 or _prefix_fault(key):
+        return None
+    return f"has a host name for its prefix; reverse it to {quote('.'.join(labels[::-1]) + '/')}"
+
+
+def _may_hold_meta(sent: Call | Result) -> bool:
+    """A quick look, since most tool results have none."""
+    if isinstance(sent, Call) or sent.request is None or "_meta" in sent.result:
+        return True
+    items = sent.result.get(_ITEMS_OF.get(sent.request.method, ""))
+    if type(items) is list:
+        for item in items:
+            if type(item) is dict and ("_meta" in item or "resource" in item or "role" in item):
+                return True
+    return False
+
+
+def _holders(sent: Call | Result) -> Iterator[tuple[Json, str]]:
+    if isinstance(sent, Call):
+        yield sent.params, "/params"
+        return
+    yield sent.result, "/result"
+    member = _ITEMS_OF.get(sent.request.method, "") if sent.request else ""
+    items = sent.result.get(member) if member else None
+    for index, item in enumerate(items if type(items) is list else ()):
+        holder, at = as_object(item), f"/result/{member}/{index}"
+        if member == "messages":
+            holder, at = as_object(holder.get("content")), f"{at}/content"
+        yield holder, at
+        if holder.get("type") == "resource":
+            yield as_object(holder.get("resource")), f"{at}/resource"
+
+
+def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verdicts:
+    examined = False
+    for holder, at in _holders(sent):
+        for key in as_object(holder.get("_meta")):
+            if fault := fault_of(key):
+                text = f"The `_meta` key {quote(key)} {fault}."
+                yield Problem(text, at + pointer("_meta", key), named("meta-key", key))
+            elif not only_prefixed or "/" in key:
+                examined = True
+    if examined:
+        yield OK
+
+
+@check(on=[*_WITH_META, result(*_ITEMS_OF)])
+def meta_key_prefix_is_valid(sent: Call | Result) -> Verdicts | None:
+    return _verdicts(sent, _prefix_fault, True) if _may_hold_meta(sent) else None
+
+
+@check(on=[*_WITH_META, result(*_ITEMS_OF)])
+def meta_key_name_is_valid(sent: Call | Result) -> Verdicts | None:
+    return _verdicts(sent, _name_fault, False) if _may_hold_meta(sent) else None
+
+
+@check(on=[*_WITH_META, result(*(method for method in _ITEMS_OF if method.endswith("/list")))])
+def meta_key_prefix_is_reverse_dns(sent: Call | Result) -> Verdicts:
+    return _verdicts(sent, _order_fault, True)
+
+
+def _extension_verdict(name: str, at: str) -> Verdict:
+    fault = _prefix_fault(name) or _name_fault(name)
+    if "/" not in name:
+        fault = "has no prefix, such as `com.example/`"
+    if fault is None:
+        return OK
+    text = f"The extension identifier {quote(name)} {fault}."
+    return Problem(text, at + pointer("extensions", name), named("extension", name))
+
+
+@check(on=[request(by=CLIENT, having="_meta"), result("server/discover", "initialize", by=SERVER)])
+def extension_identifier_is_valid(sent: Request | Result) -> Verdicts | None:
+    is_request = isinstance(sent, Request)
+    declared = (
+        sent.meta.get(CAPABILITIES_KEY)
+        if isinstance(sent, Request)
+        else sent.result.get("capabilities")
+    )
+    extensions = as_object(as_object(declared).get("extensions"))
+    if not extensions:
+        return None
+    at = pointer("params", "_meta", CAPABILITIES_KEY) if is_request else "/result/capabilities"
+    return (_extension_verdict(name, at) for name in extensions)

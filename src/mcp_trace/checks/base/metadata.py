@@ -1,0 +1,147 @@
+"""What every request and result carries on 2026-07-28, in place of a handshake."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import is_legacy_attempt, is_preempted, kind_of
+from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
+from mcp_trace.checks.listeners import error, request, response, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
+    CLIENT,
+    SERVER,
+    VERSION_KEY,
+    Error,
+    Request,
+    Response,
+    Result,
+    as_object,
+)
+
+_CLIENT_INFO: Final = "io.modelcontextprotocol/clientInfo"
+_SERVER_INFO: Final = "io.modelcontextprotocol/serverInfo"
+_INVALID_PARAMS: Final = -32602
+_OTHER_REFUSALS: Final = (-32601, -32020, -32022)
+"""A request with no metadata can earn these too: by its method, its headers or its version."""
+
+
+def _missing(asked: Request | None) -> list[str]:
+    if asked is None:
+        return []
+    meta = asked.meta
+    if meta.get(VERSION_KEY) is not None and meta.get(CAPABILITIES_KEY) is not None:
+        return []
+    if is_legacy_attempt(asked):
+        return []
+    return [key for key in (VERSION_KEY, CAPABILITIES_KEY) if meta.get(key) is None]
+
+
+@check(on=request(by=CLIENT))
+def request_has_required_meta(asked: Request) -> Verdict:
+    missing = _missing(asked)
+    if not missing:
+        return None if is_legacy_attempt(asked) else OK
+    return Problem(
+        f"The `_meta` of the {quote(asked.method)} request lacks {' and '.join(missing)}.",
+        at=pointer("params", "_meta", *(missing if len(missing) == 1 else ())),
+        thing=named("meta-key", " ".join(missing)),
+    )
+
+
+@check(on=response(by=SERVER))
+def missing_meta_is_refused(answer: Response, supported: Supported) -> Verdict:
+    missing = _missing(answer.request)
+    if not missing:
+        return None
+    if isinstance(answer, Error):
+        if answer.code == _INVALID_PARAMS:
+            return OK
+        if answer.code is None or answer.code in _OTHER_REFUSALS or is_preempted(answer):
+            return None
+        got, at = f"error {quote(answer.code)}", "/error/code"
+    else:
+        got, at = "a result", ""
+    if VERSION_KEY in missing and supported.includes_legacy:
+        return None  # a server of both eras may take it for a request of the older one
+    return Problem(
+        f"A request that lacks {missing[0]} got {got}, not error -32602.",
+        at=at,
+        thing=SESSION,
+        see=answer.request,
+    )
+
+
+@check(on=error(by=SERVER, codes=(_INVALID_PARAMS,)))
+def missing_meta_gets_status_400(answer: Error) -> Verdict:
+    if not _missing(answer.request):
+        return None
+    return refusal_has_status_400(answer, "required `_meta` fields that are missing")
+
+
+@check(on=error(by=SERVER, codes=(-32021,)))
+def missing_capability_gets_status_400(answer: Error) -> Verdict:
+    return refusal_has_status_400(answer, "a capability that the client lacks")
+
+
+@check(on=request(by=CLIENT, having="_meta"))
+def request_names_client(asked: Request) -> Verdict:
+    if _CLIENT_INFO in asked.meta:
+        return OK
+    if _missing(asked) or is_legacy_attempt(asked):
+        return None
+    return Problem(
+        f"The client does not name itself in {_CLIENT_INFO}.",
+        at=pointer("params", "_meta", _CLIENT_INFO),
+        thing=SESSION,
+        notice=True,
+    )
+
+
+def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
+    if _SERVER_INFO in as_object(answer.result.get("_meta")):
+        return OK
+    if type(answer.payload.get("result")) is not dict:
+        return None
+    return Problem(
+        f"The server does not name itself in the `_meta` of {what}, under {_SERVER_INFO}.",
+        at=pointer("result", "_meta", _SERVER_INFO),
+        thing=SESSION,
+        notice=notice,
+    )
+
+
+@check(on=result(by=SERVER))
+def result_names_server(answer: Result) -> Verdict:
+    if answer.request is None or answer.request.method in ("server/discover", "initialize"):
+        return None
+    return _names_server(answer, "its results", notice=True)
+
+
+@check(on=result("server/discover", by=SERVER))
+def discovery_names_server(answer: Result) -> Verdict:
+    return _names_server(answer, "its server/discover result", notice=False)
+
+
+@check(on=result(by=SERVER))
+def result_has_a_type(answer: Result) -> Verdict:
+    kind, asked = answer.result.get("resultType"), answer.request
+    if kind == "complete" or kind == "input_required":
+        return OK
+    if type(answer.payload.get("result")) is not dict or (asked and is_legacy_attempt(asked)):
+        return None
+    if "resultType" not in answer.result:
+        text = 'The result has no `resultType`; for a final result it is "complete".'
+    elif type(kind) is not str:
+        text = f"`resultType` is {kind_of(kind)}, not a string."
+    elif asked is None or asked.client_capabilities is None:
+        return None
+    elif asked.client_capabilities.get("extensions"):
+        return OK
+    else:
+        text = (
+            f"`resultType` is {quote(kind)}. A client that declares no extension knows only "
+            '"complete" and "input_required".'
+        )
+        return Problem(text, "/result/resultType")
+    return Problem(text, "/result/resultType", SESSION)

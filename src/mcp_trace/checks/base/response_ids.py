@@ -1,0 +1,150 @@
+"""A response answers one open request, by its ID."""
+
+from itertools import islice
+from typing import Final
+
+from mcp_trace.checks.base.common import UNPAIRED, is_refusal_page, is_well_formed, media_type_of
+from mcp_trace.checks.base.history import History
+from mcp_trace.checks.listeners import error, response, result, session_end
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    PEER,
+    Error,
+    Notification,
+    Request,
+    Response,
+    Result,
+    SessionEnd,
+)
+
+_WHOLE_STORY: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER
+_MOST_WEIGHED: Final = 50
+
+
+def _is_judged(answer: Response) -> bool:
+    # On 2026-07-28 it is fault enough that a client responds at all.
+    if answer.in_doubt or (answer.sender == CLIENT and answer.session.is_modern):
+        return False
+    return not is_refusal_page(answer)
+
+
+def _open_requests(answer: Response) -> list[Request]:
+    requests = answer.session.in_flight[PEER[answer.sender]].requests
+    return list(islice(reversed(requests.values()), _MOST_WEIGHED))
+
+
+def _may_answer_garbage(answer: Response, history: History) -> bool:
+    peer = PEER[answer.sender]
+    if peer in history.has_garbled or peer in history.has_batched:
+        return True
+    return any(asked.is_deliberate or not is_well_formed(asked) for asked in _open_requests(answer))
+
+
+def _notification_answered(answer: Response, history: History) -> Notification | None:
+    """The notification that an unpaired response can only be meant for."""
+    exchange = answer.exchange
+    if exchange is not None and exchange.message and exchange.message.sender != answer.sender:
+        sent = exchange.message
+        is_sure = exchange.numbered or (answer.key is None and media_type_of(answer) is not None)
+        return sent if is_sure and type(sent) is Notification and is_well_formed(sent) else None
+    if answer.key is not None or not _sees_all_causes(answer):
+        return None
+    if _open_requests(answer) or _may_answer_garbage(answer, history):
+        return None
+    return history.latest_notification.get(PEER[answer.sender])
+
+
+def _sees_all_causes(answer: Response) -> bool:
+    """Over Streamable HTTP an unpaired error may be the body of any refusal."""
+    session = answer.session
+    is_unplaced = session.context.transport == "http" and answer.exchange is None
+    return session.has(_WHOLE_STORY) and not is_unplaced
+
+
+def _request_of_exchange(answer: Response) -> Request | None:
+    """The request that the response is bound to answer, by where it travels."""
+    exchange = answer.exchange
+    asked = exchange.message if exchange else None
+    if exchange is None or type(asked) is not Request or asked.sender == answer.sender:
+        return None
+    if media_type_of(answer) == "application/json":
+        return asked if exchange.numbered or not exchange.replies else None
+    return asked if exchange.numbered and answer.session.is_modern else None
+
+
+def _unknown_id(answer: Response, what: str, history: History) -> Verdict:
+    seen, own = quote(answer.payload["id"]), _request_of_exchange(answer)
+    if own is not None and not is_well_formed(own):
+        return None
+    if own is not None and own.key == answer.key:
+        text = f"The request with the ID {seen} got a second response."
+        return Problem(text, "/id", SESSION, see=own)
+    if own is None and (history.has_resumed or not answer.session.has(_WHOLE_STORY)):
+        return None
+    if own is None and PEER[answer.sender] in history.has_garbled and type(answer) is Error:
+        return None  # the ID may have been read from what we could not parse
+    lookalikes = (r for r in _open_requests(answer) if quote(r.key).strip('"') == seen.strip('"'))
+    meant = own or next(lookalikes, None)
+    if meant is None:
+        why = "no such request is open: it was never sent, or has been answered already"
+    else:
+        why = f"its request has the ID {quote(meant.key)}"
+    return Problem(f"The {what} has the ID {seen}, but {why}.", "/id", SESSION, see=meant)
+
+
+def _lacks_id(answer: Response) -> str:
+    return "`id: null`" if "id" in answer.payload else "no `id`"
+
+
+@check(on=result())
+def result_answers_an_open_request(answer: Result) -> Verdict:
+    if answer.request is not None:
+        return OK
+    history = answer.session.memos[History]  # not a parameter, which every result would pay for
+    if not _is_judged(answer) or _notification_answered(answer, history):
+        return None
+    if answer.key is not None:
+        return _unknown_id(answer, "result", history)
+    text = f"The result has {_lacks_id(answer)}, so its receiver cannot tell what it answers."
+    return Problem(text, "/id", SESSION)
+
+
+@check(on=error())
+def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
+    asked = answer.request
+    if asked is not None and answer.key is not None:
+        return OK
+    if not _is_judged(answer) or (asked is None and _notification_answered(answer, history)):
+        return None
+    if answer.key is not None:
+        return _unknown_id(answer, "error", history)
+    if asked is not None:
+        if not is_well_formed(asked) or answer.exchange is None or not answer.exchange.response:
+            return None
+    elif not _sees_all_causes(answer) or _may_answer_garbage(answer, history):
+        return None
+    return Problem(
+        f"The error has {_lacks_id(answer)}, though nothing malformed was sent to the "
+        f"{answer.sender}. Echo the ID of a request, and leave a notification unanswered.",
+        at="/id",
+        thing=SESSION,
+        see=asked,
+    )
+
+
+@check(on=[response(UNPAIRED), session_end()])
+def notification_gets_no_response(subject: Response | SessionEnd, history: History) -> Verdict:
+    if isinstance(subject, SessionEnd):
+        return OK if PEER[subject.sender] in history.latest_notification else None
+    sent = _notification_answered(subject, history) if _is_judged(subject) else None
+    if sent is None:
+        return None
+    return Problem(
+        f"The {subject.sender} responded to the notification {quote(sent.method)}.",
+        at="/id",
+        thing=SESSION,
+        see=sent,
+    )

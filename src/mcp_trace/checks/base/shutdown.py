@@ -1,0 +1,51 @@
+"""How a stdio server is brought to an end."""
+
+from datetime import datetime
+from typing import Final
+
+from mcp_trace.checks.listeners import closing
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, SERVER, Closing
+
+_PROMPT_SECONDS: Final = 4.0
+"""Twice what the official clients wait, so that a slow machine is not taken for a deaf server."""
+_NEEDS: Final = Evidence.ORDER | Evidence.COMPLETE
+
+
+@check(on=closing(by=SERVER), blames=CLIENT, needs=_NEEDS)
+def client_closes_input_before_signalling(end: Closing) -> Verdict:
+    exit = end.event.exit
+    if CLIENT in end.session.closed:
+        return OK
+    if exit is None or exit.by != CLIENT:
+        return None
+    return Problem("The client stopped the server without first closing its standard input.")
+
+
+def _seconds_between(first: Closing, second: Closing) -> float | None:
+    try:
+        start, end = (datetime.fromisoformat(c.event.ts or "") for c in (first, second))
+        return (end - start).total_seconds()
+    except (ValueError, TypeError):
+        return None
+
+
+@check(on=closing(by=SERVER), needs=_NEEDS)
+def server_exits_when_input_ends(end: Closing) -> Verdict:
+    session, exit = end.session, end.event.exit
+    closed = session.closed.get(CLIENT)
+    if closed is None or exit is None or closed.event.event != "transport-close":
+        return None
+    if exit.by != CLIENT:
+        return OK
+    waited = _seconds_between(closed, end)
+    requests = session.in_flight[CLIENT].requests.values()
+    is_busy = any(asked.method != "subscriptions/listen" for asked in requests)
+    if waited is None or waited < _PROMPT_SECONDS or is_busy:
+        return None
+    return Problem(
+        f"The server was still running {waited:.0f} s after its input ended, and was stopped.",
+        see=closed,
+    )

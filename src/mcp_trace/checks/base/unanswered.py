@@ -1,0 +1,175 @@
+"""A server answers the requests that it is sent."""
+
+import re
+from collections.abc import Iterable
+from typing import Final
+
+from mcp_trace.checks.base.common import OPENING_METHODS, UNPAIRED, is_well_formed
+from mcp_trace.checks.base.history import History
+from mcp_trace.checks.base.split_lines import text_of
+from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.state import Session
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Closing,
+    Exchange,
+    Junk,
+    Request,
+    Response,
+    SessionEnd,
+    StreamEnd,
+    Subject,
+)
+
+_RESPONSE_MEMBER: Final = re.compile(r"""["'](?:jsonrpc|result|id)\\?["']""")
+_NOTHING_LOST: Final = Evidence.COMPLETE | Evidence.ORDER
+_ANSWERS: Final = response(*OPENING_METHODS, by=SERVER)
+
+
+class Botched(Memo):
+    """The server's latest attempt at a response that reached no request. Other checks report it."""
+
+    seq = -1
+
+
+@remember(on=[junk(by=SERVER), response(UNPAIRED, by=SERVER)])
+def note_botched_response(sent: Junk | Response, botched: Botched) -> None:
+    is_print = (
+        type(sent) is Junk
+        and sent.session.is_stdio
+        and not _RESPONSE_MEMBER.search(text_of(sent)[:2000])
+    )
+    if not is_print:
+        botched.seq = sent.seq
+
+
+def _owed(requests: Iterable[Request], botched: Botched) -> list[Request]:
+    return [asked for asked in requests if asked.seq > botched.seq and _is_owed(asked)]
+
+
+def _is_owed(asked: Request) -> bool:
+    if asked.answered or asked.cancelled or asked.has_twin or not is_well_formed(asked):
+        return False
+    session = asked.session
+    if asked.method == "server/discover":
+        return session.is_modern and session.initialize is None
+    return asked.method != "subscriptions/listen" and session.terminated is None
+
+
+def _pending(session: Session, botched: Botched) -> list[Request]:
+    return _owed(session.in_flight[CLIENT].requests.values(), botched)
+
+
+def _left(requests: list[Request]) -> str:
+    others = f" and {len(requests) - 1} more" if len(requests) > 1 else ""
+    return f"with the {quote(requests[0].method)} request{others} unanswered"
+
+
+def _how_it_ended(end: Closing) -> str:
+    exit = end.event.exit
+    if exit is not None and exit.signal is not None:
+        return f"died of signal {quote(exit.signal)}"
+    if exit is not None and exit.code is not None:
+        return f"exited with code {quote(exit.code)}"
+    return "closed the connection" if end.event.event == "transport-close" else "broke off"
+
+
+def _dropped(what: str, requests: list[Request], on: Subject | None = None) -> Verdict:
+    if not requests:
+        return None
+    thing = named("method", requests[0].method)
+    return Problem(f"The server {what} {_left(requests)}.", thing=thing, on=on, see=requests[0])
+
+
+def _media_type(exchange: Exchange | None) -> str | None:
+    return exchange.response.media_type if exchange and exchange.response else None
+
+
+def _after_exit(end: Closing, botched: Botched) -> Verdict:
+    session, exit = end.session, end.event.exit
+    if not session.is_stdio or session.closed or (exit is not None and exit.by == CLIENT):
+        return None
+    return _dropped(_how_it_ended(end), _pending(session, botched))
+
+
+def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
+    exchange, session = end.exchange, end.session
+    if exchange.end is not None or exchange.status not in (None, 200):
+        return None
+    if session.context.transport != "http":
+        return None
+    if _media_type(exchange) == "text/event-stream" and not session.is_modern:
+        return None  # it may be resumed, and the transport's clauses say what it owes
+    requests = _owed(exchange.calls, botched)
+    if exchange.response is None and session.welcome is session.server_capabilities is None:
+        return None  # the server may not have been up yet
+    return _dropped("ended the HTTP exchange", requests)
+
+
+def _after_recording(end: SessionEnd, botched: Botched, history: History) -> Verdicts:
+    session = end.session
+    if session.context.transport != "http":
+        return
+    cut_off = []
+    for asked in _pending(session, botched):
+        exchange = asked.exchange
+        if exchange is None or exchange.end is not None or exchange.status not in (None, 200):
+            continue
+        head = exchange.response
+        if head is not None and head.media_type == "application/json":
+            is_empty = (head.headers or {}).get("content-length") == "0"
+            if is_empty or (exchange.numbered and exchange.replies):
+                body = "an empty body" if is_empty else "a body that holds no response"
+                yield _dropped(f"sent HTTP 200 and {body},", [asked], on=head)
+                continue
+        if session.is_modern or _media_type(exchange) != "text/event-stream":
+            cut_off.append(asked)
+    last = session.last
+    # With no exchange number on it, an abort could as well be that of a GET's stream.
+    if type(last) is not Closing or history.has_listened or CLIENT in session.closed:
+        return
+    if last.event.event == "transport-abort":
+        yield _dropped("broke off", cut_off, on=last)
+
+
+@check(
+    on=[_ANSWERS, closing(by=SERVER), stream_end("POST", by=SERVER), session_end(of=SERVER)],
+    needs=_NOTHING_LOST,
+)
+def request_is_answered_before_closing(
+    subject: Subject, botched: Botched, history: History
+) -> Verdict | Verdicts:
+    if isinstance(subject, StreamEnd):
+        return _after_exchange(subject, botched)
+    if isinstance(subject, Closing):
+        return _after_exit(subject, botched)
+    if isinstance(subject, SessionEnd):
+        return _after_recording(subject, botched, history)
+    return OK
+
+
+@check(on=[_ANSWERS, closing(by=CLIENT), stream_end(by=CLIENT)], blames=SERVER, needs=_NOTHING_LOST)
+def request_is_answered_in_time(subject: Subject, botched: Botched) -> Verdict:
+    if isinstance(subject, Response):
+        return OK
+    session, exchange, waited = subject.session, subject.exchange, subject.event.timeout
+    if waited is None or SERVER in session.closed:
+        return None
+    if any(not asked.cancelled for asked in session.in_flight[SERVER].requests.values()):
+        return None  # the server may be waiting for the client
+    if exchange is None or exchange.header("last-event-id") is not None:
+        requests = _pending(session, botched)
+    else:
+        requests = _owed(exchange.calls, botched) if (exchange.status or 200) < 300 else []
+    if not requests:
+        return None
+    asked = requests[-1]
+    return Problem(
+        f"The server had not answered the {quote(asked.method)} request after {waited:g} s.",
+        thing=named("method", asked.method),
+        see=asked,
+    )

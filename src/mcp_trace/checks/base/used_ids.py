@@ -1,0 +1,51 @@
+"""A set of request IDs that stays small however long the session is."""
+
+from bisect import bisect_right
+from collections.abc import Hashable
+from typing import Final
+
+from mcp_trace.checks.recent import Recent
+
+_MOST: Final = 10_000
+_LONGEST_TEXT: Final = 200
+
+
+class UsedIds:
+    """Integers are kept as runs, and strings one by one. Past a limit, old ones are forgotten."""
+
+    __slots__ = ("_firsts", "_lasts", "_texts")
+
+    def __init__(self) -> None:
+        self._firsts: list[int] = []
+        self._lasts: list[int] = []
+        self._texts: Recent[str, None] = Recent(_MOST)
+
+    def add(self, key: Hashable) -> bool | None:
+        """Whether the ID is new; None for one that is not kept."""
+        if type(key) is int:
+            lasts = self._lasts
+            if lasts and lasts[-1] + 1 == key:
+                lasts[-1] = key
+                return True
+            return self._add_apart(key)
+        if type(key) is not str or len(key) > _LONGEST_TEXT:
+            return None
+        is_new = key not in self._texts
+        self._texts.put(key, None)
+        return is_new
+
+    def _add_apart(self, number: int) -> bool:
+        firsts, lasts = self._firsts, self._lasts
+        after = bisect_right(firsts, number)
+        if after and number <= lasts[after - 1]:
+            return False
+        first = last = number
+        start = end = after
+        if after and lasts[after - 1] + 1 == number:
+            start, first = after - 1, firsts[after - 1]
+        if after < len(firsts) and firsts[after] - 1 == number:
+            end, last = after + 1, lasts[after]
+        firsts[start:end], lasts[start:end] = [first], [last]
+        if len(firsts) > _MOST:
+            del firsts[: _MOST // 2], lasts[: _MOST // 2]
+        return True

@@ -1,0 +1,170 @@
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT, present
+
+TOOLS = {"tools": []}
+
+
+def edit(t, **members):
+    """Changes members of the latest message."""
+    event = next(event for event in reversed(t.events) if event["kind"] == "message")
+    event["payload"] = present(event["payload"] | members)
+
+
+def ask(t, **members):
+    edit(t.open().request("tools/list"), **members)
+
+
+def answer(t, **members):
+    edit(t.open().call("tools/list", result=TOOLS), **members)
+
+
+def refuse(t, **members):
+    edit(t.open().request("tools/list").error(-32603), **members)
+
+
+def server_ping(t, **members):
+    edit(t.open().server_request("ping"), **members)
+
+
+def client_answer(t, **members):
+    edit(t.open().server_request("ping").client_result(), **members)
+
+
+def client_refusal(t, **members):
+    """On 2026-07-28 no request from the server can come before it."""
+    t.open()
+    if not t.modern:
+        t.server_request("roots/list")
+    edit(t.client_error(-32603), **members)
+
+
+def for_both_parties(check, server, client, broken, kept, says=""):
+    """Each of `broken` and `kept` is a change to the message of either party."""
+    turnabout = ("server_sends_no_request", "client_sends_no_response")
+    for party, build in (("server", server), ("client", client)):
+        for expect, changes in ((breaks, broken), (keeps, kept)):
+            for index, members in enumerate(changes):
+
+                def case(t, build=build, members=members):
+                    build(t, **members)
+
+                case.__name__ = f"{party}_{'breaks' if expect is breaks else 'keeps'}_{index}"
+                expect(check, also=turnabout, says=says)(case)
+
+
+for_both_parties(
+    "message_follows_jsonrpc",
+    answer,
+    ask,
+    [{"jsonrpc": "1.0"}, {"jsonrpc": 2.0}, {"jsonrpc": ABSENT}],
+    [{}],
+    says="jsonrpc",
+)
+for_both_parties(
+    "request_id_is_string_or_integer",
+    server_ping,
+    ask,
+    [{"id": True}, {"id": 1.5}, {"id": [7]}],
+    [{"id": 60000.0}, {"id": 2**70}, {"id": ""}],
+)
+for_both_parties("request_id_is_not_null", server_ping, ask, [{"id": None}], [{"id": 0}])
+for_both_parties("response_has_one_outcome", refuse, client_refusal, [{"result": None}], [{}])
+for_both_parties(
+    "error_has_code_and_message",
+    refuse,
+    client_refusal,
+    [{"error": "Failed"}, {"error": {"code": -32603}}, {"error": {"code": 1, "message": None}}],
+    [{"error": {"code": -32603, "message": "", "data": None}}],
+)
+for_both_parties(
+    "error_code_is_integer",
+    refuse,
+    client_refusal,
+    [{"error": {"code": code, "message": "Failed"}} for code in ("ENOENT", 1.5, True)],
+    [{"error": {"code": -32603.0, "message": "Failed"}}],
+)
+
+
+@breaks("message_follows_jsonrpc", says="error: null")
+def null_error_beside_a_result(t):
+    answer(t, error=None)
+
+
+@breaks("message_follows_jsonrpc", revisions=LEGACY, says="is null")
+def null_params(t):
+    ask(t, params=None)
+
+
+@breaks("message_follows_jsonrpc", says="`method` is a number")
+def method_that_is_no_string(t):
+    ask(t, method=7)
+
+
+@breaks("request_id_is_string_or_integer", says="no `id`")
+def request_with_no_id(t):
+    ask(t, id=ABSENT)
+
+
+@breaks("response_has_result_object", says="neither")
+def response_with_only_an_id(t):
+    answer(t, result=ABSENT)
+
+
+@breaks("response_has_result_object", says="is null")
+def null_result(t):
+    answer(t, result=None)
+
+
+@breaks("response_has_result_object", revisions=LEGACY)
+def null_result_from_the_client(t):
+    client_answer(t, result=None)
+
+
+@breaks("response_has_result_object", revisions=[MODERN], also=["client_sends_no_response"])
+def null_result_from_a_modern_client(t):
+    edit(t.open().client_result(), result=None)
+
+
+@keeps("response_has_result_object")
+@keeps("server_sends_no_request")
+@keeps("client_sends_no_response")
+def ordinary_call(t):
+    answer(t)
+
+
+@keeps("response_has_result_object", also=["server_sends_no_request", "client_sends_no_response"])
+def empty_result_from_the_client(t):
+    client_answer(t)
+
+
+def notify_both_ways(t, **members):
+    t.open().request("tools/list", {"_meta": {"progressToken": 1}})
+    edit(t.server_notify("notifications/progress", {"progressToken": 1, "progress": 1}), **members)
+    edit(t.notify("notifications/cancelled", {"requestId": t.last_id}), **members)
+
+
+@breaks("notification_has_no_id")
+def notifications_with_a_null_id(t):
+    notify_both_ways(t, id=None)
+
+
+@keeps("notification_has_no_id")
+def notifications_with_no_id(t):
+    notify_both_ways(t)
+
+
+@silent("error_has_code_and_message", http=True)
+def oauth_error_in_a_refusal(t):
+    t.open().request("tools/list")
+    t.http_response(403).server({"jsonrpc": "2.0", "error": "access_denied"})
+
+
+@breaks("server_sends_no_request")
+def server_pings(t):
+    server_ping(t)
+
+
+@breaks("client_sends_no_response")
+def client_responds(t):
+    t.open().client_result()

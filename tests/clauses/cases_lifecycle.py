@@ -1,0 +1,155 @@
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT, INFO, SERVER_CAPABILITIES, present
+
+TOOLS = {"tools": []}
+OLDER = ["2024-11-05", "2025-03-26", "2025-06-18"]
+
+
+def hello(t, deliberate=None, **changes):
+    params = {"protocolVersion": t.revision, "capabilities": {"roots": {}}, "clientInfo": INFO}
+    return t.request("initialize", params | changes, id="hello", deliberate=deliberate)
+
+
+def welcome(t, **changes):
+    result = {"protocolVersion": t.revision, "capabilities": SERVER_CAPABILITIES}
+    return t.result(present(result | {"serverInfo": INFO} | changes), id="hello")
+
+
+def confirm(t):
+    return t.notify("notifications/initialized")
+
+
+@keeps("initialize_comes_first")
+@keeps("initialize_comes_first", http=True)
+@keeps("initialize_names_a_version")
+@keeps("initialize_introduces_client")
+@keeps("initialize_result_introduces_server")
+@keeps("server_answers_with_a_supported_version")
+@keeps("client_waits_for_initialize_result")
+@keeps("server_waits_for_initialized")
+def ordinary_session(t):
+    t.open().request("tools/list").server_request("roots/list")
+
+
+@breaks("initialize_comes_first", forced=True)
+def no_handshake(t):
+    t.call("tools/list", result=TOOLS)
+
+
+@breaks("initialize_comes_first")
+def handshake_comes_late(t):
+    t.request("tools/list").error(-32600).open()
+
+
+@keeps("initialize_comes_first")
+@keeps("initialize_comes_first", forced=True)
+def probe_and_fallback(t):
+    t.modern = True
+    t.request("server/discover").error(-32601)
+    t.modern = False
+    t.open()
+
+
+@silent("initialize_comes_first", http=True, forced=True)
+def http_recording_starts_in_mid_flow(t):
+    t.call(
+        "tools/list",
+        result=TOOLS,
+    )
+    t.events[0]["headers"]["mcp-protocol-version"] = t.revision
+
+
+@breaks("initialize_names_a_version", says="20251125")
+def version_as_a_number(t):
+    welcome(hello(t, protocolVersion=20251125))
+
+
+@breaks("initialize_introduces_client", says="no `clientInfo`")
+def nameless_client(t):
+    hello(t, clientInfo=ABSENT)
+
+
+@breaks("initialize_result_introduces_server", says="an array for `capabilities`")
+def empty_capabilities_as_an_array(t):
+    welcome(hello(t), capabilities=[])
+
+
+@breaks("client_waits_for_initialize_result")
+def request_ahead_of_the_result(t):
+    confirm(welcome(hello(t).request("tools/list")))
+
+
+@silent("client_waits_for_initialize_result")
+@silent("server_waits_for_initialized")
+def pings_during_the_handshake(t):
+    confirm(welcome(hello(t).request("ping")).server_request("ping"))
+
+
+@breaks("server_waits_for_initialized")
+def server_asks_too_soon(t):
+    confirm(welcome(hello(t)).server_request("roots/list"))
+
+
+@breaks("client_sends_initialized")
+def session_goes_on_unconfirmed(t):
+    welcome(hello(t)).call("tools/list", result=TOOLS)
+
+
+@keeps("client_sends_initialized")
+def request_just_ahead_of_the_notification(t):
+    confirm(welcome(hello(t)).call("tools/list", result=TOOLS))
+
+
+@silent("client_sends_initialized")
+def recording_stops_before_the_notification(t):
+    welcome(hello(t)).request("tools/list")
+
+
+@silent("client_sends_initialized")
+def client_declines_the_version(t):
+    welcome(hello(t, protocolVersion="2031-01-01")).close(by="client")
+
+
+@breaks("server_answers_with_a_supported_version", says="no `protocolVersion`")
+def result_with_no_version(t):
+    welcome(hello(t), protocolVersion=ABSENT)
+
+
+@breaks("server_answers_with_a_supported_version", forced=True, says="echoed")
+def made_up_version_echoed(t):
+    welcome(hello(t, deliberate=True, protocolVersion="1900-01-01"), protocolVersion="1900-01-01")
+
+
+@breaks("server_answers_with_a_supported_version", revisions=OLDER, says="2025-11-25")
+def supported_version_turned_down(t):
+    welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")
+    welcome(hello(t, protocolVersion="2025-11-25"))
+
+
+@keeps("server_answers_with_a_supported_version", revisions=OLDER)
+def another_server_is_older(t):
+    welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")
+    welcome(hello(t, protocolVersion="2025-11-25"), serverInfo=INFO | {"name": "other"})
+
+
+@breaks("server_offers_its_latest_version", revisions=OLDER)
+def older_version_offered(t):
+    welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")
+    welcome(hello(t, protocolVersion="2031-01-01"))
+
+
+@breaks("server_offers_its_latest_version", revisions=["2025-11-25"], forced=True)
+def older_version_offered_after_listing_a_newer(t):
+    hello(t, protocolVersion="1.0").error(-32602, data={"supported": ["2025-11-25", "2024-11-05"]})
+    welcome(hello(t, protocolVersion="2031-01-01"), protocolVersion="2024-11-05")
+
+
+@keeps("server_offers_its_latest_version")
+def newest_known_version_offered(t):
+    welcome(hello(t))
+    welcome(hello(t, protocolVersion="2031-01-01"))
+
+
+@silent("server_offers_its_latest_version", revisions=OLDER)
+def offer_with_nothing_to_hold_it_against(t):
+    welcome(hello(t, protocolVersion="2025-11-25"))

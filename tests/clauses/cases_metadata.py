@@ -1,0 +1,210 @@
+from mcp_trace.revisions import MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT, INFO, META
+
+TOOLS = {"tools": []}
+TRACE = "0af7651916cd43dd8448eb211c80319c-00f067aa0ba902b7-01"
+
+
+def meta_cases(check, broken, kept):
+    for expect, metas in ((breaks, broken), (keeps, kept)):
+        for index, meta in enumerate(metas):
+
+            def in_request(t, meta=meta):
+                t.open().request("tools/list", {"_meta": meta})
+
+            def in_result(t, meta=meta):
+                t.open().call("tools/list", result=TOOLS | {"_meta": meta})
+
+            for case in (in_request, in_result):
+                case.__name__ += f"_{'broken' if expect is breaks else 'kept'}_{index}"
+                expect(check)(case)
+
+
+def keys(*names):
+    return [{name: 1} for name in names]
+
+
+meta_cases(
+    "meta_key_prefix_is_valid",
+    keys("1com.example/a", "com.example-/a", "com..example/a", "/a", "a/b/c", "my_app/a"),
+    keys("x/a", "com.ex-ample2/"),
+)
+meta_cases(
+    "meta_key_name_is_valid",
+    keys("_private", "com.example/a-", "two words", "é", "a\n"),
+    keys("a", "com.example/a_b.c-1", ""),
+)
+meta_cases(
+    "meta_key_prefix_is_reverse_dns",
+    keys("example.com/a", "api.example.org/a"),
+    keys("com.example/a", "com.example.app/a", "de.dev/a", "ui/resourceUri"),
+)
+meta_cases(
+    "trace_context_is_valid",
+    [
+        *({"traceparent": v} for v in (f"00-{TRACE}-x", f"ff-{TRACE}", f"00-{TRACE.upper()}", 7)),
+        {"traceparent": f"00-{'0' * 32}-00f067aa0ba902b7-01"},
+        {"tracestate": "Vendor=1"},
+        {"baggage": "user=Ada Lovelace"},
+        {"baggage": "user"},
+    ],
+    [
+        {"traceparent": f"00-{TRACE}", "tracestate": "a=1, tenant@b=x y,"},
+        {"traceparent": f"01-{TRACE}-more"},
+        {"baggage": "user = Ada%20L;flag;ttl=1, empty="},
+    ],
+)
+
+
+@breaks("meta_key_name_is_valid")
+def key_on_a_content_block(t):
+    block = {"type": "text", "text": "Done", "_meta": {"_private": 1}}
+    t.open().call("tools/call", {"name": "run"}, {"content": [block]})
+
+
+@breaks("meta_key_prefix_is_valid")
+def key_on_a_tool(t):
+    tool = {"name": "run", "inputSchema": {"type": "object"}, "_meta": {"a/b/c": 1}}
+    t.open().call("tools/list", result={"tools": [tool]})
+
+
+@keeps("meta_key_name_is_valid")
+def keys_in_the_users_data(t):
+    data = {"_meta": {"_private": 1}}
+    t.open().request("tools/call", {"name": "run", "arguments": data, "_meta": {"a": 1}})
+    text = {"type": "text", "text": '{"_meta": {"_private": 1}}'}
+    t.result({"content": [text], "structuredContent": data})
+
+
+def declare_extension(t, name, by):
+    declared = {"extensions": {name: {}}}
+    t.open(**{by: declared})
+
+
+@breaks("extension_identifier_is_valid", says="no prefix")
+def client_extension_with_no_prefix(t):
+    declare_extension(t, "ui", "client")
+
+
+@breaks("extension_identifier_is_valid", says="malformed name")
+def server_extension_with_a_bad_name(t):
+    declare_extension(t, "com.example/-ui", "server")
+
+
+@keeps("extension_identifier_is_valid")
+def extension_with_a_prefix(t):
+    declare_extension(t, "com.example/ui", "server")
+
+
+def lacking_capabilities(t, **members):
+    meta = {f"{META}clientCapabilities": ABSENT}
+    return t.open().request("tools/list", {"_meta": meta}, **members)
+
+
+@breaks("request_has_required_meta", says="clientCapabilities")
+def client_is_rightly_refused(t):
+    lacking_capabilities(t).error(-32602)
+
+
+@breaks("request_has_required_meta", says="protocolVersion and")
+def no_meta_at_all(t):
+    t.open().request("tools/list", {"_meta": ABSENT})
+
+
+@silent("request_has_required_meta", forced=True)
+@keeps("initialize_refusal_names_a_revision", forced=True)
+def legacy_client_is_refused(t):
+    t.modern = False
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
+    t.request("initialize", hello).error(-32601, f"This server speaks {MODERN}.")
+    t.request("tools/list").error(-32600)
+
+
+@keeps("request_has_required_meta")
+@keeps("request_names_client")
+@keeps("result_names_server")
+@keeps("discovery_names_server")
+@keeps("result_has_a_type")
+def ordinary_call(t):
+    t.open(client={}).call("tools/list", result=TOOLS)
+
+
+@breaks("missing_meta_is_refused", says="a result")
+def served_all_the_same(t):
+    lacking_capabilities(t, deliberate=True).result(TOOLS)
+
+
+@breaks("missing_meta_is_refused", says="error -32600")
+def refused_with_another_code(t):
+    lacking_capabilities(t, deliberate=True).error(-32600)
+
+
+@silent("missing_meta_is_refused")
+def server_of_both_eras_takes_it_for_legacy(t):
+    found = {"supportedVersions": [MODERN, "2025-11-25"], "capabilities": {"tools": {}}}
+    t.call("server/discover", result=found)
+    t.request("tools/list", {"_meta": ABSENT}, deliberate=True).error(-32600, "Not initialized")
+
+
+@keeps("missing_meta_is_refused", http=True)
+@keeps("missing_meta_gets_status_400", http=True)
+def refused_with_400(t):
+    lacking_capabilities(t, deliberate=True).error(-32602, status=400)
+
+
+@breaks("missing_meta_gets_status_400", http=True, says="HTTP 200")
+def refused_with_200(t):
+    lacking_capabilities(t, deliberate=True).error(-32602)
+
+
+@silent("missing_meta_gets_status_400", http=True)
+def other_invalid_params_may_come_with_200(t):
+    t.open().request("prompts/get", {"name": "unknown"}).error(-32602)
+
+
+def needs_sampling(t, status):
+    t.open(client={}).request("tools/call", {"name": "ask"})
+    t.error(-32021, data={"requiredCapabilities": {"sampling": {}}}, status=status)
+
+
+@breaks("missing_capability_gets_status_400", http=True)
+def missing_capability_with_500(t):
+    needs_sampling(t, 500)
+
+
+@keeps("missing_capability_gets_status_400", http=True)
+def missing_capability_with_400(t):
+    needs_sampling(t, 400)
+
+
+@breaks("request_names_client")
+def nameless_client(t):
+    t.open().request("tools/list", {"_meta": {f"{META}clientInfo": ABSENT}})
+
+
+@breaks("result_names_server")
+def nameless_result(t):
+    t.open().call("tools/list", result=TOOLS | {"_meta": ABSENT})
+
+
+@breaks("discovery_names_server")
+def nameless_discovery(t):
+    del t.open().events[-1]["payload"]["result"]["_meta"]
+
+
+@breaks("result_has_a_type", says="no `resultType`")
+def result_with_no_type(t):
+    del t.open().call("tools/list", result=TOOLS).events[-1]["payload"]["result"]["resultType"]
+
+
+@breaks("result_has_a_type", says='"done"')
+def type_of_no_extension(t):
+    t.open().call("tools/call", {"name": "run"}, {"resultType": "done", "content": []})
+
+
+@keeps("result_has_a_type")
+def type_of_an_extension(t):
+    declared = {"tools": {}, "extensions": {"com.example/later": {}}}
+    t.open(declared, {"extensions": declared["extensions"]})
+    t.call("tools/call", {"name": "run"}, {"resultType": "later"})

@@ -1,0 +1,133 @@
+from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from tests.clauses.cases import breaks, keeps
+
+STREAMABLE = REVISIONS[1:]
+CLOSING = "request_is_answered_before_closing"
+IN_TIME = "request_is_answered_in_time"
+
+
+def asking(t):
+    return t.open().request("tools/list")
+
+
+def crash(t):
+    return t.close(event="transport-abort", exit={"code": 1})
+
+
+def give_up(t):
+    return t.close(by="client", event="transport-abort", timeout=10)
+
+
+@breaks(CLOSING, says='exited with code 1 with the "tools/list" request unanswered')
+def crash_in_a_call(t):
+    crash(asking(t))
+
+
+@breaks(CLOSING, also=["payload_is_a_message"])
+def a_print_is_no_answer(t):
+    crash(asking(t).server("Traceback (most recent call last):", raw=True))
+
+
+@breaks(CLOSING, revisions=LEGACY, says="initialize")
+def crash_on_start(t):
+    del t.open().events[1:]
+    crash(t)
+
+
+@breaks(CLOSING, http=True, revisions=STREAMABLE)
+def connection_dropped(t):
+    asking(t).close(event="transport-abort")
+
+
+@breaks(CLOSING, http=True, revisions=STREAMABLE, says="broke off")
+def connection_dropped_in_a_plain_recording(t):
+    for event in asking(t).close(event="transport-abort").events:
+        del event["exchange"]
+
+
+@breaks(CLOSING, http=True, revisions=STREAMABLE, says="an empty body")
+def empty_body(t):
+    asking(t).http_response(headers={"content-length": "0"})
+
+
+@breaks(CLOSING, http=True, revisions=[MODERN])
+def stream_that_cannot_be_resumed_ends(t):
+    asking(t).http_response(200, "text/event-stream").close()
+
+
+@keeps(CLOSING, http=True, revisions=["2025-11-25"])
+def stream_that_can_be_resumed_ends(t):
+    asking(t).http_response(200, "text/event-stream").close(sse_before=[{"id": "1", "retry": 500}])
+
+
+@keeps(CLOSING)
+@keeps(CLOSING, http=True)
+@keeps(IN_TIME)
+def recording_stops(t):
+    asking(t)
+
+
+@keeps(CLOSING)
+@keeps(IN_TIME)
+def client_leaves_first(t):
+    asking(t).close(by="client").close(exit={"code": 0})
+
+
+@keeps(CLOSING)
+def cancelled_before_the_exit(t):
+    crash(asking(t).notify("notifications/cancelled", {"requestId": t.last_id}))
+
+
+@keeps(CLOSING, revisions=[MODERN])
+def subscription_open_at_the_exit(t):
+    crash(t.open().request("subscriptions/listen", {"notifications": {"toolsListChanged": True}}))
+
+
+@keeps(CLOSING, revisions=LEGACY)
+def probe_that_a_legacy_server_ignores(t):
+    t.modern = True
+    t.request("server/discover", id="probe")
+    t.modern = False
+    t.open().close(exit={"code": 0})
+
+
+@breaks(IN_TIME, says="after 10 s")
+@breaks(IN_TIME, http=True, says="after 10 s")
+def hang(t):
+    give_up(asking(t))
+
+
+@breaks(IN_TIME)
+def hang_on_an_unknown_method(t):
+    give_up(t.open().request("no/such", deliberate=True))
+
+
+@keeps(IN_TIME, revisions=LEGACY)
+def server_waits_for_the_client(t):
+    give_up(asking(t).server_request("roots/list"))
+
+
+def stopped(t, seconds):
+    t.open().close(by="client", ts="2026-01-01T00:00:00Z")
+    killed = {"signal": 15, "by": "client"}
+    t.close(event="transport-abort", exit=killed, ts=f"2026-01-01T00:00:{seconds:02}Z")
+
+
+@keeps("client_closes_input_before_signalling")
+def signal_after_closing(t):
+    stopped(t, 2)
+
+
+@breaks("client_closes_input_before_signalling")
+def signal_with_the_input_open(t):
+    asking(t).close(event="transport-abort", exit={"signal": 9, "by": "client"})
+
+
+@breaks("server_exits_when_input_ends", says="5 s")
+def server_outlives_its_input(t):
+    stopped(t, 5)
+
+
+@keeps("server_exits_when_input_ends")
+def server_exits_by_itself(t):
+    t.open().close(by="client").close(exit={"code": 0})

@@ -1,0 +1,125 @@
+from mcp_trace.revisions import MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT, INFO, META
+
+OLD = "1900-01-01"
+
+
+def ask_in(t, version, **members):
+    meta = {"_meta": {f"{META}protocolVersion": version}}
+    return t.request("tools/list", meta, headers={"mcp-protocol-version": version}, **members)
+
+
+def refuse(t, supported=(MODERN,), status=400):
+    data = {"requested": OLD} | ({} if supported is None else {"supported": list(supported)})
+    return ask_in(t, OLD).error(-32022, "Unsupported version", data, status=status)
+
+
+@keeps("unsupported_version_is_refused")
+@keeps("unsupported_version_is_refused", http=True)
+@keeps("unsupported_version_error_lists_versions")
+@keeps("unsupported_version_error_lists_versions", http=True)
+@keeps("unsupported_version_gets_status_400", http=True)
+@keeps("client_picks_a_listed_version")
+def refusal_and_retry(t):
+    ask_in(refuse(t), MODERN).result({"tools": []})
+
+
+@breaks("unsupported_version_gets_status_400", http=True)
+def refusal_with_200(t):
+    refuse(t, status=200)
+
+
+@breaks("unsupported_version_error_lists_versions", says="is missing")
+@breaks("unsupported_version_error_lists_versions", http=True)
+def refusal_with_no_list(t):
+    refuse(t, None)
+
+
+@breaks("unsupported_version_error_lists_versions", says="is []")
+@silent("client_picks_a_listed_version", also=["unsupported_version_error_lists_versions"])
+def an_empty_list_binds_the_client_to_nothing(t):
+    ask_in(refuse(t, []), "2031-01-01")
+
+
+@breaks("unsupported_version_is_refused", says="a result")
+@breaks("unsupported_version_is_refused", http=True)
+def unlisted_version_served(t):
+    ask_in(t.open(), "2031-01-01").result({"tools": []})
+
+
+@breaks("unsupported_version_is_refused", says="error -32602")
+def refused_in_the_legacy_way(t):
+    ask_in(t.open(), OLD, deliberate=True).error(-32602)
+
+
+@silent("unsupported_version_is_refused", forced=True)
+def later_version_that_the_server_may_have(t):
+    ask_in(t, "2031-01-01").result({"tools": []})
+
+
+@breaks("client_picks_a_listed_version")
+@breaks("client_picks_a_listed_version", http=True)
+def retry_with_an_unlisted_version(t):
+    ask_in(refuse(t), "2031-01-01")
+
+
+@breaks("client_picks_a_listed_version", says=f'declares version "{MODERN}"')
+def the_newest_list_holds(t):
+    ask_in(refuse(t, [MODERN, "2031-01-01"]), MODERN)
+    t.error(-32022, data={"supported": ["2031-01-01"], "requested": MODERN})
+    ask_in(t, MODERN)
+
+
+@silent("client_picks_a_listed_version", http=True)
+def another_client_has_not_seen_the_list(t):
+    ask_in(refuse(t), "2031-01-01")
+    t.events[-1]["payload"]["params"]["_meta"][f"{META}clientInfo"] = INFO | {"name": "other"}
+
+
+def initialize(t):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
+    return t.request("initialize", hello | {"_meta": ABSENT})
+
+
+@breaks("initialize_refusal_names_a_revision", forced=True)
+def refusal_with_no_real_date(t):
+    initialize(t).error(-32601, "Method not found (build 2026-13-45)")
+
+
+@keeps("initialize_refusal_names_a_revision", forced=True)
+def revision_deep_in_the_data(t):
+    initialize(t).error(-32601, data={"hints": [{"use": f"v{MODERN}"}]})
+
+
+@breaks("discovery_is_implemented", forced=True)
+@breaks("discovery_is_implemented", forced=True, http=True)
+def discovery_unknown(t):
+    t.request("server/discover").error(-32601, status=404)
+
+
+@breaks("discovery_is_implemented", forced=True)
+def discovery_needs_a_handshake(t):
+    t.request("server/discover").error(-32600, "Not initialized")
+
+
+@silent("discovery_is_implemented")
+def a_server_that_refuses_discovery_may_be_legacy(t):
+    t.request("server/discover").error(-32601)
+
+
+@keeps("discovery_is_implemented")
+@keeps("dual_era_client_probes_first")
+def discovery(t):
+    t.open()
+
+
+@breaks("dual_era_client_probes_first")
+@breaks("dual_era_client_probes_first", forced=True)
+def fallback_with_no_probe(t):
+    initialize(t.request("tools/list").error(-32601))
+
+
+@silent("dual_era_client_probes_first")
+def a_modern_client_need_not_probe(t):
+    t.call("tools/list", result={"tools": []})
