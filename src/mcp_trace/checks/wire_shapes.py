@@ -6,6 +6,7 @@ from itertools import islice
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Final, Literal
 
+from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
@@ -59,7 +60,11 @@ def request_has_its_shape(call: Request) -> Answer:
     shape = _REQUESTS[call.session.revision].get(call.method)
     if shape is None:
         return None
-    return OK if shape.accepts(call.payload) else _problems(shape, call, call.method)
+    if shape.accepts(call.payload):
+        return OK
+    if call.session.is_modern and is_legacy_attempt(call):
+        return None
+    return _problems(shape, call, call.method)
 
 
 @check(on=notification(), general=True)

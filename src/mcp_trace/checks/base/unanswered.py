@@ -105,7 +105,8 @@ def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
     if _media_type(exchange) == "text/event-stream" and not session.is_modern:
         return None  # it may be resumed, and the transport's clauses say what it owes
     requests = _owed(exchange.calls, botched)
-    if exchange.response is None and session.welcome is session.server_capabilities is None:
+    is_first_contact = session.welcome is None and session.server_capabilities is None
+    if exchange.response is None and is_first_contact:
         return None  # the server may not have been up yet
     return _dropped("ended the HTTP exchange", requests)
 
