@@ -1,84 +1,47 @@
-"""Runs the checks that listen to each subject."""
+"""Finds the route for each topic."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Final
 
-from mcp_trace.checks.registry import Check, TraceMemo
-from mcp_trace.checks.verdicts import OK, Problem
-from mcp_trace.engine.plan import Duty, plan_for
+from mcp_trace.engine.plan import Plan, plan_for
+from mcp_trace.engine.route import Route
 from mcp_trace.engine.tally import Tally
-from mcp_trace.session.context import Context, Observer, Topic
+from mcp_trace.session.context import Context, Topic
 from mcp_trace.session.subjects import Subject
 
-_MOST_ROUTES: Final = 4096
+_MOST_TOPICS: Final = 4096
 
 
-class Route:
-    """The checks for one topic in one context, and how often each has passed."""
+class Routes(dict[Topic, Callable[[Subject], None]]):
+    """The routes of one context, made as their topics come up. Topics alike share one."""
 
-    def __init__(self, duties: list[Duty], recorders: list[Check]) -> None:
-        self.duties = duties
-        self.passes = [0] * len(duties)
-        self.steps = list(enumerate(_bind(c) for c in (*(d.check for d in duties), *recorders)))
-        self.names = [*(d.check.name for d in duties), *(r.name for r in recorders)]
+    def __init__(self, plan: Plan, tally: Tally) -> None:
+        self._plan = plan
+        self._tally = tally
+        self.made: dict[int, Route] = {}
+
+    def __missing__(self, topic: Topic) -> Callable[[Subject], None]:
+        if len(self) >= _MOST_TOPICS:
+            self.clear()
+        steps = self._plan.steps(topic)
+        if id(steps) not in self.made:
+            self.made[id(steps)] = Route(steps.duties, steps.recorders, self._tally)
+        run = self[topic] = self.made[id(steps)].run
+        return run
 
 
 class Dispatcher:
     def __init__(self, tally: Tally, advice_for: frozenset[str]) -> None:
         self._tally = tally
         self._advice_for = advice_for
-        self._routes: dict[Context, dict[Topic, Route]] = {}
+        self._routes: dict[Context, Routes] = {}
 
-    def observer_for(self, context: Context) -> Observer:
-        routes = self._routes.setdefault(context, {})
-        plan = plan_for(context, self._advice_for)
-        tally = self._tally
-
-        def observe(subject: Subject, topic: Topic) -> None:
-            route = routes.get(topic)
-            if route is None:
-                if len(routes) >= _MOST_ROUTES:
-                    self._flush(routes)
-                route = routes[topic] = Route(plan.duties(topic), plan.recorders(topic))
-            problems: list[tuple[Duty, Problem]] = []
-            for index, run in route.steps:
-                try:
-                    answer = run(subject)
-                    if answer is None:
-                        continue
-                    for verdict in (answer,) if answer is OK or type(answer) is Problem else answer:
-                        if verdict is OK:
-                            route.passes[index] += 1
-                        elif verdict is not None:
-                            problems.append((route.duties[index], verdict))
-                except Exception as error:
-                    tally.crashed(route.names[index], subject, error)
-            if problems:
-                tally.broken(subject, problems)
-
-        return observe
+    def observers_for(self, context: Context) -> Routes:
+        if context not in self._routes:
+            self._routes[context] = Routes(plan_for(context, self._advice_for), self._tally)
+        return self._routes[context]
 
     def finish(self) -> None:
         for routes in self._routes.values():
-            self._flush(routes)
-
-    def _flush(self, routes: dict[Topic, Route]) -> None:
-        for route in routes.values():
-            for duty, passes in zip(route.duties, route.passes, strict=True):
-                self._tally.count(duty, examined=passes)
-        routes.clear()
-
-
-def _bind(check: Check) -> Callable[[Subject], Any]:
-    if not check.memos:
-        return check.run
-
-    def run(subject: Subject) -> Any:
-        session = subject.session
-        memos = (
-            (session.trace_memos if issubclass(kind, TraceMemo) else session.memos)[kind]
-            for kind in check.memos
-        )
-        return check.run(subject, *memos)
-
-    return run
+            for route in routes.made.values():
+                route.count_passes()

@@ -30,7 +30,7 @@ def judge(
     dispatcher = Dispatcher(tally, advice_for)
     situations: set[_Situation] = set()
     recording = Recording(
-        revision, dispatcher.observer_for, lambda session: situations.add(_situation(session))
+        revision, dispatcher.observers_for, lambda session: situations.add(_situation(session))
     )
     sorter = Sorter(recording)
     error, line, exit_code = None, None, PASSED

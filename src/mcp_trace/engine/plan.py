@@ -19,6 +19,11 @@ class Duty(NamedTuple):
     clauses: tuple[Clause, ...]
 
 
+class Steps(NamedTuple):
+    duties: list[Duty]
+    recorders: list[Check]
+
+
 class Plan:
     def __init__(self, context: Context, advice_for: frozenset[str]) -> None:
         checks, recorders = registry.load()
@@ -35,8 +40,26 @@ class Plan:
         self._duties = [Duty(checks[name], party, tuple(c)) for (name, party), c in cited.items()]
         memos = {memo for duty in self._duties for memo in duty.check.memos}
         self._recorders = [r for r in recorders if memos.intersection(r.memos)]
+        listeners = [
+            listener
+            for check in (*(duty.check for duty in self._duties), *self._recorders)
+            for listener in check.listeners
+        ]
+        self._methods = {method for listener in listeners for method in listener.methods}
+        self._details = {detail for listener in listeners for detail in listener.details}
+        self._steps: dict[Topic, Steps] = {}
 
-    def duties(self, topic: Topic) -> list[Duty]:
+    def steps(self, topic: Topic) -> Steps:
+        """One object for all the topics that differ only in what no check listens for."""
+        kind, sender, method, *details = topic
+        heard = sorted(self._details.intersection(details), key=str)
+        topic = (kind, sender, method if method in self._methods else None, *heard)
+        if topic not in self._steps:
+            recorders = [recorder for recorder in self._recorders if _hears(recorder, topic)]
+            self._steps[topic] = Steps(self._duties_for(topic), recorders)
+        return self._steps[topic]
+
+    def _duties_for(self, topic: Topic) -> list[Duty]:
         sender: Party = CLIENT if topic[1] == CLIENT else SERVER
         blamed = {SENDER: sender, RECEIVER: PEER[sender], CLIENT: CLIENT, SERVER: SERVER}
         return [
@@ -44,9 +67,6 @@ class Plan:
             for duty in self._duties
             if blamed[duty.check.blames] == duty.party and _hears(duty.check, topic)
         ]
-
-    def recorders(self, topic: Topic) -> list[Check]:
-        return [recorder for recorder in self._recorders if _hears(recorder, topic)]
 
 
 @cache

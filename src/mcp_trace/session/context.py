@@ -1,6 +1,6 @@
 """What decides which checks can judge a session's next subject."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from enum import Flag, auto
 from typing import Any, Literal, NamedTuple
 
@@ -36,5 +36,5 @@ class Context(NamedTuple):
 Topic = tuple[Hashable, ...]
 """A subject's class, sender and method or verb; then its members, status or error code."""
 
-Observer = Callable[[Any, Topic], None]
-ObserverFor = Callable[[Context], Observer]
+ObserversFor = Callable[[Context], Mapping[Topic, Callable[[Any], None]]]
+"""Gives, for every topic, the function that is to be shown each subject."""

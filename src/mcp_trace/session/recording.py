@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from mcp_trace.session.context import Context, Evidence, ObserverFor
+from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.state import Memos, Session
 from mcp_trace.trace.events import LACKS_EVENTS, LACKS_HEADERS, LACKS_ORDER, LACKS_PAYLOAD
 
@@ -17,10 +17,10 @@ _LACKS = {
 
 class Recording:
     def __init__(
-        self, forced: str | None, observer_for: ObserverFor, on_end: Callable[[Session], object]
+        self, forced: str | None, observers_for: ObserversFor, on_end: Callable[[Session], object]
     ) -> None:
         self.forced = forced
-        self._observer_for = observer_for
+        self._observers_for = observers_for
         self._on_end = on_end
         self._memos = Memos()
         self._lacking = Evidence.NONE
@@ -38,7 +38,7 @@ class Recording:
         context = context._replace(
             revision=self.forced or context.revision, evidence=context.evidence & ~self._lacking
         )
-        session = Session(context, self._observer_for, self._memos)
+        session = Session(context, self._observers_for, self._memos)
         self._open[session] = None
         self.revisions.add(context.revision)
         self.latest_revision = context.revision

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mcp_trace.revisions import MODERN
-from mcp_trace.session.context import Context, Evidence, ObserverFor
+from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.pairing import InFlight
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -50,13 +50,13 @@ class Session:
     already been paired and its request is out of flight.
     """
 
-    def __init__(self, context: Context, observer_for: ObserverFor, trace_memos: Memos) -> None:
+    def __init__(self, context: Context, observers_for: ObserversFor, trace_memos: Memos) -> None:
         self.revision = context.revision
         self.is_modern = context.revision == MODERN
         self.is_stdio = context.transport == "stdio"
         self.context = context
-        self._observer_for = observer_for
-        self._observe = observer_for(context)
+        self._observers_for = observers_for
+        self._observers = observers_for(context)
         self.memos = Memos()
         self.trace_memos = trace_memos
 
@@ -92,7 +92,7 @@ class Session:
 
     def change(self, context: Context) -> None:
         self.context = context
-        self._observe = self._observer_for(context)
+        self._observers = self._observers_for(context)
 
     def accept(self, subject: Subject) -> None:
         subject.session = self
@@ -107,7 +107,7 @@ class Session:
 
     def _request(self, request: Request) -> None:
         sender = request.sender
-        self._observe(request, (Request, sender, request.method, *request.params))
+        self._observers[(Request, sender, request.method, *request.params)](request)
         in_flight = self.in_flight[sender]
         if in_flight.requests.setdefault(request.key, request) is not request:
             in_flight.add_twin(request)
@@ -118,7 +118,7 @@ class Session:
 
     def _notification(self, notification: Notification) -> None:
         sender, method = notification.sender, notification.method
-        self._observe(notification, (Notification, sender, method, *notification.params))
+        self._observers[(Notification, sender, method, *notification.params)](notification)
         _count_reply(notification)
         if "id" in notification.payload:
             self.in_flight[sender].tolerate(wire_key(notification.payload["id"]))
@@ -146,7 +146,7 @@ class Session:
             return
         request = result.request = in_flight.pair(result)
         method = None if request is None else request.method
-        self._observe(result, (Result, sender, method, *result.result))
+        self._observers[(Result, sender, method, *result.result)](result)
         if exchange is not None and sender == SERVER:
             exchange.replies += 1
         if request is not None:
@@ -157,7 +157,7 @@ class Session:
     def _error(self, error: Error) -> None:
         request = error.request = self.in_flight[PEER[error.sender]].pair(error)
         method = None if request is None else request.method
-        self._observe(error, (Error, error.sender, method, error.code))
+        self._observers[(Error, error.sender, method, error.code)](error)
         _count_reply(error)
         if request is not None:
             request.answered = True
@@ -173,12 +173,12 @@ class Session:
             self.accept(item)
 
     def _http_request(self, request: HttpRequest) -> None:
-        self._observe(request, (HttpRequest, CLIENT, request.verb))
+        self._observers[(HttpRequest, CLIENT, request.verb)](request)
 
     def _http_response(self, response: HttpResponse) -> None:
         exchange, status = response.exchange, response.status
         verb = exchange.request.verb if exchange.request else None
-        self._observe(response, (HttpResponse, SERVER, verb, status))
+        self._observers[(HttpResponse, SERVER, verb, status)](response)
         if response.assigns_session:
             self.id, self.assigned = (response.headers or EMPTY)[SESSION_HEADER], response
         if status is None:
@@ -193,7 +193,7 @@ class Session:
             self.terminated = self.terminated or response
 
     def _stream_end(self, end: StreamEnd) -> None:
-        self._observe(end, (StreamEnd, end.sender, end.exchange.verb))
+        self._observers[(StreamEnd, end.sender, end.exchange.verb)](end)
         if end.exchange.end is not None:
             return
         end.exchange.end = end
@@ -211,7 +211,7 @@ class Session:
             self.closed.setdefault(closing.sender, closing)
 
     def _plain(self, subject: Subject) -> None:
-        self._observe(subject, (type(subject), subject.sender, None))
+        self._observers[(type(subject), subject.sender, None)](subject)
 
     def _learn_welcome(self, result: Result) -> None:
         if self.welcome is None:
