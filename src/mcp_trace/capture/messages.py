@@ -5,9 +5,14 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from mcp_trace.trace import errors, exact_json
 from mcp_trace.trace.events import LACKS_PAYLOAD, Direction, Event, Transport
+from mcp_trace.trace.limits import MAX_DEPTH, MAX_LINE_BYTES, Limits
+from mcp_trace.trace.source import Source
 
-MAX_MESSAGE_BYTES = 15 * 1024 * 1024
+# The reader's default limits, less what the event around a payload takes.
+MAX_MESSAGE_BYTES = MAX_LINE_BYTES // 2
+_AS_A_PAYLOAD = Source("", Limits(max_depth=MAX_DEPTH - 1))
 # JSON escapes can make junk six times as long, and its start says enough.
 _MAX_JUNK_BYTES = 1024 * 1024
 
@@ -43,16 +48,17 @@ def message_event(
         return stand_in(direction, transport, f"it is over {limit} bytes")
     event = Event(0, direction, transport, "message")
     try:
-        parse_json(data)
-    except RecursionError:
-        return stand_in(direction, transport, "it is nested too deeply")
-    except ValueError:
+        exact_json.decode(data, _AS_A_PAYLOAD, 0)
+    except (errors.TooDeep, errors.TooLarge, errors.DuplicateKey) as refusal:
+        # Kept, this one message would make the reader refuse the rest of the trace.
+        return stand_in(direction, transport, refusal.cause)
+    except errors.TraceError:
         if cut_short:
             return stand_in(direction, transport, "the stream broke in the middle of it")
         event.payload = data[:_MAX_JUNK_BYTES].decode(errors="backslashreplace")
         event.raw = True
     else:
-        # The sender's own text, so that number forms and repeated keys survive.
+        # The sender's own text, so that numbers keep their form.
         event.payload = msgspec.Raw(one_line(data))
     return event
 

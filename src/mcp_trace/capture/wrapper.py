@@ -37,7 +37,7 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
                 source=server_output.fileno(),
                 sink=STDOUT,
                 tap=tap.to_client,
-                source_ended=lambda: hang_up(STDOUT),
+                source_ended=_hang_up_soon,
                 sink_broke=server_output.close,
             )
             output.start()
@@ -45,6 +45,14 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
     output.drain()
     tap.exited(ended)
     return ended
+
+
+def _hang_up_soon() -> None:
+    """A server's output ends just before it does. Told at once, the client would close its own
+    side first, and a crash would be recorded as a shutdown that the client began."""
+    timer = threading.Timer(_QUIET_SECONDS, hang_up, [STDOUT])
+    timer.daemon = True
+    timer.start()
 
 
 class _Pump(threading.Thread):
