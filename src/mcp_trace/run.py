@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mcp_trace.engine.files import FileJudge, judge_files
+from mcp_trace.engine.files import FileJudge, OnProgress, judge_files
 from mcp_trace.errors import UsageError
 from mcp_trace.options import Options
 from mcp_trace.outputs import write_atomically
@@ -18,13 +18,19 @@ from mcp_trace.report.model import COULD_NOT_JUDGE, Report
 from mcp_trace.trace.reader import read_log_pair
 
 
-def run(options: Options, *, roots: Sequence[Path] = (), also: Sequence[Judgement] = ()) -> Report:
+def run(
+    options: Options,
+    *,
+    roots: Sequence[Path] = (),
+    also: Sequence[Judgement] = (),
+    progress: OnProgress | None = None,
+) -> Report:
     """Judges and gates. A fault in any file makes the report incomplete, and hides nothing else.
 
     With `roots`, no trace or report outside those folders is read. `also` adds judgements
     that were made elsewhere.
     """
-    judgement = combine([*also, *_judgements(options, roots)])
+    judgement = combine([*also, *_judgements(options, roots, progress)])
     if not (also or judgement.traces or judgement.errors):
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
     gate = Gate(
@@ -70,11 +76,13 @@ def file_judge(options: Options) -> FileJudge:
     return FileJudge(options.limits, options.strict_format, options.revision, options.advice_for)
 
 
-def _judgements(options: Options, roots: Sequence[Path]) -> Iterator[Judgement]:
+def _judgements(
+    options: Options, roots: Sequence[Path], progress: OnProgress | None
+) -> Iterator[Judgement]:
     traces, errors = expand(options.traces, TRACE_SUFFIXES, roots)
     reports, more_errors = expand(options.reports, REPORT_SUFFIXES, roots)
     yield Judgement(errors=errors + more_errors)
-    yield from judge_files(traces, file_judge(options), options.jobs)
+    yield from judge_files(traces, file_judge(options), options.jobs, progress)
     client, server = options.client_log, options.server_log
     if client and server:
         yield file_judge(options).judge(
@@ -98,11 +106,13 @@ def _read_report(path: str) -> Report:
 def _place_findings(judgement: Judgement, options: Options) -> None:
     if options.source_root and not os.path.isdir(options.source_root):
         raise UsageError(f"{options.source_root}: the source root is not a folder")
-    if judgement.findings and options.source_root:
-        from mcp_trace.locate import place_findings
+    if judgement.findings and (options.source_root or options.anchor):
+        from mcp_trace.locate import parse_anchor, place_findings
 
-        root = Path(options.source_root)
+        root = Path(options.source_root or ".")
         judgement.findings = place_findings(judgement.findings, root, options.anchor)
+        if options.anchor and not parse_anchor(options.anchor, root):
+            raise UsageError(f"{options.anchor}: the anchor is not a file under {root}")
 
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:

@@ -1,8 +1,6 @@
 """Builds the command line from the modules beside this one."""
 
 import importlib
-import importlib.util
-import sys
 from typing import Annotated
 
 import typer
@@ -36,12 +34,5 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in commands:
-        if importlib.util.find_spec(f"mcp_trace.cli.{name}"):
-            app.command(name)(getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name))
+        app.command(name)(getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name))
     return app
-
-
-def main() -> None:
-    # A run pays only for the imports of the command that it calls.
-    called = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
-    build_app(called or COMMANDS)(prog_name="mcp-trace")

@@ -4,8 +4,6 @@ import os
 import sys
 from typing import NoReturn
 
-import typer
-
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import COULD_NOT_JUDGE
 
@@ -24,7 +22,7 @@ def complain(message: str) -> None:
 
 def fail(message: str) -> NoReturn:
     complain(message)
-    raise typer.Exit(COULD_NOT_JUDGE)
+    sys.exit(COULD_NOT_JUDGE)
 
 
 def wants_color() -> bool:

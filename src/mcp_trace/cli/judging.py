@@ -1,59 +1,34 @@
-"""What the commands that judge have in common: their options, and how they end."""
+"""How the commands that judge begin and end."""
 
-import inspect
 import sys
-from collections.abc import Callable, Collection
-from dataclasses import MISSING
-from typing import Annotated, Any, NoReturn
-
-import typer
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NoReturn
 
 from mcp_trace.cli.console import complain, fail, show, wants_color
+from mcp_trace.cli.progress import progress_bar
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import FIELDS, PATH_KEYS, Options, choices
+from mcp_trace.options import Options
 from mcp_trace.outputs import write_reports
 from mcp_trace.render import render, text
 from mcp_trace.report.model import Report
-from mcp_trace.run import with_errors
-
-Command = Callable[..., None]
-
-READING = ("client-log", "server-log", "strict-format", "jobs")
-"""The options that only concern reading trace files."""
-_METAVARS = {
-    "revision": "DATE",
-    "require-revision": "DATE",
-    "ignore": "CLAUSE",
-    "require": "CLAUSE",
-    "portability": "CLIENT",
-}
+from mcp_trace.run import run, with_errors
 
 
-def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Gives a command a flag for each option, and passes it the result as `options`."""
+def flag_options(given: Mapping[str, Any], config: str | None) -> Options:
+    try:
+        return resolve_options(given, config, lambda key: f"--{key}")
+    except UsageError as error:
+        fail(str(error))
 
-    def decorate(command: Command) -> Command:
-        keys = [key for key in FIELDS if key not in ("traces", "reports", *without)]
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
 
-        def call(config: str | None, **values: Any) -> None:
-            given = {key: values.pop(FIELDS[key].name) for key in keys}
-            given = {key: value for key, value in given.items() if value not in (None, [])}
-            try:
-                options = resolve_options(given, config, lambda key: f"--{key}")
-            except UsageError as error:
-                fail(str(error))
-            command(options=options, **values)
-
-        config_help = "Read options from this file, not mcp-trace.toml or pyproject.toml."
-        flags = [*map(_flag, keys), _parameter("config", str, "--config", config_help, "FILE")]
-        call.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-        call.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
-        call.__doc__ = command.__doc__
-        return call
-
-    return decorate
+def judge_traces(paths: list[str], options: Options) -> NoReturn:
+    if paths or options.client_log:
+        options = replace(options, traces=paths, reports=[])
+    with progress_bar() as progress:
+        report = run(options, progress=progress)
+    finish(report, options)
 
 
 def finish(report: Report, options: Options) -> NoReturn:
@@ -66,31 +41,4 @@ def finish(report: Report, options: Options) -> NoReturn:
     if options.format != "text" or not sys.stdout.isatty():  # else they are on the screen already
         for error in (*report.errors, *(trace.error for trace in report.traces if trace.error)):
             complain(error)
-    raise typer.Exit(report.exit_code)
-
-
-def _flag(key: str) -> inspect.Parameter:
-    field = FIELDS[key]
-    kind: Any = field.type
-    flag, help_text = f"--{key}", field.metadata["help"]
-    metavar = "DIR" if key == "source-root" else "FILE" if key in (*PATH_KEYS, "anchor") else None
-    if choices(field):
-        kind, metavar = str, "|".join(choices(field))
-    elif kind is bool:
-        flag = f"--{key}/--no-{key}"
-    else:
-        metavar = metavar or _METAVARS.get(key, "N")
-    if field.default and field.default is not MISSING:
-        help_text += f"  [default: {field.default}]"
-    return _parameter(FIELDS[key].name, kind, flag, help_text, metavar)
-
-
-def _parameter(
-    name: str, kind: Any, flag: str, help_text: str, metavar: str | None
-) -> inspect.Parameter:
-    # Every default is None, so that a flag that was not given leaves the config's value alone.
-    option = typer.Option(flag, help=help_text, metavar=metavar, show_default=False)
-    annotation = Annotated[kind | None, option]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-    )
+    sys.exit(report.exit_code)

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from mcp_trace.cli.console import fail
-from mcp_trace.cli.judging import READING, finish, with_judging_options
+from mcp_trace.cli.flags import READING, with_judging_options
+from mcp_trace.cli.judging import finish
 from mcp_trace.options import Options
 from mcp_trace.run import run
 

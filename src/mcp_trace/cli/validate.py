@@ -1,13 +1,12 @@
 """The `validate` command."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from mcp_trace.cli.judging import finish, with_judging_options
+from mcp_trace.cli.flags import with_judging_options
+from mcp_trace.cli.judging import judge_traces
 from mcp_trace.options import Options
-from mcp_trace.run import run
 
 
 @with_judging_options()
@@ -21,6 +20,4 @@ def validate(
     ] = None,
 ) -> None:
     """Judge traces against the specification."""
-    if paths or options.client_log:
-        options = replace(options, traces=paths or [], reports=[])
-    finish(run(options), options)
+    judge_traces(paths or [], options)

@@ -1,6 +1,6 @@
 """The way in: the events of a file, in whichever format it is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from mcp_trace.trace import errors
@@ -11,14 +11,18 @@ from mcp_trace.trace.source import Source, read_chunks
 
 
 def read_events(
-    path: str, limits: Limits = DEFAULT_LIMITS, *, strict: bool = False
+    path: str,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    strict: bool = False,
+    on_read: Callable[[int], None] | None = None,
 ) -> Iterator[Event]:
     """Yields a file's events ("-" is standard input) up to its first `TraceError`, then raises.
 
     With `strict`, only plain JSON Lines in our own format is read.
     """
     # Events travel in batches, so that no Python frame is resumed for each one.
-    return chain.from_iterable(_batches(Source(path, limits, strict)))
+    return chain.from_iterable(_batches(Source(path, limits, strict, on_read)))
 
 
 def read_log_pair(

@@ -3,7 +3,7 @@
 import codecs
 import io
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -49,6 +49,8 @@ class Source:
     path: str
     limits: Limits
     strict: bool = False
+    on_read: Callable[[int], None] | None = None
+    """Is told the size of each piece as it is read."""
 
     def refuse_if_strict(self, line: int | None, cause: str, fix: str) -> None:
         if self.strict:
@@ -73,10 +75,17 @@ def read_chunks(source: Source) -> Generator[bytes, None, None]:
     path = source.path
     try:
         with _open(path) as file:
-            yield from decode_chunks(iter(lambda: file.read(CHUNK_BYTES), b""), source)
+            yield from decode_chunks(_pieces(file, source.on_read), source)
     except OSError as error:
         cause = f"the file cannot be read ({error.strerror or error})"
         raise errors.UnreadableTrace(path, None, cause, "check its path and permissions") from None
+
+
+def _pieces(file: io.BufferedReader, on_read: Callable[[int], None] | None) -> Iterator[bytes]:
+    while piece := file.read(CHUNK_BYTES):
+        if on_read:
+            on_read(len(piece))
+        yield piece
 
 
 def _open(path: str) -> "io.BufferedReader | nullcontext[io.BufferedReader]":
