@@ -28,7 +28,7 @@ class Plan:
     def __init__(self, context: Context, advice_for: frozenset[str]) -> None:
         checks, recorders = registry.load()
         cited: dict[tuple[str, Party], list[Clause]] = {}
-        for clause in sorted(catalog.clauses(context.revision), key=_most_telling_first):
+        for clause in catalog.clauses(context.revision):
             if clause.transport not in (None, context.transport):
                 continue
             if clause.is_advice and advice_for.isdisjoint(clause.rule.clients):
@@ -37,7 +37,10 @@ class Plan:
                 for name in clause.rule.checks:
                     if party != context.exempt and checks[name].needs in context.evidence:
                         cited.setdefault((name, party), []).append(clause)
-        self._duties = [Duty(checks[name], party, tuple(c)) for (name, party), c in cited.items()]
+        self._duties = [
+            Duty(checks[name], party, tuple(sorted(clauses, key=lambda c: _rank(c, name))))
+            for (name, party), clauses in cited.items()
+        ]
         memos = {memo for duty in self._duties for memo in duty.check.memos}
         self._recorders = [r for r in recorders if memos.intersection(r.memos)]
         listeners = [
@@ -82,6 +85,8 @@ def _hears(check: Check, topic: Topic) -> bool:
     return any(listener.hears(topic) for listener in check.listeners)
 
 
-def _most_telling_first(clause: Clause) -> tuple[bool, int, bool]:
-    """The strongest level, and then the clause that covers the fewest faults and parties."""
-    return not clause.is_must, len(clause.rule.checks), clause.party == "both"
+def _rank(clause: Clause, check: str) -> tuple[int, ...]:
+    """The clause that best names a check's fault comes first: the strongest, then the narrowest."""
+    checks = clause.rule.checks
+    breadth = (len(checks) > 1, checks.index(check), clause.transport is None, len(checks))
+    return not clause.is_must, *breadth, clause.party == "both"
