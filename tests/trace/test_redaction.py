@@ -57,6 +57,7 @@ def test_secrets_are_masked(template, secret):
         "Send a Bearer token in the Authorization header.",
         "Invalid token: expected a string",
         "progressToken: 12",
+        "=?base64?WsO8cmljaA==?=",
         "file:///logs{?level,since}",
         "18446744073709551616000000",
         "a" * 200,

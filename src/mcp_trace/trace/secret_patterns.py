@@ -15,7 +15,10 @@ _HARMLESS_ENDINGS: Final = ("progresstoken", "pagetoken", "allowcredentials")
 # The patterns stay as text: `re` compiles each on first use, which a clean run never reaches.
 _PRIVATE_KEY: Final = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
 _USERINFO: Final = r"(?<=://)[^\s/?#\"<>]+(?=@)"
-_QUERY_VALUE: Final = r"((?:[?&]|(?<=\S)#)[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
+# `=?base64?…?=` is how MCP encodes a header's value, and no query.
+_QUERY_VALUE: Final = (
+    r"((?:(?<!=\?(?i:base64))[?&]|(?<=\S)#)" r"[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
+)
 _SCHEME_VALUE: Final = r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
 _NAMED_VALUE: Final = (
     r"(?<![\w-])([\w-]{3,64})(\\{0,8}[\"']? {0,8}[:=] {0,8})"
