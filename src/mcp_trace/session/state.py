@@ -23,6 +23,7 @@ from mcp_trace.session.subjects import (
     Notification,
     Party,
     Request,
+    Response,
     Result,
     SessionEnd,
     SideFetch,
@@ -189,6 +190,10 @@ class Session:
                 self.in_flight[CLIENT].remove(request)
                 if request.pointer:  # the exchange cannot pair an error with an item of a batch
                     self.in_flight[CLIENT].tolerate(request.key)
+            sent = exchange.message
+            for item in sent.items if type(sent) is Batch else (sent,):
+                if isinstance(item, Response):
+                    self.in_flight[SERVER].tolerate(item.key)
         elif verb == "DELETE" and self.id and exchange.header(SESSION_HEADER) == self.id:
             self.terminated = self.terminated or response
 
