@@ -103,7 +103,12 @@ class Inference:
             return None
         if self._awaiting_body:
             return self._awaiting_body.pop()
-        return self._last if self._last and self._last.lane is None else None
+        if self._last is None:  # its head came before the recording, or heads were not kept
+            exchange = Exchange(numbered=False)
+            self._awaiting_status.append(exchange)
+            self._statuses_owed += 1
+            return exchange
+        return self._last if self._last.lane is None else None
 
     def _lane_of_unpaired(self, body: Body) -> Lane | None:
         for exchange in self._awaiting_body:

@@ -1,0 +1,19 @@
+"""Pairing over HTTP where a message is repeated, or the head of its request is missing."""
+
+from tests.traces import ABSENT, META, Trace, faults, judge, outcome
+
+
+def test_a_response_may_be_posted_again_after_a_redirect_but_only_once():
+    t = Trace("2025-03-26", http=True).open().request("tools/list").server_request("ping")
+    t.http_request().client({"jsonrpc": "2.0", "id": "s1", "result": {}})
+    t.http_response(307, headers={"location": "/mcp/"}).client_result()
+    assert faults(judge(t)) == []
+    t.client_result()
+    assert faults(judge(t)) == [("result_answers_an_open_request", "client", len(t.events) - 1)]
+
+
+def test_a_status_is_paired_with_a_body_whose_head_was_not_recorded():
+    t = Trace("2026-07-28", http=True)
+    t.request("tools/list", {"_meta": {f"{META}clientCapabilities": ABSENT}}).error(-32602)
+    events = [{k: v for k, v in event.items() if k != "exchange"} for event in t.events[1:]]
+    assert outcome(judge(events), "BASE-032") == "fail"
