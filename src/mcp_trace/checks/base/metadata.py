@@ -5,7 +5,7 @@ from typing import Final
 from mcp_trace.checks.base.common import is_legacy_attempt, is_preempted, kind_of
 from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
 from mcp_trace.checks.listeners import error, request, response, result
-from mcp_trace.checks.registry import check
+from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
@@ -98,6 +98,11 @@ def request_names_client(asked: Request) -> Verdict:
     )
 
 
+class Nameless(Memo):
+    is_reported = False
+    """The discovery result named no server, so that other results name none is no news."""
+
+
 def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
     if _SERVER_INFO in as_object(answer.result.get("_meta")):
         return OK
@@ -115,12 +120,16 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
 def result_names_server(answer: Result) -> Verdict:
     if answer.request is None or answer.request.method in ("server/discover", "initialize"):
         return None
-    return _names_server(answer, "its results", notice=True)
+    verdict = _names_server(answer, "its results", notice=True)
+    is_known = verdict is not OK and answer.session.memos[Nameless].is_reported
+    return None if is_known else verdict
 
 
 @check(on=result("server/discover", by=SERVER))
-def discovery_names_server(answer: Result) -> Verdict:
-    return _names_server(answer, "its server/discover result", notice=False)
+def discovery_names_server(answer: Result, nameless: Nameless) -> Verdict:
+    verdict = _names_server(answer, "its server/discover result", notice=False)
+    nameless.is_reported |= type(verdict) is Problem
+    return verdict
 
 
 @check(on=result(by=SERVER))

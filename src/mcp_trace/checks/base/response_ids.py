@@ -142,6 +142,8 @@ def notification_gets_no_response(subject: Response | SessionEnd, history: Histo
     sent = _notification_answered(subject, history) if _is_judged(subject) else None
     if sent is None:
         return None
+    if type(subject) is Error and subject.session.context.transport == "http":
+        return None  # it may refuse a notification so; the transport's clauses judge the status
     return Problem(
         f"The {subject.sender} responded to the notification {quote(sent.method)}.",
         at="/id",

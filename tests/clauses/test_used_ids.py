@@ -1,0 +1,31 @@
+import tracemalloc
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_trace.checks.base.used_ids import UsedIds
+
+
+@given(st.lists(st.integers(-15, 15) | st.sampled_from(["1", "a", "", 2**70, 2**70 + 1])))
+def test_it_answers_as_a_set_would(keys):
+    used = UsedIds()
+    assert [used.add(key) for key in keys] == [key not in keys[:n] for n, key in enumerate(keys)]
+
+
+def test_a_counter_takes_no_room_and_is_never_forgotten():
+    used = UsedIds()
+    tracemalloc.start()
+    for number in range(50_000):
+        used.add(number ^ 1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10_000
+    assert used.add(0) is False
+
+
+def test_scattered_ids_are_forgotten_oldest_first():
+    used = UsedIds()
+    for number in range(0, 60_000, 2):
+        used.add(number)
+        used.add(str(number))
+    assert [used.add(key) for key in (0, "0", 59_998, "59998")] == [True, True, False, False]
