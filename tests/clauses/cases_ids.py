@@ -1,7 +1,7 @@
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
-from tests.traces import ABSENT
+from tests.traces import ABSENT, SESSION_ID
 
 STREAMABLE = REVISIONS[1:]
 TOOLS = {"tools": []}
@@ -45,7 +45,7 @@ def sent_again_after_an_error_with_no_id(t):
 @keeps("request_id_is_unused", http=True, revisions=STREAMABLE)
 def two_sessions_use_the_same_ids(t):
     listed(t.open(), 70)
-    listed(t.open(session_id="7be1d0a4c9f24e6d8a35b1c07d92f648"), 70)
+    listed(t.open(session_id=SESSION_ID[:-4] + "7be1"), 70)
 
 
 @breaks("request_id_is_unused")
