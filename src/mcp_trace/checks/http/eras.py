@@ -1,0 +1,127 @@
+"""How a 2026-07-28 server and client tell each other from those of earlier revisions."""
+
+from typing import Final
+
+from mcp_trace.checks.http.mirroring import SOUND, Mirrors, client_info
+from mcp_trace.checks.http.reading import is_preempted, is_success
+from mcp_trace.checks.listeners import error, http_response, request, result
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.revisions import MODERN
+from mcp_trace.session.subjects import (
+    CLIENT,
+    EMPTY,
+    SERVER,
+    SESSION_HEADER,
+    VERSION_KEY,
+    Error,
+    HttpResponse,
+    Request,
+    Result,
+    as_list,
+    as_object,
+)
+
+_UNSUPPORTED_VERSION: Final = -32022
+_MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
+_BY_NAME: Final = ("tools/call", "prompts/get", "resources/read")
+
+
+class Supported(Memo):
+    def __init__(self) -> None:
+        self.versions: list[str] | None = None
+
+    @property
+    def is_modern_only(self) -> bool:
+        return self.versions is not None and min(self.versions) >= MODERN
+
+
+class ModernRefusal(Memo):
+    """The latest 400 with a modern error, until its client sends the next request."""
+
+    def __init__(self) -> None:
+        self.client = ""
+        self.line: int | None = None
+
+
+@remember(on=[result("server/discover", by=SERVER), error(by=SERVER, codes=(-32022,))])
+def note_supported(answer: Result | Error, known: Supported) -> None:
+    known.versions = _versions(answer) or known.versions
+
+
+@check(on=error(by=SERVER, codes=(-32601,)))
+def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
+    exchange, call = refusal.exchange, refusal.request
+    if exchange is None or call is None or exchange.status is None:
+        return None
+    if exchange.status == 404:
+        return OK
+    if VERSION_KEY not in call.meta or any(m.state not in SOUND for m in mirrors.recall(call)):
+        return None
+    if exchange.replies or (is_preempted(exchange.status) and exchange.status < 500):
+        return None
+    declared = refusal.session.server_capabilities
+    # There the code may be a wrong way to say that the tool, prompt or resource is unknown.
+    if call.method in _BY_NAME and (declared is None or call.method.partition("/")[0] in declared):
+        return None
+    return Problem(
+        f"The unknown method {quote(call.method)} was refused with status {exchange.status}, "
+        "not 404.",
+        thing=SESSION,
+        on=exchange.response,
+    )
+
+
+@check(on=http_response())
+def modern_server_has_no_sessions(response: HttpResponse, known: Supported) -> Verdict:
+    asked, status = response.exchange.request, response.status
+    if asked is None or status is None or not known.is_modern_only:
+        return None
+    if asked.verb in ("GET", "DELETE"):
+        if status == 405:
+            return OK
+        # A server that has an older revision too, and does not list it, refuses in other ways.
+        if is_success(status) or (asked.is_deliberate and not is_preempted(status)):
+            seen = f"A {asked.verb} got status {status}; a server of {MODERN} alone answers 405."
+            return Problem(seen, thing=named("verb", asked.verb))
+        return None
+    if response.headers is None or not is_success(status):
+        return None
+    if SESSION_HEADER in response.headers:
+        seen = f"A server of {MODERN} alone sent an Mcp-Session-Id; that revision has no sessions."
+        return Problem(seen, thing=named("header", SESSION_HEADER))
+    return OK if SESSION_HEADER in (asked.headers or EMPTY) else None
+
+
+@remember(on=error(by=SERVER, codes=_MODERN_ERRORS))
+def note_modern_refusal(refusal: Error, latest: ModernRefusal) -> None:
+    call = refusal.request
+    if call is None or call.is_deliberate or VERSION_KEY not in call.meta:
+        return
+    if refusal.exchange is None or refusal.exchange.status != 400:
+        return
+    # A client may take up an older version that the server offers, or have no other to offer.
+    if refusal.code != _UNSUPPORTED_VERSION or min(_versions(refusal), default="") == MODERN:
+        latest.client, latest.line = client_info(call), refusal.event.line
+
+
+@check(on=request(by=CLIENT))
+def modern_error_starts_no_fallback(call: Request, latest: ModernRefusal) -> Verdict:
+    if latest.line is None or client_info(call) != latest.client:
+        return None
+    line, latest.line = latest.line, None
+    if call.method != "initialize":
+        return OK
+    return Problem(
+        f"The client fell back to `initialize`, though the error in the 400 showed a server of "
+        f"{MODERN}.",
+        see=line,
+    )
+
+
+def _versions(answer: Result | Error) -> list[str]:
+    if isinstance(answer, Result):
+        listed = answer.result.get("supportedVersions")
+    else:
+        listed = as_object(answer.error.get("data")).get("supported")
+    return [version for version in as_list(listed) if type(version) is str]

@@ -1,0 +1,114 @@
+"""Event IDs name one event each, and a message travels on one stream."""
+
+from mcp_trace.checks.http.event_log import EventLog, identity, is_resuming, sse_fields
+from mcp_trace.checks.http.reading import (
+    RESUME_HEADER,
+    STREAM,
+    is_one_clients,
+    lacks_header,
+    only_request,
+)
+from mcp_trace.checks.listeners import message, stream_end
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.subjects import SERVER, Message, Request, Response, StreamEnd
+
+
+@check(on=message(by=SERVER))
+def stream_is_primed(sent: Message) -> Verdict:
+    """Asked only of a server that numbers its events: no other can resume a stream."""
+    event, exchange = sent.event, sent.exchange
+    if event.sse is None or exchange is None or exchange.replies or not exchange.numbered:
+        return None
+    call = only_request(exchange)
+    # Until `initialize` is answered, the client may be one that cannot read an empty event.
+    if call is None or call.method == "initialize":
+        return None
+    if any(fields.id for fields in event.sse_before or ()):
+        return OK
+    if not event.sse.id or exchange.response is None or exchange.response.media_type != STREAM:
+        return None
+    return Problem(
+        "The stream numbers its events, but did not open with an empty event that has an ID, so "
+        "the client cannot resume it before the first message.",
+        thing=SESSION,
+    )
+
+
+@check(on=[message(by=SERVER), stream_end()], blames=SERVER)
+def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
+    event, exchange = subject.event, subject.exchange
+    if (event.sse is None and event.sse_before is None) or exchange is None:
+        return None
+    if not exchange.numbered or not is_one_clients(subject):
+        return None
+    if isinstance(subject, Message) and subject.pointer not in ("", "/0"):
+        return None  # the items of a batch share one event
+    verdict: Verdict = None
+    for fields in sse_fields(event):
+        if not fields.id:
+            continue
+        verdict, earlier = OK, log.ids.get(fields.id)
+        if earlier is None:
+            continue
+        own = identity(subject) if fields is event.sse else None
+        is_elsewhere = earlier.connection != event.exchange and not is_resuming(exchange)
+        if own is None or earlier.identity is None:
+            clashes = is_elsewhere
+        else:  # the same message again is a replay, or a broadcast
+            clashes = own != earlier.identity
+        if clashes:
+            seen = f"The event ID {quote(fields.id)} was already used in this session."
+            place = exchange.response if subject.sender != SERVER else None
+            return Problem(seen, thing=SESSION, on=place, see=earlier.line)
+    return verdict
+
+
+@check(on=message(by=SERVER))
+def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
+    """Equal notifications may be separate ones, so it takes an ID to show a copy."""
+    event, exchange = sent.event, sent.exchange
+    if (event.sse is None or not event.sse.id) and type(sent) is not Request:
+        return None
+    if exchange is None or exchange.request is None or not exchange.numbered:
+        return None
+    if not lacks_header(exchange.request, RESUME_HEADER) or not is_one_clients(sent):
+        return None
+    first = None
+    earlier = log.ids.get(event.sse.id) if event.sse else None
+    if earlier and earlier.identity == identity(sent):
+        first = earlier.connection, earlier.line
+    elif type(sent) is Request and sent.key in sent.session.in_flight[SERVER].requests:
+        twin = sent.session.in_flight[SERVER].requests[sent.key]
+        if twin.payload == sent.payload:
+            first = twin.event.exchange, twin.event.line
+    if first is None or first[0] == event.exchange:
+        return OK
+    return Problem("The same message was sent on two streams.", thing=SESSION, see=first[1])
+
+
+@check(on=message(by=SERVER))
+def replay_keeps_to_its_stream(sent: Message) -> Verdict:
+    exchange = sent.exchange
+    if exchange is None or exchange.request is None or exchange.request.verb != "GET":
+        return None
+    log: EventLog = sent.session.memos[EventLog]
+    resumed = log.resumed_by(exchange)
+    if resumed is None or resumed.verb is None or not is_one_clients(sent):
+        return None
+    earlier = log.ids.get(sent.event.sse.id) if sent.event.sse else None
+    home, line = None, None
+    if earlier and earlier.identity == identity(sent):
+        home, line = earlier.stream, earlier.line
+    elif isinstance(sent, Response) and sent.request and sent.request.exchange:
+        home, line = log.streams.get(sent.request.event.exchange), sent.request.event.line
+        if home is None and resumed.verb == "GET":
+            return _strayed(line)
+    if home is None or home.verb is None:
+        return None
+    return OK if home is resumed else _strayed(line)
+
+
+def _strayed(line: int | None) -> Problem:
+    seen = "A resumed stream carried a message that belongs to another stream."
+    return Problem(seen, thing=SESSION, see=line)

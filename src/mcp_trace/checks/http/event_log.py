@@ -1,0 +1,113 @@
+"""What a session's event streams have carried: event IDs, `retry` values and endings."""
+
+from collections.abc import Hashable
+from typing import Final, NamedTuple
+
+from msgspec import Struct
+
+from mcp_trace.checks.http.reading import RESUME_HEADER
+from mcp_trace.checks.listeners import http_request, message, stream_end
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.subjects import (
+    SERVER,
+    Exchange,
+    HttpRequest,
+    Message,
+    Notification,
+    Request,
+    Response,
+    StreamEnd,
+    Subject,
+)
+from mcp_trace.trace.events import Event, Sse
+
+_MOST_EVENTS: Final = 2000
+_MOST_STREAMS: Final = 500
+
+
+class Stream(Struct, eq=False):
+    """One SSE stream, through all the connections that resume it."""
+
+    verb: str | None
+    """Of the request that opened it; None when that was not recorded."""
+    has_ids: bool = False
+    retry: int | None = None
+    answered_at: str | None = None
+    closed: Event | None = None
+    """The server's orderly close of the latest connection."""
+
+
+class Sighting(NamedTuple):
+    stream: Stream
+    connection: int | None
+    line: int
+    identity: Hashable
+    """What tells its message from others; None for an event without data."""
+
+
+class EventLog(Memo):
+    def __init__(self) -> None:
+        self.streams: Recent[int | None, Stream] = Recent(_MOST_STREAMS)
+        """By exchange number."""
+        self.ids: Recent[str | None, Sighting] = Recent(_MOST_EVENTS)
+        self.ids_clash = False
+        """Some ID stands on two streams, so an ID no longer names one."""
+        self.is_leaving = False
+
+    def resumed_by(self, exchange: Exchange) -> Stream | None:
+        sighting = self.ids.get(exchange.header(RESUME_HEADER))
+        return sighting.stream if sighting and not self.ids_clash else None
+
+
+def sse_fields(event: Event) -> list[Sse]:
+    """The SSE events that this line records, the data-less ones first."""
+    return [*(event.sse_before or ()), *([event.sse] if event.sse else ())]
+
+
+def is_resuming(exchange: Exchange) -> bool:
+    return exchange.request is None or exchange.header(RESUME_HEADER) is not None
+
+
+def identity(subject: Subject) -> Hashable:
+    if isinstance(subject, Request | Response):
+        return type(subject), subject.key
+    return hash(repr(subject.payload)) if type(subject) is Notification else None
+
+
+@remember(on=[message(by=SERVER), stream_end()])
+def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
+    event, exchange = subject.event, subject.exchange
+    is_end = type(subject) is StreamEnd
+    if (event.sse is None and event.sse_before is None and not is_end) or exchange is None:
+        return
+    stream = log.streams.get(event.exchange)
+    if stream is None:
+        if not exchange.numbered or not (event.sse or event.sse_before or is_resuming(exchange)):
+            return
+        stream = log.resumed_by(exchange) or Stream(
+            None if is_resuming(exchange) else exchange.verb
+        )
+        log.streams.put(event.exchange, stream)
+    for fields in sse_fields(event):
+        if fields.retry is not None:
+            stream.retry = fields.retry
+        if not fields.id:
+            continue
+        stream.has_ids = True
+        earlier = log.ids.get(fields.id)
+        if earlier is None:
+            what = identity(subject) if fields is event.sse else None
+            log.ids.put(fields.id, Sighting(stream, event.exchange, event.line, what))
+        elif earlier.stream is not stream and not is_resuming(exchange):
+            log.ids_clash = True
+    if isinstance(subject, Response):
+        stream.answered_at = event.ts
+    elif is_end and exchange.end is None:
+        is_orderly = subject.sender == SERVER and event.event == "transport-close"
+        stream.closed = event if is_orderly else None
+
+
+@remember(on=http_request("DELETE"))
+def note_leaving(request: HttpRequest, log: EventLog) -> None:
+    log.is_leaving = True

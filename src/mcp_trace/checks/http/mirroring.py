@@ -1,0 +1,209 @@
+"""Holds the headers of a 2026-07-28 request against its body, once, for both parties' checks."""
+
+import base64
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from mcp_trace.checks.http.annotations import Annotation, Steps, annotations_of
+from mcp_trace.checks.listeners import request
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    VERSION_HEADER,
+    VERSION_KEY,
+    Json,
+    Request,
+    as_object,
+    wire_key,
+)
+from mcp_trace.trace.redaction import MASK
+
+METHOD_HEADER: Final = "mcp-method"
+NAME_HEADER: Final = "mcp-name"
+PARAM_PREFIX: Final = "mcp-param-"
+SAFE_INTEGER: Final = 2**53 - 1
+ABSENT: Final = object()
+
+_NAME_SOURCES: Final = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_OPENER: Final = "=?base64?"
+_CLOSER: Final = "?="
+_BLANKS: Final = " \t"
+_HEADER_TEXT: Final = re.compile(r"[\t\x20-\x7e]*")
+_SURROGATE: Final = re.compile("[\ud800-\udfff]")
+_WITH_FRACTION: Final = re.compile(r"(-?[0-9]+)\.0+")
+
+
+class Source(Enum):
+    VERSION = auto()
+    METHOD = auto()
+    NAME = auto()
+    PARAM = auto()
+
+
+class State(Enum):
+    PLAIN = auto()
+    ENCODED = auto()
+    DECIMAL = auto()
+    """The right integer, written like `42.0`."""
+    OMITTED_NULL = auto()
+    OMITTED_ABSENT = auto()
+    UNKNOWN = auto()
+    MISSING = auto()
+    DIFFERS = auto()
+    UNENCODED = auto()
+    MISCASED = auto()
+    """The Base64 markers are not in lower case."""
+    LOOKALIKE = auto()
+    """A value that looks encoded was sent as it is."""
+    SENT_FOR_NULL = auto()
+    SENT_FOR_ABSENT = auto()
+
+
+SOUND: Final = (State.PLAIN, State.ENCODED, State.DECIMAL, State.OMITTED_NULL, State.OMITTED_ABSENT)
+MISMATCHED: Final = (State.DIFFERS, State.MISCASED, State.LOOKALIKE)
+
+
+class Mirror(NamedTuple):
+    """One header that a request owes, or owes to leave out."""
+
+    source: Source
+    header: str
+    state: State
+    sent: str | None
+    value: object
+
+
+class Mirrors(Memo):
+    def __init__(self) -> None:
+        self._by_request: Recent[int, list[Mirror]] = Recent(1000)
+        self._by_tool: Recent[str, tuple[Json, list[Annotation]]] = Recent(1000)
+
+    def of(self, call: Request) -> list[Mirror]:
+        """Works them out for a request that is being sent."""
+        if call.seq not in self._by_request:
+            self._by_request.put(call.seq, list(self._compare(call)))
+        return self._by_request[call.seq]
+
+    def recall(self, call: Request | None) -> list[Mirror]:
+        """As they were when it was sent, since the tools may have changed."""
+        return self._by_request.get(call.seq, []) if call else []
+
+    def annotations(self, call: Request) -> list[Annotation] | None:
+        """Those of the tool that is called; None when its definition is unknown."""
+        name = call.params.get("name") if call.method == "tools/call" else None
+        if type(name) is not str or (tool := call.session.tools.get(name)) is None:
+            return None
+        if name not in self._by_tool or self._by_tool[name][0] is not tool:
+            self._by_tool.put(name, (tool, annotations_of(tool)))
+        return self._by_tool[name][1]
+
+    def _compare(self, call: Request) -> Iterator[Mirror]:
+        post = call.exchange.request if call.exchange else None
+        if post is None or post.headers is None or post.exchange.message is not call:
+            return
+        headers = post.headers
+        if post.verb not in ("POST", None) or _is_of_older_revision(call, headers):
+            return
+        owed = [
+            (Source.VERSION, VERSION_HEADER, call.meta.get(VERSION_KEY)),
+            (Source.METHOD, METHOD_HEADER, call.payload["method"]),
+        ]
+        if call.method in _NAME_SOURCES:
+            owed.append((Source.NAME, NAME_HEADER, call.params.get(_NAME_SOURCES[call.method])))
+        annotations = self.annotations(call) or []
+        if not any(found.flaw for found in annotations):
+            owed += [
+                (Source.PARAM, f"{PARAM_PREFIX}{found.name}".lower(), value_at(call, found.path))
+                for found in annotations
+            ]
+        for source, header, value in owed:
+            sent = headers.get(header)
+            if sent is None and not call.session.has(Evidence.HEADERS):
+                yield Mirror(source, header, State.UNKNOWN, sent, value)
+            else:
+                yield Mirror(source, header, _state(source, sent, value), sent, value)
+
+
+@remember(on=request(by=CLIENT))
+def note_mirrors(call: Request, mirrors: Mirrors) -> None:
+    mirrors.of(call)
+
+
+def value_at(call: Request, path: Steps) -> object:
+    value = call.params.get("arguments")
+    for step in path:
+        value = as_object(value).get(str(step), ABSENT)
+    return value
+
+
+def client_info(call: Request) -> str:
+    """The nearest thing to a client's identity, where no session ID tells clients apart."""
+    info = call.meta.get("io.modelcontextprotocol/clientInfo") or call.params.get("clientInfo")
+    return repr([as_object(info).get(member) for member in ("name", "version")])
+
+
+def has_invalid_characters(sent: str) -> bool:
+    return not _HEADER_TEXT.fullmatch(sent) or sent != sent.strip(_BLANKS)
+
+
+def _is_of_older_revision(call: Request, headers: dict[str, str]) -> bool:
+    """An older client owes none of these headers, and a server may treat it as such."""
+    if VERSION_KEY in call.meta or METHOD_HEADER in headers:
+        return False
+    return call.method == "initialize" or headers.get(VERSION_HEADER) != call.session.revision
+
+
+def _state(source: Source, sent: str | None, value: object) -> State:
+    if source is Source.PARAM:
+        if value is None:
+            return State.OMITTED_NULL if sent is None else State.SENT_FOR_NULL
+        if value is ABSENT:
+            return State.OMITTED_ABSENT if sent is None else State.SENT_FOR_ABSENT
+        text = _as_text(value)
+    else:
+        text = value if type(value) is str else None
+    if sent is None:
+        return State.MISSING if text is not None or source is Source.VERSION else State.UNKNOWN
+    if text is None or MASK in text or MASK in sent or _SURROGATE.search(text):
+        return State.UNKNOWN
+    if source in (Source.VERSION, Source.METHOD):
+        if has_invalid_characters(text):  # these two headers have no encoding
+            return State.UNKNOWN
+        return State.PLAIN if sent.strip(_BLANKS) == text else State.DIFFERS
+    return _state_of_encodable(sent.strip(_BLANKS), text, type(value) in (int, float))
+
+
+def _state_of_encodable(sent: str, text: str, is_integer: bool) -> State:
+    if _looks_encoded(sent):
+        if sent == text:
+            return State.LOOKALIKE
+        owed = base64.b64encode(text.encode()).decode()
+        given = sent[len(_OPENER) : -len(_CLOSER)]
+        if given == owed:
+            return State.ENCODED
+        return State.UNKNOWN if given == owed.rstrip("=") else State.DIFFERS
+    if sent != text and _looks_encoded(sent.lower()):
+        return State.MISCASED
+    if has_invalid_characters(text) or has_invalid_characters(sent):
+        return State.UNENCODED
+    if sent == text:
+        return State.PLAIN
+    whole = _WITH_FRACTION.fullmatch(sent) if is_integer else None
+    return State.DECIMAL if whole and whole[1] == text else State.DIFFERS
+
+
+def _looks_encoded(text: str) -> bool:
+    return text.startswith(_OPENER) and text[len(_OPENER) :].endswith(_CLOSER)
+
+
+def _as_text(value: object) -> str | None:
+    if type(value) is bool:
+        return "true" if value else "false"
+    if type(value) is str:
+        return value
+    number = wire_key(value) if type(value) in (int, float) else None
+    return str(number) if type(number) is int and abs(number) <= SAFE_INTEGER else None

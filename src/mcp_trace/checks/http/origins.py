@@ -1,0 +1,73 @@
+"""A server turns away requests that a foreign web page makes."""
+
+from typing import Final
+
+from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success
+from mcp_trace.checks.listeners import http_response, request
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import TraceMemo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.session.subjects import CLIENT, SESSION_HEADER, HttpRequest, HttpResponse, Request
+
+_ORIGIN: Final = named("header", "origin")
+_LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
+
+
+class OwnOrigins(TraceMemo):
+    """The origins that clients send in earnest, and so also on requests with some other fault."""
+
+    def __init__(self) -> None:
+        self.seen: Recent[str, None] = Recent(100)
+
+
+@remember(on=request("initialize", "server/discover", "tools/list", by=CLIENT))
+def note_own_origin(call: Request, own: OwnOrigins) -> None:
+    origin = call.exchange.header("origin") if call.exchange else None
+    if origin is not None and not call.is_deliberate:
+        own.seen.put(origin, None)
+
+
+@check(on=http_response("POST", "GET", "DELETE"))
+def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdict:
+    asked = response.exchange.request
+    if asked is None or not asked.headers or "origin" not in asked.headers:
+        return None
+    if response.status is None or not _is_foreign(asked, own):
+        return None
+    if not is_success(response.status):
+        return OK if response.status == 403 or not is_preempted(response.status) else None
+    return Problem(
+        f"A request from the foreign Origin {quote(asked.headers['origin'])} was served with "
+        f"status {response.status}.",
+        thing=_ORIGIN,
+        see=asked,
+    )
+
+
+@check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
+def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
+    asked, status = response.exchange.request, response.status
+    if asked is None or status is None or not _is_foreign(asked, own):
+        return None
+    if status == 403:
+        return OK
+    if is_preempted(status) or has_other_flaw(asked):
+        return None
+    if asked.exchange.header(SESSION_HEADER) != response.session.id:
+        return None
+    return Problem(
+        f"A request from a foreign Origin was refused with status {status}, not 403.",
+        thing=_ORIGIN,
+        see=asked,
+    )
+
+
+def _is_foreign(asked: HttpRequest, own: OwnOrigins) -> bool:
+    """Only the sender's word shows it: a trace does not hold the server's list of origins."""
+    origin = asked.exchange.header("origin")
+    if origin is None or not asked.is_deliberate:
+        return False
+    if origin in own.seen:
+        return False
+    authority = origin.lower().partition("://")[2]
+    return authority not in _LOOPBACK and authority.rpartition(":")[0] not in _LOOPBACK

@@ -1,0 +1,145 @@
+"""A server may close a connection in mid-stream, and the client then comes back for the rest."""
+
+from typing import Final
+
+from mcp_trace.checks.http.event_log import EventLog, Stream, sse_fields
+from mcp_trace.checks.http.reading import (
+    RESUME_HEADER,
+    STREAM,
+    is_one_clients,
+    only_request,
+    seconds_between,
+)
+from mcp_trace.checks.listeners import http_request, http_response, session_end, stream_end
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    HttpRequest,
+    HttpResponse,
+    Request,
+    StreamEnd,
+    Subject,
+)
+
+_TIMER_SLACK_MS: Final = 50
+_SECONDS_TO_RECONNECT: Final = 10
+
+
+class Interrupted(Memo):
+    """The streams that the server left for the client to resume, with their requests."""
+
+    def __init__(self) -> None:
+        self.streams: Recent[Stream | None, Request] = Recent(100)
+
+
+@check(on=stream_end("POST", by=SERVER))
+def early_close_sends_retry(end: StreamEnd, log: EventLog) -> Verdict:
+    if _left_waiting(end, log) is None:
+        return None
+    stream, last = log.streams.get(end.event.exchange), sse_fields(end.event)
+    if not ((stream and stream.has_ids) or any(fields.id for fields in last)):
+        return None
+    if (stream and stream.retry is not None) or any(fields.retry is not None for fields in last):
+        return OK
+    return Problem(
+        "The server closed a resumable stream before its response, without a `retry` field to "
+        "say when the client should come back.",
+        thing=SESSION,
+    )
+
+
+@check(on=http_response("GET", statuses=(200,)))
+def closed_get_stream_sends_retry(response: HttpResponse, log: EventLog) -> Verdict:
+    """That the server resumes the stream shows that it had closed only the connection."""
+    stream = log.resumed_by(response.exchange)
+    if stream is None or stream.verb != "GET" or stream.closed is None:
+        return None
+    if response.media_type != STREAM or not is_one_clients(response):
+        return None
+    if stream.retry is not None:
+        return OK
+    return Problem(
+        "The server resumes a GET stream whose connection it had closed without a `retry` field.",
+        thing=SESSION,
+        see=stream.closed.line,
+    )
+
+
+@check(on=http_request("GET"), needs=Evidence.ORDER)
+def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict:
+    stream = log.resumed_by(request.exchange)
+    if stream is None or stream.retry is None or stream.closed is None:
+        return None
+    waited = seconds_between(stream.closed.ts, request.event.ts)
+    if waited is None or not is_one_clients(request):
+        return None
+    if waited * 1000 >= stream.retry - max(_TIMER_SLACK_MS, stream.retry // 10):
+        return OK
+    return Problem(
+        f"The client reconnected after {waited * 1000:.0f} ms, but `retry` asked it to wait "
+        f"{quote(stream.retry)} ms.",
+        see=stream.closed.line,
+    )
+
+
+@check(on=http_request("GET", "POST"))
+def resumption_uses_get(request: HttpRequest) -> Verdict:
+    if request.headers is None or RESUME_HEADER not in request.headers:
+        return None
+    if request.verb == "GET":
+        return OK
+    memos = request.session.memos
+    if memos[EventLog].resumed_by(request.exchange) not in memos[Interrupted].streams:
+        return None
+    return Problem(
+        "The client tried to resume a stream by POST; Last-Event-ID belongs on a GET.",
+        thing=named("header", RESUME_HEADER),
+    )
+
+
+@check(on=[http_request("GET"), session_end(of=CLIENT)], needs=Evidence.COMPLETE | Evidence.HEADERS)
+def interrupted_stream_is_polled(subject: Subject, log: EventLog, open_: Interrupted) -> Verdicts:
+    if subject.exchange is not None:
+        if log.resumed_by(subject.exchange) in open_.streams:
+            yield OK
+        return
+    for stream, call in open_.streams.items():
+        if stream is None or stream.closed is None or call.answered or call.cancelled:
+            continue
+        waited = seconds_between(stream.closed.ts, subject.event.ts)
+        if waited and (waited - _SECONDS_TO_RECONNECT) * 1000 > (stream.retry or 0):
+            yield Problem(
+                f"The server closed the connection of {quote(call.method)} and offered to resume "
+                f"it, but the client did not reconnect in the next {waited:.0f} seconds.",
+                thing=SESSION,
+                on=call,
+                see=stream.closed.line,
+            )
+
+
+@remember(on=stream_end("POST", by=SERVER))
+def note_interruption(end: StreamEnd, log: EventLog, open_: Interrupted) -> None:
+    call, stream = _left_waiting(end, log), log.streams.get(end.event.exchange)
+    if call and stream and stream.has_ids:
+        open_.streams.put(stream, call)
+
+
+@remember(on=http_request("GET", "POST"))
+def note_reconnection(request: HttpRequest, open_: Interrupted) -> None:
+    if open_.streams and request.exchange.header(RESUME_HEADER) is not None:
+        stream = request.session.memos[EventLog].resumed_by(request.exchange)
+        if stream is None:
+            open_.streams.clear()  # it may be any of them
+        open_.streams.pop(stream, None)
+
+
+def _left_waiting(end: StreamEnd, log: EventLog) -> Request | None:
+    """The request that is still owed an answer when the server chooses to close."""
+    call = only_request(end.exchange)
+    if call is None or call.answered or call.cancelled or end.exchange.end or log.is_leaving:
+        return None
+    return call if end.event.event == "transport-close" else None

@@ -1,0 +1,51 @@
+"""A client whose parameter headers were rejected looks the tool up again."""
+
+from mcp_trace.checks.http.metadata_validated import HEADER_MISMATCH, error_text
+from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client_info
+from mcp_trace.checks.listeners import error, request
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
+
+
+class Rejected(Memo):
+    """The latest call that was rejected for a parameter header."""
+
+    def __init__(self) -> None:
+        self.attempt: int | None = None
+        self.line = 0
+
+
+@remember(on=error("tools/call", by=SERVER, codes=(HEADER_MISMATCH,)))
+def note_rejected_call(refusal: Error, rejected: Rejected) -> None:
+    call = refusal.request
+    if call and not call.is_deliberate and PARAM_PREFIX in error_text(refusal):
+        rejected.attempt, rejected.line = _attempt(call), refusal.event.line
+
+
+@check(on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE)
+def rejected_call_refreshes_tools(call: Request, rejected: Rejected, mirrors: Mirrors) -> Verdict:
+    if rejected.attempt is None:
+        return None
+    if call.method == "tools/list":
+        rejected.attempt = None
+        return OK
+    # A header that is wrong by the known definition is reported as such.
+    if _attempt(call) != rejected.attempt or any(m.state not in SOUND for m in mirrors.of(call)):
+        return None
+    name = call.params.get("name")
+    return Problem(
+        f"After a header mismatch, the client called {quote(name)} again with the same headers, "
+        "and did not list the tools to see whether the schema had changed.",
+        thing=named("tool", name),
+        see=rejected.line,
+    )
+
+
+def _attempt(call: Request) -> int:
+    post = call.exchange.request if call.exchange else None
+    headers = (post.headers if post else None) or {}
+    mirrored = sorted(item for item in headers.items() if item[0].startswith(PARAM_PREFIX))
+    parts = client_info(call), call.params.get("name"), call.params.get("arguments"), mirrored
+    return hash(repr(parts))

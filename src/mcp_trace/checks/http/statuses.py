@@ -1,0 +1,240 @@
+"""The status and media type with which a server answers a POST or a GET."""
+
+from typing import Final
+
+from mcp_trace.checks.http.reading import (
+    JSON,
+    RESUME_HEADER,
+    STREAM,
+    follows_handshake,
+    has_other_flaw,
+    is_success,
+    listed_types,
+    may_be_old_transport,
+    only_request,
+)
+from mcp_trace.checks.listeners import error, http_response, junk, result, session_end
+from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    EMPTY,
+    SERVER,
+    SESSION_HEADER,
+    Batch,
+    Error,
+    Exchange,
+    HttpResponse,
+    Junk,
+    Notification,
+    Request,
+    Response,
+    Result,
+    SessionEnd,
+    Subject,
+)
+
+_SUCCESSES: Final = tuple(range(200, 209))
+_MOST_UNDECIDED: Final = 64
+_CONTENT_TYPE: Final = named("header", "content-type")
+_BODY_ON_202: Final = "The 202 that accepts this input has a body; it must be empty."
+_SOON_AFTER_GET: Final = ("ping", "tools/list", "prompts/list", "resources/list")
+
+
+class Undecided(Memo):
+    """Successes other than 202, until it is known whether an error follows in the body."""
+
+    def __init__(self) -> None:
+        self.statuses: dict[HttpResponse | None, None] = {}
+
+
+class Gets(Memo):
+    def __init__(self) -> None:
+        self.had_stream = False
+        self.not_found: HttpResponse | None = None
+
+
+@check(on=[http_response("POST", statuses=_SUCCESSES), junk(by=SERVER), session_end(of=SERVER)])
+def accepted_input_gets_empty_202(subject: Subject) -> Verdict | Verdicts:
+    exchange = subject.exchange
+    if exchange is not None and type(exchange.message) is Request:
+        return None
+    return _judge_acceptance(subject, subject.session.memos[Undecided])
+
+
+def _judge_acceptance(subject: Subject, undecided: Undecided) -> Verdicts:
+    exchange = subject.exchange
+    if exchange and exchange.response and _wants_no_answer(exchange):
+        has_length = _declares_body(exchange.response)
+        if type(subject) is Junk:
+            if exchange.status == 202 and subject.payload != "" and not has_length:
+                yield Problem(_BODY_ON_202, thing=named("body", "202"), on=exchange.response)
+        elif exchange.status != 202 or has_length:
+            undecided.statuses[exchange.response] = None
+        else:
+            yield OK
+    if type(subject) is SessionEnd or len(undecided.statuses) > _MOST_UNDECIDED:
+        for response in filter(None, undecided.statuses):
+            if response.status == 202:
+                yield Problem(_BODY_ON_202, thing=named("body", "202"), on=response)
+            else:
+                what = _describe(response.exchange)
+                seen = f"The server accepted {what} with status {response.status}, not 202."
+                yield Problem(seen, thing=SESSION, on=response)
+        undecided.statuses.clear()
+
+
+@check(on=[http_response("POST", statuses=tuple(range(400, 600))), error(by=SERVER)])
+def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Undecided) -> Verdict:
+    exchange = subject.exchange
+    if exchange is None or not _wants_no_answer(exchange):
+        return None
+    if type(subject) is not Error:
+        return OK
+    if subject.request is not None or not is_success(exchange.status):
+        return None
+    undecided.statuses.pop(exchange.response, None)
+    return Problem(
+        f"The server refused {_describe(exchange)} with a JSON-RPC error, but under status "
+        f"{exchange.status}; a refusal needs an error status such as 400.",
+        thing=SESSION,
+        on=exchange.response,
+    )
+
+
+@check(on=http_response("POST", statuses=_SUCCESSES))
+def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
+    exchange, media = response.exchange, response.media_type
+    if media in (JSON, STREAM) and response.status == 200:
+        return OK if type(exchange.message) is Request or exchange.calls else None
+    if all(call.cancelled for call in exchange.calls):
+        return None
+    if response.status in (202, 204) and not _declares_body(response):
+        if may_be_old_transport(response):
+            return None
+        if media not in (JSON, STREAM) or response.status == 204:
+            seen = f"A request got status {response.status}, with neither JSON nor an event stream."
+            return Problem(seen, thing=named("status", str(response.status)))
+    if media in (JSON, STREAM):
+        return OK
+    return _wrong_media(response, "A request", f"{JSON} or {STREAM}")
+
+
+@check(on=[http_response("GET"), result(*_SOON_AFTER_GET, by=SERVER)])
+def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdict:
+    if isinstance(subject, Result):
+        # A 404 may mean that the session is over. A later answer shows that it did not.
+        refusal, asked = gets.not_found, subject.request
+        if refusal is None or asked is None or asked.seq < refusal.seq:
+            return None
+        if asked.exchange is None or asked.exchange.header(SESSION_HEADER) is None:
+            return None
+        gets.not_found = None
+        return _no_stream(refusal)
+    request, status = subject.exchange.request, subject.status
+    if status == 405 or (is_success(status) and subject.media_type == STREAM):
+        gets.had_stream |= status != 405
+        return OK
+    if request is None or request.headers is None or subject.session.terminated:
+        return None
+    if STREAM not in listed_types(request.headers.get("accept", "")):
+        return None
+    is_resuming = RESUME_HEADER in request.headers
+    if is_success(status):
+        if is_resuming and status == 204:  # how SSE tells a client to stop reconnecting
+            return None
+        return _wrong_media(subject, "A GET", STREAM)
+    if is_resuming or request.is_deliberate or not follows_handshake(request):
+        return None
+    if has_other_flaw(request) or request.headers.get(SESSION_HEADER) != subject.session.id:
+        return None
+    if status == 404 and subject.session.id is not None:
+        gets.not_found = subject
+        return None
+    return _no_stream(subject) if status in (404, 501) and not gets.had_stream else None
+
+
+@check(on=[http_response("POST", statuses=(405, 501)), result("initialize", "server/discover")])
+def endpoint_takes_post(subject: HttpResponse | Result) -> Verdict:
+    exchange, session = subject.exchange, subject.session
+    if exchange is None or exchange.request is None or exchange.verb != "POST":
+        return None
+    if isinstance(subject, Result):
+        return OK if subject.sender == SERVER else None
+    # A server of the older HTTP+SSE transport refuses the first POST in this way.
+    if session.server_capabilities is None or exchange.request.is_deliberate:
+        return None
+    opening = session.initialize.exchange if session.initialize else None
+    if (
+        opening
+        and opening.request
+        and opening.request.event.target != exchange.request.event.target
+    ):
+        return None
+    allowed = (subject.headers or EMPTY).get("allow")
+    if only_request(exchange) is None or subject.status != 405 or "POST" in (allowed or "").upper():
+        return None
+    return Problem("The MCP endpoint refused the verb POST with status 405.")
+
+
+@check(on=http_response("POST", statuses=(200,)))
+def stream_turns_off_buffering(response: HttpResponse) -> Verdict:
+    if response.media_type != STREAM:
+        return None
+    value = (response.headers or EMPTY).get("x-accel-buffering")
+    if value is None and not response.session.has(Evidence.HEADERS):
+        return None
+    if value is not None and value.strip().lower() == "no":
+        return OK
+    return Problem(
+        "The event stream was opened without `X-Accel-Buffering: no`, so a reverse proxy may "
+        "hold its events back.",
+        thing=named("header", "x-accel-buffering"),
+    )
+
+
+def _wants_no_answer(exchange: Exchange) -> bool:
+    body = exchange.message
+    if body is None or exchange.verb != "POST":
+        return False
+    if type(body) is Batch and body.session.revision != "2025-03-26":
+        return False
+    return all(
+        (type(item) is Notification and "id" not in item.payload)
+        or (isinstance(item, Response) and not body.session.is_modern)
+        for item in (body.items if type(body) is Batch else [body])
+    )
+
+
+def _declares_body(response: HttpResponse) -> bool:
+    headers = response.headers or EMPTY
+    length = headers.get("content-length", "").strip().lstrip("0")
+    return length.isdecimal() and "content-encoding" not in headers
+
+
+def _describe(exchange: Exchange) -> str:
+    body = exchange.message
+    if type(body) is Notification:
+        return f"the {quote(body.method)} notification"
+    return "a batch without requests" if type(body) is Batch else "a response"
+
+
+def _wrong_media(response: HttpResponse, asked: str, owed: str) -> Verdict:
+    if response.media_type is not None:
+        seen = f"Content-Type {quote(response.media_type)}"
+    elif response.headers is not None and response.session.has(Evidence.HEADERS):
+        seen = "no Content-Type"
+    else:
+        return None
+    return Problem(
+        f"{asked} got status {response.status} with {seen}, not {owed}.", thing=_CONTENT_TYPE
+    )
+
+
+def _no_stream(response: HttpResponse) -> Problem:
+    return Problem(
+        f"A GET in a live session got status {response.status}; a server that offers no stream "
+        "answers 405.",
+        thing=named("status", str(response.status)),
+        on=response,
+    )

@@ -1,0 +1,109 @@
+"""Tools that mirror parameters into headers: their definitions, and what clients make of them."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.checks.http.annotations import KEYWORD, Annotation, annotations_of
+from mcp_trace.checks.http.mirroring import SAFE_INTEGER, Mirrors, client_info, value_at
+from mcp_trace.checks.listeners import request, result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object, wire_key
+
+_SECRET_NAME: Final = re.compile(
+    r"(password|passwd|passphrase|apikey|secret|secretkey|privatekey"
+    r"|(access|auth|api|bearer|refresh)token|^ssn)\Z"
+)
+
+
+class Listed(Memo):
+    """The invalid tools that each client was shown, and on which line."""
+
+    def __init__(self) -> None:
+        self.lines: Recent[tuple[str, str], int] = Recent(1000)
+
+
+@check(on=result("tools/list", by=SERVER))
+def header_annotation_is_well_formed(listing: Result) -> Verdicts:
+    for index, name, found in _annotations(listing):
+        if found.flaw != "place":
+            yield _problem(index, name, found, found.why) if found.flaw else OK
+
+
+@check(on=result("tools/list", by=SERVER))
+def header_annotation_is_reachable(listing: Result) -> Verdicts:
+    for index, name, found in _annotations(listing):
+        yield _problem(index, name, found, found.why) if found.flaw == "place" else OK
+
+
+@check(on=result("tools/list", by=SERVER))
+def header_annotation_exposes_no_secret(listing: Result) -> Verdicts:
+    for index, name, found in _annotations(listing):
+        if found.flaw is None:
+            letters = "".join(filter(str.isalpha, str(found.path[-1]).lower()))
+            why = f"shows the parameter {quote(found.path[-1])} to every proxy on the way"
+            yield _problem(index, name, found, why) if _SECRET_NAME.search(letters) else OK
+
+
+@remember(on=result("tools/list", by=SERVER))
+def note_invalid_tools(listing: Result, listed: Listed) -> None:
+    for _, name, found in _annotations(listing):
+        if found.flaw and type(name) is str and listing.request:
+            listed.lines.put((client_info(listing.request), name), listing.event.line)
+
+
+@check(on=request("tools/call", by=CLIENT))
+def invalid_tool_is_not_called(call: Request, mirrors: Mirrors, listed: Listed) -> Verdict:
+    found = mirrors.annotations(call)
+    if not found:
+        return None
+    flawed = next((annotation for annotation in found if annotation.flaw), None)
+    if flawed is None:
+        return OK
+    name = call.params["name"]
+    line = listed.lines.get((client_info(call), name))
+    if line is None:
+        return None
+    return Problem(
+        f"The client called the tool {quote(name)}, which it had to drop from the list: its "
+        f"{KEYWORD} {flawed.why}.",
+        at="/params/name",
+        thing=named("tool", name),
+        see=line,
+    )
+
+
+@check(on=request("tools/call", by=CLIENT))
+def mirrored_integer_is_safe(call: Request, mirrors: Mirrors) -> Verdicts:
+    for found in mirrors.annotations(call) or ():
+        value = wire_key(value_at(call, found.path)) if found.flaw is None else None
+        if type(value) is not int:
+            continue
+        if abs(value) <= SAFE_INTEGER:
+            yield OK
+            continue
+        yield Problem(
+            f"The argument {quote(found.path[-1])} is mirrored into a header, but {quote(value)} "
+            "is outside the range of integers that a double holds exactly.",
+            at=pointer("params", "arguments", *found.path),
+            thing=named("tool", call.params["name"], "inputSchema" + pointer(*found.steps)),
+            # On other transports a client may ignore the annotation altogether.
+            notice=call.session.is_stdio,
+        )
+
+
+def _annotations(listing: Result) -> Iterator[tuple[int, object, Annotation]]:
+    for index, item in enumerate(as_list(listing.result.get("tools"))):
+        tool = as_object(item)
+        for found in annotations_of(tool):
+            yield index, tool.get("name"), found
+
+
+def _problem(index: int, tool: object, found: Annotation, why: str) -> Problem:
+    return Problem(
+        f"In the tool {quote(tool)}, the {KEYWORD} {quote(found.name)} {why}.",
+        at=pointer("result", "tools", index, "inputSchema", *found.steps, KEYWORD),
+        thing=named("tool", tool, "inputSchema" + pointer(*found.steps)),
+    )

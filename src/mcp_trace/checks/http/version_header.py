@@ -1,0 +1,87 @@
+"""The MCP-Protocol-Version header, in the revisions that negotiate a version by handshake."""
+
+from functools import lru_cache
+from typing import Final
+
+from mcp_trace.checks.http.reading import (
+    follows_handshake,
+    is_initialize,
+    is_one_clients,
+    is_preempted,
+    lacks_header,
+)
+from mcp_trace.checks.listeners import http_request, http_response
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.revisions import MODERN, REVISIONS
+from mcp_trace.session.subjects import VERSION_HEADER, HttpRequest, HttpResponse
+
+_HEADER: Final = named("header", VERSION_HEADER)
+_PUBLISHED: Final = frozenset({*REVISIONS, "2024-10-07"})
+
+
+@check(on=http_request("POST", "GET", "DELETE"))
+def version_header_follows_handshake(request: HttpRequest) -> Verdict:
+    if request.headers is None or request.session.welcome is None:
+        return None
+    if VERSION_HEADER in request.headers:
+        return OK
+    if not (lacks_header(request, VERSION_HEADER) and _is_bound(request)):
+        return None
+    return Problem(
+        f"A {request.verb} after the handshake has no MCP-Protocol-Version header.", thing=_HEADER
+    )
+
+
+@check(on=http_request("POST", "GET", "DELETE"))
+def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
+    welcome = request.session.welcome
+    if welcome is None or request.headers is None:
+        return None
+    sent, agreed = request.headers.get(VERSION_HEADER), welcome.result.get("protocolVersion")
+    if sent is None or type(agreed) is not str:
+        return None
+    if sent == agreed or sent.strip() == agreed:
+        return OK
+    if not _is_bound(request):
+        return None
+    return Problem(
+        f"The MCP-Protocol-Version header says {quote(sent)}, but the handshake agreed on "
+        f"{quote(agreed)}.",
+        thing=_HEADER,
+        see=welcome,
+    )
+
+
+@check(on=http_response("POST", "GET", "DELETE"))
+def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
+    request, status = response.exchange.request, response.status
+    sent = request.headers.get(VERSION_HEADER) if request and request.headers else None
+    if sent is None or sent in _PUBLISHED or request is None or status is None:
+        return None
+    if not _is_invalid(sent, request.is_deliberate) or is_preempted(status):
+        return None
+    welcome = response.session.welcome
+    if is_initialize(request) or (welcome and welcome.result.get("protocolVersion") == sent):
+        return None
+    if status == 400:
+        return OK
+    return Problem(
+        f"A request with the invalid MCP-Protocol-Version {quote(sent)} got status {status}, "
+        "not 400.",
+        thing=_HEADER,
+        see=request,
+    )
+
+
+def _is_bound(request: HttpRequest) -> bool:
+    return follows_handshake(request) and is_one_clients(request)
+
+
+@lru_cache(maxsize=64)
+def _is_invalid(sent: str, is_deliberate: bool) -> bool:
+    """A draft, or a date later than any revision that we know, may be one that a server has."""
+    if all(part.strip() in _PUBLISHED for part in sent.split(",")):
+        return False
+    is_date = len(sent) == len(MODERN) and sent.replace("-", "", 2).isdecimal()
+    return is_deliberate or not ("draft" in sent.lower() or (is_date and sent > MODERN))
