@@ -27,7 +27,8 @@ def progress(t, token, exchange):
 
 def interrupt(t, id="a", retry=1000):
     ask(t, id)
-    return t.close(sse_before=[{"id": f"{id}-0", "retry": retry}], ts=at(0))
+    how = "transport-close" if t.revision == "2025-11-25" else "transport-abort"
+    return t.close(event=how, sse_before=[{"id": f"{id}-0", "retry": retry}], ts=at(0))
 
 
 @breaks("response_rides_its_own_post", http=True)
@@ -235,3 +236,28 @@ def get_stream_is_closed_without_retry(t):
 @keeps("closed_get_stream_sends_retry", http=True)
 def get_stream_is_closed_with_retry(t):
     resume_get_stream(t, 0)
+
+
+@breaks("unresumable_stream_has_its_response", http=True)
+def stream_ends_with_nothing(t):
+    ask(t.open(), "a")
+    t.close()
+
+
+@keeps("unresumable_stream_has_its_response", http=True)
+@keeps("resumable_stream_stays_open", http=True)
+def stream_ends_with_its_response(t):
+    ask(t.open(), "a")
+    t.result(TOOLS, sse={"id": "1"}, sse_before=[{"id": "0"}]).close()
+
+
+@silent("unresumable_stream_has_its_response", http=True)
+def stream_ends_with_its_session(t):
+    ask(t.open(), "a")
+    t.close().request("ping").http_response(404)
+
+
+@breaks("resumable_stream_stays_open", http=True)
+def polling_before_its_revision(t):
+    ask(t.open(), "a")
+    t.close(sse_before=[{"id": "a-0"}])

@@ -38,7 +38,7 @@ class Interrupted(Memo):
 
 @check(on=stream_end("POST", by=SERVER))
 def early_close_sends_retry(end: StreamEnd, log: EventLog) -> Verdict:
-    if _left_waiting(end, log) is None:
+    if _left_waiting(end, log) is None or end.event.event != "transport-close":
         return None
     stream, last = log.streams.get(end.event.exchange), sse_fields(end.event)
     if not ((stream and stream.has_ids) or any(fields.id for fields in last)):
@@ -138,8 +138,8 @@ def note_reconnection(request: HttpRequest, open_: Interrupted) -> None:
 
 
 def _left_waiting(end: StreamEnd, log: EventLog) -> Request | None:
-    """The request that is still owed an answer when the server chooses to close."""
+    """The request that is still owed an answer when the server closes."""
     call = only_request(end.exchange)
     if call is None or call.answered or call.cancelled or end.exchange.end or log.is_leaving:
         return None
-    return call if end.event.event == "transport-close" else None
+    return call
