@@ -246,7 +246,10 @@ def text_in_a_post(t):
 def mixed_batch_in_a_post(t):
     t.open().request("tools/list").server_request("ping").http_request()
     t.client(
-        [{"jsonrpc": "2.0", "id": "s1", "result": {}}, {"jsonrpc": "2.0", "id": 0, "method": "ping"}]
+        [
+            {"jsonrpc": "2.0", "id": "s1", "result": {}},
+            {"jsonrpc": "2.0", "id": 0, "method": "ping"},
+        ]
     )
 
 

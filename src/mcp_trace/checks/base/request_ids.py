@@ -37,6 +37,8 @@ def _may_be_sent_again(asked: Request, earlier: Request) -> bool:
     session = asked.session
     if earlier.seq < session.in_flight[asked.sender].last_stray_seq:
         return True
+    if asked.sender != CLIENT and asked.event.exchange != earlier.event.exchange:
+        return earlier.payload == asked.payload  # one request on two streams, a transport's fault
     # A connection that failed leaves no mark in most recordings.
     is_unacknowledged = earlier.exchange is None or earlier.exchange.response is None
     return not session.is_stdio and is_unacknowledged and earlier.payload == asked.payload

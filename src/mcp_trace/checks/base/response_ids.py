@@ -57,6 +57,14 @@ def _notification_answered(answer: Response, history: History) -> Notification |
     return history.latest_notification.get(PEER[answer.sender])
 
 
+def _is_http_refusal(answer: Response) -> bool:
+    """An error in the body of a POST's response: `refused_input_gets_error_status` judges it."""
+    exchange = answer.exchange
+    if type(answer) is not Error or exchange is None or answer.session.revision < "2025-03-26":
+        return False
+    return answer.sender != CLIENT and exchange.verb == "POST" and exchange.status is not None
+
+
 def _sees_all_causes(answer: Response) -> bool:
     """Over Streamable HTTP an unpaired error may be the body of any refusal."""
     session = answer.session
@@ -140,7 +148,7 @@ def notification_gets_no_response(subject: Response | SessionEnd, history: Histo
     if isinstance(subject, SessionEnd):
         return OK if PEER[subject.sender] in history.latest_notification else None
     sent = _notification_answered(subject, history) if _is_judged(subject) else None
-    if sent is None:
+    if sent is None or _is_http_refusal(subject):
         return None
     if type(subject) is Error and subject.session.context.transport == "http":
         return None  # it may refuse a notification so; the transport's clauses judge the status

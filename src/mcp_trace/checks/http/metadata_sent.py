@@ -23,7 +23,7 @@ _WRONG: Final = (State.MISSING, State.DIFFERS)
 _SEEN: Final = {
     State.MISSING: "is missing",
     State.DIFFERS: "says {sent}, but the body says {value}",
-    State.UNENCODED: "says {sent} without Base64 encoding, which the value {value} needs",
+    State.UNENCODED: "lacks the Base64 encoding that {value} needs",
     State.MISCASED: "has its Base64 marker in the wrong case; write `=?base64?`",
     State.LOOKALIKE: "carries {value} as it is, which a server will take for Base64",
     State.SENT_FOR_NULL: "was sent although its argument is null",

@@ -73,7 +73,7 @@ def mismatched_parameter_header_is_rejected(answer: Response, mirrors: Mirrors) 
 
 @check(on=_CALL_ANSWER)
 def unreadable_parameter_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
-    faults = _find(answer, mirrors, (Source.PARAM,), (State.UNENCODED,))
+    faults = _find(answer, mirrors, (Source.PARAM,), (State.UNENCODED, *MISMATCHED))
     return _rejects(answer, list(filter(_is_unreadable, faults)))
 
 

@@ -188,7 +188,7 @@ def _state_of_encodable(sent: str, text: str, is_integer: bool) -> State:
         return State.UNKNOWN if given == owed.rstrip("=") else State.DIFFERS
     if sent != text and _looks_encoded(sent.lower()):
         return State.MISCASED
-    if has_invalid_characters(text) or has_invalid_characters(sent):
+    if has_invalid_characters(text):
         return State.UNENCODED
     if sent == text:
         return State.PLAIN

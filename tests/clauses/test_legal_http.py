@@ -1,0 +1,265 @@
+"""Legal HTTP traffic earns no finding, with the optional members of a trace and without."""
+
+import pytest
+
+from tests.traces import ABSENT, INFO, Trace, faults, judge, outcome
+
+STREAM = "text/event-stream"
+TOOLS = {"tools": []}
+OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
+LEGACY = ("2025-03-26", "2025-06-18", "2025-11-25")
+ALL = (*LEGACY, "2026-07-28")
+NO_SESSION = {"mcp-session-id": ABSENT, "mcp-protocol-version": ABSENT}
+IDS = ("0c9e4b7a5d1f48e2", "7d1c52e09b3f4a68")
+SCENES = []
+
+
+def scene(*revisions):
+    def register(build):
+        for revision in revisions or ALL:
+            SCENES.append(pytest.param(build, revision, id=f"{build.__name__}-{revision}"))
+        return build
+
+    return register
+
+
+def stripped(events):
+    kept = [e for e in events if not (e["kind"] == "lifecycle" and "exchange" in e)]
+    return [{name: v for name, v in event.items() if name not in OPTIONAL} for event in kept]
+
+
+def reorder(t, *order):
+    """Puts the last events in this order."""
+    tail = t.events[-len(order) :]
+    t.events[-len(order) :] = [tail[index] for index in order]
+    for seq, event in enumerate(t.events):
+        event["seq"] = seq
+
+
+def hello(t):
+    return {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
+
+
+@scene(*LEGACY)
+def get_and_delete_owe_little(t):
+    t.open().http_request("GET", {"accept": STREAM}).http_response(405)
+    t.http_request("DELETE", {"accept": ABSENT}).http_response(405).call("ping")
+
+
+@scene()
+def posts_interleave(t):
+    t.open().request("tools/list", id="a").request("prompts/list", id="b")
+    reorder(t, 0, 2, 1, 3)
+    t.result({"prompts": []}, id="b").result(TOOLS, id="a")
+
+
+@scene()
+def bodies_overtake_each_other(t):
+    t.open().request("tools/list", id="a").request("prompts/list", id="b")
+    reorder(t, 0, 2, 3, 1)
+    t.result(TOOLS, id="a").result({"prompts": []}, id="b")
+
+
+@scene(*LEGACY)
+def a_notification_and_a_get_overlap_a_request(t):
+    t.open().request("tools/list", id="a").notify("notifications/roots/list_changed")
+    t.http_request("GET").http_response(405).result(TOOLS, id="a")
+    reorder(t, 0, 2, 5, 1, 3, 6, 7, 4, 8)
+
+
+@scene()
+def sent_again_after_307(t):
+    t.open().request("tools/list", id="a", target="/mcp")
+    t.http_response(307, ABSENT, {"location": "/mcp/"})
+    t.request("tools/list", id="a", target="/mcp/").result(TOOLS)
+
+
+@scene(*LEGACY)
+def initialize_is_redirected_to_another_path(t):
+    t.request("initialize", hello(t), id=1, target="/old")
+    t.http_response(308, ABSENT, {"location": "/mcp"}).open().call("ping")
+
+
+@scene()
+def sent_again_after_401(t):
+    challenge = {"www-authenticate": 'Bearer resource_metadata="https://example.com/m", scope="a"'}
+    t.open().request("tools/list", id="a").http_response(401, headers=challenge)
+    t.server({"error": "invalid_token", "error_description": "Expired"})
+    t.request("tools/list", id="a").result(TOOLS)
+
+
+@scene()
+def sent_again_after_an_error_with_no_id(t):
+    t.open().request("tools/list", id="a").http_response(503)
+    t.server({"jsonrpc": "2.0", "error": {"code": -32603, "message": "Busy"}})
+    t.request("tools/list", id="a").result(TOOLS)
+
+
+@scene()
+def a_refusal_is_plain_text(t):
+    t.open().request("tools/list").http_response(429, "text/plain").server("Slow down", raw=True)
+    t.call("tools/list", result=TOOLS)
+
+
+@scene()
+def two_refusals_are_earned(t):
+    headers = {"origin": "https://elsewhere.invalid", "mcp-protocol-version": "1999-01-01"}
+    for status in (400, 403):
+        t.open(session_id=None).request("tools/list", headers=headers, deliberate=True)
+        t.http_response(status)
+
+
+@scene()
+def a_stream_closes_after_its_response(t):
+    for by in ("server", "client"):
+        t.open(session_id=None).request("tools/list").http_response(200, STREAM)
+        t.result(TOOLS, sse={"event": "message"}).close(by=by, sse_before=[{"event": "ping"}])
+
+
+@scene()
+def two_clients_share_ids_and_tokens(t):
+    for session_id in IDS:
+        t.open(session_id=session_id)
+    streams = []
+    for t.session_id in (None, None) if t.modern else IDS:
+        t.request("tools/list", {"_meta": {"progressToken": 1}}, id="a").http_response(200, STREAM)
+        streams.append(t.exchange)
+    for stream in streams:
+        params = {"progressToken": 1, "progress": 1}
+        t.server_notify("notifications/progress", params, exchange=stream)
+    for stream in streams:
+        t.result(TOOLS, exchange=stream)
+
+
+@scene(*LEGACY)
+def two_handshakes_overlap(t):
+    t.request("initialize", hello(t), id=0).request("initialize", hello(t), id=0)
+    reorder(t, 0, 2, 1, 3)
+    welcome = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
+    for exchange, session_id in zip((2, 1), IDS, strict=True):
+        t.http_response(headers={"mcp-session-id": session_id}, exchange=exchange)
+        t.result(welcome, exchange=exchange)
+    t._opened = True
+    for t.session_id in IDS:
+        t.notify("notifications/initialized").request("ping", id=1).result()
+
+
+@scene("2025-06-18", "2025-11-25")
+def a_stateless_server_has_clients_of_two_revisions(t):
+    revision, t.revision = t.revision, "2025-03-26"
+    t.open(session_id=None)
+    t.revision = revision
+    t.open(session_id=None)
+    for t.revision in ("2025-03-26", revision):
+        t.request("ping", id="a").result()
+
+
+@scene()
+def a_browser_asks_first(t):
+    page = {"origin": "https://app.example.com"}
+    preflight = NO_SESSION | page | {"accept": "*/*", "access-control-request-method": "POST"}
+    t.http_request("OPTIONS", preflight).http_response(204, ABSENT).open()
+    t.http_request("OPTIONS", preflight).http_response(200, "text/plain").server("OK", raw=True)
+    t.request("tools/list", headers=page).result(TOOLS)
+
+
+@scene("2025-06-18", "2025-11-25", "2026-07-28")
+def recording_starts_in_mid_flow(t):
+    t.open().request("tools/list").http_response(200, STREAM)
+    t.result(TOOLS, sse={"id": "9"}, sse_before=[{"id": "8"}]).close()
+    del t.events[:-3]
+    t.call("tools/list", result=TOOLS)
+
+
+@scene("2025-06-18", "2025-11-25")
+def recording_starts_with_a_resumption(t):
+    t.open().request("tools/list", id="a")
+    t.http_request("GET", {"last-event-id": "8"}).http_response(200, STREAM)
+    t.result(TOOLS, exchange=t.exchange, sse={"id": "9"})
+    del t.events[:-3]
+
+
+@scene()
+def recording_stops_in_mid_flow(t):
+    t.open().request("tools/list").http_response(200, STREAM).http_request()
+
+
+@scene(*LEGACY)
+def a_session_expires(t):
+    t.open(session_id=IDS[0]).request("ping").http_response(404)
+    t.http_request("DELETE").http_response(404).open(session_id=IDS[1]).call("ping")
+
+
+@scene(*LEGACY)
+def a_response_is_delivered_again(t):
+    t.open().request("tools/list").http_response(200, STREAM)
+    t.result(TOOLS, sse={"id": "1"}, sse_before=[{"id": "0"}]).close(by="client")
+    t.http_request("GET", {"last-event-id": "0"}).http_response(200, STREAM)
+    t.result(TOOLS, exchange=t.exchange, sse={"id": "1"})
+
+
+def use_old_transport(t):
+    t.http_request("GET", {"accept": STREAM}, target="/sse").http_response(200, STREAM)
+    stream = t.exchange
+    t.server("/messages/?session_id=1", raw=True, sse={"event": "endpoint"})
+
+    def post(**members):
+        t.http_request(headers={"accept": "*/*"}, target="/messages/")
+        t.client({"jsonrpc": "2.0", **members}).http_response(202).server("Accepted", raw=True)
+
+    def answer(id, result):
+        message = {"jsonrpc": "2.0", "id": id, "result": result}
+        t.server(message, exchange=stream, sse={"event": "message"})
+
+    post(id=1, method="initialize", params=hello(t))
+    answer(1, {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO})
+    post(method="notifications/initialized")
+    post(id=2, method="ping")
+    answer(2, {})
+
+
+@scene("2024-11-05", *LEGACY)
+def old_transport(t):
+    use_old_transport(t)
+
+
+@scene("2024-11-05", *LEGACY)
+def fallback_to_the_old_transport(t):
+    t.request("initialize", hello(t), id=1, target="/sse").http_response(405, "text/plain")
+    use_old_transport(t)
+
+
+@scene("2024-11-05", "2025-11-25")
+def two_clients_of_the_old_transport(t):
+    use_old_transport(t)
+    use_old_transport(t)
+
+
+@pytest.mark.parametrize("strip", [list, stripped])
+@pytest.mark.parametrize(("build", "revision"), SCENES)
+def test_legal_traffic_has_no_faults(build, revision, strip):
+    trace = Trace(revision, http=True)
+    build(trace)
+    report = judge(strip(trace.events))
+    assert report.errors == []
+    assert faults(report) == []
+    assert revision in report.traces[0].revisions
+
+
+def test_the_rules_of_http_do_not_bind_stdio():
+    report = judge(Trace().open().call("ping"))
+    assert {outcome(report, f"TRAN-0{n}") for n in (13, 17, 25, 49)} == {"not-applicable"}
+
+
+def test_streamable_clauses_do_not_bind_the_old_transport():
+    trace = Trace(http=True)
+    use_old_transport(trace)
+    assert outcome(judge(trace), "TRAN-025") == "not-applicable"
+
+
+def test_accept_is_judged_where_the_body_is_in_doubt():
+    trace = Trace(http=True).open()
+    trace.request("ping", headers={"accept": "application/json"}).request("ping")
+    reorder(trace, 0, 2, 1, 3)
+    found = faults(judge(stripped(trace.events)))
+    assert found == [("post_accepts_json_and_stream", "client", 8)]
