@@ -121,7 +121,8 @@ def two_clients_share_ids_and_tokens(t):
     for session_id in IDS:
         t.open(session_id=session_id)
     streams = []
-    for t.session_id in (None, None) if t.modern else IDS:
+    for session_id in IDS:
+        t.session_id = None if t.modern else session_id
         t.request("tools/list", {"_meta": {"progressToken": 1}}, id="a").http_response(200, STREAM)
         streams.append(t.exchange)
     for stream in streams:
