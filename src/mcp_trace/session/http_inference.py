@@ -25,6 +25,7 @@ from mcp_trace.session.subjects import (
     Batch,
     Body,
     Closing,
+    Error,
     Exchange,
     Junk,
     Party,
@@ -56,8 +57,8 @@ class Inference:
         self._statuses_owed = 0
         self._answered: Exchange | None = None
         """The exchange of the latest status."""
-        self._refusal: Exchange | None = None
-        """The latest refusal, while its body may still come."""
+        self._refusals: list[Exchange] = []
+        """The refusals whose body may still come."""
         self._asked: dict[Hashable, list[tuple[Lane, Request]]] = {}
         self._unanswered: dict[Lane, int] = {}
         self._streaming: dict[Lane, None] = {}
@@ -149,9 +150,9 @@ class Inference:
             exchange = self._unpaired_status(event, candidates)
         self._answered = exchange
         if (event.status or 0) >= 300:
-            self._refusal = exchange
-        elif self._refusal and _began_after(exchange, self._refusal):
-            self._refusal = None
+            self._refusals = [*self._refusals[-_WINDOW:], exchange]
+        if self._refusals:
+            self._refusals = [r for r in self._refusals if _may_have_body(r, after=exchange)]
 
     def _paired_status(self, event: Event, exchange: Exchange) -> None:
         if exchange in self._awaiting_body:
@@ -190,23 +191,38 @@ class Inference:
         body = classify(event, SERVER, None, event.payload)
         items = body.items if type(body) is Batch else [body]
         answers = [i for i in items if isinstance(i, Response) and i.key is not None]
+        if self._refusals and self._taken_by_refusal(body):
+            return
         lanes = [lane for answer in answers for lane in self._pair(answer)]
-        exchange = self._refusal or self._answered
-        if not lanes and exchange is not None and isinstance(body, Junk | Response):
-            # Only a refusal, or a response with nothing beside it, is known to carry this body.
-            alone = not self._statuses_owed and len(self._unanswered) <= 1 and not self._streaming
-            if exchange is self._refusal or alone:
-                self._refusal, body.exchange = None, exchange
-                if exchange.lane is not None:
-                    self._parts.reply(exchange, body)
-                return
+        exchange = self._answered
+        # Only a response with nothing beside it is known to carry a body that names no request.
+        alone = not self._statuses_owed and len(self._unanswered) <= 1 and not self._streaming
+        if not lanes and alone and exchange and exchange.lane and isinstance(body, Junk | Response):
+            body.exchange = exchange
+            self._parts.reply(exchange, body)
+            return
         if lane := _one_of(lanes or self._listeners()):
             self._parts.deliver(lane, body)
 
+    def _taken_by_refusal(self, body: Body) -> bool:
+        """Hands the body to the refusal that it explains. If several could, it is not judged."""
+        if not isinstance(body, Junk | Response):
+            return False
+        key = body.key if isinstance(body, Response) else None
+        named = [r for r in self._refusals if any(call.key == key for call in r.calls)]
+        if key in self._asked and not (named and type(body) is Error):
+            return False
+        exchange, *rivals = named or self._refusals
+        self._refusals.remove(exchange)
+        if exchange.lane is not None and all(r.status == exchange.status for r in rivals):
+            # Among refusals alike, the status is sure but the request is not.
+            body.exchange = Exchange(False, response=exchange.response) if rivals else exchange
+            if rivals and key is not None:
+                exchange.lane.blur()
+            self._parts.deliver(exchange.lane, body)
+        return True
+
     def _pair(self, response: Response) -> list[Lane]:
-        refused = self._refusal.message if self._refusal else None
-        if type(refused) is Request and refused.key == response.key and "error" in response.payload:
-            return []
         asked = self._asked.get(response.key, [])[:_WINDOW]
         if len(asked) == 1 and not asked[0][1].has_twin:
             response.exchange = asked[0][1].exchange
@@ -242,9 +258,14 @@ class Inference:
             lanes.pop().accept(Closing(event, sender, None, NO_SESSION))
 
 
-def _began_after(exchange: Exchange, earlier: Exchange) -> bool:
-    request, response = exchange.request, earlier.response
-    return request is not None and response is not None and request.seq > response.seq
+def _may_have_body(refusal: Exchange, after: Exchange) -> bool:
+    """One that announced no body is given up once a request made after it has been answered."""
+    response = refusal.response
+    if response is None or after.request is None or after.request.seq < response.seq:
+        return True
+    return (
+        response.media_type is not None and (response.headers or EMPTY).get("content-length") != "0"
+    )
 
 
 def _awaits_id(lane: Lane) -> bool:

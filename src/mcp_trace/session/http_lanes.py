@@ -54,6 +54,10 @@ class HttpLanes:
         if session_id is not None and (response.status or 200) < 300:
             response.assigns_session = True
             lane.session_id = session_id
+            earlier = self.by_id.get(session_id)
+            if earlier is not None and earlier is not lane and _is_live(earlier):
+                earlier.blur()  # one ID for two clients tells them apart no better than none
+                lane.blur()
             self.by_id[session_id] = lane
 
     def mark_old_transport(self, lane: Lane) -> None:
