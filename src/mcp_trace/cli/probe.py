@@ -32,7 +32,7 @@ def probe(
     options: Options,
     command: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[-- COMMAND...]", help="The command that starts a stdio server."),
+        typer.Argument(metavar="-- COMMAND", help="The command that starts a stdio server."),
     ] = None,
     url: Annotated[
         str | None, typer.Option(metavar="URL", help="A Streamable HTTP endpoint.")
