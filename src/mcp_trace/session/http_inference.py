@@ -31,6 +31,7 @@ from mcp_trace.session.subjects import (
     Party,
     Request,
     Response,
+    Result,
 )
 from mcp_trace.trace.events import TO_SERVER, Event
 
@@ -210,6 +211,8 @@ class Inference:
             return False
         key = body.key if isinstance(body, Response) else None
         named = [r for r in self._refusals if any(call.key == key for call in r.calls)]
+        if type(body) is Result and not named:
+            return False
         if key in self._asked and not (named and type(body) is Error):
             return False
         exchange, *rivals = named or self._refusals
