@@ -41,7 +41,9 @@ def specification(revision: str) -> list[catalog.Clause]:
 
 def tables() -> dict[str, str]:
     action = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
-    inputs = ((code(k), code(v.get("default")), v["description"]) for k, v in action["inputs"].items())
+    inputs = (
+        (code(k), code(v.get("default")), v["description"]) for k, v in action["inputs"].items()
+    )
     outputs = ((code(name), output["description"]) for name, output in action["outputs"].items())
     options = (
         (code(key), code(o.default), " ".join([o.metadata["help"], *map(code, choices(o))]))
@@ -80,7 +82,9 @@ def generated() -> dict[Path, str]:
     }
     for revision in REVISIONS:
         note = "<!-- Generated from the catalog by `make docs`. -->\n"
-        files[DOCS / f"clauses/{revision}.md"] = note + LISTINGS["markdown"](specification(revision))
+        files[DOCS / f"clauses/{revision}.md"] = note + LISTINGS["markdown"](
+            specification(revision)
+        )
     made = tables()
     for page in DOCS.glob("*.md"):
         files[page] = re.sub(

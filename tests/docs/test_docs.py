@@ -29,7 +29,9 @@ def blocks(page, language):
 
 
 def test_generated_pages_are_fresh():
-    stale = [p.name for p, text in generated().items() if not p.exists() or p.read_text("utf-8") != text]
+    stale = [
+        p.name for p, text in generated().items() if not p.exists() or p.read_text("utf-8") != text
+    ]
     assert stale == [], "run `make docs`"
 
 
@@ -52,7 +54,9 @@ def test_commands_at_a_prompt_succeed_in_order(page, tmp_path):
 def flags_by_command():
     commands = typer.main.get_command(build_app()).commands
     return {
-        name: {flag for p in command.params for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"}
+        name: {
+            flag for p in command.params for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"
+        }
         for name, command in commands.items()
     }
 
@@ -71,7 +75,11 @@ def test_every_flag_that_a_page_or_example_gives_a_command_exists():
 def test_every_flag_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     flags = {flag for flags in flags_by_command().values() for flag in flags}
-    named = {flag for flag in flags if flag in text or f"`{flag.removeprefix('--').removeprefix('no-')}`" in text}
+    named = {
+        flag
+        for flag in flags
+        if flag in text or f"`{flag.removeprefix('--').removeprefix('no-')}`" in text
+    }
     assert flags - named == set()
 
 
@@ -97,10 +105,17 @@ def test_workflow_snippets_use_real_inputs():
     def steps(node):
         if isinstance(node, dict) and node.get("uses") == "org/mcp-trace-action@v1":
             yield node
-        for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        for child in (
+            node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+        ):
             yield from steps(child)
 
-    found = [step for page in PAGES for text in blocks(page, "yaml") for step in steps(yaml.safe_load(text))]
+    found = [
+        step
+        for page in PAGES
+        for text in blocks(page, "yaml")
+        for step in steps(yaml.safe_load(text))
+    ]
     assert found
     assert all(step["with"].keys() <= ACTION["inputs"].keys() for step in found)
 
