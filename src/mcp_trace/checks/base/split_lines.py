@@ -5,6 +5,7 @@ import re
 from typing import Final, NamedTuple
 
 from mcp_trace.checks.registry import Memo
+from mcp_trace.checks.verdicts import quote
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Party, Subject
 
 _OPENER: Final = re.compile(r'\[\s*\Z|\[?\{\s*(?:"|\Z)')
@@ -21,8 +22,12 @@ class Settled(NamedTuple):
 
 
 def text_of(junk: Junk) -> str:
-    payload = junk.payload
-    return payload if type(payload) is str else json.dumps(payload, default=str)
+    if type(junk.payload) is str:
+        return junk.payload
+    try:
+        return json.dumps(junk.payload, default=str)
+    except (ValueError, RecursionError):  # a huge integer, or deep nesting
+        return quote(junk.payload)
 
 
 def spells_message(text: str) -> bool:

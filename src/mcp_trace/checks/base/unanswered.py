@@ -47,21 +47,20 @@ def note_botched_response(sent: Junk | Response, botched: Botched) -> None:
         botched.seq = sent.seq
 
 
-def _owed(requests: Iterable[Request], botched: Botched) -> list[Request]:
-    return [asked for asked in requests if asked.seq > botched.seq and _is_owed(asked)]
+def _owed(requests: Iterable[Request], session: Session, botched: Botched) -> list[Request]:
+    return [asked for asked in requests if asked.seq > botched.seq and _is_owed(asked, session)]
 
 
-def _is_owed(asked: Request) -> bool:
+def _is_owed(asked: Request, session: Session) -> bool:
     if asked.answered or asked.cancelled or asked.has_twin or not is_well_formed(asked):
         return False
-    session = asked.session
     if asked.method == "server/discover":
         return session.is_modern and session.initialize is None
     return asked.method != "subscriptions/listen" and session.terminated is None
 
 
 def _pending(session: Session, botched: Botched) -> list[Request]:
-    return _owed(session.in_flight[CLIENT].requests.values(), botched)
+    return _owed(session.in_flight[CLIENT].requests.values(), session, botched)
 
 
 def _left(requests: list[Request]) -> str:
@@ -104,7 +103,7 @@ def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
         return None
     if _media_type(exchange) == "text/event-stream" and not session.is_modern:
         return None  # it may be resumed, and the transport's clauses say what it owes
-    requests = _owed(exchange.calls, botched)
+    requests = _owed(exchange.calls, session, botched)
     is_first_contact = session.welcome is None and session.server_capabilities is None
     if exchange.response is None and is_first_contact:
         return None  # the server may not have been up yet
@@ -165,7 +164,7 @@ def request_is_answered_in_time(subject: Subject, botched: Botched) -> Verdict:
     if exchange is None or exchange.header("last-event-id") is not None:
         requests = _pending(session, botched)
     else:
-        requests = _owed(exchange.calls, botched) if (exchange.status or 200) < 300 else []
+        requests = _owed(exchange.calls, session, botched) if (exchange.status or 200) < 300 else []
     if not requests:
         return None
     asked = requests[-1]
