@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 
 from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.listeners import notification, request, result
+from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
@@ -119,8 +120,6 @@ def _unfinished_shape(answer: Result) -> "Shape | None":
 def _problems(
     shape: "Shape", message: Message, method: str, owner: Thing | None = None
 ) -> Verdicts:
-    from mcp_trace.wire.wording import describe
-
     noun = type(message).__name__.lower()
     for fault in islice(shape.explain(message.payload, ()), _MOST_FAULTS):
         path = fault.path
@@ -133,7 +132,7 @@ def _problems(
             thing, where = Thing("method", method), f"the {method} {noun}"
         member = path if listed else path[1:] or path
         yield Problem(
-            f"In {where}, {describe(fault, member, quote)}",
+            f"In {where}, `{member_name(member)}` {fault.words(quote)}.",
             at=pointer(*fault.path),
             thing=thing._replace(part=_part(path)),
         )

@@ -18,6 +18,19 @@ class Fault(NamedTuple):
     expected: str
     is_optional: bool = False
 
+    def words(self, quote: Callable[[object], str]) -> str:
+        """What follows the member's name in a sentence."""
+        found = self.found
+        if found is None and self.is_optional:
+            return f"is null; leave it out, or make it {self.expected}"
+        if found is MISSING:
+            seen = "missing"
+        elif type(found) is list:
+            seen = f"an array of {len(found)} item{'' if len(found) == 1 else 's'}"
+        else:
+            seen = f"the string {quote(found)}" if type(found) is str else quote(found)
+        return f"is {seen}; it must be {self.expected}"
+
 
 class Shape:
     def __init__(self, expected: str, schema: Callable[[], CoreSchema]) -> None:

@@ -1,0 +1,193 @@
+"""Binary data, MIME types and embedded resources, wherever content blocks occur."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Final, Literal
+
+from mcp_trace.checks.listeners import request, result
+from mcp_trace.checks.members import member_name, part
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.tools.results import called_tool
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
+from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_list, as_object
+
+Path = tuple[str | int, ...]
+Blocks = Iterable[tuple[Path, Json]]
+
+_BASE64: Final = re.compile(r"[A-Za-z0-9+/]*+={0,2}")
+_MIME_TYPE: Final = re.compile(r"[\w!#$&^.+-]++/[\w!#$&^.+-]++(?:[ \t]*+;.*)?", re.ASCII)
+_URI_CHARACTERS: Final = r"[\w.~:/?#\[\]@!$&'()*+,;=-]"
+_URI: Final = rf"(?a)[A-Za-z][A-Za-z0-9+.-]*+:(?:{_URI_CHARACTERS}++|%[0-9A-Fa-f]{{2}})*+"
+_SAMPLING: Final = "sampling/createMessage"
+_PROMPT: Final = result("prompts/get", by=SERVER, having="messages")
+
+
+class _Place:
+    """Words and files the problems of one message."""
+
+    def __init__(self, kind: str, name: object) -> None:
+        self._thing = named(kind, name)
+        self._label = name if kind == "method" else f"the result for {kind} {quote(name)}"
+
+    def problem(self, path: Path, words: str, notice: bool = False) -> Problem:
+        # Keys of `inputRequests` and `inputResponses` are IDs.
+        steady = path[3:] if str(path[1]).startswith("input") else path
+        return Problem(
+            f"In {self._label}, `{member_name(path[1:])}` {words}.",
+            at=pointer(*path),
+            thing=Thing(self._thing.kind, self._thing.name, part(steady)),
+            notice=notice,
+        )
+
+    def base64(self, holder: Json, *path: str | int) -> Verdicts:
+        data = holder.get(str(path[-1]))
+        if type(data) is not str:
+            return
+        if _is_base64(data):
+            yield OK
+        elif _is_base64(data.replace("\r", "").replace("\n", "")):
+            words = "is base64 with line breaks, which strict decoders refuse"
+            yield self.problem(path, words, notice=True)
+        else:
+            yield self.problem(path, _why_not_base64(data))
+
+    def mime_type(self, holder: Json, *path: str | int) -> Verdicts:
+        value = holder.get("mimeType")
+        if type(value) is str:
+            words = f'is {quote(value)}, which is not a MIME type such as "image/png"'
+            yield OK if _MIME_TYPE.fullmatch(value) else self.problem((*path, "mimeType"), words)
+
+    def media(self, blocks: Blocks, *kinds: str) -> Verdicts:
+        for path, block in blocks:
+            if block.get("type") in kinds:
+                yield from self.base64(block, *path, "data")
+                yield from self.mime_type(block, *path)
+
+    def binary(self, blocks: Blocks) -> Verdicts:
+        for path, block in blocks:
+            if block.get("type") == "resource":
+                yield from self.base64(as_object(block.get("resource")), *path, "resource", "blob")
+            elif block.get("type") == "tool_result":
+                inner = _blocks(block.get("content"), *path, "content")
+                yield from self.binary(b for b in inner if b[1].get("type") != "tool_result")
+            else:
+                yield from self.media([(path, block)], "image", "audio")
+
+
+def _is_base64(data: str) -> bool:
+    return len(data) % 4 == 0 and _BASE64.fullmatch(data) is not None
+
+
+def _why_not_base64(data: str) -> str:
+    if data.startswith("data:"):
+        return "is a data: URI; send only the base64 text that follows its comma"
+    if _BASE64.fullmatch(data):
+        return "is not base64: its length is no multiple of 4, so it is cut short or lacks padding"
+    if _is_base64(data.replace("-", "+").replace("_", "/")):
+        return "uses `-` or `_`, as URL-safe base64 does; use the standard alphabet, with + and /"
+    valid = _BASE64.match(data)
+    offset = valid.end() if valid else 0
+    return f"is not base64: it has {quote(data[offset])} at offset {offset}"
+
+
+def _blocks(content: object, *path: str | int) -> Iterator[tuple[Path, Json]]:
+    if type(content) is dict:
+        yield path, content
+    for index, block in enumerate(as_list(content)):
+        if type(block) is dict:
+            yield (*path, index), block
+
+
+def _message_blocks(holder: Json, *path: str | int) -> Iterator[tuple[Path, Json]]:
+    for index, message in enumerate(as_list(holder.get("messages"))):
+        yield from _blocks(as_object(message).get("content"), *path, "messages", index, "content")
+
+
+def _asked_for(answer: Result, kind: str, key: str) -> _Place:
+    return _Place(kind, answer.request.params.get(key) if answer.request else None)
+
+
+@check(on=_PROMPT)
+def prompt_image_is_encoded(answer: Result) -> Verdicts:
+    blocks = _message_blocks(answer.result, "result")
+    return _asked_for(answer, "prompt", "name").media(blocks, "image")
+
+
+@check(on=_PROMPT)
+def prompt_audio_is_encoded(answer: Result) -> Verdicts:
+    blocks = _message_blocks(answer.result, "result")
+    return _asked_for(answer, "prompt", "name").media(blocks, "audio")
+
+
+@check(on=_PROMPT)
+def prompt_resource_is_whole(answer: Result) -> Verdicts:
+    for path, block in _message_blocks(answer.result, "result"):
+        if block.get("type") == "resource":
+            place = _asked_for(answer, "prompt", "name")
+            yield from _embedded(place, block.get("resource"), (*path, "resource"))
+
+
+def _embedded(place: _Place, resource: object, path: Path) -> Verdicts:
+    if type(resource) is not dict:
+        yield place.problem(path, "must be an object that holds the resource")
+        return
+    bodies = [resource[key] for key in ("text", "blob") if type(resource.get(key)) is str]
+    if not bodies:
+        yield place.problem(path, "has neither a `text` nor a `blob` string")
+    elif len(bodies) == 2 and all(bodies):
+        yield place.problem(path, "has both `text` and `blob`; send one of them")
+    uri = resource.get("uri")
+    if type(uri) is not str or not re.fullmatch(_URI, uri):
+        seen = quote(uri) if "uri" in resource else "missing"
+        yield place.problem((*path, "uri"), f"is {seen}; it must be a valid URI, with a scheme")
+    if bodies and resource.get("mimeType") is None:
+        words = "is missing; a resource in a prompt must state its MIME type"
+        yield place.problem((*path, "mimeType"), words)
+    yield from place.mime_type(resource, *path)
+    yield from place.base64(resource, *path, "blob")
+
+
+@check(on=result("resources/read", by=SERVER, having="contents"))
+def resource_blob_is_base64(answer: Result) -> Verdicts | None:
+    for item in (contents := as_list(answer.result["contents"])):
+        if type(item) is dict and "blob" in item:
+            place = _asked_for(answer, "resource", "uri")
+            blobs = _blocks(contents, "result", "contents")
+            return (v for path, blob in blobs for v in place.base64(blob, *path, "blob"))
+    return None
+
+
+@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
+def tool_media_is_encoded(answer: Result) -> Verdicts | None:
+    for block in (content := as_list(answer.result["content"])):
+        if type(block) is dict and block.get("type") != "text":
+            name = called_tool(answer)
+            place = _Place("method", "a tool result") if name is None else _Place("tool", name)
+            return place.binary(_blocks(content, "result", "content"))
+    return None
+
+
+@check(
+    on=[
+        request(_SAMPLING),
+        result(_SAMPLING),
+        request(having="inputResponses"),
+        result(having="inputRequests"),
+    ]
+)
+def sampling_media_is_encoded(message: Request | Result) -> Verdicts:
+    root: Literal["params", "result"] = "params" if isinstance(message, Request) else "result"
+    body, place = as_object(message.payload.get(root)), _Place("method", _SAMPLING)
+    if not message.session.is_modern:
+        call = message if isinstance(message, Request) else message.request
+        if call and call.method == _SAMPLING:
+            yield from place.binary(_message_blocks(body, root))
+            yield from place.binary(_blocks(body.get("content"), root, "content"))
+        return
+    for key, asked in as_object(body.get("inputRequests")).items():
+        params = as_object(as_object(asked).get("params"))
+        yield from place.binary(_message_blocks(params, root, "inputRequests", key, "params"))
+    for key, answer in as_object(body.get("inputResponses")).items():
+        if "role" in as_object(answer):  # an elicitation's `content` is the user's data
+            path = (root, "inputResponses", key, "content")
+            yield from place.binary(_blocks(answer.get("content"), *path))

@@ -1,0 +1,25 @@
+"""Names a member of a message, for a reader and for a fingerprint."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from mcp_trace.checks.verdicts import quote
+
+_LONGEST_PLAIN_KEY: Final = 60
+
+
+def member_name(path: Sequence[str | int]) -> str:
+    """Such as `content[0].text`."""
+    steps = (
+        f".{step}" if type(step) is str and _is_plain(step) else f"[{quote(step)}]" for step in path
+    )
+    return "".join(steps).removeprefix(".")
+
+
+def _is_plain(key: str) -> bool:
+    return key.isascii() and len(key) <= _LONGEST_PLAIN_KEY and key.lstrip("$").isidentifier()
+
+
+def part(path: Sequence[str | int]) -> str:
+    """The path without its indexes, which a new recording may change."""
+    return "/".join(step for step in path if type(step) is str)

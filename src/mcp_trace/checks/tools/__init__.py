@@ -1,0 +1,1 @@
+"""Tools: their definitions, their lists and their results."""

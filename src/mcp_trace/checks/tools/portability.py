@@ -1,0 +1,178 @@
+"""Legal tool definitions that popular clients have been reported to reject."""
+
+import string
+from collections.abc import Callable, Iterable, Iterator
+from typing import Final
+
+from mcp_trace.checks.listeners import result
+from mcp_trace.checks.members import member_name
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, is_last_page, listed_tools
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.schemas import dialects
+from mcp_trace.schemas.walk import Path, Schema, subschemas
+from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
+
+_NAME_CHARACTERS: Final = frozenset(string.ascii_letters + string.digits + "_-")
+_KEY_CHARACTERS: Final = _NAME_CHARACTERS | {"."}
+_LONGEST_KEY: Final = 64
+_LONGEST_JOINED_NAME: Final = 60
+_MOST_TOOLS: Final = 128
+_SERVER_INFO: Final = "io.modelcontextprotocol/serverInfo"
+
+
+def _advise(
+    page: Result,
+    find: Callable[[Schema], Iterable[Path]],
+    words: str,
+    report: str,
+    member: str = "inputSchema",
+) -> Verdicts:
+    """One piece of advice for each tool, at the first place in its schema that `find` gives."""
+    for listed in listed_tools(page):
+        schema = listed.tool.get(member)
+        if type(schema) is not dict:
+            continue
+        places = list(find(schema))
+        if not places:
+            yield OK
+            continue
+        path = (member, *places[0])
+        more = f" The schema has {len(places)} such places." if len(places) > 1 else ""
+        seen = f"In {listed.label}, `{member_name(path)}` {words} (reported in {report}).{more}"
+        yield listed.problem(seen, *path)
+
+
+def _with(keyword: str) -> Callable[[Schema], Iterator[Path]]:
+    return lambda root: ((*path, keyword) for path, s in subschemas(root) if keyword in s)
+
+
+@check(on=TOOL_LIST)
+def input_schema_has_no_root_union(page: Result) -> Verdicts:
+    def find(schema: Schema) -> list[Path]:
+        return [(keyword,) for keyword in ("anyOf", "oneOf", "allOf") if keyword in schema]
+
+    words = "stands at the root of the schema, where Claude refuses it"
+    return _advise(page, find, words, "github/github-mcp-server#3126")
+
+
+@check(on=TOOL_LIST)
+def output_schema_is_not_draft_7(page: Result) -> Verdicts:
+    def find(schema: Schema) -> list[Path]:
+        return [("$schema",)] if dialects.declared(schema) == dialects.DRAFT_7 else []
+
+    words = "declares draft-07, for which Claude Desktop refuses to call the tool"
+    return _advise(page, find, words, "anthropics/claude-code#86142", "outputSchema")
+
+
+@check(on=TOOL_LIST)
+def property_key_is_plain(page: Result) -> Verdicts:
+    def find(schema: Schema) -> Iterator[Path]:
+        for key in as_object(schema.get("properties")):
+            if not (0 < len(key) <= _LONGEST_KEY and _KEY_CHARACTERS.issuperset(key)):
+                yield "properties", key
+
+    words = "has a key that Claude refuses: it takes 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
+    return _advise(page, find, words, "anthropics/claude-code#79418")
+
+
+class ServerName(Memo):
+    name = ""
+
+
+@remember(on=result("initialize", "server/discover", by=SERVER))
+def note_server_name(answer: Result, server: ServerName) -> None:
+    server.name = _server_name(answer) or server.name
+
+
+def _server_name(answer: Result) -> str:
+    info = answer.result.get("serverInfo") or as_object(answer.result.get("_meta")).get(
+        _SERVER_INFO
+    )
+    name = as_object(info).get("name")
+    return name if type(name) is str else ""
+
+
+@check(on=TOOL_LIST)
+def joined_tool_name_is_short(page: Result, server: ServerName) -> Verdicts:
+    """Users choose the name in their configuration; the server's own is the likely one."""
+    prefix = _server_name(page) or server.name
+    for listed in listed_tools(page):
+        if listed.name is None:
+            continue
+        if (length := len(prefix) + len(listed.name)) <= _LONGEST_JOINED_NAME:
+            yield OK if prefix else None
+            continue
+        joined = f"With the server's name {quote(prefix)}, the" if prefix else "The"
+        yield listed.problem(
+            f"{joined} name of {listed.label} comes to {length} characters; Cursor hides a tool "
+            f"when the two names pass {_LONGEST_JOINED_NAME} (reported in awslabs/mcp#1283).",
+            "name",
+        )
+
+
+@check(on=TOOL_LIST)
+def tool_name_has_no_dot(page: Result) -> Verdicts:
+    for listed in listed_tools(page):
+        if listed.name and (odd := next((c for c in "./" if c in listed.name), None)):
+            yield listed.problem(
+                f"The name of {listed.label} contains {quote(odd)}, for which Copilot CLI fails "
+                "every prompt (reported in github/copilot-cli#1879).",
+                "name",
+            )
+        elif listed.name:
+            yield OK
+
+
+@check(on=TOOL_LIST)
+def array_schema_has_items(page: Result) -> Verdicts:
+    def find(root: Schema) -> Iterator[Path]:
+        for path, schema in subschemas(root):
+            if schema.get("type") == "array" and "items" not in schema:
+                yield path
+
+    words = "is an array without `items`, which VS Code refuses"
+    return _advise(page, find, words, "microsoft/vscode-copilot-release#7462")
+
+
+@check(on=TOOL_LIST)
+def input_schema_has_properties(page: Result) -> Verdicts:
+    def find(schema: Schema) -> list[Path]:
+        return [] if "properties" in schema else [("properties",)]
+
+    words = "is missing, and OpenAI's API refuses an input schema without it"
+    return _advise(page, find, words, "openai/openai-agents-python#449")
+
+
+@check(on=TOOL_LIST)
+def schema_has_no_additional_properties(page: Result) -> Verdicts:
+    words = "is a keyword that Gemini's API refuses"
+    return _advise(page, _with("additionalProperties"), words, "promptfoo/promptfoo#6902")
+
+
+@check(on=TOOL_LIST)
+def schema_type_is_not_a_list(page: Result) -> Verdicts:
+    def find(root: Schema) -> Iterator[Path]:
+        return ((*path, "type") for path, s in subschemas(root) if type(s.get("type")) is list)
+
+    return _advise(page, find, "is a list, which Gemini's API refuses", "n8n-io/n8n#15553")
+
+
+@check(on=TOOL_LIST)
+def tools_are_few_enough(page: Result, listings: Listings) -> Verdict:
+    earlier = listings.before(page)
+    count = len(earlier or ()) + len(as_list(page.result["tools"]))
+    if count <= _MOST_TOOLS:
+        return OK if earlier is not None and is_last_page(page) else None
+    return Problem(
+        f"The server lists at least {count} tools; VS Code sends no more than {_MOST_TOOLS} in "
+        "a request (reported in microsoft/vscode-copilot-release#11653).",
+        at="/result",
+        thing=SESSION,
+    )
+
+
+@check(on=TOOL_LIST)
+def input_schema_has_no_references(page: Result) -> Verdicts:
+    words = "is a reference, which Copilot CLI does not resolve"
+    return _advise(page, _with("$ref"), words, "github/copilot-cli#1876")

@@ -1,0 +1,124 @@
+"""Whether a value fits a schema, in bounded time."""
+
+import json
+import math
+from functools import lru_cache
+from typing import Any, Final, Literal
+
+from jsonschema_rs import ValidationError
+
+from mcp_trace.schemas import dialects, validity
+from mcp_trace.schemas.cost import Outline, Unbounded, values_in
+from mcp_trace.schemas.dialects import DEFAULT, Dialect
+from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.schemas.walk import Schema
+
+_MOST_REFUSALS: Final = 10
+"""After this many values that were too costly, a schema is given up."""
+_ANNOTATIONS: Final = ("$schema", "contentEncoding", "contentMediaType")
+"""The library would act on these: the first picks a dialect, the others fail values in draft-07."""
+_INVERTING: Final = ("not", "if", "oneOf", "contains")
+"""Below these, a laxer schema can make the whole stricter."""
+
+
+class Fitter:
+    """A compiled schema."""
+
+    def __init__(self, schema: Schema, valid_in: list[Dialect]) -> None:
+        schema = encodable(schema)
+        self._outline = Outline(schema)
+        schema.pop("$schema", None)
+        _drop_what_cannot_be_judged(self._outline)
+        self._validators = [compile_schema(schema, dialect) for dialect in valid_in]
+        self._is_valid = self._validators[0].is_valid
+        self._refusals = 0
+
+    def check(self, value: Any) -> Misfit | Literal[True] | None:
+        """True when the value fits, and None when that cannot be told."""
+        if not self._outline.is_light and not self._affords(value):
+            return None
+        try:
+            if self._is_valid(value):
+                return True
+        except ValueError:
+            pass  # a lone surrogate
+        try:
+            return self._first_misfit(value)
+        except (ValueError, RecursionError):
+            return None
+
+    def _affords(self, value: Any) -> bool:
+        if self._refusals < _MOST_REFUSALS and self._outline.affords(value):
+            return True
+        self._refusals += 1
+        return False
+
+    def _first_misfit(self, value: Any) -> Misfit | Literal[True] | None:
+        if any(type(item) is float and not math.isfinite(item) for item in values_in(value)):
+            return None  # the library would read it as null
+        plain = encodable(value)
+        if any(validator.is_valid(plain) for validator in self._validators[1:]):
+            return True
+        try:
+            self._validators[0].validate(plain)
+        except ValidationError as error:
+            return misfit(error, value)
+        return True
+
+
+def fitter(schema: Schema, revision: str) -> Fitter | None:
+    """None for a schema that is invalid, is in an unknown dialect, or cannot be bounded."""
+    try:
+        return _fitter(json.dumps(schema), dialects.possible(schema, revision))
+    except (ValueError, RecursionError):
+        return None
+
+
+@lru_cache(maxsize=512)
+def _fitter(text: str, possible: tuple[Dialect, ...]) -> Fitter | None:
+    """Cached by text, since every session lists the same tools again."""
+    schema = json.loads(text)
+    # Draft-04 knows too few keywords to have a say where a later dialect will do.
+    valid_in = [d for d in possible if validity.faults(schema, d) == []]
+    valid_in = [d for d in valid_in if d != dialects.DRAFT_4] or valid_in
+    try:
+        return Fitter(schema, valid_in) if valid_in else None
+    except (Unbounded, ValueError, RecursionError):
+        return None
+
+
+def _drop_what_cannot_be_judged(outline: Outline) -> None:
+    """Patterns with look-around or back-references go, so that the rest is still judged."""
+    inverted = _below_inverting_keywords(outline)
+    for schema in outline.schemas:
+        if "$schema" in schema and "$id" in schema:
+            raise Unbounded  # an inner resource, in a dialect of its own
+        for keyword in _ANNOTATIONS:
+            schema.pop(keyword, None)
+        if type(pattern := schema.get("pattern")) is str and not _is_linear(pattern):
+            if id(schema) in inverted:
+                raise Unbounded
+            del schema["pattern"]
+
+
+def _below_inverting_keywords(outline: Outline) -> set[int]:
+    stack = [
+        child
+        for schema in outline.schemas
+        for steps, child in outline.applied(schema)
+        if steps[0] in _INVERTING
+    ]
+    found: set[int] = set()
+    while stack:
+        if id(schema := stack.pop()) not in found:
+            found.add(id(schema))
+            stack += (child for _, child in outline.applied(schema))
+    return found
+
+
+def _is_linear(pattern: str) -> bool:
+    try:
+        compile_schema({"pattern": pattern}, DEFAULT)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,61 @@
+"""Whether a schema is valid in a dialect."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import Final
+
+from jsonschema_rs import Validator
+
+from mcp_trace.schemas import walk
+from mcp_trace.schemas.dialects import DRAFT_4, Dialect, declared
+from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.schemas.walk import Path, Schema
+
+_MOST_ERRORS: Final = 200
+
+
+@cache
+def _meta_validator(dialect: Dialect) -> Validator:
+    # The library's own `meta` functions assert formats, and so refuse sound ECMA-262 patterns.
+    return compile_schema({"$ref": dialect.uri}, dialect)
+
+
+def faults(schema: Schema, dialect: Dialect) -> list[Misfit] | None:
+    """One for each place at fault; None when the schema is nested too deeply to tell."""
+    try:
+        errors = _meta_validator(dialect).iter_errors(encodable(schema))
+        found = [misfit(error, schema) for error in islice(errors, _MOST_ERRORS)]
+    except (ValueError, RecursionError):
+        return None
+    if not found:
+        return found
+    foreign = [
+        path
+        for path, inner in walk.subschemas(schema)
+        if path and "$id" in inner and "$schema" in inner and declared(inner) != dialect
+    ]
+    by_place: dict[Path, Misfit] = {}
+    for fault in found:
+        is_foreign = any(fault.path[: len(path)] == path for path in foreign)
+        if not is_foreign and not _is_only_advised(fault, dialect):
+            by_place.setdefault(fault.path, fault)
+    return list(by_place.values())
+
+
+def _is_only_advised(fault: Misfit, dialect: Dialect) -> bool:
+    """Some meta-schemas demand of `enum` what their specification only recommends."""
+    is_enum = fault.path[-1:] == ("enum",)
+    return is_enum and dialect != DRAFT_4 and fault.keyword in ("minItems", "uniqueItems")
+
+
+def dangling_references(root: Schema) -> Iterator[tuple[Path, str]]:
+    """Local pointers that lead nowhere, which no meta-schema can see."""
+    dangling = [
+        ((*path, "$ref"), schema["$ref"])
+        for path, schema in walk.subschemas(root)
+        if walk.is_local_pointer(schema.get("$ref"))
+        and walk.resolve(root, schema["$ref"]) is walk.NOWHERE
+    ]
+    if dangling and not walk.has_inner_resources(root):
+        yield from dangling[:_MOST_ERRORS]

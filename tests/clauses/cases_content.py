@@ -1,0 +1,128 @@
+from tests.clauses.cases import breaks, keeps, silent
+
+PNG = {"type": "image", "data": "iVBO+/o=", "mimeType": "image/png"}
+WAV = {"type": "audio", "data": "UklGRg==", "mimeType": "audio/ogg; codecs=opus"}
+NOTE = {"uri": "notes://2024/a%20b?v=1", "mimeType": "text/plain"}
+
+
+def prompting(t, content):
+    messages = [{"role": "user", "content": content}]
+    t.open().call("prompts/get", {"name": "look"}, {"messages": messages})
+
+
+def embedding(t, resource):
+    prompting(t, {"type": "resource", "resource": resource})
+
+
+def reading(t, blob):
+    t.open().call("resources/read", {"uri": NOTE["uri"]}, {"contents": [NOTE | {"blob": blob}]})
+
+
+def returning(t, block):
+    t.open().call("tools/call", {"name": "shot"}, {"content": [block]})
+
+
+def sampling(t, block):
+    params = {"messages": [{"role": "user", "content": block}], "maxTokens": 9}
+    t.open().request("tools/call", {"name": "shot"})
+    if not t.modern:
+        return t.server_request("sampling/createMessage", params)
+    asked = {"look": {"method": "sampling/createMessage", "params": params}}
+    return t.result({"resultType": "input_required", "inputRequests": asked})
+
+
+def sampled(t, block):
+    answer = {"role": "assistant", "model": "m", "content": block}
+    if not sampling(t, PNG).modern:
+        return t.client_result(answer)
+    return t.request("tools/call", {"name": "shot", "inputResponses": {"look": answer}})
+
+
+@breaks("prompt_image_is_encoded", says='it has " " at offset 3')
+def image_as_text(t):
+    prompting(t, PNG | {"data": "not base64"})
+
+
+@breaks("prompt_image_is_encoded", says="not a MIME type")
+def file_extension_as_type(t):
+    prompting(t, PNG | {"mimeType": "png"})
+
+
+@keeps("prompt_image_is_encoded")
+def sound_image(t):
+    prompting(t, PNG)
+
+
+@breaks("prompt_audio_is_encoded", says="padding")
+def audio_without_padding(t):
+    prompting(t, WAV | {"data": "UklGRg"})
+
+
+@keeps("prompt_audio_is_encoded")
+def type_with_a_parameter(t):
+    prompting(t, WAV)
+
+
+@breaks("prompt_resource_is_whole", says="neither")
+def resource_without_a_body(t):
+    embedding(t, NOTE)
+
+
+@breaks("prompt_resource_is_whole", says="valid URI")
+def path_as_uri(t):
+    embedding(t, NOTE | {"uri": "docs/a.txt", "text": "a"})
+
+
+@breaks("prompt_resource_is_whole", says="MIME type")
+def resource_without_a_type(t):
+    embedding(t, {"uri": NOTE["uri"], "text": "a"})
+
+
+@keeps("prompt_resource_is_whole")
+def empty_text(t):
+    embedding(t, NOTE | {"text": ""})
+
+
+@breaks("resource_blob_is_base64", says="URL-safe")
+def url_safe_alphabet(t):
+    reading(t, "iVBO-_o=")
+
+
+@keeps("resource_blob_is_base64")
+def empty_blob(t):
+    reading(t, "")
+
+
+@breaks("tool_media_is_encoded", says="data: URI")
+def data_uri(t):
+    returning(t, PNG | {"data": "data:image/png;base64,iVBO+/o="})
+
+
+@breaks("tool_media_is_encoded", says="`content[0].resource.blob`")
+def embedded_blob_as_text(t):
+    returning(t, {"type": "resource", "resource": NOTE | {"blob": "b'abc'"}})
+
+
+@keeps("tool_media_is_encoded")
+def screenshot(t):
+    returning(t, PNG)
+
+
+@silent("tool_media_is_encoded")
+def text_that_looks_like_a_block(t):
+    returning(t, {"type": "text", "text": "", "data": "not base64"})
+
+
+@breaks("sampling_media_is_encoded", says="not base64")
+def server_sends_a_bad_image(t):
+    sampling(t, PNG | {"data": "?"})
+
+
+@breaks("sampling_media_is_encoded", says="not base64")
+def client_returns_a_bad_image(t):
+    sampled(t, PNG | {"data": "?"})
+
+
+@keeps("sampling_media_is_encoded")
+def images_both_ways(t):
+    sampled(t, PNG)

@@ -1,0 +1,92 @@
+from tests.clauses.cases import breaks, keeps
+from tests.clauses.cases_json_schema import DRAFT_7, taking
+from tests.clauses.cases_tools import listing
+
+
+@keeps("input_schema_has_no_root_union")
+@keeps("property_key_is_plain")
+@keeps("array_schema_has_items")
+@keeps("input_schema_has_properties")
+@keeps("schema_has_no_additional_properties")
+@keeps("schema_type_is_not_a_list")
+@keeps("input_schema_has_no_references")
+def troublesome_keywords_only_as_names_and_data(t):
+    names = {"additionalProperties": {}, "$ref": {}, "type": {"type": "array", "items": {}}}
+    data = {"type": ["a"], "$ref": "#", "additionalProperties": False}
+    taking(t, {"anyOf": [{"properties": names}, {"type": "object"}], "default": data})
+
+
+@breaks("input_schema_has_no_root_union", says="Claude")
+def either_of_two_parameters(t):
+    taking(t, {}, oneOf=[{"required": ["n"]}, {"required": ["m"]}])
+
+
+@breaks("output_schema_is_not_draft_7", says="claude-code#86142")
+def draft_7_output(t):
+    taking(t, {}, "outputSchema", **DRAFT_7)
+
+
+@keeps("output_schema_is_not_draft_7")
+def output_with_no_dialect(t):
+    taking(t, {}, "outputSchema")
+
+
+@breaks("property_key_is_plain", says='["ids[]"]')
+def brackets_in_a_key(t):
+    taking(t, {}, properties={"ids[]": {}})
+
+
+@breaks("joined_tool_name_is_short", says="61 characters")
+def long_with_the_servers_name(t):
+    listing(t.open(), "a" * 54)
+
+
+@keeps("joined_tool_name_is_short")
+@keeps("tool_name_has_no_dot")
+def just_short_enough(t):
+    listing(t.open(), "a-_" + "a" * 50)
+
+
+@breaks("tool_name_has_no_dot", says="Copilot CLI")
+def dotted_name(t):
+    listing(t.open(), "files.read")
+
+
+@breaks("array_schema_has_items", says="`inputSchema.properties.n.items` is an array without")
+def inner_array_without_items(t):
+    taking(t, {"type": "array", "items": {"type": "array"}})
+
+
+@breaks("input_schema_has_properties", says="OpenAI")
+def no_parameters(t):
+    listing(t.open(), "now")
+
+
+@breaks("schema_has_no_additional_properties", says="2 such places")
+def closed_objects(t):
+    taking(t, {"additionalProperties": False}, additionalProperties=False)
+
+
+@breaks("schema_type_is_not_a_list", says="Gemini")
+def nullable_parameter(t):
+    taking(t, {"type": ["string", "null"]})
+
+
+def two_pages(t, count):
+    names = [f"tool{n}" for n in range(count)]
+    listing(listing(t.open(), *names[:100], nextCursor="2"), *names[100:], cursor="2")
+
+
+@breaks("tools_are_few_enough", says="129 tools")
+def one_tool_too_many(t):
+    two_pages(t, 129)
+
+
+@keeps("tools_are_few_enough")
+def as_many_tools_as_fit(t):
+    two_pages(t, 128)
+
+
+@breaks("input_schema_has_no_references", says="copilot-cli#1876")
+def shared_definition(t):
+    taking(t, {"$ref": "#/$defs/n"}, **{"$defs": {"n": {}}})
