@@ -1,10 +1,11 @@
 import gzip
 import json
 from itertools import chain, repeat
+from unittest.mock import patch
 
 import pytest
 
-from mcp_trace.trace import errors
+from mcp_trace.trace import errors, exact_json
 from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.recognition import read_batches
 from mcp_trace.trace.source import Source, decode_chunks
@@ -41,6 +42,13 @@ def test_each_limit_holds_for_each_format(read, refusal, format):
 
 def test_in_an_array_the_line_limit_is_for_each_event(read):
     assert len(read(json.dumps(EVENTS), max_line_bytes=400)) == len(EVENTS)
+
+
+def test_small_values_after_a_large_one_are_not_scanned_again(read):
+    events = [event(0, payload="x" * 2_200_000), *map(event, range(1, 15_000))]
+    with patch.object(exact_json, "depths", wraps=exact_json.depths) as scans:
+        assert len(read(json.dumps(events))) == len(events)
+    assert scans.call_count < 5
 
 
 @pytest.mark.parametrize("wrap", ["{}", "[{}]"])

@@ -111,9 +111,11 @@ class Cursor:
 
     def _decode(self) -> tuple[Any, int]:
         limit = self._source.limits.max_line_bytes
+        has_grown = False
         while True:
             size = len(self._text) - self._at
-            if size < _LARGE or self._ended or self._holds_the_end():
+            # At the first attempt, a large text is what an earlier value read ahead.
+            if not has_grown or size < _LARGE or self._ended or self._holds_the_end():
                 try:
                     value, end = exact_json.DECODER.raw_decode(self._text, self._at)
                     # A number at the very end of what is held may go on.
@@ -127,7 +129,7 @@ class Cursor:
                         raise self._source.cut_short(self.line) from None
             if size > limit + 2:
                 raise self._source.too_long(self.line, "value that starts here")
-            self._read_more(min(size, limit + 3 - size))
+            has_grown = self._read_more(min(size, limit + 3 - size))
 
     def _holds_the_end(self) -> bool:
         if self._text[self._at] not in "[{":

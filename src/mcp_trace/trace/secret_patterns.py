@@ -17,7 +17,7 @@ _PRIVATE_KEY: Final = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-
 _USERINFO: Final = r"(?<=://)[^\s/?#\"<>]+(?=@)"
 # `=?base64?…?=` is how MCP encodes a header's value, and no query.
 _QUERY_VALUE: Final = (
-    r"((?:(?<!=\?(?i:base64))[?&]|(?<=\S)#)" r"[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
+    r"((?:(?<!=\?(?i:base64))[?&]|(?<=\S)#)[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
 )
 _SCHEME_VALUE: Final = r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
 _NAMED_VALUE: Final = (
