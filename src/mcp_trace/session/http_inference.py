@@ -12,7 +12,7 @@ from typing import Final
 from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import is_initialize
 from mcp_trace.session.http_lanes import HttpLanes
-from mcp_trace.session.http_parts import HttpParts
+from mcp_trace.session.http_parts import HttpParts, is_endpoint_event
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
@@ -190,6 +190,10 @@ class Inference:
 
     def _server_body(self, event: Event) -> None:
         body = classify(event, SERVER, None, event.payload)
+        stream = self._answered
+        if type(body) is Junk and stream and stream.lane and is_endpoint_event(body, stream):
+            self._lanes.mark_old_transport(stream.lane)
+            return
         items = body.items if type(body) is Batch else [body]
         answers = [i for i in items if isinstance(i, Response) and i.key is not None]
         if self._refusals and self._taken_by_refusal(body):

@@ -6,6 +6,7 @@ from mcp_trace.session.subjects import (
     CLIENT,
     NO_SESSION,
     SERVER,
+    SESSION_HEADER,
     Body,
     Error,
     Exchange,
@@ -72,10 +73,22 @@ class HttpParts:
         self.deliver(exchange.lane or self.release(exchange), body)
 
     def deliver(self, lane: Lane, body: Body) -> None:
-        if type(body) is Junk and body.event.sse and body.event.sse.event == "endpoint":
+        if type(body) is Junk and is_endpoint_event(body, body.exchange):
             self._lanes.mark_old_transport(lane)
         elif not ((type(body) is Junk or type(body) is Error) and _is_http_error_page(body)):
             lane.accept(body)
+
+
+def is_endpoint_event(junk: Junk, stream: Exchange | None) -> bool:
+    """Where event names were not recorded, it is a URL at the head of a sessionless GET."""
+    if junk.event.sse is not None:
+        return junk.event.sse.event == "endpoint"
+    if stream is None or stream.verb != "GET" or stream.status != 200 or stream.replies:
+        return False
+    is_url = type(junk.payload) is str and junk.payload.startswith(
+        ("/", "?", "http://", "https://")
+    )
+    return is_url and stream.header(SESSION_HEADER) is None
 
 
 def _is_http_error_page(body: Junk | Error) -> bool:
