@@ -1,0 +1,1 @@
+"""Checks of the utilities, and of resources, prompts and subscriptions."""

@@ -1,0 +1,58 @@
+"""The caching hints on a result."""
+
+from typing import Final
+
+from mcp_trace.checks.features.listings import LISTS
+from mcp_trace.checks.listeners import result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.session.subjects import SERVER, Result
+
+_CACHEABLE: Final = ("server/discover", *LISTS, "resources/read")
+_HINTS: Final = ("ttlMs", "cacheScope")
+
+
+class Scopes(Memo):
+    def __init__(self) -> None:
+        self.before: Recent[tuple[str, str], dict[str, int]] = Recent()
+        """By method and cursor: the scopes of the pages that led to it, and their lines."""
+
+
+@check(on=result(*_CACHEABLE, by=SERVER))
+def result_has_caching_hints(answer: Result) -> Verdict | Verdicts:
+    members = answer.result
+    if members.get("ttlMs") is not None and members.get("cacheScope") is not None:
+        return OK
+    if members.get("resultType") != "complete" or answer.request is None:
+        return None
+    missing = [hint for hint in _HINTS if members.get(hint) is None]
+    text = f"The {answer.request.method} result has no `{'` and no `'.join(missing)}`."
+    return (Problem(text, pointer("result", hint), SESSION) for hint in missing)
+
+
+@check(on=result(*_CACHEABLE, by=SERVER, having="ttlMs"))
+def ttl_is_not_negative(answer: Result) -> Verdict:
+    ttl = answer.result["ttlMs"]
+    if type(ttl) is not int and type(ttl) is not float:
+        return None
+    return Problem(f"`ttlMs` is {quote(ttl)}, below zero.", "/result/ttlMs") if ttl < 0 else OK
+
+
+@check(on=result(*LISTS, by=SERVER, having="cacheScope"))
+def pages_share_a_cache_scope(page: Result, scopes: Scopes) -> Verdict:
+    scope, asked = page.result["cacheScope"], page.request
+    if asked is None or scope not in ("public", "private"):
+        return None
+    cursor, following = asked.params.get("cursor"), page.result.get("nextCursor")
+    earlier = dict(scopes.before.get((asked.method, cursor), {})) if type(cursor) is str else {}
+    if type(following) is str:
+        key = (asked.method, following)
+        scopes.before.put(key, scopes.before.get(key, {}) | {scope: page.event.line})
+    if not earlier:
+        return None
+    if scope in earlier:
+        return OK
+    other, line = earlier.popitem()
+    text = f'This page of {asked.method} has `cacheScope` "{scope}"; the one before had "{other}".'
+    return Problem(text, "/result/cacheScope", see=line)

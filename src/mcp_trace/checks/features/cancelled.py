@@ -1,0 +1,139 @@
+"""A party that has seen a cancellation sends nothing more for that request."""
+
+import re
+from datetime import datetime
+from typing import Final
+
+from mcp_trace.checks.features.cancelling import CANCELLED, cancelled_key
+from mcp_trace.checks.features.progress import PROGRESS, Tokens
+from mcp_trace.checks.features.refusals import says
+from mcp_trace.checks.listeners import notification, response, session_end, stream_end
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    PEER,
+    SERVER,
+    Error,
+    Notification,
+    Party,
+    Request,
+    Response,
+    Result,
+    SessionEnd,
+    StreamEnd,
+    Subject,
+    as_list,
+    as_object,
+)
+
+_REQUEST_CANCELLED: Final = -32800
+_CANCELLED_CALL: Final = r"\b(request|call|context|operation) (was )?cancell?ed\b"
+_SECONDS_TO_NOTICE: Final = 2.0
+"""A message that comes this long after its stream was closed did not cross the closing."""
+
+
+class Cancellations(Memo):
+    def __init__(self) -> None:
+        self.latest: dict[Party, Request] = {}
+        """The latest cancelled request that each party was serving."""
+        self.read_up_to: dict[Party, int] = {CLIENT: -1, SERVER: -1}
+        """The `seq` of the newest request that each party has answered."""
+
+    def was_heeded(self, by: Party) -> Verdict:
+        asked = self.latest.get(by)
+        return OK if asked is not None and not asked.answered else None
+
+
+@remember(on=notification(CANCELLED))
+def note_cancellation(cancel: Notification, cancellations: Cancellations) -> None:
+    session = cancel.session
+    asked = session.in_flight[cancel.sender].requests.get(cancelled_key(cancel))
+    if asked is not None and not asked.has_twin and (session.is_stdio or not session.is_modern):
+        cancellations.latest[PEER[cancel.sender]] = asked
+
+
+@remember(on=stream_end("POST", by=CLIENT))
+def note_closed_stream(end: StreamEnd, cancellations: Cancellations) -> None:
+    asked = end.exchange.message
+    if end.session.is_modern and type(asked) is Request and not asked.answered:
+        if end.exchange.end is None:
+            cancellations.latest[SERVER] = asked
+
+
+def _admits_cancellation(sent: Subject, asked: Request) -> bool:
+    if isinstance(sent, Error) and sent.code == _REQUEST_CANCELLED:
+        return True
+    name = asked.params.get("name")
+    if type(name) is str and "cancel" in name.lower():
+        return False  # the tool may be speaking of its own business
+    if isinstance(sent, Error):
+        return says(sent, r"\bcancell?(ed|ation)\b")
+    if not isinstance(sent, Result) or sent.result.get("isError") is not True:
+        return False
+    texts = (as_object(block).get("text") for block in as_list(sent.result.get("content"))[:1])
+    return any(type(t) is str and re.search(_CANCELLED_CALL, t[:200].lower()) for t in texts)
+
+
+@check(on=[response(), notification(PROGRESS), session_end()], needs=Evidence.ORDER)
+def cancelled_request_gets_no_reply(
+    sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: Tokens
+) -> Verdict:
+    if not cancellations.latest:
+        return None
+    sender = sent.sender
+    if isinstance(sent, SessionEnd):
+        return cancellations.was_heeded(sender)
+    read_up_to = cancellations.read_up_to[sender]
+    if isinstance(sent, Response):
+        asked, what = sent.request, "answered"
+        if asked is not None and asked.seq > read_up_to:
+            cancellations.read_up_to[sender] = asked.seq
+    else:
+        asked, what = tokens.owner(sent), "reported progress on"
+        if asked is not None and asked.answered:
+            return None  # a fault of its own
+    cancel = asked.cancelled if asked else None
+    if asked is None or cancel is None or cancel.sender == sender or asked.method == "initialize":
+        return None
+    did = f"The {sender} {what} a cancelled {quote(asked.method)} request"
+    if "task" not in asked.params and _admits_cancellation(sent, asked):
+        text = f"{did} to say that it was cancelled; it should get no response at all."
+        return Problem(text, thing=SESSION, see=cancel)
+    if sent.session.is_stdio and read_up_to > cancel.seq:
+        # A receiver may ignore the cancellation of work that is done or cannot be stopped.
+        text = f"{did}, though it had already read past the cancellation."
+        return Problem(text, thing=SESSION, see=cancel, notice=True)
+    return None
+
+
+def _seconds_between(earlier: Subject, later: Subject) -> float:
+    try:
+        start, end = (datetime.fromisoformat(s.event.ts or "") for s in (earlier, later))
+        return (end - start).total_seconds()
+    except (ValueError, TypeError, OverflowError):
+        return 0.0
+
+
+@check(
+    on=[response(by=SERVER), notification(by=SERVER), session_end(of=SERVER)], needs=Evidence.ORDER
+)
+def closed_stream_gets_no_message(sent: Subject, cancellations: Cancellations) -> Verdict:
+    exchange = sent.exchange
+    if exchange is None:
+        return cancellations.was_heeded(SERVER) if type(sent) is SessionEnd else None
+    end, asked = exchange.end, exchange.message
+    if end is None or type(asked) is not Request or asked.cancelled is not end:
+        return None
+    waited = _seconds_between(end, sent)
+    if _admits_cancellation(sent, asked):
+        when = "to say that it was cancelled, after"
+    elif waited >= _SECONDS_TO_NOTICE:
+        when = f"{waited:.0f} seconds after"
+    else:
+        return None
+    text = (
+        f"The server sent a message for {quote(asked.method)} {when} the client closed its stream."
+    )
+    return Problem(text, thing=SESSION, see=end)

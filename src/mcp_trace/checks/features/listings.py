@@ -1,0 +1,70 @@
+"""What a server has listed, and the cursors that it has handed out."""
+
+from typing import Final
+
+from mcp_trace.checks.listeners import result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
+
+LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
+_MOST_TEMPLATES: Final = 200
+
+
+class Cursors(Memo):
+    def __init__(self) -> None:
+        self.issued: Recent[str, None] = Recent()
+        self.unpaged: set[str] = set()
+        """The methods whose whole list has come on one page."""
+
+
+class Offered(Memo):
+    """Whatever was listed at any time."""
+
+    def __init__(self) -> None:
+        self.prompts: Recent[str, None] = Recent()
+        self.uris: Recent[str, None] = Recent()
+        self.template_starts: set[str] = set()
+        self.finished: set[str] = set()
+        """The methods whose last page has been seen."""
+
+    def may_have_prompt(self, name: str) -> bool:
+        return name in self.prompts or self.prompts.has_forgotten
+
+    def may_have_listed(self, uri: str) -> bool:
+        return uri in self.uris or self.uris.has_forgotten
+
+    def may_fit_template(self, uri: str) -> bool:
+        return any(uri.startswith(start) for start in self.template_starts)
+
+
+def names_in(page: Result, member: str, key: str) -> list[str]:
+    names = (as_object(item).get(key) for item in as_list(page.result.get(member)))
+    return [name for name in names if type(name) is str]
+
+
+def is_whole_list(page: Result) -> bool:
+    is_first = page.request is not None and page.request.params.get("cursor") is None
+    return is_first and page.result.get("nextCursor") is None
+
+
+@remember(on=[result(*LISTS, by=SERVER), result(by=SERVER, having="nextCursor")])
+def note_cursor(page: Result, cursors: Cursors) -> None:
+    cursor = page.result.get("nextCursor")
+    if type(cursor) is str or type(cursor) is int:
+        cursors.issued.put(str(cursor), None)
+    elif page.request is not None and is_whole_list(page):
+        cursors.unpaged.add(page.request.method)
+
+
+@remember(on=result(*LISTS[1:], by=SERVER))
+def note_offered(page: Result, offered: Offered) -> None:
+    for name in names_in(page, "prompts", "name"):
+        offered.prompts.put(name, None)
+    for uri in names_in(page, "resources", "uri"):
+        offered.uris.put(uri, None)
+    for template in names_in(page, "resourceTemplates", "uriTemplate"):
+        has_room = len(offered.template_starts) < _MOST_TEMPLATES
+        offered.template_starts.add(template.partition("{")[0] if has_room else "")
+    if page.request is not None and page.result.get("nextCursor") is None:
+        offered.finished.add(page.request.method)

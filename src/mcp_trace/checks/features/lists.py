@@ -1,0 +1,111 @@
+"""A server serves the lists of prompts and resources that it declares, and announces changes."""
+
+from typing import Final, NamedTuple
+
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.features.listings import is_whole_list, names_in
+from mcp_trace.checks.features.refusals import METHOD_NOT_FOUND
+from mcp_trace.checks.features.subscriptions import Subscriptions
+from mcp_trace.checks.listeners import Listener, notification, response, result, session_end
+from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import SERVER, Error, Notification, Response, Result, Subject
+
+_NOTHING_LOST: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER
+_KEY_OF: Final = {"prompts": "name", "resources": "uri"}
+
+
+def _served(answer: Response, feature: str) -> Verdict:
+    if not declares(answer.session.server_capabilities, feature):
+        return None
+    if not isinstance(answer, Error):
+        return OK
+    if answer.code != METHOD_NOT_FOUND or answer.request is None or answer.request.is_deliberate:
+        return None
+    text = f"The server declares {feature} but answers {feature}/list with error -32601."
+    return Problem(text, "/error/code", see=answer.request)
+
+
+@check(on=response("prompts/list", by=SERVER))
+def declared_prompts_are_listed(answer: Response) -> Verdict:
+    return _served(answer, "prompts")
+
+
+@check(on=response("resources/list", by=SERVER))
+def declared_resources_are_listed(answer: Response) -> Verdict:
+    return _served(answer, "resources")
+
+
+class _Snapshot(NamedTuple):
+    digest: int
+    asked_seq: int
+    line: int
+
+
+class Changes(Memo):
+    """By feature. A change is held until the session ends, since its notification may be late."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, _Snapshot] = {}
+        self.announced_seq: dict[str, int] = {}
+        self.unannounced: dict[str, Problem] = {}
+
+
+def _changed(feature: str) -> str:
+    return f"notifications/{feature}/list_changed"
+
+
+def _traffic_of(feature: str) -> list[Listener]:
+    listing = result(f"{feature}/list", by=SERVER)
+    return [listing, notification(_changed(feature), by=SERVER), session_end(of=SERVER)]
+
+
+def _was_listening(page: Result, feature: str, since: int, known: Subscriptions) -> bool:
+    session = page.session
+    if not session.is_modern:
+        return session.initialized is not None and session.initialized.seq < since
+    return any(
+        _changed(feature) in s.agreed
+        and s.agreed_seq < since
+        and not (s.request.answered or s.request.cancelled)
+        for s in known.by_id.values()
+    )
+
+
+def _announced(subject: Subject, feature: str, changes: Changes, known: Subscriptions) -> Verdict:
+    session = subject.session
+    # Over HTTP the notification may have had no open stream to travel on.
+    if not session.is_stdio or not declares(session.server_capabilities, feature, "listChanged"):
+        return None
+    if isinstance(subject, Notification):
+        changes.announced_seq[feature] = subject.seq
+        return OK if changes.unannounced.pop(feature, None) else None
+    if not isinstance(subject, Result):
+        problem = changes.unannounced.get(feature)
+        return problem if problem and problem.on and problem.on.seq < subject.seq else None
+    if subject.request is None or not is_whole_list(subject):
+        return None
+    digest = hash(frozenset(names_in(subject, feature, _KEY_OF[feature])))
+    earlier = changes.latest.get(feature)
+    changes.latest[feature] = _Snapshot(digest, subject.request.seq, subject.event.line)
+    if earlier is None or earlier.digest == digest:
+        return None
+    if changes.announced_seq.get(feature, -1) > earlier.asked_seq:
+        return OK
+    if _was_listening(subject, feature, earlier.asked_seq, known):
+        text = f"The list of {feature} changed, but the server never sent {_changed(feature)}."
+        changes.unannounced[feature] = Problem(text, thing=SESSION, on=subject, see=earlier.line)
+    return None
+
+
+@check(on=_traffic_of("prompts"), needs=_NOTHING_LOST)
+def prompt_changes_are_announced(sent: Subject, changes: Changes, known: Subscriptions) -> Verdict:
+    return _announced(sent, "prompts", changes, known)
+
+
+@check(on=_traffic_of("resources"), needs=_NOTHING_LOST)
+def resource_changes_are_announced(
+    sent: Subject, changes: Changes, known: Subscriptions
+) -> Verdict:
+    return _announced(sent, "resources", changes, known)

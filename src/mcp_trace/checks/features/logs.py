@@ -1,0 +1,135 @@
+"""Log levels, and where log notifications may go."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with
+from mcp_trace.checks.features.streams import stream_owner
+from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID
+from mcp_trace.checks.listeners import notification, request, response
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Notification, Request, Response
+from mcp_trace.trace.redaction import MASK
+
+_LOG: Final = notification("notifications/message", by=SERVER)
+_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
+_LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+_PRIVATE_KEY: Final = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:\s|\\n){1,4}[A-Za-z0-9+/]{40}"
+_SHORTEST_TOKEN: Final = 16
+"""A shorter one could turn up in a log by chance."""
+
+
+class Askers(Memo):
+    """The requests that set a log level, from the oldest that is unanswered."""
+
+    def __init__(self) -> None:
+        self.requests: Recent[int, Request] = Recent(1000)
+        self.any_ever = False
+
+    def drop_answered(self) -> None:
+        while self.requests and next(iter(self.requests.values())).answered:
+            self.requests.popitem(last=False)
+
+
+@remember(on=request(by=CLIENT, having="_meta"))
+def note_log_level(asked: Request, askers: Askers) -> None:
+    if _LEVEL_KEY in asked.meta:
+        askers.drop_answered()
+        askers.requests.put(asked.seq, asked)
+        askers.any_ever = True
+
+
+@check(on=response("logging/setLevel", by=SERVER))
+def unknown_log_level_is_refused(answer: Response) -> Verdict:
+    level = answer.request.params.get("level") if answer.request else None
+    if level in _LEVELS:
+        return None
+    return refused_with(INVALID_PARAMS, answer, f"for the unknown log level {quote(level)}")
+
+
+@check(on=response(by=SERVER))
+def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
+    level = answer.request.meta.get(_LEVEL_KEY) if answer.request else None
+    if level is None or level in _LEVELS:
+        return None
+    verdict = refused_with(INVALID_PARAMS, answer, f"with the unknown log level {quote(level)}")
+    if isinstance(verdict, Problem):
+        if isinstance(answer, Error) and not _is_about_level(answer, level):
+            return None  # the request may have failed for another reason
+        verdict.thing = SESSION
+    return verdict
+
+
+def _is_about_level(answer: Error, level: object) -> bool:
+    text = answer.error.get("message")
+    return type(text) is str and ("level" in text.lower() or text == level)
+
+
+def _is_on_subscription(log: Notification) -> bool:
+    own = stream_owner(log)
+    return log.meta.get(SUBSCRIPTION_ID) is not None or (own is not None and own.method == LISTEN)
+
+
+@check(on=_LOG)
+def log_stays_off_subscriptions(log: Notification) -> Verdict:
+    if not _is_on_subscription(log):
+        return OK
+    return Problem("A log message was delivered on a subscription's stream.", thing=SESSION)
+
+
+@check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
+def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
+    session, own = log.session, stream_owner(log)
+    if _is_on_subscription(log) or session.initialize is not None:
+        return None
+    if own is not None:
+        if _LEVEL_KEY in own.meta:
+            return OK
+        text = f"The server logged during a {quote(own.method)} request that set no log level."
+        return Problem(text, thing=SESSION, see=own)
+    askers.drop_answered()
+    if not session.has(Evidence.START) or askers.requests.has_forgotten:
+        return None
+    if askers.requests:
+        return OK
+    if askers.any_ever and not session.in_flight[CLIENT].requests:
+        text = "A log message came after the response to the request that set a log level."
+        return Problem(text, thing=SESSION, notice=True)
+    text = f"The server sent a log message while no running request had set {_LEVEL_KEY}."
+    return Problem(text, thing=SESSION)
+
+
+def _strings(value: object) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if type(item) is str:
+            yield item
+        elif type(item) is dict:
+            pending += item.values()
+        elif type(item) is list:
+            pending += item
+
+
+def _bearer_token(log: Notification) -> str | None:
+    header = log.exchange.header("authorization") if log.exchange else None
+    scheme, _, token = (header or "").strip().partition(" ")
+    is_usable = scheme.lower() == "bearer" and len(token) >= _SHORTEST_TOKEN and MASK not in token
+    return token if is_usable and len(set(token)) > _SHORTEST_TOKEN // 2 else None
+
+
+@check(on=_LOG)
+def log_holds_no_credential(log: Notification) -> Verdict:
+    token = _bearer_token(log)
+    verdict: Verdict = None
+    for text in _strings(log.params.get("data")):
+        if token is not None and token in text:
+            return Problem("A log message holds the client's access token.", "/params/data")
+        if "PRIVATE KEY" in text and re.search(_PRIVATE_KEY, text):
+            return Problem("A log message holds a private key.", "/params/data")
+        verdict = OK
+    return verdict

@@ -1,0 +1,52 @@
+"""Cursors come from the server, which refuses any other."""
+
+from mcp_trace.checks.features.listings import LISTS, Cursors
+from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with, says
+from mcp_trace.checks.listeners import request, response
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.state import Session
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result
+
+
+def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:
+    """Without a session to bound its life, a cursor may be older than the recording."""
+    if session.is_modern or (session.context.transport == "http" and session.id is None):
+        return False
+    if cursors.issued.has_forgotten or session.in_flight[CLIENT].last_stray_seq >= 0:
+        return False
+    return session.has(Evidence.START | Evidence.COMPLETE | Evidence.ORDER)
+
+
+@check(on=request(*LISTS, by=CLIENT, having="cursor"))
+def cursor_was_issued(asked: Request, cursors: Cursors) -> Verdict:
+    cursor = asked.params["cursor"]
+    if type(cursor) is not str:
+        return None
+    if cursor in cursors.issued:
+        return OK
+    if not _knows_every_cursor(asked.session, cursors):
+        return None
+    text = f"The cursor {quote(cursor)} is not one that the server gave out in this session."
+    return Problem(text, "/params/cursor")
+
+
+@check(on=response(*LISTS, by=SERVER))
+def invalid_cursor_is_refused(answer: Response, cursors: Cursors) -> Verdict:
+    asked = answer.request
+    cursor = asked.params.get("cursor") if asked else None
+    if asked is None or type(cursor) is not str:
+        return None
+    if not says(answer, r"(invalid|unknown|malformed|bad|expired) (pagination )?cursor"):
+        if not cursor or cursor in cursors.issued:
+            return None
+        if not (asked.is_deliberate or _knows_every_cursor(answer.session, cursors)):
+            return None
+    # The SDKs ignore the cursor of a list that has one page, and no client is misled by that.
+    is_harmless = isinstance(answer, Result) and asked.method in cursors.unpaged
+    fault = f"with the invalid cursor {quote(cursor)}"
+    verdict = refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless)
+    if isinstance(verdict, Problem):
+        verdict.thing = SESSION
+    return verdict

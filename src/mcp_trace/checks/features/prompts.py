@@ -1,0 +1,116 @@
+"""Requests for a prompt, or for completions, that a server has to refuse."""
+
+from typing import Final
+
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.features.listings import Offered
+from mcp_trace.checks.features.refusals import (
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    is_final,
+    refused_with,
+    says,
+)
+from mcp_trace.checks.listeners import response, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result, as_list, as_object
+
+_SAYS_UNKNOWN: Final = (
+    r"(unknown|no such) prompt(?! arg)|prompt:? (\S{1,200} )?(was )?(not found|does not exist)"
+)
+_MOST_COMPLETIONS: Final = 100
+
+
+def _is_unknown(name: object, answer: Response, offered: Offered) -> bool:
+    if type(name) is not str or answer.request is None:
+        return False
+    if says(answer, _SAYS_UNKNOWN):
+        return True
+    if offered.may_have_prompt(name):
+        return False
+    is_unlisted = "prompts/list" in offered.finished
+    if isinstance(answer, Error):
+        return answer.request.is_deliberate or (is_unlisted and answer.code == INVALID_PARAMS)
+    return is_unlisted and answer.request.is_deliberate
+
+
+def _missing_arguments(asked: Request) -> list[str] | None:
+    """None unless the prompt is known to require some."""
+    name = asked.params.get("name")
+    prompt = asked.session.prompts.get(name) if type(name) is str else None
+    if prompt is None or "inputResponses" in asked.params or "requestState" in asked.params:
+        return None
+    declared = map(as_object, as_list(prompt.get("arguments")))
+    required = [
+        a["name"] for a in declared if a.get("required") is True and type(a.get("name")) is str
+    ]
+    given = as_object(asked.params.get("arguments"))
+    return [argument for argument in required if argument not in given] if required else None
+
+
+@check(on=response("prompts/get", by=SERVER))
+def bad_prompt_request_gets_invalid_params(answer: Response, offered: Offered) -> Verdict:
+    asked = answer.request
+    if asked is None:
+        return None
+    name = asked.params.get("name")
+    if _is_unknown(name, answer, offered):
+        return refused_with(INVALID_PARAMS, answer, f"for the unknown prompt {quote(name)}")
+    if isinstance(answer, Error) and (
+        _missing_arguments(asked) or says(answer, r"^missing required argument")
+    ):
+        fault = f"for the prompt {quote(name)} without a required argument"
+        return refused_with(INVALID_PARAMS, answer, fault)
+    return None
+
+
+@check(on=response("prompts/get", by=SERVER))
+def prompt_arguments_are_validated(answer: Response) -> Verdict:
+    asked = answer.request
+    missing = _missing_arguments(asked) if asked else None
+    if asked is None or not missing:
+        return None
+    if isinstance(answer, Error):
+        return OK
+    if not is_final(answer):
+        return None
+    name = asked.params["name"]
+    text = f"The prompt {quote(name)} was served without its required argument {quote(missing[0])}."
+    return Problem(text, thing=named("prompt", name), see=asked)
+
+
+@check(on=response("completion/complete", by=SERVER))
+def bad_completion_request_gets_its_code(answer: Response, offered: Offered) -> Verdict:
+    asked = answer.request
+    if asked is None:
+        return None
+    if declares(answer.session.server_capabilities, "completions") is False:
+        if not isinstance(answer, Error) or answer.code == INVALID_PARAMS:
+            return None
+        return refused_with(METHOD_NOT_FOUND, answer, "for completions, which are not offered,")
+    for member in ("ref", "argument"):
+        if asked.params.get(member) is None:
+            return refused_with(INVALID_PARAMS, answer, f"for completions with no `{member}`")
+    ref = as_object(asked.params["ref"])
+    if ref.get("type") != "ref/prompt" or not _is_unknown(ref.get("name"), answer, offered):
+        return None
+    # The SDKs answer "no suggestions" for whatever their handler does not know.
+    is_harmless = isinstance(answer, Result) and _values(answer) == []
+    fault = f"to complete the unknown prompt {quote(ref['name'])}"
+    return refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless)
+
+
+def _values(answer: Result) -> object:
+    return as_object(answer.result.get("completion")).get("values")
+
+
+@check(on=result("completion/complete", by=SERVER))
+def completion_has_at_most_100_values(answer: Result) -> Verdict:
+    values = _values(answer)
+    if type(values) is not list:
+        return None
+    if len(values) <= _MOST_COMPLETIONS:
+        return OK
+    text = f"The completion has {len(values)} values; {_MOST_COMPLETIONS} is the most allowed."
+    return Problem(text, "/result/completion/values")

@@ -1,0 +1,55 @@
+"""Whether a request was refused with the error code that its fault calls for."""
+
+import re
+from typing import Final
+
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
+from mcp_trace.session.subjects import Error, Response, Result
+
+INVALID_PARAMS: Final = -32602
+METHOD_NOT_FOUND: Final = -32601
+_ABOUT_THE_ENVELOPE: Final = (-32700, -32600, -32020, -32021, -32022, -32042)
+_MOST_READ: Final = 500
+
+
+def is_refused_otherwise(answer: Response) -> bool:
+    """It was cancelled, or turned away before anything looked at its parameters."""
+    if answer.request is None or answer.request.cancelled:
+        return True
+    status = answer.exchange.status if answer.exchange else None
+    if not isinstance(answer, Error):
+        return False
+    if answer.code is None or answer.code in _ABOUT_THE_ENVELOPE or answer.key is None:
+        return True
+    return status not in (None, 200) and not (status == 400 and answer.session.is_modern)
+
+
+def is_final(answer: Response) -> bool:
+    """A result that neither asks for input nor stands for work still to come."""
+    if not isinstance(answer, Result) or type(answer.payload.get("result")) is not dict:
+        return False
+    return bool(answer.result.get("resultType", "complete") == "complete")
+
+
+def says(answer: Response, pattern: str) -> bool:
+    """The error's own message matches."""
+    text = answer.error.get("message") if isinstance(answer, Error) else None
+    return type(text) is str and re.search(pattern, text[:_MOST_READ].lower()) is not None
+
+
+def refused_with(code: int, answer: Response, fault: str, notice: bool = False) -> Verdict:
+    """`fault` completes "A request ...", and is known to hold."""
+    if isinstance(answer, Error) and answer.code == code:
+        return OK
+    if is_refused_otherwise(answer):
+        return None
+    if isinstance(answer, Error):
+        if answer.code == METHOD_NOT_FOUND and not says(answer, "resource\\b|prompt\\b"):
+            return None
+        got, at = f"error {quote(answer.code)}", "/error/code"
+    elif is_final(answer):
+        got, at = "a result", ""
+    else:
+        return None
+    text = f"A request {fault} got {got}, not error {code}."
+    return Problem(text, at=at, see=answer.request, notice=notice)

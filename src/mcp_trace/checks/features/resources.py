@@ -1,0 +1,118 @@
+"""The URIs of resources, and the answer for one that does not exist."""
+
+import re
+from functools import lru_cache
+from typing import Final
+
+from mcp_trace.checks.features.listings import Offered
+from mcp_trace.checks.features.refusals import INVALID_PARAMS, is_final, refused_with, says
+from mcp_trace.checks.listeners import response, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.session.subjects import SERVER, Error, Response, Result, as_list, as_object
+
+_NOT_FOUND: Final = -32002
+_SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"
+_NEVER_IN_A_URI: Final = r'[\x00-\x20\x7f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'
+_STANDARD_SCHEMES: Final = ("http", "https", "file", "git")
+_SAYS_MISSING: Final = (
+    r"(unknown|no such) resource(?! (type|template|scheme))"
+    r"|resource:? (\S{1,300} )?(was )?(not found|does not exist)"
+)
+
+
+@lru_cache(maxsize=256)
+def _flaw(uri: str) -> str | None:
+    scheme, colon, _ = uri.partition(":")
+    if not colon:
+        return "has no scheme"
+    if not re.fullmatch(_SCHEME, scheme):
+        return f"has the scheme {quote(scheme)}, which RFC 3986 does not allow"
+    found = None if scheme.lower() in _STANDARD_SCHEMES else re.search(_NEVER_IN_A_URI, uri)
+    return f"holds {quote(found[0])}, which must be percent-encoded" if found else None
+
+
+def _judge_uri(uri: object, kind: str, *steps: str | int) -> Verdict:
+    if type(uri) is not str:
+        return None
+    judged = uri
+    if kind == "resource-template" and "{" in uri:
+        start = uri.partition("{")[0]
+        if not start or re.fullmatch(_SCHEME, start):
+            return None  # the scheme comes from a variable
+        judged = start
+    flaw = _flaw(judged)
+    if flaw is None:
+        return OK
+    return Problem(f"The URI {quote(uri)} {flaw}.", pointer("result", *steps), named(kind, uri))
+
+
+def _uris_in(answer: Result, member: str, key: str, kind: str) -> Verdicts:
+    for index, item in enumerate(as_list(answer.result.get(member))):
+        yield _judge_uri(as_object(item).get(key), kind, member, index, key)
+
+
+@check(on=result("resources/list", "resources/templates/list", "resources/read", by=SERVER))
+def resource_uri_is_well_formed(answer: Result) -> Verdicts | None:
+    asked = answer.request
+    if asked is None:
+        return None
+    if asked.method == "resources/read":
+        contents = as_list(answer.result.get("contents"))
+        if len(contents) == 1 and as_object(contents[0]).get("uri") == asked.params.get("uri"):
+            return None  # the client chose it
+        return _uris_in(answer, "contents", "uri", "resource")
+    if asked.method == "resources/list":
+        return _uris_in(answer, "resources", "uri", "resource")
+    return _uris_in(answer, "resourceTemplates", "uriTemplate", "resource-template")
+
+
+def _missing_uri(answer: Response, offered: Offered) -> str | None:
+    """The URI that was asked for, if the trace shows that there is no such resource."""
+    asked = answer.request
+    if asked is None or not (type(answer) is Error or asked.event.deliberate):
+        return None
+    uri = asked.params.get("uri")
+    if type(uri) is not str:
+        return None
+    if isinstance(answer, Error) and (answer.code == _NOT_FOUND or says(answer, _SAYS_MISSING)):
+        return uri
+    if not asked.is_deliberate or offered.may_have_listed(uri) or offered.may_fit_template(uri):
+        return None
+    return uri if isinstance(answer, Error) or "resources/list" in offered.finished else None
+
+
+@check(on=response("resources/read", by=SERVER))
+def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdict:
+    uri = _missing_uri(answer, offered)
+    if uri is None:
+        return None
+    # Later revisions ask for this code, and the SDKs that speak both use it on both.
+    is_newer_code = isinstance(answer, Error) and answer.code == INVALID_PARAMS
+    fault = f"for the missing resource {quote(uri)}"
+    return refused_with(_NOT_FOUND, answer, fault, notice=is_newer_code)
+
+
+@check(on=response("resources/read", by=SERVER))
+def missing_resource_gets_invalid_params(answer: Response, offered: Offered) -> Verdict:
+    uri = _missing_uri(answer, offered)
+    if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
+        return None
+    return refused_with(INVALID_PARAMS, answer, f"for the missing resource {quote(uri)}")
+
+
+@check(on=result("resources/read", by=SERVER, having="contents"))
+def missing_resource_is_not_empty_contents(answer: Result, offered: Offered) -> Verdict:
+    contents = answer.result["contents"]
+    if contents != []:
+        return OK if type(contents) is list else None
+    uri = answer.request.params.get("uri") if answer.request else None
+    if type(uri) is not str or not is_final(answer) or offered.may_have_listed(uri):
+        return None
+    return Problem(
+        f"Reading {quote(uri)}, which the server has not listed, gave an empty `contents` array.",
+        "/result/contents",
+        see=answer.request,
+        # It may be a folder or a query that exists and holds nothing.
+        notice=uri.endswith("/") or offered.may_fit_template(uri),
+    )

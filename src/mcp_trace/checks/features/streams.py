@@ -1,0 +1,46 @@
+"""What a trace shows about the stream that a notification travelled on."""
+
+from mcp_trace.checks.listeners import http_request
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, HttpRequest, Notification, Request
+
+
+class SideStreams(Memo):
+    """Streams opened with GET, whose messages are in no order with those of a POST."""
+
+    def __init__(self) -> None:
+        self.any_opened = False
+        self.any_resumed = False
+        """The server may be sending a message for the second time."""
+
+
+@remember(on=http_request("GET"))
+def note_side_stream(get: HttpRequest, streams: SideStreams) -> None:
+    streams.any_opened = True
+    streams.any_resumed |= get.headers is None or "last-event-id" in get.headers
+
+
+def stream_owner(sent: Notification) -> Request | None:
+    """The request on whose HTTP response stream the server sent this."""
+    exchange, session = sent.exchange, sent.session
+    if exchange is not None and exchange.numbered:
+        return exchange.message if type(exchange.message) is Request else None
+    if session.is_stdio or not session.is_modern or not session.has(Evidence.COMPLETE):
+        return None
+    # That revision has no GET stream, so a lone open request owns whatever arrives.
+    running = session.in_flight[CLIENT].requests
+    if len(running) != 1:
+        return None
+    (only,) = running.values()
+    head = only.exchange.response if only.exchange else None
+    is_streaming = head is not None and head.media_type == "text/event-stream"
+    return only if is_streaming and not only.has_twin else None
+
+
+def is_running(asked: Request) -> bool:
+    """Nothing in the trace suggests that it has ended."""
+    in_flight = asked.session.in_flight[asked.sender]
+    if in_flight.requests.get(asked.key) is not asked or in_flight.may_have_ended(asked):
+        return False
+    return not (asked.cancelled or asked.session.closed or (asked.exchange and asked.exchange.end))

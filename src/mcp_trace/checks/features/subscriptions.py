@@ -1,0 +1,190 @@
+"""What a server sends on a `subscriptions/listen` stream."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Final
+
+from mcp_trace.checks.features.streams import stream_owner
+from mcp_trace.checks.listeners import notification, request, result, stream_end
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Notification,
+    Request,
+    Result,
+    StreamEnd,
+    as_object,
+    wire_key,
+)
+
+LISTEN: Final = "subscriptions/listen"
+SUBSCRIPTION_ID: Final = "io.modelcontextprotocol/subscriptionId"
+_ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
+_FILTER_FOR: Final = {
+    "notifications/tools/list_changed": "toolsListChanged",
+    "notifications/prompts/list_changed": "promptsListChanged",
+    "notifications/resources/list_changed": "resourcesListChanged",
+    "notifications/resources/updated": "resourceSubscriptions",
+}
+_JUDGED_ELSEWHERE: Final = ("notifications/message", "notifications/cancelled")
+_ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
+_NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
+_MOST: Final = 1000
+
+
+@dataclass
+class Subscription:
+    request: Request
+    is_shared: bool
+    """An earlier subscription with this ID may still be delivering."""
+    has_begun: bool = False
+    agreed: frozenset[str] = frozenset()
+    agreed_seq: int = -1
+
+
+class Subscriptions(Memo):
+    def __init__(self) -> None:
+        self.by_id: Recent[Hashable, Subscription] = Recent(_MOST)
+        self.by_seq: Recent[int, Subscription] = Recent(_MOST)
+        self.requested: set[str] = set()
+        """The notifications that any subscription has asked for."""
+        self.has_stray_acknowledgment = False
+
+    def of(self, sent: Notification) -> Subscription | None:
+        own = stream_owner(sent)
+        if own is not None and own.method == LISTEN:
+            return self.by_seq.get(own.seq)
+        tag = sent.meta.get(SUBSCRIPTION_ID)
+        found = None if tag is None else self.by_id.get(wire_key(tag))
+        return None if found is None or found.is_shared or own is not None else found
+
+
+def _named_in(holder: Request | Notification) -> frozenset[str]:
+    wanted = as_object(holder.params.get("notifications"))
+    return frozenset(method for method, name in _FILTER_FOR.items() if wanted.get(name))
+
+
+@remember(on=request(LISTEN, by=CLIENT))
+def note_subscription(listen: Request, known: Subscriptions) -> None:
+    earlier = known.by_id.get(listen.key)
+    is_shared = earlier is not None and (earlier.is_shared or not earlier.request.answered)
+    subscription = Subscription(listen, is_shared)
+    known.by_id.put(listen.key, subscription)
+    known.by_seq.put(listen.seq, subscription)
+    known.requested |= _named_in(listen)
+
+
+@remember(on=notification(_ACKNOWLEDGED, by=SERVER))
+def note_acknowledgment(sent: Notification, known: Subscriptions) -> None:
+    subscription = known.of(sent)
+    if subscription is None:
+        known.has_stray_acknowledgment = True
+    else:
+        subscription.has_begun = True
+        subscription.agreed = _named_in(sent) & _named_in(subscription.request)
+        subscription.agreed_seq = sent.seq
+
+
+def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
+    session = sent.session
+    is_whole = session.has(Evidence.START) and not known.by_id.has_forgotten
+    return is_whole and session.is_stdio and session.initialize is None
+
+
+@check(on=notification(by=SERVER), needs=_NOTHING_LOST)
+def notification_names_its_subscription(sent: Notification, known: Subscriptions) -> Verdict:
+    if not known.by_id or sent.method in _JUDGED_ELSEWHERE:
+        return None
+    tag, own = sent.meta.get(SUBSCRIPTION_ID), stream_owner(sent)
+    if own is not None and own.method == LISTEN:
+        if tag is not None and wire_key(tag) == own.key:
+            return OK
+    elif tag is not None and wire_key(tag) in known.by_id:
+        return OK
+    elif not _knows_every_subscription(sent, known):
+        return None
+    elif sent.method != _ACKNOWLEDGED and sent.method not in known.requested:
+        return None
+    if tag is None:
+        text = f"{quote(sent.method)} belongs to a subscription but has no {SUBSCRIPTION_ID}."
+    else:
+        text = f"The subscription ID {quote(tag)} is not the ID of the {LISTEN} request."
+    return Problem(text, pointer("params", "_meta", SUBSCRIPTION_ID), SESSION, see=own)
+
+
+@check(on=notification(*_FILTER_FOR, by=SERVER), needs=_NOTHING_LOST)
+def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> Verdict:
+    subscription, name = known.of(sent), _FILTER_FOR[sent.method]
+    if subscription is not None:
+        if sent.method in _named_in(subscription.request):
+            return OK
+        text = f"The server sent {sent.method} on a subscription that did not ask for {name}."
+        return Problem(text, "/method", see=subscription.request)
+    if sent.method in known.requested or not _knows_every_subscription(sent, known):
+        return None
+    return Problem(
+        f"The server sent {sent.method}, but no subscription asked for {name}.", "/method"
+    )
+
+
+@check(on=[notification(by=SERVER), result(LISTEN, by=SERVER)], needs=_NOTHING_LOST)
+def subscription_is_acknowledged_first(
+    sent: Notification | Result, known: Subscriptions
+) -> Verdict:
+    if not known.by_id:
+        return None
+    if isinstance(sent, Notification):
+        if sent.method in _JUDGED_ELSEWHERE:
+            return None
+        subscription, what = known.of(sent), quote(sent.method)
+    else:
+        if sent.request is None or SUBSCRIPTION_ID not in as_object(sent.result.get("_meta")):
+            return None
+        subscription, what = known.by_seq.get(sent.request.seq), "its closing result"
+    if subscription is None or subscription.has_begun:
+        return None
+    subscription.has_begun = True
+    if isinstance(sent, Notification) and sent.method == _ACKNOWLEDGED:
+        return OK
+    if known.has_stray_acknowledgment:
+        return None
+    text = f"A subscription began with {what}, not with {_ACKNOWLEDGED}."
+    return Problem(text, thing=SESSION, see=subscription.request)
+
+
+@check(on=[result(LISTEN, by=SERVER), stream_end("POST", by=SERVER)])
+def subscription_ends_gracefully(subject: Result | StreamEnd) -> Verdict:
+    if isinstance(subject, Result):
+        return _closing_result(subject)
+    exchange = subject.exchange
+    listen = exchange.message
+    if type(listen) is not Request or listen.method != LISTEN or listen.answered:
+        return None
+    if exchange.end or not exchange.replies or exchange.status != 200:
+        return None
+    if subject.event.event != "transport-close" or subject.session.closed:
+        return None
+    if listen.cancelled is not None and listen.cancelled.sender == CLIENT:
+        return None
+    text = f"The server closed a subscription's stream without answering its {LISTEN} request."
+    return Problem(text, thing=SESSION, see=listen)
+
+
+def _closing_result(answer: Result) -> Verdict:
+    if type(answer.payload.get("result")) is not dict:
+        return None
+    extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
+    if extra is not None:
+        text = f"The result that closes a subscription holds {quote(extra)}; it carries no data."
+        return Problem(text, pointer("result", extra))
+    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_ID)
+    if tag is None:
+        return None
+    if wire_key(tag) == answer.key:
+        return OK
+    text = f"The result that closes subscription {quote(answer.key)} names {quote(tag)} instead."
+    return Problem(text, pointer("result", "_meta", SUBSCRIPTION_ID))

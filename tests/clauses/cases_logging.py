@@ -1,0 +1,79 @@
+from mcp_trace.revisions import MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_subscriptions import acknowledge, deliver, listen, on_both_transports
+from tests.traces import META
+
+DONE = {"content": []}
+TOKEN = "made-up-0123456789abcdef"
+
+
+def work(t, level="info", **members):
+    meta = {"_meta": {f"{META}logLevel": level}} if level and t.modern else {}
+    return t.request("tools/call", {"name": "work", **meta}, **members)
+
+
+def log(t, data="Working"):
+    return t.server_notify("notifications/message", {"level": "info", "data": data})
+
+
+@breaks("unknown_log_level_is_refused", says="got a result")
+def made_up_level_is_set(t):
+    t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True).result()
+
+
+@keeps("unknown_log_level_is_refused")
+def made_up_level_is_not_set(t):
+    t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True).error(-32602)
+
+
+@silent("unknown_log_level_is_refused")
+def server_without_logging(t):
+    t.open(server={}).request("logging/setLevel", {"level": "loud"}, deliberate=True).error(-32601)
+
+
+@breaks("unknown_request_log_level_is_refused")
+def made_up_level_is_served(t):
+    work(t.open(), "loud", deliberate=True).result(DONE)
+
+
+@keeps("unknown_request_log_level_is_refused")
+def made_up_level_is_not_served(t):
+    work(t.open(), "loud", deliberate=True).error(-32602)
+
+
+@on_both_transports(keeps, "log_was_asked_for")
+@on_both_transports(keeps, "log_stays_off_subscriptions")
+def log_while_a_subscription_is_open(t):
+    log(work(acknowledge(listen(t.open())))).result(DONE)
+
+
+@on_both_transports(breaks, "log_was_asked_for")
+def level_of_an_earlier_request_lingers(t):
+    work(t.open()).result(DONE)
+    log(work(t, None)).result(DONE)
+
+
+@keeps("log_was_asked_for")
+def one_of_two_running_requests_asked(t):
+    log(work(work(t.open()), None))
+
+
+@on_both_transports(breaks, "log_stays_off_subscriptions")
+def log_on_a_subscription(t):
+    deliver(acknowledge(listen(t.open())), "message", level="info", data="Working")
+
+
+@breaks("log_holds_no_credential", says="private key")
+def key_in_a_log(t):
+    log(work(t.open()), {"config": ["-----BEGIN PRIVATE KEY-----\n" + "A" * 64]}).result(DONE)
+
+
+@breaks("log_holds_no_credential", http=True, revisions=["2025-11-25", MODERN], says="access token")
+def token_in_a_log(t):
+    work(t.open(), headers={"authorization": f"Bearer {TOKEN}"})
+    log(t, f"Calling with {TOKEN}").result(DONE)
+
+
+@keeps("log_holds_no_credential")
+def log_speaks_of_keys(t):
+    log(work(t.open()), "Expected -----BEGIN PRIVATE KEY----- on the first line").result(DONE)

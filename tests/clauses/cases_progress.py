@@ -1,0 +1,118 @@
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.cases import breaks, keeps, silent
+
+DONE = {"content": []}
+STREAMABLE = LEGACY[1:]
+SSE = "text/event-stream"
+
+
+def work(t, token="t", **members):
+    return t.request("tools/call", {"name": "work", "_meta": {"progressToken": token}}, **members)
+
+
+def report(t, value, token="t", **members):
+    params = {"progressToken": token, "progress": value}
+    return t.server_notify("notifications/progress", params, **members)
+
+
+def unnumbered(t):
+    for event in t.events:
+        event.pop("exchange", None)
+
+
+@breaks("progress_token_is_string_or_integer", says="1.5")
+def fractional_token(t):
+    work(t.open(), 1.5).result(DONE)
+
+
+@keeps("progress_token_is_string_or_integer")
+def whole_float_token(t):
+    work(t.open(), 60000.0).result(DONE)
+
+
+@breaks("progress_token_is_unique")
+def token_of_a_running_request(t):
+    work(work(t.open()))
+
+
+@keeps("progress_token_is_unique")
+def token_of_a_finished_request(t):
+    work(work(t.open()).result(DONE))
+
+
+@keeps("progress_token_is_unique")
+def number_and_text_are_two_tokens(t):
+    work(work(t.open(), 1), "1")
+
+
+@keeps("progress_token_is_unique")
+def token_of_a_cancelled_request(t):
+    work(t.open(), id="a").notify("notifications/cancelled", {"requestId": "a"})
+    work(t)
+
+
+@silent("progress_token_is_unique", http=True, revisions=[MODERN])
+@keeps("progress_increases", http=True, revisions=[MODERN])
+@keeps("progress_stops_at_response", http=True, revisions=[MODERN])
+def two_clients_share_a_token(t):
+    work(t.open(), id=7)
+    first = t.exchange
+    work(t, id=7)
+    report(t, 5, exchange=first)
+    report(t, 1).result(DONE)
+    report(t, 6, exchange=first)
+
+
+@breaks("progress_token_was_given", says='"1"')
+@breaks("progress_token_was_given", http=True, revisions=[*STREAMABLE, MODERN])
+def token_changes_type(t):
+    report(work(t.open(), 1), 1, "1").result(DONE)
+
+
+@keeps("progress_token_was_given")
+@keeps("progress_increases")
+@keeps("progress_stops_at_response")
+def steady_progress(t):
+    report(report(work(t.open()), 0), 0.5).result(DONE)
+
+
+@breaks("progress_increases", says="stayed at 1")
+def progress_repeats(t):
+    report(report(work(t.open()), 1), 1.0).result(DONE)
+
+
+@breaks("progress_increases", says="fell from 2 to 1")
+@breaks("progress_increases", http=True, revisions=[*STREAMABLE, MODERN])
+def progress_falls(t):
+    report(report(work(t.open()), 2), 1).result(DONE)
+
+
+@breaks("progress_increases", revisions=LEGACY)
+def progress_of_the_client_falls(t):
+    t.open().server_request("roots/list", {"_meta": {"progressToken": "t"}})
+    for value in (2, 1):
+        t.notify("notifications/progress", {"progressToken": "t", "progress": value})
+
+
+@keeps("progress_increases")
+def progress_restarts_with_a_new_request(t):
+    report(report(work(t.open()), 1), 2).result(DONE)
+    report(work(t), 1).result(DONE)
+
+
+@breaks("progress_stops_at_response")
+def progress_after_the_response(t):
+    report(work(t.open()).result(DONE), 1)
+
+
+@silent("progress_stops_at_response", http=True, revisions=STREAMABLE)
+def progress_on_another_stream_is_in_no_order(t):
+    t.open().http_request("GET").http_response(media=SSE)
+    listening = t.exchange
+    report(work(t).result(DONE), 1, exchange=listening)
+
+
+@silent("progress_stops_at_response", http=True, revisions=STREAMABLE)
+def progress_on_an_unknown_stream_is_in_no_order(t):
+    progress_on_another_stream_is_in_no_order(t)
+    unnumbered(t)

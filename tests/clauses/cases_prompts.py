@@ -1,0 +1,73 @@
+from tests.clauses.cases import breaks, keeps, silent
+
+REVIEW = {"name": "review", "arguments": [{"name": "diff", "required": True}, {"name": "tone"}]}
+SERVED = {"messages": []}
+
+
+def listed(t):
+    return t.open().call("prompts/list", result={"prompts": [REVIEW]})
+
+
+def get(t, name="review", **arguments):
+    return t.request("prompts/get", {"name": name, "arguments": arguments})
+
+
+def complete(t, name="review", **members):
+    params = {"ref": {"type": "ref/prompt", "name": name}, "argument": {"name": "a", "value": ""}}
+    return t.request("completion/complete", params, **members)
+
+
+@breaks("bad_prompt_request_gets_invalid_params", says="unknown prompt")
+def unknown_prompt_gets_code_zero(t):
+    get(t.open(), "nope").error(0, "Unknown prompt: nope")
+
+
+@breaks("bad_prompt_request_gets_invalid_params", says="required argument")
+def missing_argument_is_an_internal_error(t):
+    get(listed(t)).error(-32603)
+
+
+@keeps("bad_prompt_request_gets_invalid_params")
+@keeps("prompt_arguments_are_validated")
+def missing_argument_is_refused(t):
+    get(listed(t), tone="dry").error(-32602)
+
+
+@silent("bad_prompt_request_gets_invalid_params")
+def sound_request_fails_inside(t):
+    get(listed(t), diff="").error(-32603)
+
+
+@breaks("prompt_arguments_are_validated", says='"diff"')
+def missing_argument_is_overlooked(t):
+    get(listed(t), tone="dry").result(SERVED)
+
+
+@silent("prompt_arguments_are_validated")
+def prompt_was_never_listed(t):
+    get(t.open()).result(SERVED)
+
+
+@breaks("bad_completion_request_gets_its_code", says="unknown prompt")
+def completing_an_unknown_prompt_fails_inside(t):
+    complete(listed(t), "nope", deliberate=True).error(-32603)
+
+
+@breaks("bad_completion_request_gets_its_code", says="not error -32601")
+def unoffered_completion_fails_inside(t):
+    complete(t.open(server={"prompts": {}}), deliberate=True).error(-32603)
+
+
+@keeps("bad_completion_request_gets_its_code")
+def completing_an_unknown_prompt_is_refused(t):
+    complete(listed(t), "nope", deliberate=True).error(-32602)
+
+
+@breaks("completion_has_at_most_100_values", says="101")
+def too_many_values(t):
+    complete(listed(t)).result({"completion": {"values": [str(n) for n in range(101)]}})
+
+
+@keeps("completion_has_at_most_100_values")
+def as_many_values_as_allowed(t):
+    complete(listed(t)).result({"completion": {"values": [str(n) for n in range(100)]}})

@@ -1,0 +1,126 @@
+from mcp_trace.revisions import MODERN
+from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
+
+GONE = "note://gone"
+
+
+def resources(t, *uris):
+    return t.call("resources/list", result={"resources": [{"uri": u, "name": "n"} for u in uris]})
+
+
+def templates(t, *patterns):
+    listed = [{"uriTemplate": pattern, "name": "n"} for pattern in patterns]
+    return t.call("resources/templates/list", result={"resourceTemplates": listed})
+
+
+def prompts(t, *names):
+    return t.call("prompts/list", result={"prompts": [{"name": name} for name in names]})
+
+
+def read(t, uri=GONE, **members):
+    return t.request("resources/read", {"uri": uri}, **members)
+
+
+def list_cases(feature, listing):
+    served, announced = f"declared_{feature}_are_listed", f"{feature[:-1]}_changes_are_announced"
+
+    @breaks(served)
+    def declared_but_unknown(t):
+        t.open().request(f"{feature}/list").error(-32601)
+
+    @keeps(served)
+    def empty_list(t):
+        listing(t.open())
+
+    @silent(served)
+    def never_discovered(t):
+        t.request(f"{feature}/list").error(-32601)
+
+    def change(t):
+        t.open()
+        if t.modern:
+            wanted = {f"{feature}ListChanged": True}
+            acknowledge(listen(t, wanted), wanted)
+        return listing(listing(t, "note:a"), "note:a", "note:b")
+
+    @breaks(announced)
+    def silent_change(t):
+        change(t).close(by="client")
+
+    @keeps(announced)
+    def late_announcement(t):
+        deliver(change(t), f"{feature}/list_changed", "sub" if t.modern else None)
+
+    @silent(announced)
+    def recording_stops_at_the_change(t):
+        change(t)
+
+    @silent(announced, revisions=[MODERN])
+    def nobody_subscribed(t):
+        listing(listing(t.open()), "note:a").close(by="client")
+
+
+list_cases("resources", resources)
+list_cases("prompts", prompts)
+
+
+@breaks("resource_uri_is_well_formed", says="no scheme")
+def bare_path(t):
+    resources(t.open(), "/notes/today.txt")
+
+
+@breaks("resource_uri_is_well_formed", says="percent-encoded")
+def space_in_a_custom_uri(t):
+    resources(t.open(), "note://my notes")
+
+
+@breaks("resource_uri_is_well_formed", says="my_notes")
+def underscore_in_the_scheme_of_a_template(t):
+    templates(t.open(), "my_notes://{id}")
+
+
+@keeps("resource_uri_is_well_formed")
+def unusual_uris(t):
+    resources(t.open(), "urn:isbn:1", "git+ssh://host/a%20b", "file:///café.txt")
+    templates(t, "{+uri}", "note://{id}{?a,b}")
+
+
+@breaks("missing_resource_gets_not_found", says="error 0")
+@breaks("missing_resource_gets_invalid_params", says="error 0")
+def missing_resource_gets_code_zero(t):
+    read(t.open()).error(0, f"Unknown resource: {GONE}")
+
+
+@breaks("missing_resource_gets_not_found", says="a result")
+@breaks("missing_resource_gets_invalid_params", says="a result")
+def made_up_resource_is_served(t):
+    read(resources(t.open(), "note://a"), deliberate=True)
+    t.result({"contents": [{"uri": GONE, "text": "Not found"}]})
+
+
+@keeps("missing_resource_gets_not_found")
+@keeps("missing_resource_gets_invalid_params")
+def missing_resource_gets_its_code(t):
+    read(t.open()).error(-32602 if t.modern else -32002, "Resource not found")
+
+
+@silent("missing_resource_gets_not_found")
+@silent("missing_resource_gets_invalid_params")
+def reading_fails_inside(t):
+    read(t.open()).error(-32603, f"Error reading resource {GONE}: database driver not found")
+
+
+@breaks("missing_resource_is_not_empty_contents")
+def unlisted_resource_is_empty(t):
+    read(resources(t.open(), "note://a")).result({"contents": []})
+
+
+@keeps("missing_resource_is_not_empty_contents")
+def resource_with_empty_text(t):
+    read(t.open()).result({"contents": [{"uri": GONE, "text": ""}]})
+
+
+@silent("missing_resource_is_not_empty_contents")
+def listed_resource_is_empty(t):
+    read(resources(t.open(), "note://a"), "note://a").result({"contents": []})

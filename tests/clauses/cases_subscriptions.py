@@ -1,0 +1,103 @@
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import META
+
+TAG = f"{META}subscriptionId"
+TOOLS = {"toolsListChanged": True}
+
+
+def listen(t, wanted=TOOLS, id="sub"):
+    return t.request("subscriptions/listen", {"notifications": wanted}, id=id)
+
+
+def deliver(t, kind="tools/list_changed", id="sub", **params):
+    tag = {} if id is None else {"_meta": {TAG: id}}
+    return t.server_notify(f"notifications/{kind}", params | tag)
+
+
+def acknowledge(t, agreed=TOOLS, id="sub"):
+    return deliver(t, "subscriptions/acknowledged", id, notifications=agreed)
+
+
+def finish(t, id="sub", **members):
+    return t.result({"_meta": {TAG: id}, **members}, id="sub")
+
+
+def on_both_transports(expect, check, **options):
+    return lambda case: expect(check, **options)(expect(check, http=True, **options)(case))
+
+
+@on_both_transports(keeps, "notification_names_its_subscription")
+@on_both_transports(keeps, "notification_was_subscribed_to")
+@on_both_transports(keeps, "subscription_is_acknowledged_first")
+@on_both_transports(keeps, "subscription_ends_gracefully")
+def whole_subscription(t):
+    finish(deliver(acknowledge(listen(t.open()))))
+
+
+@on_both_transports(breaks, "notification_names_its_subscription", says="has no")
+def untagged(t):
+    deliver(acknowledge(listen(t.open())), id=None)
+
+
+@on_both_transports(breaks, "notification_names_its_subscription", says='"7"')
+def tag_changes_type(t):
+    deliver(acknowledge(listen(t.open(), id=7), id="7"), id=7)
+
+
+@on_both_transports(breaks, "notification_was_subscribed_to", says="promptsListChanged")
+def kind_outside_the_filter(t):
+    deliver(acknowledge(listen(t.open())), "prompts/list_changed")
+
+
+@breaks("notification_was_subscribed_to", says="no subscription")
+def change_with_no_subscription(t):
+    deliver(t.open(), id=None)
+
+
+@keeps("notification_was_subscribed_to")
+def update_of_a_sub_resource(t):
+    wanted = {"resourceSubscriptions": ["file:///notes"]}
+    acknowledge(listen(t.open(), wanted), wanted)
+    deliver(t, "resources/updated", uri="file:///notes/today.txt")
+
+
+@silent("notification_was_subscribed_to")
+def notification_crosses_the_reuse_of_an_id(t):
+    acknowledge(listen(t.open())).notify("notifications/cancelled", {"requestId": "sub"})
+    deliver(listen(t, {"promptsListChanged": True}))
+
+
+@on_both_transports(breaks, "subscription_is_acknowledged_first")
+def change_before_the_acknowledgment(t):
+    acknowledge(deliver(listen(t.open())))
+
+
+@keeps("subscription_is_acknowledged_first")
+def another_subscription_comes_between(t):
+    listen(acknowledge(listen(t.open())), id="second")
+    acknowledge(deliver(t), id="second")
+
+
+@breaks("subscription_ends_gracefully", says="delivered")
+def closing_result_with_data(t):
+    finish(acknowledge(listen(t.open())), delivered=7)
+
+
+@breaks("subscription_ends_gracefully", says="other")
+def closing_result_names_another(t):
+    finish(acknowledge(listen(t.open())), id="other")
+
+
+@breaks("subscription_ends_gracefully", http=True, says="without answering")
+def stream_closed_with_no_result(t):
+    acknowledge(listen(t.open())).close()
+
+
+@silent("subscription_ends_gracefully", http=True)
+def client_leaves_first(t):
+    acknowledge(listen(t.open())).close(by="client").close()
+
+
+@silent("subscription_ends_gracefully", http=True)
+def connection_drops(t):
+    acknowledge(listen(t.open())).close(event="transport-abort")
