@@ -109,7 +109,7 @@ def server_cancels_a_subscription(t):
 
 @keeps("ping_gets_empty_result")
 def ping_with_only_metadata(t):
-    t.open().call("ping", result={"_meta": {"example.com/load": 1}})
+    t.open().call("ping", result={"_meta": {"com.example/load": 1}})
 
 
 @breaks("ping_gets_empty_result", says="-32601")

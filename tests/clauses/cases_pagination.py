@@ -4,7 +4,9 @@ from tests.traces import ABSENT
 
 
 def page(t, cursor=ABSENT, following=ABSENT, **members):
-    return t.call("tools/list", {"cursor": cursor}, {"tools": [], "nextCursor": following} | members)
+    return t.call(
+        "tools/list", {"cursor": cursor}, {"tools": [], "nextCursor": following} | members
+    )
 
 
 def invent(t, **members):

@@ -57,9 +57,9 @@ def note_cancellation(cancel: Notification, cancellations: Cancellations) -> Non
 @remember(on=stream_end("POST", by=CLIENT))
 def note_closed_stream(end: StreamEnd, cancellations: Cancellations) -> None:
     asked = end.exchange.message
-    if end.session.is_modern and type(asked) is Request and not asked.answered:
-        if end.exchange.end is None:
-            cancellations.latest[SERVER] = asked
+    is_first_end = end.session.is_modern and end.exchange.end is None
+    if is_first_end and type(asked) is Request and not asked.answered:
+        cancellations.latest[SERVER] = asked
 
 
 def _admits_cancellation(sent: Subject, asked: Request) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.features.streams import SideStreams, is_running, stream_owner
+from mcp_trace.checks.base.history import History
+from mcp_trace.checks.features.streams import is_running, stream_owner
 from mcp_trace.checks.listeners import notification, request
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
@@ -132,7 +133,7 @@ def progress_token_was_given(progress: Notification, tokens: Tokens) -> Verdict:
     return Problem(text, _IN_NOTIFICATION, SESSION)
 
 
-def _follows(progress: Notification, earlier: Exchange | None, streams: SideStreams) -> bool:
+def _follows(progress: Notification, earlier: Exchange | None, history: History) -> bool:
     """It was surely sent after what the same party had sent on `earlier`."""
     session, exchange = progress.session, progress.exchange
     if session.is_stdio:
@@ -145,11 +146,11 @@ def _follows(progress: Notification, earlier: Exchange | None, streams: SideStre
         return True
     if exchange is not None and exchange.numbered:
         return exchange is earlier
-    return not streams.any_opened
+    return not history.has_listened
 
 
 @check(on=notification(PROGRESS), needs=Evidence.ORDER)
-def progress_increases(progress: Notification, tokens: Tokens, streams: SideStreams) -> Verdict:
+def progress_increases(progress: Notification, tokens: Tokens, history: History) -> Verdict:
     value, asked = progress.params.get("progress"), tokens.owner(progress)
     if asked is None or (type(value) is not int and type(value) is not float):
         return None
@@ -163,8 +164,8 @@ def progress_increases(progress: Notification, tokens: Tokens, streams: SideStre
         return OK
     is_repeat = value == last.value
     # No reordering explains a repeat, though a replay does.
-    is_plain_repeat = is_repeat and progress.sender == SERVER and not streams.any_resumed
-    if not (is_plain_repeat or _follows(progress, last.exchange, streams)):
+    is_plain_repeat = is_repeat and progress.sender == SERVER and not history.has_resumed
+    if not (is_plain_repeat or _follows(progress, last.exchange, history)):
         return None
     change = "stayed at" if is_repeat else f"fell from {quote(last.value)} to"
     text = f"Progress {change} {quote(value)}; each notification must raise it."
@@ -172,15 +173,13 @@ def progress_increases(progress: Notification, tokens: Tokens, streams: SideStre
 
 
 @check(on=notification(PROGRESS), needs=Evidence.ORDER)
-def progress_stops_at_response(
-    progress: Notification, tokens: Tokens, streams: SideStreams
-) -> Verdict:
+def progress_stops_at_response(progress: Notification, tokens: Tokens, history: History) -> Verdict:
     asked = tokens.owner(progress)
     if asked is None or _may_be_task(asked):
         return None
     if not asked.answered:
         return OK
-    if not _follows(progress, asked.exchange if progress.sender == SERVER else None, streams):
+    if not _follows(progress, asked.exchange if progress.sender == SERVER else None, history):
         return None
     text = f"Progress was reported for a {quote(asked.method)} request after its response."
     return Problem(text, _IN_NOTIFICATION, _reporter(asked), see=asked)

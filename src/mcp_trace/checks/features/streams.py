@@ -1,24 +1,7 @@
 """What a trace shows about the stream that a notification travelled on."""
 
-from mcp_trace.checks.listeners import http_request
-from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import CLIENT, HttpRequest, Notification, Request
-
-
-class SideStreams(Memo):
-    """Streams opened with GET, whose messages are in no order with those of a POST."""
-
-    def __init__(self) -> None:
-        self.any_opened = False
-        self.any_resumed = False
-        """The server may be sending a message for the second time."""
-
-
-@remember(on=http_request("GET"))
-def note_side_stream(get: HttpRequest, streams: SideStreams) -> None:
-    streams.any_opened = True
-    streams.any_resumed |= get.headers is None or "last-event-id" in get.headers
+from mcp_trace.session.subjects import CLIENT, Notification, Request
 
 
 def stream_owner(sent: Notification) -> Request | None:

@@ -105,10 +105,10 @@ def notification_names_its_subscription(sent: Notification, known: Subscriptions
             return OK
     elif tag is not None and wire_key(tag) in known.by_id:
         return OK
-    elif not _knows_every_subscription(sent, known):
-        return None
-    elif sent.method != _ACKNOWLEDGED and sent.method not in known.requested:
-        return None
+    else:
+        needs_tag = sent.method == _ACKNOWLEDGED or sent.method in known.requested
+        if not (needs_tag and _knows_every_subscription(sent, known)):
+            return None
     if tag is None:
         text = f"{quote(sent.method)} belongs to a subscription but has no {SUBSCRIPTION_ID}."
     else:
