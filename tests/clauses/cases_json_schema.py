@@ -70,3 +70,8 @@ def negative_length(t):
 def keywords_as_names_and_as_data(t):
     inner = {"properties": {"type": {}, "$ref": {}}, "default": {"type": 1, "$ref": "#/none"}}
     taking(t, inner, "outputSchema")
+
+
+@breaks("input_schema_is_valid", says='`inputSchema.properties.n.type[1]` is "nil"')
+def unknown_type_in_a_list(t):
+    taking(t, {"type": ["string", "nil"]})

@@ -131,3 +131,14 @@ def test_no_reference_reaches_the_disk_or_the_network(tmp_path, place):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_misfit_too_costly_to_explain_is_still_a_misfit():
+    path, words = verdict({"anyOf": [{"type": "null"}] * 400}, [{"a": 1}] * 20_000)
+    assert (path, words) == ((), "is too large to tell which member is at fault")
+
+
+def test_a_misfit_in_a_long_result_is_found():
+    row = {"properties": {key: {"anyOf": [{"type": "string"}, {"type": "null"}]} for key in "abc"}}
+    rows = [dict.fromkeys("abc")] * 3000 + [{"b": 1}]
+    assert verdict({"items": row}, rows) == ((3000, "b"), "is 1, not a string or null")

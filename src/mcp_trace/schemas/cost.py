@@ -108,6 +108,44 @@ class Outline:
         return True
 
 
+def cost_of_explaining(outline: Outline, value: Any, most: int) -> int:
+    """The most values that one error may copy, counted no further than just past `most`.
+
+    An error in a union holds every error of every branch, each with a copy of its value.
+    """
+    sizes: dict[int, int] = {}
+    dearest = steps = 0
+    stack: list[tuple[Schema, Any, list[int] | None]] = [(outline.root, value, None)]
+    while stack and max(dearest, steps) <= most:
+        schema, value, bill = stack.pop()
+        if bill is not None:
+            bill[0] += _size(value, sizes) + _size(schema.get("enum"), sizes)
+            dearest = max(dearest, bill[0])
+        union = bill or [0]
+        for keyword, child in outline.applied(schema):
+            subjects = _subjects(schema, keyword, value)
+            payer = union if keyword[0] in ("anyOf", "oneOf") else bill
+            stack += zip(repeat(child), subjects, repeat(payer))
+            if (steps := steps + len(subjects)) > most:
+                break
+    return max(dearest, steps)
+
+
+def _size(value: Any, known: dict[int, int]) -> int:
+    if type(value) is str:
+        return 1 + len(value) // 100
+    if type(value) not in (dict, list):
+        return 1
+    if id(value) not in known:
+        items = [*value, *value.values()] if type(value) is dict else value
+        known[id(value)] = 1 + sum(_size(item, known) for item in items)
+    return known[id(value)]
+
+
+def size_of(value: Any) -> int:
+    return _size(value, {})
+
+
 def values_in(value: Any) -> Iterator[Any]:
     stack = [value]
     while stack:

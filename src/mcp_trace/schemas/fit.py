@@ -8,13 +8,16 @@ from typing import Any, Final, Literal
 from jsonschema_rs import ValidationError
 
 from mcp_trace.schemas import dialects, validity
-from mcp_trace.schemas.cost import Outline, Unbounded, values_in
+from mcp_trace.schemas.cost import Outline, Unbounded, cost_of_explaining, values_in
 from mcp_trace.schemas.dialects import DEFAULT, Dialect
 from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
 from mcp_trace.schemas.walk import Schema
 
 _MOST_REFUSALS: Final = 10
 """After this many values that were too costly, a schema is given up."""
+_ALLOWANCE: Final = 250_000
+_CHEAP: Final = 2000
+"""Finding the member at fault is free up to this cost; past it, it draws on the allowance."""
 _ANNOTATIONS: Final = ("$schema", "contentEncoding", "contentMediaType")
 """The library would act on these: the first picks a dialect, the others fail values in draft-07."""
 _INVERTING: Final = ("not", "if", "oneOf", "contains")
@@ -32,6 +35,7 @@ class Fitter:
         self._validators = [compile_schema(schema, dialect) for dialect in valid_in]
         self._is_valid = self._validators[0].is_valid
         self._refusals = 0
+        self._allowance = _ALLOWANCE
 
     def check(self, value: Any) -> Misfit | Literal[True] | None:
         """True when the value fits, and None when that cannot be told."""
@@ -57,8 +61,13 @@ class Fitter:
         if any(type(item) is float and not math.isfinite(item) for item in values_in(value)):
             return None  # the library would read it as null
         plain = encodable(value)
-        if any(validator.is_valid(plain) for validator in self._validators[1:]):
+        if any(validator.is_valid(plain) for validator in self._validators):
             return True
+        most = max(self._allowance, _CHEAP)
+        if (cost := cost_of_explaining(self._outline, plain, most)) > _CHEAP:
+            self._allowance -= cost
+        if cost > most:
+            return Misfit((), value, "", None)
         try:
             self._validators[0].validate(plain)
         except ValidationError as error:

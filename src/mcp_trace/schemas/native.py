@@ -51,6 +51,8 @@ class Misfit(NamedTuple):
             return "is required but missing"
         if self.keyword in ("additionalProperties", "unevaluatedProperties", "falseSchema"):
             return "is not allowed"
+        if not self.keyword:
+            return "is too large to tell which member is at fault"
         found = f"is {quote(self.found)}"
         if self.keyword == "type":
             return f"{found}, not {' or '.join(_TYPES.get(t, f'a {t}') for t in self.demand)}"
@@ -108,7 +110,7 @@ def _intended(error: ValidationError) -> ValidationError:
     while isinstance(error.kind, kinds.AnyOf | kinds.OneOfNotValid):
         depth = len(error.instance_path)
         branches = [errors for errors in error.kind.context if errors]
-        for rules_out in (_is_other_type, _is_other_tag):
+        for rules_out in (_is_other_type, _is_other_value, _is_other_tag):
             left = [errors for errors in branches if not any(rules_out(e, depth) for e in errors)]
             branches = left or branches
         if len(branches) != 1:
@@ -131,8 +133,12 @@ def _is_other_type(error: ValidationError, depth: int) -> bool:
     return error.kind.name == "type" and len(error.instance_path) == depth
 
 
+def _is_other_value(error: ValidationError, depth: int) -> bool:
+    return error.kind.name in ("const", "enum") and len(error.instance_path) == depth
+
+
 def _is_other_tag(error: ValidationError, depth: int) -> bool:
-    return error.kind.name in ("const", "enum") and len(error.instance_path) <= depth + 1
+    return _is_other_value(error, depth + 1)
 
 
 def _is_reported_as(key: str, step: str) -> bool:

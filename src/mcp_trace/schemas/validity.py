@@ -5,14 +5,18 @@ from functools import cache
 from itertools import islice
 from typing import Final
 
-from jsonschema_rs import Validator
+from jsonschema_rs import ValidationError, Validator
 
 from mcp_trace.schemas import walk
+from mcp_trace.schemas.cost import size_of
 from mcp_trace.schemas.dialects import DRAFT_4, Dialect, declared
 from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
 from mcp_trace.schemas.walk import Path, Schema
 
 _MOST_ERRORS: Final = 200
+_SMALL: Final = 4000
+"""Past this size only the first fault is sought, since the library makes all errors at once."""
+_MOST_COPIED: Final = 500_000
 
 
 @cache
@@ -22,14 +26,15 @@ def _meta_validator(dialect: Dialect) -> Validator:
 
 
 def faults(schema: Schema, dialect: Dialect) -> list[Misfit] | None:
-    """One for each place at fault; None when the schema is nested too deeply to tell."""
+    """One for each place at fault; None when the schema is too large or deep to tell."""
     try:
-        errors = _meta_validator(dialect).iter_errors(encodable(schema))
-        found = [misfit(error, schema) for error in islice(errors, _MOST_ERRORS)]
+        plain = encodable(schema)
+        if _meta_validator(dialect).is_valid(plain):
+            return []
+        size = size_of(plain)
+        found = [misfit(error, schema) for error in _errors(plain, dialect, size)]
     except (ValueError, RecursionError):
         return None
-    if not found:
-        return found
     foreign = [
         path
         for path, inner in walk.subschemas(schema)
@@ -40,7 +45,20 @@ def faults(schema: Schema, dialect: Dialect) -> list[Misfit] | None:
         is_foreign = any(fault.path[: len(path)] == path for path in foreign)
         if not is_foreign and not _is_only_advised(fault, dialect):
             by_place.setdefault(fault.path, fault)
-    return list(by_place.values())
+    return list(by_place.values()) if by_place or (found and size <= _SMALL) else None
+
+
+def _errors(schema: Schema, dialect: Dialect, size: int) -> Iterator[ValidationError]:
+    depth = max(len(path) for path, _ in walk.subschemas(schema))
+    if size * depth > _MOST_COPIED:
+        return
+    if size <= _SMALL:
+        yield from islice(_meta_validator(dialect).iter_errors(schema), _MOST_ERRORS)
+        return
+    try:
+        _meta_validator(dialect).validate(schema)
+    except ValidationError as error:
+        yield error
 
 
 def _is_only_advised(fault: Misfit, dialect: Dialect) -> bool:
