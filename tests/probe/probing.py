@@ -62,7 +62,7 @@ class Probed:
         ]
 
     def called(self):
-        return {p["name"] for p in self.sent("tools/call") + self.sent("tools/call", True)}
+        return {p["name"].lower() for p in self.sent("tools/call") + self.sent("tools/call", True)}
 
     def received(self):
         return json.dumps([event["payload"] for event in self.messages("server")])

@@ -82,6 +82,8 @@ class Server:
                 return result(tools=[], nextCursor=f"{cursor}+")
             return result(**PAGES[cursor]) if cursor in PAGES else error(-32602, "Bad cursor.")
         if method == "tools/call":
+            if not params["name"].islower():
+                return error(-32602, "No such tool.")
             if params["name"] == "look" and "word" not in params["arguments"]:
                 return result(content=[{"type": "text", "text": "No word."}], isError=True)
             seen = {name: os.environ[name] for name in os.environ if name.startswith("PROBE_TEST")}

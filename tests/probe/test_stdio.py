@@ -46,13 +46,15 @@ def test_a_server_that_echoes_any_version_is_still_judged(tmp_path):
 @pytest.mark.parametrize("quirk", ["ignore=server/discover", "die-at=server/discover"])
 def test_an_older_server_may_ignore_discovery_or_die_of_it(tmp_path, quirk):
     probed = probe(tmp_path, *HASTY, *scripted(quirk, "only=2025-11-25"))
-    assert (probed.exit_code, probed.revisions, probed.timeouts) == (0, ["2025-11-25"], [])
+    assert (probed.exit_code, probed.report["findings"], probed.timeouts) == (0, [], [])
+    assert "look" in probed.called()
     assert probed.stderr == ""
 
 
 def test_an_empty_result_for_any_method_does_not_make_a_server_stateless(tmp_path):
     probed = probe(tmp_path, *scripted("catch-all", "only=2025-11-25"))
-    assert probed.revisions == ["2025-11-25"]
+    assert len(probed.sent("server/discover")) == 1
+    assert probed.sent("tools/list")[0] == {}
 
 
 def test_a_server_that_must_be_stateless_fails_by_refusing_discovery(tmp_path):

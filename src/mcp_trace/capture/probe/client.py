@@ -171,7 +171,7 @@ class Client:
 
     async def cancel(self, call: Call) -> None:
         """Cancel a request in the way that its revision and transport prescribe."""
-        if not call.is_open:
+        if call.response is not None or call.abandoned:
             return
         call.abandoned = True
         if self.stateless and self.http:

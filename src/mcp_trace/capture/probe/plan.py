@@ -44,6 +44,7 @@ def full_plan(visit: Visit) -> Iterator[Step]:
     yield Step("unsubscribing", notifications.unsubscribe)
     yield from _interruptions(visit, plain)
     yield Step("a call without its arguments", tools.call_without_arguments, (plain,))
+    yield Step("an unknown tool", tools.call_in_other_case, (plain,))
     yield from refusals(visit)
     if streamable:
         yield from http_refusals(visit, plain)

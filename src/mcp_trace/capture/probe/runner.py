@@ -206,10 +206,10 @@ class _Runner:
             if refused.is_from_older_era:
                 self._keep_link = not await client.until(_EXIT_SECONDS, flight.over)
         elif accepted == [STATELESS] and not client.stateless:
-            # Shows the judge that this process, too, is a server of the newer era.
+            # Out of turn, but it shows the judge that this process is of the newer era too.
             client.answers.revision = STATELESS
             client.answers.capabilities = full_capabilities(STATELESS)
-            await client.request("server/discover")
+            await client.request("server/discover", deliberate=True)
 
     async def _reopen(self, session: AsyncExitStack, visit: Visit, offer: Json | None) -> None:
         try:

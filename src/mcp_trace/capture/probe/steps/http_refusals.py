@@ -28,7 +28,6 @@ def http_refusals(visit: Visit, tools: list[Tool]) -> Iterator[Step]:
     if visit.revision >= "2025-06-18":
         unsupported = {VERSION_HEADER: UNSUPPORTED_VERSION}
         yield refusal("an unsupported version header", method, headers=unsupported)
-        yield refusal("no version header", method, headers={VERSION_HEADER: None})
     if visit.client.http and visit.client.http.session_id:
         yield refusal("no session ID", method, headers={SESSION_HEADER: None})
         yield Step("a notification with no session ID", _notify_without_session)

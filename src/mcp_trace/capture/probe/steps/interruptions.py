@@ -45,18 +45,18 @@ async def cancel_nothing(visit: Visit) -> None:
 async def resume_stream(visit: Visit, tool: Tool) -> None:
     """Drop a call's stream and ask for the rest, which the server may replay or not."""
     client = visit.client
-    call = await _under_way(visit, tool)
-    wait = min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS) + 1
+    seconds = min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS)
+    call = await _under_way(visit, tool, seconds / 2)
     if client.http and call.is_open and call.flight.event_id:
         call.flight.hang_up()
         await client.check_alive(visit.settings.patience)  # traffic that must not be replayed
         call.flight = client.http.ask("GET", {"last-event-id": call.flight.event_id})
-    await client.wait(call, wait)
+    await client.wait(call, seconds + 1)
     await client.cancel(call)
     call.flight.hang_up()
 
 
-async def _under_way(visit: Visit, tool: Tool) -> Call:
+async def _under_way(visit: Visit, tool: Tool, seconds: float = _UNDER_WAY_SECONDS) -> Call:
     call = visit.client.start("tools/call", tool.params, progress=True)
-    await visit.client.wait(call, _UNDER_WAY_SECONDS, call.stirred)
+    await visit.client.wait(call, seconds, call.stirred)
     return call

@@ -2,6 +2,7 @@
 
 import difflib
 import time
+from collections import Counter
 from typing import Final, NamedTuple
 
 from mcp_trace.capture.probe.protocol import CAPABILITIES_KEY, LOG_LEVEL_KEY, Json, as_list
@@ -119,6 +120,18 @@ async def retry_without_input(visit: Visit, tool: Tool) -> None:
     if retry and "inputResponses" in retry:
         params: Json = tool.params | retry | {"inputResponses": {}}
         await await_answer(client, client.start("tools/call", params, deliberate=True))
+
+
+async def call_in_other_case(visit: Visit, tools: list[Tool]) -> None:
+    """An unknown name that, if the server runs it all the same, leads to a read-only tool."""
+    spellings = Counter(name.casefold() for name in visit.notebook.listed)
+    for tool in tools:
+        other = tool.name.swapcase()
+        is_unknown = other != tool.name and spellings[other.casefold()] == 1
+        if tool.read_only and is_unknown and is_quick(visit, tool):
+            call = visit.client.start("tools/call", tool.params | {"name": other}, deliberate=True)
+            await await_answer(visit.client, call)
+            return
 
 
 async def call_without_arguments(visit: Visit, tools: list[Tool]) -> None:
