@@ -2,9 +2,18 @@
 
 from typing import Final
 
+from mcp_trace.checks.client.asks import (
+    CAPABILITY_FOR,
+    ELICITATION,
+    ROOTS,
+    SAMPLING,
+    Asking,
+    asking,
+    asks_in,
+)
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named
 from mcp_trace.session.subjects import CLIENT, SERVER, Json, Notification, Request, Result
 
 _TOOLS: Final = ("tools/list", "tools/call")
@@ -82,30 +91,34 @@ def completions_capability_declared(completion: Result) -> Verdict:
     return _offered(completion, "completions")
 
 
-def _asked_of_client(asked: Request, capability: str) -> Verdict:
-    declared = declares(asked.session.client_capabilities, capability)
-    if declared is not False:
-        return declared
-    return Problem(
-        f"The server sent {asked.method} to a client that did not declare {capability}.",
-        thing=SESSION,
-        see=asked.session.initialize,
-    )
+def _asked_of_client(subject: Asking, method: str) -> Verdicts:
+    capability = CAPABILITY_FOR[method]
+    for ask in asks_in(subject, method):
+        declared = declares(ask.capabilities, capability)
+        if declared is not False:
+            yield declared
+            continue
+        yield Problem(
+            f"The server sent {method} to a client that did not declare {capability}.",
+            at=ask.at and f"{ask.at}/method",
+            thing=SESSION,
+            see=subject.request if isinstance(subject, Result) else subject.session.initialize,
+        )
 
 
-@check(on=request("sampling/createMessage", by=SERVER))
-def sampling_capability_declared(asked: Request) -> Verdict:
-    return _asked_of_client(asked, "sampling")
+@check(on=asking(SAMPLING))
+def sampling_capability_declared(subject: Asking) -> Verdicts:
+    return _asked_of_client(subject, SAMPLING)
 
 
-@check(on=request("roots/list", by=SERVER))
-def roots_capability_declared(asked: Request) -> Verdict:
-    return _asked_of_client(asked, "roots")
+@check(on=asking(ROOTS))
+def roots_capability_declared(subject: Asking) -> Verdicts:
+    return _asked_of_client(subject, ROOTS)
 
 
-@check(on=request("elicitation/create", by=SERVER))
-def elicitation_capability_declared(asked: Request) -> Verdict:
-    return _asked_of_client(asked, "elicitation")
+@check(on=asking(ELICITATION))
+def elicitation_capability_declared(subject: Asking) -> Verdicts:
+    return _asked_of_client(subject, ELICITATION)
 
 
 def _asked_of_server(asked: Request, *path: str) -> Verdict:

@@ -1,0 +1,85 @@
+"""When a server may say that it needs input, and what it then says."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import REQUEST_METHODS, kind_of
+from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input, target_of
+from mcp_trace.checks.listeners import error, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.session.subjects import SERVER, Error, Result, as_object
+
+_NOT_RETRYABLE: Final = [m for m in REQUEST_METHODS if m not in RETRYABLE and "tasks/" not in m]
+"""An extension decides for its own methods."""
+
+
+@check(
+    on=[
+        result(*_NOT_RETRYABLE, by=SERVER),
+        result(*RETRYABLE, by=SERVER, having=("inputRequests", "requestState")),
+    ]
+)
+def input_is_required_only_where_supported(answer: Result) -> Verdict:
+    if answer.request is None or not needs_input(answer):
+        return None
+    if answer.request.method in RETRYABLE:
+        return OK
+    return Problem(
+        f"The server answered {answer.request.method} with `input_required`, which only "
+        "tools/call, prompts/get and resources/read may get.",
+        at="/result/resultType",
+        see=answer.request,
+    )
+
+
+@check(on=result(by=SERVER, having="resultType"))
+def input_required_result_is_not_empty(answer: Result) -> Verdict:
+    outcome = answer.result
+    if outcome["resultType"] != "input_required":
+        return None
+    if "inputRequests" in outcome or "requestState" in outcome:
+        return OK
+    return Problem(
+        "The `input_required` result has neither `inputRequests` nor `requestState`.",
+        at="/result/inputRequests",
+        thing=target_of(answer.request) if answer.request else SESSION,
+    )
+
+
+@check(on=result(by=SERVER, having="inputRequests"))
+def input_request_is_of_a_known_kind(answer: Result) -> Verdicts:
+    if not needs_input(answer):
+        return
+    for key, entry in as_object(answer.result["inputRequests"]).items():
+        method = as_object(entry).get("method")
+        if type(method) is str and method in CAPABILITY_FOR:
+            yield OK
+            continue
+        if type(entry) is not dict:
+            found = f"is {kind_of(entry)}"
+        else:
+            found = "has no method" if method is None else f"has the method {quote(method)}"
+        yield Problem(
+            f"The input request {quote(key)} {found}; only elicitation/create, "
+            "sampling/createMessage and roots/list can be asked for.",
+            at=pointer("result", "inputRequests", key, "method"),
+            thing=target_of(answer.request) if answer.request else SESSION,
+        )
+
+
+@check(on=error(by=SERVER, codes=(-32021,)))
+def missing_capabilities_are_listed(refusal: Error) -> Verdict:
+    required = as_object(refusal.error.get("data")).get("requiredCapabilities")
+    if type(required) is dict and required:
+        return OK
+    if required is None:
+        found = "has no `data.requiredCapabilities`"
+    elif type(required) is dict:
+        found = "names nothing in `data.requiredCapabilities`"
+    else:
+        found = f"has {kind_of(required)} as `data.requiredCapabilities`"
+    return Problem(
+        f'Error -32021 {found}; it takes an object such as {{"elicitation": {{}}}}.',
+        at="/error/data/requiredCapabilities",
+        thing=SESSION,
+    )

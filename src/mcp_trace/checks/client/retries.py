@@ -1,0 +1,180 @@
+"""How a client retries a request that needed input, and how a server takes a short retry."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import is_preempted
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input, target_of
+from mcp_trace.checks.client.rounds import (
+    RESPONSES,
+    RETRY,
+    STATE,
+    Round,
+    Rounds,
+    is_attributable,
+    responses_in,
+    state_in,
+)
+from mcp_trace.checks.listeners import error, result
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
+
+_WHOLE: Final = Evidence.ORDER | Evidence.COMPLETE
+_SHORTEST_UNIQUE_STATE: Final = 16
+"""A shorter state, such as "step-1", may well be issued for more than one tool."""
+_OTHER_REFUSALS: Final = (-32600, -32601, -32020, -32021, -32022)
+
+
+def _lender(retry: Request, rounds: Rounds) -> tuple[str, Round] | None:
+    """The member that the retry took from another request's round, and that round."""
+    own, state, target = rounds.of(retry), state_in(retry.params), target_of(retry)
+    is_sure = retry.method not in RETRYABLE or retry.session.has(Evidence.ONE_CLIENT)
+    if not rounds.knows_every_open_round or any(each.state == state for each in own):
+        return None
+    if state is not None:
+        lender, text = rounds.by_state.get(state), retry.params[STATE]
+        is_sure = is_sure or (type(text) is str and len(text) >= _SHORTEST_UNIQUE_STATE)
+        member = STATE
+    else:
+        lenders = {rounds.by_input_key.get(key) for key in responses_in(retry)}
+        lender = lenders.pop() if len(lenders) == 1 and not own else None
+        is_sure = is_sure and lender is not None and lender.is_open
+        member = RESPONSES
+    return (member, lender) if is_sure and lender and lender.target != target else None
+
+
+@check(on=RETRY, needs=_WHOLE)
+def round_stays_with_its_request(retry: Request, rounds: Rounds) -> Verdict:
+    borrowed = _lender(retry, rounds)
+    if borrowed is None:
+        return OK if rounds.followed_by(retry) else None
+    member, lender = borrowed
+    return Problem(
+        f"This {quote(retry.method)} request carries the `{member}` that belongs to the request "
+        f"for {lender.target.kind} {quote(lender.target.name)}.",
+        at=pointer("params", member),
+        thing=SESSION,
+        see=lender.line,
+    )
+
+
+def _unmatched_round(retry: Request, rounds: Rounds) -> Round | None:
+    """The round that awaits this retry, when the retry's state is that of no round."""
+    own, state = rounds.of(retry), state_in(retry.params)
+    waiting = [each for each in own if each.is_open]
+    if not waiting or not rounds.knows_every_open_round or _lender(retry, rounds):
+        return None
+    if state is None:
+        answered = responses_in(retry).keys()
+        # Without answers it is a new call; with an earlier round's, that round sent again.
+        if not answered or any(e.state is None and e.asks.keys() & answered for e in own):
+            return None
+    elif any(each.state == state for each in own) or type(retry.params[STATE]) is not str:
+        return None
+    return next((each for each in reversed(waiting) if each.state is not None), waiting[-1])
+
+
+@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+def request_state_is_echoed(retry: Request, rounds: Rounds) -> Verdict:
+    if retry.params.get(STATE) is None:
+        return None
+    if rounds.followed_by(retry):
+        return OK
+    awaited = _unmatched_round(retry, rounds)
+    if awaited is None or awaited.state is None or awaited.is_garbled:
+        return None
+    return _state_problem("is not the one that the server sent", awaited)
+
+
+@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
+    if retry.params.get(STATE) is not None:
+        return OK if rounds.followed_by(retry) else None
+    awaited = _unmatched_round(retry, rounds)
+    if awaited is None or awaited.state is None or awaited.is_garbled:
+        return None
+    return _state_problem("is missing, though the server sent one", awaited)
+
+
+@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+def request_state_is_not_invented(retry: Request, rounds: Rounds) -> Verdict:
+    if retry.params.get(STATE) is None:
+        return OK if rounds.followed_by(retry) else None
+    awaited = _unmatched_round(retry, rounds)
+    if awaited is None or awaited.state is not None:
+        return None
+    return _state_problem("was made up: the server sent none", awaited)
+
+
+def _state_problem(how: str, awaited: Round) -> Problem:
+    text = f"The `requestState` of the retry {how}."
+    return Problem(text, pointer("params", STATE), SESSION, see=awaited.line)
+
+
+@check(on=RETRY, needs=_WHOLE)
+def retry_has_a_new_id(retry: Request, rounds: Rounds) -> Verdict:
+    followed = rounds.followed_by(retry)
+    if not followed or not is_attributable(retry):
+        return None
+    if any(each.request_key != retry.key for each in followed):
+        return OK
+    text = f"The retry has the ID {quote(retry.key)}, the same as the request that it repeats."
+    return Problem(text, "/id", SESSION, see=followed[-1].line)
+
+
+def _left_out(retry: Request, followed: list[Round]) -> list[str]:
+    """The fewest inputs that it can be said to owe. None is owed that it could not give."""
+    given = responses_in(retry)
+    shortfalls = (
+        [
+            key
+            for key, ask in each.asks.items()
+            if key not in given and declares(ask.capabilities, CAPABILITY_FOR[ask.method])
+        ]
+        for each in followed
+    )
+    return min(shortfalls, key=len, default=[])
+
+
+@check(on=RETRY, needs=_WHOLE)
+def retry_has_the_requested_inputs(retry: Request, rounds: Rounds) -> Verdict:
+    followed = rounds.followed_by(retry)
+    if not any(each.asks for each in followed) or not is_attributable(retry):
+        return None
+    if type(retry.params.get(RESPONSES, {})) is not dict:
+        return None
+    missing = _left_out(retry, followed)
+    if not missing:
+        return OK
+    return Problem(
+        f"The retry has no entry in `inputResponses` for {quote(missing)}.",
+        at=pointer("params", RESPONSES, missing[0]),
+        thing=SESSION,
+        see=followed[-1].line,
+    )
+
+
+@check(
+    on=[error(*RETRYABLE, by=SERVER), result(*RETRYABLE, by=SERVER, having="inputRequests")],
+    needs=_WHOLE,
+)
+def missing_input_is_asked_for_again(answer: Response, rounds: Rounds) -> Verdict:
+    retry = answer.request
+    if retry is None or type(retry.params.get(RESPONSES, {})) is not dict:
+        return None
+    missing = _left_out(retry, rounds.retries.get(retry.seq, []))
+    if not missing or not is_attributable(retry):
+        return None
+    if isinstance(answer, Result):
+        return OK if needs_input(answer) else None
+    if is_preempted(answer) or (isinstance(answer, Error) and answer.code in _OTHER_REFUSALS):
+        return None
+    return Problem(
+        f"A retry that left out the input {quote(missing[0])} got an error, "
+        "not a new `input_required` result.",
+        at="/error",
+        thing=target_of(retry),
+        see=retry,
+    )

@@ -1,0 +1,116 @@
+"""Which `input_required` result a retry follows. Nothing on the wire says so outright."""
+
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Final
+
+from mcp_trace.checks.client.asks import RETRYABLE, Ask, asks_in, needs_input, target_of
+from mcp_trace.checks.digests import digest
+from mcp_trace.checks.listeners import request, result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.checks.verdicts import Thing
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, SERVER, Json, Request, Result, as_object
+
+STATE: Final = "requestState"
+RESPONSES: Final = "inputResponses"
+RETRY: Final = request(by=CLIENT, having=(STATE, RESPONSES))
+_MOST_CALLS: Final = 1000
+_MOST_ALIKE: Final = 16
+
+
+@dataclass(eq=False, slots=True)
+class Round:
+    """An `input_required` result."""
+
+    target: Thing
+    request_key: Hashable
+    state: int | None
+    """The digest of its `requestState`, if it has one."""
+    asks: dict[str, Ask]
+    line: int
+    is_garbled: bool
+    """Its state is no string, so the client cannot be held to it."""
+    is_open: bool = True
+    """No retry of it has had a result."""
+
+
+class Rounds(Memo):
+    def __init__(self) -> None:
+        self._by_call: Recent[tuple[Thing, int | None], deque[Round]] = Recent(_MOST_CALLS)
+        self.by_state: Recent[int | None, Round] = Recent(_MOST_CALLS)
+        self.by_input_key: Recent[str, Round] = Recent(_MOST_CALLS)
+        self.retries: Recent[int, list[Round]] = Recent(_MOST_CALLS)
+        """By the `seq` of a retry: the rounds that it may follow."""
+        self._has_dropped = False
+
+    @property
+    def knows_every_open_round(self) -> bool:
+        return not (self._has_dropped or self._by_call.has_forgotten)
+
+    def add(self, call: Request, latest: Round) -> None:
+        identity = _identity(call)
+        alike = self._by_call.pop(identity, None) or deque(maxlen=_MOST_ALIKE)
+        self._has_dropped |= len(alike) == _MOST_ALIKE and alike[0].is_open
+        alike.append(latest)
+        self._by_call.put(identity, alike)
+        if latest.state is not None:
+            self.by_state.put(latest.state, latest)
+        for key in latest.asks:
+            self.by_input_key.put(key, latest)
+
+    def of(self, call: Request) -> list[Round]:
+        """The rounds of every call with the same method, target and arguments."""
+        return list(self._by_call.get(_identity(call), ()))
+
+    def followed_by(self, retry: Request) -> list[Round]:
+        """The open rounds that the retry may follow. It is at fault only if it fails them all."""
+        if self._has_dropped:
+            return []
+        state = state_in(retry.params)
+        fitting = [each for each in self.of(retry) if each.is_open and each.state == state]
+        answered = responses_in(retry).keys()
+        return [each for each in fitting if each.asks.keys() == answered] or fitting
+
+
+def state_in(holder: Json) -> int | None:
+    state = holder.get(STATE)
+    return None if state is None else digest(state)
+
+
+def responses_in(retry: Request) -> Json:
+    return as_object(retry.params.get(RESPONSES))
+
+
+def is_attributable(retry: Request) -> bool:
+    """With no state to go by, it may be another client's, and follow a round never recorded."""
+    return retry.params.get(STATE) is not None or retry.session.has(Evidence.ONE_CLIENT)
+
+
+def _identity(call: Request) -> tuple[Thing, int | None]:
+    return target_of(call), digest(call.params.get("arguments") or None)
+
+
+@remember(on=RETRY)
+def note_retry(retry: Request, rounds: Rounds) -> None:
+    if followed := rounds.followed_by(retry):
+        rounds.retries.put(retry.seq, followed)
+
+
+@remember(on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))])
+def note_round(answer: Result, rounds: Rounds) -> None:
+    call = answer.request
+    if call is None:
+        return
+    if rounds.retries and (followed := rounds.retries.pop(call.seq, None)):
+        still_open = [each for each in followed if each.is_open]
+        if len(still_open) == 1:  # of several, it is unknown which one is over
+            still_open[0].is_open = False
+    if needs_input(answer):
+        asks = {ask.key: ask for ask in asks_in(answer)}
+        state = state_in(answer.result)
+        is_garbled = type(answer.result.get(STATE, "")) is not str
+        line = answer.event.line
+        rounds.add(call, Round(target_of(call), call.key, state, asks, line, is_garbled))
