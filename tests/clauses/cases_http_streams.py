@@ -1,4 +1,5 @@
 from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT
 
 STREAM = "text/event-stream"
 PROGRESS = "notifications/progress"
@@ -100,7 +101,7 @@ def each_stream_counts_from_one(t):
 @keeps("event_id_is_unique", http=True)
 @keeps("stream_is_primed", http=True)
 def each_session_counts_from_one(t):
-    for session_id in ("0c9e4b7a5d1f48e2", "7d1c52e09b3f4a68"):
+    for session_id in ("0c9e4b7a5d1f48e2", "0c9e4b7a5d1f9b3f"):
         ask(t.open(session_id=session_id), "a")
         t.result(TOOLS, sse={"id": "1"}, sse_before=[{"id": "0"}])
         t.close(sse_before=[{"id": "1", "retry": 500}])
@@ -261,3 +262,17 @@ def stream_ends_with_its_session(t):
 def polling_before_its_revision(t):
     ask(t.open(), "a")
     t.close(sse_before=[{"id": "a-0"}])
+
+
+@breaks("event_id_is_unique", http=True)
+def a_new_get_stream_counts_from_one_again(t):
+    t.open()
+    for _ in range(2):
+        listen(t)
+        t.server(CHANGED, sse={"id": "1"}).close(by="client")
+
+
+@silent("stream_is_primed", http=True)
+def client_seems_older(t):
+    t.open().request("tools/list", headers={"mcp-protocol-version": ABSENT}, deliberate=True)
+    t.http_response(200, STREAM).result(TOOLS, sse={"id": "1"})

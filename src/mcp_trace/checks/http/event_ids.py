@@ -1,6 +1,6 @@
 """Event IDs name one event each, and a message travels on one stream."""
 
-from mcp_trace.checks.http.event_log import EventLog, identity, is_resuming, sse_fields
+from mcp_trace.checks.http.event_log import EventLog, Sighting, identity, is_resuming, sse_fields
 from mcp_trace.checks.http.reading import (
     RESUME_HEADER,
     STREAM,
@@ -11,7 +11,16 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.session.subjects import SERVER, Message, Request, Response, StreamEnd
+from mcp_trace.session.subjects import (
+    SERVER,
+    VERSION_HEADER,
+    Message,
+    Notification,
+    Request,
+    Response,
+    StreamEnd,
+    Subject,
+)
 
 
 @check(on=message(by=SERVER))
@@ -26,6 +35,8 @@ def stream_is_primed(sent: Message) -> Verdict:
         return None
     if any(fields.id for fields in event.sse_before or ()):
         return OK
+    if exchange.header(VERSION_HEADER) != sent.session.revision:
+        return None  # the server may take it for an older client's
     if not event.sse.id or exchange.response is None or exchange.response.media_type != STREAM:
         return None
     return Problem(
@@ -55,7 +66,9 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
         is_elsewhere = earlier.connection != event.exchange and not is_resuming(exchange)
         if own is None or earlier.identity is None:
             clashes = is_elsewhere
-        else:  # the same message again is a replay, or a broadcast
+        elif is_elsewhere:
+            clashes = not _is_broadcast(subject, earlier)
+        else:  # the same message again is a replay
             clashes = own != earlier.identity
         if clashes:
             seen = f"The event ID {quote(fields.id)} was already used in this session."
@@ -76,7 +89,7 @@ def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
         return None
     first = None
     earlier = log.ids.get(event.sse.id) if event.sse else None
-    if earlier and earlier.identity == identity(sent):
+    if earlier and _is_broadcast(sent, earlier):
         first = earlier.connection, earlier.line
     elif type(sent) is Request and sent.key in sent.session.in_flight[SERVER].requests:
         twin = sent.session.in_flight[SERVER].requests[sent.key]
@@ -107,6 +120,16 @@ def replay_keeps_to_its_stream(sent: Message) -> Verdict:
     if home is None or home.verb is None:
         return None
     return OK if home is resumed else _strayed(line)
+
+
+def _is_broadcast(sent: Subject, earlier: Sighting) -> bool:
+    """Streams that each count from 1 may by chance give equal notifications the same ID."""
+    if earlier.identity != identity(sent):
+        return False
+    if type(sent) is not Notification:
+        return True
+    verbs = (earlier.stream.verb, sent.exchange.verb if sent.exchange else None)
+    return "GET" in verbs and not earlier.stream.has_broken
 
 
 def _strayed(line: int | None) -> Problem:

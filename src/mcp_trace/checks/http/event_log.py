@@ -32,6 +32,8 @@ class Stream(Struct, eq=False):
     verb: str | None
     """Of the request that opened it; None when that was not recorded."""
     has_ids: bool = False
+    has_broken: bool = False
+    """One of its connections has ended."""
     retry: int | None = None
     answered_at: str | None = None
     closed: Event | None = None
@@ -106,6 +108,7 @@ def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
     elif is_end and exchange.end is None:
         is_orderly = subject.sender == SERVER and event.event == "transport-close"
         stream.closed = event if is_orderly else None
+        stream.has_broken = True
 
 
 @remember(on=http_request("DELETE"))

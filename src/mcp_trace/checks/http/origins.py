@@ -3,11 +3,11 @@
 from typing import Final
 
 from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success
-from mcp_trace.checks.listeners import http_response, request
+from mcp_trace.checks.listeners import http_request, http_response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.session.subjects import CLIENT, SESSION_HEADER, HttpRequest, HttpResponse, Request
+from mcp_trace.session.subjects import SESSION_HEADER, HttpRequest, HttpResponse
 
 _ORIGIN: Final = named("header", "origin")
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
@@ -20,11 +20,10 @@ class OwnOrigins(TraceMemo):
         self.seen: Recent[str, None] = Recent(100)
 
 
-@remember(on=request("initialize", "server/discover", "tools/list", by=CLIENT))
-def note_own_origin(call: Request, own: OwnOrigins) -> None:
-    origin = call.exchange.header("origin") if call.exchange else None
-    if origin is not None and not call.is_deliberate:
-        own.seen.put(origin, None)
+@remember(on=http_request("POST"))
+def note_own_origin(asked: HttpRequest, own: OwnOrigins) -> None:
+    if asked.headers and "origin" in asked.headers and not asked.is_deliberate:
+        own.seen.put(asked.headers["origin"], None)
 
 
 @check(on=http_response("POST", "GET", "DELETE"))
