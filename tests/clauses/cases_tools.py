@@ -219,3 +219,8 @@ def task_result_that_does_not_fit(t):
 @silent("result_fits_output_schema", revisions=["2025-11-25"])
 def task_handle_owes_no_structured_content(t):
     run_as_task(t, structured({"sum": 3}), tool(outputSchema=SUM))
+
+
+@breaks("result_has_its_shape", revisions=[*LEGACY[2:], MODERN], says="`content[0]` is the string")
+def bare_string_as_the_copy_is_one_fault(t):
+    returning(t, {"content": ['{"sum": 3}'], "structuredContent": {"sum": 3}})

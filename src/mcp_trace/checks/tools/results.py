@@ -15,6 +15,7 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Result, as_list
 
 _STRUCTURED: Final = "structuredContent"
+_NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
 _decode: Final = msgspec.json.Decoder().decode
 
 
@@ -98,10 +99,11 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
         return None
     has_text = False
     for block in blocks:
-        if type(block) is dict and block.get("type") == "text":
+        kind = block.get("type") if type(block) is dict else None
+        if kind not in _NOT_TEXT:  # a misshapen block may have been meant as the copy
             has_text = True
             try:
-                if _decode(block.get("text", "")) == structured:
+                if kind == "text" and _decode(block.get("text", "")) == structured:
                     return OK
             except (ValueError, TypeError, RecursionError):
                 continue
