@@ -1,4 +1,7 @@
-ARG BASE=python:3.13-slim
+# The default base is a stage of its own because Dependabot reads FROM lines, and not ARG.
+ARG BASE=python-slim
+FROM python:3.13-slim AS python-slim
+
 FROM ${BASE}
 
 COPY requirements.txt /tmp/requirements.txt
