@@ -48,6 +48,10 @@ class Handler(BaseHTTPRequestHandler):
             if (last := self.headers.get("last-event-id")) in site.held:
                 return self.stream(f"id: {last}-2\ndata: {json.dumps(site.held.pop(last))}\n\n")
             return self.reply(405)
+        if message.get("method") == site.scripted.quirks.get("wreck-at", ""):
+            site.wrecked.add(session)
+        if session in site.wrecked:
+            return self.stream("")
         if "id" not in message:
             return self.reply(202)
         if (response := site.scripted.answer(message)) is None:
@@ -82,7 +86,7 @@ def serving(*quirks):
     """Gives the site. `url` is its endpoint, and `seen` has each request's path and headers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         site.scripted, site.sessions, site.held, site.seen = Server(*quirks), set(), {}, []
-        site.closing = threading.Event()
+        site.wrecked, site.closing = set(), threading.Event()
         site.origin = f"http://127.0.0.1:{site.server_port}"
         site.url = f"{site.origin}/mcp"
         threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()

@@ -107,3 +107,10 @@ def test_a_hang_aborts_its_exchange_and_the_session_goes_on(tmp_path):
     assert abort["exchange"] < probed.events[-1]["exchange"]
     assert len(probed.sent("initialize")) == 1
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
+
+
+def test_a_wrecked_session_is_one_finding_and_is_replaced(tmp_path):
+    with serving("wreck-at=tools/list") as site:
+        probed = probe(tmp_path, *NEWEST, "--url", site.url)
+    assert (len(probed.errors), len(probed.sent("initialize")), site.sessions) == (1, 2, set())
+    assert probed.own_faults() == []

@@ -66,7 +66,7 @@ class HttpLink(Link):
         """Whether the server agreed that the session is over."""
         for flight in list(self.flights):
             flight.hang_up()
-        if self.session_id is None or self.lost:
+        if self.session_id is None or self.endpoint.unreachable:
             return False
         deletion = self.ask("DELETE", {})
         with suppress(TimeoutError):
@@ -96,6 +96,7 @@ class HttpFlight(Flight):
         requests = message if isinstance(message, list) else [message or {}]
         self._owed = [item["id"] for item in requests if "method" in item and "id" in item]
         self._answered = False
+        self._replied = False
         self._exchange: Exchange | None = None
         # Recorded now, so that the trace has the order in which the client decided things.
         self._record()
@@ -154,6 +155,8 @@ class HttpFlight(Flight):
                     self._verb, self._message = "GET", None
                     self._changes = {"last-event-id": self.event_id}
                 else:
+                    silent = self.status == 200 and media_type(self.headers) == _STREAM
+                    self.broke_off = (silent or self.status is None) and not self._replied
                     break
                 self._record()
         finally:
@@ -202,7 +205,7 @@ class HttpFlight(Flight):
         if status == 200 and member(self._message, "method") == "initialize":
             self._link.session_id = headers.get(SESSION_HEADER)
         elif status == 404 and SESSION_HEADER in self._sent and self._shows_session_state():
-            self._link.lost = "ended the session"
+            self._link.lost, self._link.session_id = "ended the session", None
 
     def _shows_session_state(self) -> bool:
         """A server with no route for GET answers 404 to it, while the session lives on."""
@@ -232,6 +235,7 @@ class HttpFlight(Flight):
     def _deliver(self, data: bytes) -> None:
         for message in decode(data):
             if "method" not in message and not self._answered:
+                self._replied = True
                 self._owed = [owed for owed in self._owed if owed != message.get("id", owed)]
                 if not self._owed:
                     self._answered = True

@@ -36,6 +36,8 @@ class Flight:
         self.status: int | None = None
         self.headers: Mapping[str, str] = {}
         self.event_id: str | None = None
+        self.broke_off = False
+        """The server ended the connection, or a stream, before any response."""
 
     def hang_up(self) -> None:
         """Stop listening, where the channel is this message's own."""
