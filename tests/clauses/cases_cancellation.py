@@ -73,7 +73,7 @@ def cancellation_is_read_and_ignored(t):
 
 
 def hang_up(t):
-    return report(work(t.open()), 1).close(by="client", ts="2026-08-01T10:00:00Z")
+    return report(work(t.open()), 1).close(by="client", ts="2026-08-01T10:00:00.000Z")
 
 
 @keeps("closed_stream_gets_no_message", http=True)
@@ -83,7 +83,7 @@ def closed_and_dropped(t):
 
 @breaks("closed_stream_gets_no_message", http=True, says="5 seconds")
 def work_goes_on_after_the_stream_closed(t):
-    hang_up(t).result(DONE, ts="2026-08-01T10:00:05Z")
+    hang_up(t).result(DONE, ts="2026-08-01T10:00:05.000Z")
 
 
 @silent("closed_stream_gets_no_message", http=True)

@@ -99,6 +99,12 @@ def made_up_resource_is_served(t):
     t.result({"contents": [{"uri": GONE, "text": "Not found"}]})
 
 
+@breaks("missing_resource_avoids_old_code", also=["error_code_is_not_withdrawn"])
+def missing_resource_gets_the_old_code(t):
+    read(t.open()).error(-32002, "Resource not found")
+
+
+@keeps("missing_resource_avoids_old_code")
 @keeps("missing_resource_gets_not_found")
 @keeps("missing_resource_gets_invalid_params")
 def missing_resource_gets_its_code(t):

@@ -1,12 +1,12 @@
 """A party that has seen a cancellation sends nothing more for that request."""
 
 import re
-from datetime import datetime
 from typing import Final
 
 from mcp_trace.checks.features.cancelling import CANCELLED, cancelled_key
 from mcp_trace.checks.features.progress import PROGRESS, Tokens
 from mcp_trace.checks.features.refusals import says
+from mcp_trace.checks.http.reading import seconds_between
 from mcp_trace.checks.listeners import notification, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
@@ -108,14 +108,6 @@ def cancelled_request_gets_no_reply(
     return None
 
 
-def _seconds_between(earlier: Subject, later: Subject) -> float:
-    try:
-        start, end = (datetime.fromisoformat(s.event.ts or "") for s in (earlier, later))
-        return (end - start).total_seconds()
-    except (ValueError, TypeError, OverflowError):
-        return 0.0
-
-
 @check(
     on=[response(by=SERVER), notification(by=SERVER), session_end(of=SERVER)], needs=Evidence.ORDER
 )
@@ -126,7 +118,7 @@ def closed_stream_gets_no_message(sent: Subject, cancellations: Cancellations) -
     end, asked = exchange.end, exchange.message
     if end is None or type(asked) is not Request or asked.cancelled is not end:
         return None
-    waited = _seconds_between(end, sent)
+    waited = seconds_between(end.event.ts, sent.event.ts) or 0
     if _admits_cancellation(sent, asked):
         when = "to say that it was cancelled, after"
     elif waited >= _SECONDS_TO_NOTICE:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with
+from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with, says
 from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID
 from mcp_trace.checks.listeners import notification, request, response
@@ -56,17 +56,10 @@ def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
     level = answer.request.meta.get(_LEVEL_KEY) if answer.request else None
     if level is None or level in _LEVELS:
         return None
-    verdict = refused_with(INVALID_PARAMS, answer, f"with the unknown log level {quote(level)}")
-    if isinstance(verdict, Problem):
-        if isinstance(answer, Error) and not _is_about_level(answer, level):
-            return None  # the request may have failed for another reason
-        verdict.thing = SESSION
-    return verdict
-
-
-def _is_about_level(answer: Error, level: object) -> bool:
-    text = answer.error.get("message")
-    return type(text) is str and ("level" in text.lower() or text == level)
+    if isinstance(answer, Error) and answer.code != INVALID_PARAMS and not says(answer, "level"):
+        return None  # the request may have failed for another reason
+    fault = f"with the unknown log level {quote(level)}"
+    return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)
 
 
 def _is_on_subscription(log: Notification) -> bool:

@@ -46,7 +46,4 @@ def invalid_cursor_is_refused(answer: Response, cursors: Cursors) -> Verdict:
     # The SDKs ignore the cursor of a list that has one page, and no client is misled by that.
     is_harmless = isinstance(answer, Result) and asked.method in cursors.unpaged
     fault = f"with the invalid cursor {quote(cursor)}"
-    verdict = refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless)
-    if isinstance(verdict, Problem):
-        verdict.thing = SESSION
-    return verdict
+    return refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless, thing=SESSION)

@@ -61,7 +61,9 @@ def bad_prompt_request_gets_invalid_params(answer: Response, offered: Offered) -
         _missing_arguments(asked) or says(answer, r"^missing required argument")
     ):
         fault = f"for the prompt {quote(name)} without a required argument"
-        return refused_with(INVALID_PARAMS, answer, fault)
+        return refused_with(
+            INVALID_PARAMS, answer, fault, thing=named("method", asked.method, "arguments")
+        )
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, quote
 from mcp_trace.session.subjects import Error, Response, Result
 
 INVALID_PARAMS: Final = -32602
@@ -37,7 +37,9 @@ def says(answer: Response, pattern: str) -> bool:
     return type(text) is str and re.search(pattern, text[:_MOST_READ].lower()) is not None
 
 
-def refused_with(code: int, answer: Response, fault: str, notice: bool = False) -> Verdict:
+def refused_with(
+    code: int, answer: Response, fault: str, notice: bool = False, thing: Thing | None = None
+) -> Verdict:
     """`fault` completes "A request ...", and is known to hold."""
     if isinstance(answer, Error) and answer.code == code:
         return OK
@@ -52,4 +54,4 @@ def refused_with(code: int, answer: Response, fault: str, notice: bool = False) 
     else:
         return None
     text = f"A request {fault} got {got}, not error {code}."
-    return Problem(text, at=at, see=answer.request, notice=notice)
+    return Problem(text, at=at, thing=thing, see=answer.request, notice=notice)

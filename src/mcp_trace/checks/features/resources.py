@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from typing import Final
 
+from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.features.listings import Offered
 from mcp_trace.checks.features.refusals import INVALID_PARAMS, is_final, refused_with, says
-from mcp_trace.checks.listeners import response, result
+from mcp_trace.checks.listeners import error, response, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.session.subjects import SERVER, Error, Response, Result, as_list, as_object
@@ -98,7 +99,20 @@ def missing_resource_gets_invalid_params(answer: Response, offered: Offered) -> 
     uri = _missing_uri(answer, offered)
     if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
         return None
+    if isinstance(answer, Error) and answer.code == _NOT_FOUND:
+        return None
     return refused_with(INVALID_PARAMS, answer, f"for the missing resource {quote(uri)}")
+
+
+@check(on=error("resources/read", by=SERVER, codes=(_NOT_FOUND, INVALID_PARAMS)))
+def missing_resource_avoids_old_code(answer: Error) -> Verdict:
+    """Apart from the other wrong codes, since the clause on withdrawn codes forbids it too."""
+    if answer.request is None or is_legacy_attempt(answer.request):
+        return None
+    if answer.code == INVALID_PARAMS:
+        return OK
+    text = "A missing resource got error -32002, as in earlier revisions, not error -32602."
+    return Problem(text, "/error/code", see=answer.request)
 
 
 @check(on=result("resources/read", by=SERVER, having="contents"))
@@ -110,7 +124,7 @@ def missing_resource_is_not_empty_contents(answer: Result, offered: Offered) -> 
     if type(uri) is not str or not is_final(answer) or offered.may_have_listed(uri):
         return None
     return Problem(
-        f"Reading {quote(uri)}, which the server has not listed, gave an empty `contents` array.",
+        f"Reading {quote(uri)}, which no list in the trace names, gave empty `contents`.",
         "/result/contents",
         see=answer.request,
         # It may be a folder or a query that exists and holds nothing.
