@@ -1,0 +1,132 @@
+"""What the receiver of each task has said about it so far."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Final, NamedTuple
+
+from mcp_trace.checks.listeners import notification, result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
+from mcp_trace.checks.verdicts import pointer
+from mcp_trace.session.subjects import (
+    PEER,
+    Call,
+    Json,
+    Notification,
+    Party,
+    Result,
+    as_list,
+    as_object,
+    wire_key,
+)
+
+RELATED: Final = "io.modelcontextprotocol/related-task"
+TERMINAL: Final = ("completed", "failed", "cancelled")
+RUNNING: Final = ("working", "input_required")
+HANDLE: Final = result(*AUGMENTABLE, having="task")
+REPORTS: Final = (
+    HANDLE,
+    result("tasks/get", "tasks/cancel", "tasks/list"),
+    notification("notifications/tasks/status"),
+)
+
+Reporting = Result | Notification
+
+
+class Ending(NamedTuple):
+    status: str
+    seq: int
+    line: int
+    updated: datetime | None
+
+
+@dataclass(slots=True)
+class Task:
+    first_seq: int
+    status: str = ""
+    ending: Ending | None = None
+    """The first report of a terminal status."""
+    handle_line: int | None = None
+    created: datetime | None = None
+    ttl: object = None
+    token: Hashable = None
+    """The progress token of the request that made it."""
+
+
+class Ledger(Memo):
+    def __init__(self) -> None:
+        self.tasks: Recent[tuple[Party, str], Task] = Recent()
+        self.by_token: Recent[tuple[Party, Hashable], Task] = Recent()
+        self.by_request: Recent[tuple[Party, Hashable], Task] = Recent()
+
+    def find(self, receiver: Party, task_id: object) -> Task | None:
+        return self.tasks.get((receiver, task_id)) if type(task_id) is str else None
+
+    def named_by(self, call: Call | None) -> Task | None:
+        """The task that a request for `tasks/get`, `tasks/result` or `tasks/cancel` is about."""
+        return self.find(PEER[call.sender], call.params.get("taskId")) if call else None
+
+
+def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
+    """Each task that the message describes, after the pointer to it."""
+    found: list[tuple[str, object]]
+    if isinstance(subject, Notification):
+        found = [("/params", subject.payload.get("params"))]
+    elif subject.request is None:
+        found = []
+    elif subject.request.method == "tasks/list":
+        listed = enumerate(as_list(subject.result.get("tasks")))
+        found = [(pointer("result", "tasks", index), task) for index, task in listed]
+    elif subject.request.method in AUGMENTABLE:
+        found = [("/result/task", subject.result["task"])] if is_task_handle(subject) else []
+    else:
+        found = [("/result", subject.payload.get("result"))]
+    return ((at, task) for at, task in found if type(task) is dict)
+
+
+def related_id(meta: object) -> object:
+    return as_object(as_object(meta).get(RELATED)).get("taskId")
+
+
+def moment(text: object) -> datetime | None:
+    """None for what is no ISO 8601 time. One without a zone is taken to be in UTC."""
+    if type(text) is not str:
+        return None
+    if text[16:19] == ":60":  # a leap second
+        text = f"{text[:17]}59{text[19:]}"
+    try:
+        parsed = datetime.fromisoformat(text.upper())
+    except ValueError:
+        return None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+@remember(on=REPORTS)
+def note_reports(subject: Reporting, ledger: Ledger) -> None:
+    for at, report in reports_in(subject):
+        task_id, status = report.get("taskId"), report.get("status")
+        if type(task_id) is not str:
+            continue
+        task = ledger.find(subject.sender, task_id)
+        is_handle = at == "/result/task"
+        if task is None or (is_handle and task.handle_line is not None):
+            task = Task(subject.seq)
+            ledger.tasks.put((subject.sender, task_id), task)
+        if is_handle and isinstance(subject, Result):
+            _note_handle(subject, report, task, ledger)
+        task.ttl = report.get("ttl")
+        task.status = status if type(status) is str else ""
+        if task.ending is None and task.status in TERMINAL:
+            updated = moment(report.get("lastUpdatedAt"))
+            task.ending = Ending(task.status, subject.seq, subject.event.line, updated)
+
+
+def _note_handle(handle: Result, report: Json, task: Task, ledger: Ledger) -> None:
+    task.handle_line, task.created = handle.event.line, moment(report.get("createdAt"))
+    if call := handle.request:
+        ledger.by_request.put((handle.sender, call.key), task)
+        task.token = wire_key(call.meta.get("progressToken"))
+        if task.token is not None:
+            ledger.by_token.put((handle.sender, task.token), task)

@@ -1,0 +1,190 @@
+"""Which requests may, and which must, be run as tasks."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import REQUEST_METHODS, is_preempted
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.listeners import request, response, result
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
+from mcp_trace.checks.tasks.ledger import HANDLE
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Error,
+    Json,
+    Request,
+    Response,
+    Result,
+    as_object,
+)
+
+_KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
+_OPERATIONS: Final = ("tasks/get", "tasks/result", "tasks/list", "tasks/cancel")
+_OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*_OPERATIONS, "tools/call")]
+_OTHER_REFUSALS: Final = (None, -32600, -32602)
+"""A receiver may insist on tasks with -32600, and may find fault with the arguments first."""
+
+
+class ToolsListed(Memo):
+    seq = -1
+
+
+@remember(on=result("tools/list", by=SERVER))
+def note_tools_listed(page: Result, listed: ToolsListed) -> None:
+    listed.seq = page.seq
+
+
+def receiver_declares(call: Request, *path: str) -> bool | None:
+    session = call.session
+    of_server = call.sender == CLIENT
+    declared = session.server_capabilities if of_server else session.client_capabilities
+    return declares(declared, "tasks", *path)
+
+
+def takes_tasks(call: Request) -> bool | None:
+    return receiver_declares(call, "requests", *call.method.split("/"))
+
+
+def is_augmented(call: Request) -> bool:
+    return type(call.params.get("task")) is dict
+
+
+def _capability(call: Request) -> str:
+    return f"tasks.requests.{call.method.replace('/', '.')}"
+
+
+def _augmentation(call: Request) -> Verdict:
+    declared = takes_tasks(call) if is_augmented(call) else None
+    if declared is not False:
+        return declared
+    text = f"{call.method} was sent as a task to a peer that did not declare {_capability(call)}."
+    return Problem(text, "/params/task")
+
+
+@check(on=request("tools/call", by=CLIENT, having="task"))
+def tool_tasks_are_declared(call: Request) -> Verdict:
+    return _augmentation(call)
+
+
+@check(on=request(*_OTHER_METHODS, having="task"))
+def other_tasks_are_declared(call: Request) -> Verdict:
+    return _augmentation(call)
+
+
+@check(on=request("tasks/list", "tasks/cancel"))
+def task_operation_is_declared(call: Request) -> Verdict:
+    operation = call.method.removeprefix("tasks/")
+    declared = receiver_declares(call, operation)
+    if declared is not False:
+        return declared
+    return Problem(f"{call.method} was sent to a peer that did not declare tasks.{operation}.")
+
+
+@check(on=HANDLE)
+def task_is_created_only_if_declared(handle: Result) -> Verdict:
+    call = handle.request
+    if call is None or not is_task_handle(handle):
+        return None
+    declared = takes_tasks(call)
+    if declared is not False:
+        return declared
+    return Problem(
+        f"The {handle.sender} answered {call.method} with a task but did not declare "
+        f"{_capability(call)}.",
+        at="/result/task",
+    )
+
+
+def _tool(call: Request) -> Json | None:
+    name = call.params.get("name")
+    return call.session.tools.get(name) if type(name) is str else None
+
+
+def _support(call: Request) -> object:
+    """The called tool's `taskSupport`; None when it is unknown or does not count."""
+    tool = _tool(call)
+    if tool is None or not takes_tasks(call):
+        return None
+    return as_object(tool.get("execution")).get("taskSupport", "forbidden")
+
+
+def _needs_task(call: Request) -> bool:
+    tool = _tool(call)
+    return tool is not None and "execution" in tool and _support(call) == "required"
+
+
+def _about_tool(call: Request, text: str, at: str, see: Request | None = None) -> Problem:
+    name = call.params["name"]
+    return Problem(f"Tool {quote(name)} {text}.", at, named("tool", name, "execution"), see=see)
+
+
+@check(on=request("tools/call", by=CLIENT, having="task"), needs=_KNOWN)
+def tool_allows_its_task(call: Request) -> Verdict:
+    support = _support(call) if is_augmented(call) else None
+    if support != "forbidden":
+        return None if support is None else OK
+    return _about_tool(call, "was called as a task, which its listing forbids", "/params/task")
+
+
+@check(on=request("tools/call", by=CLIENT), needs=_KNOWN)
+def tool_gets_its_required_task(call: Request) -> Verdict:
+    if not _needs_task(call):
+        return None
+    if "task" in call.params:
+        return OK
+    return _about_tool(call, "requires a task and was called without one", "/params/task")
+
+
+def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
+    if not isinstance(answer, Error):
+        got, at = "a result", ""
+    elif answer.code == -32601:
+        return OK
+    elif answer.code in _OTHER_REFUSALS or is_preempted(answer):
+        return None
+    else:
+        got, at = f"error {quote(answer.code)}", "/error/code"
+    return _about_tool(call, f"{misuse} got {got}, not error -32601", at, call)
+
+
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
+def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
+    call = answer.request
+    if call is None or not _needs_task(call) or "task" in call.params or call.seq < listed.seq:
+        return None
+    return _refusal(answer, call, "requires a task, and a call without one")
+
+
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
+def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
+    call = answer.request
+    if call is None or "task" not in call.params or call.seq < listed.seq:
+        return None
+    if not is_augmented(call) or _support(call) != "forbidden":
+        return None
+    return _refusal(answer, call, "does not support tasks, and a call with one")
+
+
+@check(on=result(*AUGMENTABLE), needs=_KNOWN)
+def accepted_task_gets_a_handle(answer: Result, listed: ToolsListed) -> Verdict:
+    call, outcome = answer.request, answer.result
+    if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):
+        return None
+    if "task" in outcome:
+        return OK
+    # An error result may be a refusal; with none of these members it is merely misshapen.
+    if outcome.get("isError") or not ("content" in outcome or "action" in outcome):
+        return None
+    is_tool = call.method == "tools/call"
+    if is_tool and (_support(call) not in ("optional", "required") or call.seq < listed.seq):
+        return None
+    return Problem(
+        f"The {answer.sender} supports {call.method} as a task, yet answered such a request "
+        "with its final result and no `task`.",
+        at="/result/task",
+        thing=named("tool", call.params["name"], "execution") if is_tool else SESSION,
+        see=call,
+    )
