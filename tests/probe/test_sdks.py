@@ -1,7 +1,11 @@
 """The probe against servers on the real SDKs."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
+from mcp_trace.capture.child import Child
 from tests.probe.everything import HARMLESS_CALLS
 from tests.probe.probing import NEWEST, probe
 from tests.probe.scripted import MODERN, REVISIONS
@@ -23,6 +27,11 @@ def test_both_eras_are_covered_with_no_hang(probed):
     assert probed.report["verdict"] != "incomplete"
     assert probed.revisions == sorted([*REVISIONS, MODERN])
     assert probed.timeouts == []
+
+
+def test_no_error_is_charged_to_a_sound_server(probed):
+    # The Python server logs without declaring the capability.
+    assert {finding["clauses"][0] for finding in probed.errors} <= {"LOG-001"}
 
 
 def test_the_probes_own_traffic_is_faultless(probed):
@@ -58,3 +67,13 @@ def test_tasks_run_in_both_directions(tmp_path):
     assert probed.own_faults() == []
     for text in ("Research Report", '"status": "cancelled"', "Async sampling completed"):
         assert text in probed.received()
+
+
+def test_mirrored_arguments_are_sent_right_and_wrong(tmp_path):
+    with Child([sys.executable, str(Path(__file__).with_name("mirroring_server.py"))]) as child:
+        url = child.process.stdout.readline().decode().strip()
+        probed = probe(tmp_path, "--revision", MODERN, "--url", url)
+    outcomes = {row["id"]: row["outcome"] for row in probed.report["clauses"]}
+    wanted = ("TRAN-091", "TRAN-096", "TRAN-101", "TRAN-131", "TRAN-135", "TRAN-136")
+    assert {id: outcomes[id] for id in wanted} == dict.fromkeys(wanted, "pass")
+    assert probed.own_faults() == []

@@ -23,6 +23,11 @@ def test_a_server_of_the_stateless_revision_alone_is_judged_on_no_other(tmp_path
     assert probed.own_faults() == []
 
 
+def test_a_stateless_server_that_takes_any_version_fails(tmp_path):
+    probed = probe(tmp_path, *scripted("modern", "any-version"))
+    assert [finding["clauses"][0] for finding in probed.errors] == ["VERS-001"]
+
+
 def test_a_server_with_one_revision_is_probed_once(tmp_path):
     probed = probe(tmp_path, *scripted("only=2025-03-26"))
     assert (probed.exit_code, probed.revisions) == (0, ["2025-03-26"])

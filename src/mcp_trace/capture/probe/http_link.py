@@ -152,7 +152,7 @@ class HttpFlight(Flight):
                     redirects += 1
                 elif left and self._can_resume():
                     await asyncio.sleep(self._retry_ms / 1000)
-                    self._verb, self._message = "GET", None
+                    self._verb, self._message, self._deliberate = "GET", None, False
                     self._changes = {"last-event-id": self.event_id}
                 else:
                     silent = self.status == 200 and media_type(self.headers) == _STREAM
@@ -174,7 +174,7 @@ class HttpFlight(Flight):
 
     def _can_resume(self) -> bool:
         unfinished = bool(self._owed) or (self._verb == "GET" and not self._answered)
-        allowed = self._link.version != STATELESS and not self._deliberate
+        allowed = self._link.version != STATELESS
         return unfinished and allowed and self.status == 200 and bool(self.event_id)
 
     async def _connect(self) -> None:

@@ -5,10 +5,11 @@ from mcp_trace.capture.probe.protocol import (
     CLIENT_INFO,
     HANDSHAKE_REVISIONS,
     STATELESS,
+    UNSUPPORTED_VERSION,
     Json,
     as_object,
 )
-from mcp_trace.capture.routing import member
+from mcp_trace.capture.routing import VERSION_KEY, member
 from mcp_trace.trace.redaction import excerpt
 
 _STATELESS_ERRORS = (-32020, -32021, -32022)
@@ -52,6 +53,12 @@ async def discover(client: Client, patience: float, owed: bool) -> Json:
     if not (STATELESS in versions if isinstance(versions, list) else "capabilities" in result):
         raise Refused(call)
     return as_object(result.get("capabilities"))
+
+
+async def discover_unsupported(client: Client, patience: float) -> None:
+    call = client.start("server/discover", meta={VERSION_KEY: UNSUPPORTED_VERSION}, deliberate=True)
+    await client.insist(call, patience)
+    await client.check_alive()
 
 
 async def initialize(client: Client, version: str, patience: float) -> Json:

@@ -14,7 +14,7 @@ from mcp_trace.capture.probe.budget import Budget, Stop
 from mcp_trace.capture.probe.client import Client, Lost
 from mcp_trace.capture.probe.connecting import link_maker
 from mcp_trace.capture.probe.link import Link
-from mcp_trace.capture.probe.opening import Refused, discover, initialize
+from mcp_trace.capture.probe.opening import Refused, discover, discover_unsupported, initialize
 from mcp_trace.capture.probe.plan import full_plan, lesser_plan
 from mcp_trace.capture.probe.protocol import (
     HANDSHAKE_REVISIONS,
@@ -122,6 +122,9 @@ class _Runner:
     async def _follow_up(self) -> None:
         accepted = self._outcome.revisions
         older = [revision for revision in accepted if revision != STATELESS]
+        if STATELESS in accepted and self._settings.command:
+            async with self._client(STATELESS) as client:
+                await discover_unsupported(client, self._settings.patience)
         if older:
             for offer in (NOTHING, BASICS):
                 if offer in self._lesser_offers:

@@ -15,8 +15,11 @@ from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.refusals import UNKNOWN, refusal
 from mcp_trace.capture.probe.steps.rounds import await_answer
 from mcp_trace.capture.probe.steps.tools import Tool, is_quick
+from mcp_trace.capture.probe.values import validator
 from mcp_trace.capture.probe.visit import Step, Visit
 from mcp_trace.capture.routing import VERSION_KEY, member
+
+_MAX_EMPTIED = 3
 
 
 def http_refusals(visit: Visit, tools: list[Tool]) -> Iterator[Step]:
@@ -68,6 +71,20 @@ def _routing_faults(visit: Visit, tools: list[Tool]) -> Iterator[Step]:
             if value is not None and type(value) not in tried:
                 tried.add(type(value))
                 yield from _parameter_faults(tool, f"mcp-param-{suffix.lower()}", value)
+    for tool in tools:
+        yield from _empty_parameters(visit, tool)
+
+
+def _empty_parameters(visit: Visit, tool: Tool) -> Iterator[Step]:
+    """Proper calls in which a mirrored argument is absent or null, and so has no header."""
+    names = [path[0] for path in visit.client.param_headers.get(tool.name, {}) if len(path) == 1]
+    fits = validator(tool.definition.get("inputSchema")) if names and tool.read_only else None
+    for name in names[:_MAX_EMPTIED]:
+        rest = {key: value for key, value in tool.arguments.items() if key != name}
+        for arguments in (rest, rest | {name: None}):
+            if fits and fits(arguments):
+                params = tool.params | {"arguments": arguments}
+                yield Step(f"{tool.name} without {name}", _send, ("tools/call", params, {}))
 
 
 def _parameter_faults(tool: Tool, header: str, value: object) -> Iterator[Step]:

@@ -38,8 +38,7 @@ def refusals(visit: Visit) -> Iterator[Step]:
     elif visit.declares("logging"):
         yield refusal("a bad log level", "logging/setLevel", {"level": UNKNOWN})
     yield refusal("an unknown method", "mcp-trace-probe/unknown")
-    if not visit.client.stateless:
-        yield Step("an unknown notification", _notify_unknown)
+    yield Step("an unknown notification", _notify_unknown)
 
 
 def _unknown_names(visit: Visit) -> Iterator[Step]:
@@ -66,12 +65,14 @@ def _bad_metadata(visit: Visit) -> Iterator[Step]:
     yield refusal("a request with no capabilities", method, meta={CAPABILITIES_KEY: None})
     if visit.declares("logging"):
         yield refusal("a bad log level", method, meta={LOG_LEVEL_KEY: UNKNOWN})
-    yield refusal(
-        "an unsupported version",
-        method,
-        meta={VERSION_KEY: UNSUPPORTED_VERSION},
-        headers={VERSION_HEADER: UNSUPPORTED_VERSION},
-    )
+    # A process is asked in its first request. A common SDK checks no later one, against the rule.
+    if visit.client.http or visit.settings.revision:
+        yield refusal(
+            "an unsupported version",
+            method,
+            meta={VERSION_KEY: UNSUPPORTED_VERSION},
+            headers={VERSION_HEADER: UNSUPPORTED_VERSION},
+        )
 
 
 async def _notify_unknown(visit: Visit) -> None:
