@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from mcp_trace.engine.judge import judge as judge_events
+from mcp_trace.engine.judge import Judge
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import combine
 from mcp_trace.revisions import MODERN
@@ -187,14 +187,18 @@ def _rpc(params=None, **members):
     return present({"jsonrpc": "2.0", **members, "params": present(params) if params else ABSENT})
 
 
-def judge(events, revision=None, portability=(), **gate):
-    """The report on a `Trace` or a list of events."""
+def as_read(events):
     read = []
     for line, members in enumerate(getattr(events, "events", events), 1):
         event = msgspec.convert(members, Event)
         event.line = line
         read.append(event)
-    judgement = judge_events("trace.jsonl", lambda: read, revision, frozenset(portability))
+    return read
+
+
+def judge(events, revision=None, portability=(), **gate):
+    """The report on a `Trace` or a list of events."""
+    judgement = Judge("trace.jsonl", revision, frozenset(portability)).judge(lambda: as_read(events))
     return Gate(**gate).apply(combine([judgement]))
 
 

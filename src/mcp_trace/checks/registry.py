@@ -33,6 +33,8 @@ class Check(NamedTuple):
     blames: Blamed = SENDER
     needs: Evidence = Evidence.NONE
     general: bool = False
+    writes: bool = False
+    """It may change a memo, so it has to see the subjects that another process judges."""
 
 
 _checks: dict[str, Check] = {}
@@ -45,19 +47,23 @@ def check(
     blames: Blamed = SENDER,
     needs: Evidence = Evidence.NONE,
     general: bool = False,
+    only_reads: bool = False,
 ) -> Callable[[F], F]:
     """Registers a check under its function's name, by which the catalog cites it.
 
     It runs where a clause that cites it binds the party that it `blames`, and where the
     recording has the evidence that it `needs`. A `general` check's problem gives way to
-    another check's on the same member of the same message.
+    another check's on the same member of the same message. One that takes a memo and
+    `only_reads` it can say so, to spare work when a trace is judged on two cores.
     """
 
     def register(run: F) -> F:
         if run.__name__ in _checks:
             raise ValueError(f"two checks are named {run.__name__}")
         described = _describe(run, on)
-        _checks[run.__name__] = described._replace(blames=blames, needs=needs, general=general)
+        _checks[run.__name__] = described._replace(
+            blames=blames, needs=needs, general=general, writes=described.writes and not only_reads
+        )
         return run
 
     return register
@@ -87,4 +93,5 @@ def _describe(run: Callable[..., Any], on: Listener | Sequence[Listener]) -> Che
     listeners = (on,) if isinstance(on, Listener) else tuple(on)
     parameters = run.__code__.co_varnames[1 : run.__code__.co_argcount]
     memos = tuple(run.__annotations__[name] for name in parameters)
-    return Check(run.__name__, run, listeners, memos)
+    writes = bool(memos) or not {"memos", "trace_memos"}.isdisjoint(run.__code__.co_names)
+    return Check(run.__name__, run, listeners, memos, writes=writes)

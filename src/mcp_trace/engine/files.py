@@ -1,11 +1,14 @@
-"""Judges many files, on several cores where that pays."""
+"""Judges files, on several cores where that pays."""
 
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from mcp_trace.engine.judge import judge
+from mcp_trace import catalog
+from mcp_trace.checks import registry
+from mcp_trace.engine.halves import CAN_FORK, judge_in_halves
+from mcp_trace.engine.judge import Judge, Read
 from mcp_trace.report.judgement import Judgement
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import Limits
@@ -26,19 +29,28 @@ class FileJudge:
     advice_for: frozenset[str]
 
     def __call__(self, path: str, on_read: Callable[[int], None] | None = None) -> Judgement:
-        return self.judge(
-            path, lambda: read_events(path, self.limits, strict=self.strict, on_read=on_read)
-        )
+        return self.judge(path, lambda: self._read(path, on_read))
 
-    def judge(self, path: str, read: Callable[[], Iterator[Event]]) -> Judgement:
-        return judge(path, read, self.revision, self.advice_for)
+    def judge(self, path: str, read: Read) -> Judgement:
+        return self._new_judge(path).judge(read)
+
+    def on_two_cores(self, path: str, on_read: Callable[[int], None]) -> Judgement:
+        return judge_in_halves(
+            lambda: self._new_judge(path), lambda tell: self._read(path, tell), _size_of(path), on_read
+        ) or self(path)
+
+    def _new_judge(self, path: str) -> Judge:
+        return Judge(path, self.revision, self.advice_for)
+
+    def _read(self, path: str, on_read: Callable[[int], None] | None) -> Iterator[Event]:
+        return read_events(path, self.limits, strict=self.strict, on_read=on_read)
 
 
 def judge_files(
     paths: list[str], judge_file: FileJudge, jobs: int, progress: OnProgress | None = None
 ) -> Iterator[Judgement]:
     """One judgement for each path, in their order. `jobs` of 0 means one for each core."""
-    sizes = list(map(size_of, paths))
+    sizes = list(map(_size_of, paths))
     total, done = sum(sizes), 0
 
     def advance(size: int) -> None:
@@ -47,22 +59,26 @@ def judge_files(
         if progress:
             progress(done, total)
 
-    work = total + _BYTES_A_FILE_COSTS * len(paths)
-    workers = min(jobs or min(_cores(), work // _BYTES_WORTH_A_PROCESS), len(paths))
+    worth = (total + _BYTES_A_FILE_COSTS * len(paths)) // _BYTES_WORTH_A_PROCESS
+    workers = jobs or min(_cores(), worth)
     # A pipe, standard input among them, can be read only by the process that holds it.
-    if workers < 2 or not all(map(os.path.isfile, paths)):
-        yield from (judge_file(path, advance) for path in paths)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+    is_parallel = workers > 1 and all(path != "-" and os.path.isfile(path) for path in paths)
+    if is_parallel and paths:
+        catalog.rules(), registry.load()  # once, ahead of a fork
+    if is_parallel and len(paths) > 1:
+        from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(workers) as pool:
-        judgements = pool.map(judge_file, paths, chunksize=max(1, len(paths) // (workers * 16)))
-        for size, judgement in zip(sizes, judgements, strict=True):
-            advance(size)
-            yield judgement
+        with ProcessPoolExecutor(min(workers, len(paths))) as pool:
+            chunk = max(1, len(paths) // (workers * 16))
+            for size, judgement in zip(sizes, pool.map(judge_file, paths, chunksize=chunk), strict=True):
+                advance(size)
+                yield judgement
+    else:
+        judge = judge_file.on_two_cores if is_parallel and CAN_FORK else judge_file
+        yield from (judge(path, advance) for path in paths)
 
 
-def size_of(path: str) -> int:
+def _size_of(path: str) -> int:
     try:
         return os.path.getsize(path)
     except OSError:

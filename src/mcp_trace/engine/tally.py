@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from mcp_trace.checks.verdicts import SESSION, Problem, Thing
 from mcp_trace.engine.occurrences import occurrence, without_secrets
 from mcp_trace.engine.plan import Duty
 from mcp_trace.report import model
-from mcp_trace.report.judgement import CountKey
+from mcp_trace.report.judgement import CountKey, Judgement
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
 _MOST_THINGS: Final = 10_000
@@ -63,12 +63,27 @@ class Tally:
             f"({type(error).__name__}); this is a bug in mcp-trace, so please report it",
         )
 
-    def findings(self) -> list[model.Finding]:
-        return [
+    def added_to(self, judgement: Judgement) -> Judgement:
+        findings = [
             _finding(check, revision, party, thing, defect)
             for (check, revision, party, _), defects in self._defects.items()
             for thing, defect in defects.items()
         ]
+        return replace(judgement, examined=self.examined, violations=self.violations, findings=findings, errors=list(self.crashes.values()))
+
+    def continue_with(self, later: "Tally") -> bool:
+        """Adds the tally of the rest of the trace. False if one pass would have had less room."""
+        self.examined.update(later.examined)
+        self.violations.update(later.violations)
+        self.crashes = later.crashes | self.crashes
+        for kind, more in later._defects.items():
+            defects = self._defects.setdefault(kind, {})
+            for thing, rest in more.items():
+                defect = defects.setdefault(thing, _Defect([], rest.severity, rest.message))
+                defect.clauses += [clause for clause in rest.clauses if clause not in defect.clauses]
+                defect.count += rest.count
+                defect.occurrences = (defect.occurrences + rest.occurrences)[: model.MAX_OCCURRENCES]
+        return all(len(defects) <= _MOST_THINGS for defects in self._defects.values())
 
     def _add(self, duty: Duty, problem: Problem, subject: Subject, place: Subject) -> None:
         kind = (duty.check.name, duty.clauses[0].revision, duty.party, problem.notice)
@@ -84,6 +99,16 @@ class Tally:
         defect.count += 1
         if len(defect.occurrences) < model.MAX_OCCURRENCES:
             defect.occurrences.append(occurrence(self._path, place, problem))
+
+
+class NoTally(Tally):
+    """Takes the verdicts that another process reports."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+
+    def broken(self, subject: Subject, problems: list[tuple[Duty, Problem]]) -> None:
+        pass
 
 
 def _severity(duty: Duty, problem: Problem) -> model.Severity:
