@@ -198,7 +198,9 @@ def as_read(events):
 
 def judge(events, revision=None, portability=(), **gate):
     """The report on a `Trace` or a list of events."""
-    judgement = Judge("trace.jsonl", revision, frozenset(portability)).judge(lambda: as_read(events))
+    judgement = Judge("trace.jsonl", revision, frozenset(portability)).judge(
+        lambda: as_read(events)
+    )
     return Gate(**gate).apply(combine([judgement]))
 
 

@@ -36,7 +36,10 @@ class FileJudge:
 
     def on_two_cores(self, path: str, on_read: Callable[[int], None]) -> Judgement:
         return judge_in_halves(
-            lambda: self._new_judge(path), lambda tell: self._read(path, tell), _size_of(path), on_read
+            lambda: self._new_judge(path),
+            lambda tell: self._read(path, tell),
+            _size_of(path),
+            on_read,
         ) or self(path)
 
     def _new_judge(self, path: str) -> Judge:
@@ -70,7 +73,9 @@ def judge_files(
 
         with ProcessPoolExecutor(min(workers, len(paths))) as pool:
             chunk = max(1, len(paths) // (workers * 16))
-            for size, judgement in zip(sizes, pool.map(judge_file, paths, chunksize=chunk), strict=True):
+            for size, judgement in zip(
+                sizes, pool.map(judge_file, paths, chunksize=chunk), strict=True
+            ):
                 advance(size)
                 yield judgement
     else:

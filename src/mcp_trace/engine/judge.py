@@ -25,7 +25,9 @@ class Judge:
         self.tally = Tally(path)
         self.dispatcher = Dispatcher(self.tally, advice_for)
         self._applicability = Applicability()
-        self._recording = Recording(revision, self.dispatcher.observers_for, self._applicability.add)
+        self._recording = Recording(
+            revision, self.dispatcher.observers_for, self._applicability.add
+        )
 
     def judge(self, read: Read) -> Judgement:
         return self.tally.added_to(self.follow(read))
@@ -44,7 +46,9 @@ class Judge:
         self.dispatcher.count_passes()
         if error is None and recording.unjudged:
             line, cause = recording.unjudged
-            error = f"{self._path}:{line}: {cause}; name the revision to judge under with --revision"
+            error = (
+                f"{self._path}:{line}: {cause}; name the revision to judge under with --revision"
+            )
             exit_code = COULD_NOT_JUDGE
         trace = Trace(
             path=self._path,
@@ -55,7 +59,9 @@ class Judge:
             error=error,
             error_line=line,
             exit_code=exit_code,
-            notes=list(recording.notes) if sorter.events or error else ["The file holds no events."],
+            notes=list(recording.notes)
+            if sorter.events or error
+            else ["The file holds no events."],
         )
         return Judgement(traces=[trace], applicable=self._applicability.clauses())
 

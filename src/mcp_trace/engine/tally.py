@@ -69,7 +69,13 @@ class Tally:
             for (check, revision, party, _), defects in self._defects.items()
             for thing, defect in defects.items()
         ]
-        return replace(judgement, examined=self.examined, violations=self.violations, findings=findings, errors=list(self.crashes.values()))
+        return replace(
+            judgement,
+            examined=self.examined,
+            violations=self.violations,
+            findings=findings,
+            errors=list(self.crashes.values()),
+        )
 
     def continue_with(self, later: "Tally") -> bool:
         """Adds the tally of the rest of the trace. False if one pass would have had less room."""
@@ -80,9 +86,13 @@ class Tally:
             defects = self._defects.setdefault(kind, {})
             for thing, rest in more.items():
                 defect = defects.setdefault(thing, _Defect([], rest.severity, rest.message))
-                defect.clauses += [clause for clause in rest.clauses if clause not in defect.clauses]
+                defect.clauses += [
+                    clause for clause in rest.clauses if clause not in defect.clauses
+                ]
                 defect.count += rest.count
-                defect.occurrences = (defect.occurrences + rest.occurrences)[: model.MAX_OCCURRENCES]
+                defect.occurrences = (defect.occurrences + rest.occurrences)[
+                    : model.MAX_OCCURRENCES
+                ]
         return all(len(defects) <= _MOST_THINGS for defects in self._defects.values())
 
     def _add(self, duty: Duty, problem: Problem, subject: Subject, place: Subject) -> None:
