@@ -197,3 +197,19 @@ def asked_again(t):
 @silent("missing_input_is_asked_for_again")
 def error_after_a_full_retry(t):
     retry(first(t)).error(-32602)
+
+
+def second_round(t, state, responses):
+    need(retry(first(t)), inputRequests={"where": {"method": "roots/list"}}, requestState=state)
+    retry(t, "one", responses)
+
+
+WHERE = {"where": {"roots": []}}
+variants(breaks("request_state_is_echoed"), second_round, ("two", WHERE))
+variants(breaks("request_state_is_not_invented"), second_round, (ABSENT, WHERE))
+variants(silent("request_state_is_not_invented"), second_round, (ABSENT, ANSWER))
+
+
+@silent("round_stays_with_its_request")
+def extension_uses_the_same_input_key(t):
+    first(t).request("tasks/update", {"taskId": "7f3a9c", "inputResponses": ANSWER})

@@ -100,7 +100,7 @@ def _asked_of_client(subject: Asking, method: str) -> Verdicts:
             continue
         yield Problem(
             f"The server sent {method} to a client that did not declare {capability}.",
-            at=ask.at and f"{ask.at}/method",
+            at=ask.at.removesuffix("params") + "method",
             thing=SESSION,
             see=subject.request if isinstance(subject, Result) else subject.session.initialize,
         )

@@ -28,7 +28,7 @@ class Ask(NamedTuple):
     capabilities: Json | None
     """What the client had declared; None when that is unknown."""
     at: str
-    """Points at the object that has `method` and `params`."""
+    """Points at `params`."""
     owner: Thing
     line: int
     key: str = ""
@@ -37,7 +37,7 @@ class Ask(NamedTuple):
     def problem(self, text: str, *steps: str | int, notice: bool = False) -> Problem:
         """`steps` lead from `params` to the member at fault."""
         part = "/".join(step for step in steps if type(step) is str)
-        at = self.at + pointer("params", *steps)
+        at = self.at + pointer(*steps)
         return Problem(text, at, self.owner._replace(part=part), notice=notice)
 
 
@@ -61,7 +61,7 @@ def asks_in(subject: Asking, method: str | None = None) -> Iterator[Ask]:
     if isinstance(subject, Request):
         if not is_modern:
             declared = subject.client_capabilities
-            yield Ask(subject.method, subject.params, declared, "", target_of(subject), line)
+            yield Ask(subject.method, subject.params, declared, "/params", target_of(subject), line)
     elif is_modern and needs_input(subject):
         call = subject.request
         declared = call.client_capabilities if call else None
@@ -69,5 +69,5 @@ def asks_in(subject: Asking, method: str | None = None) -> Iterator[Ask]:
         for key, entry in as_object(subject.result.get("inputRequests")).items():
             found = as_object(entry).get("method")
             if type(found) is str and found in CAPABILITY_FOR and method in (None, found):
-                at = pointer("result", "inputRequests", key)
+                at = pointer("result", "inputRequests", key, "params")
                 yield Ask(found, as_object(entry.get("params")), declared, at, owner, line, key)

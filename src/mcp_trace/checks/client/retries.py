@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_preempted
+from mcp_trace.checks.base.common import REQUEST_METHODS, is_preempted
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input, target_of
 from mcp_trace.checks.client.rounds import (
@@ -31,7 +31,7 @@ def _lender(retry: Request, rounds: Rounds) -> tuple[str, Round] | None:
     """The member that the retry took from another request's round, and that round."""
     own, state, target = rounds.of(retry), state_in(retry.params), target_of(retry)
     is_sure = retry.method not in RETRYABLE or retry.session.has(Evidence.ONE_CLIENT)
-    if not rounds.knows_every_open_round or any(each.state == state for each in own):
+    if not rounds.knows_every_open_round(retry) or any(each.state == state for each in own):
         return None
     if state is not None:
         lender, text = rounds.by_state.get(state), retry.params[STATE]
@@ -40,7 +40,9 @@ def _lender(retry: Request, rounds: Rounds) -> tuple[str, Round] | None:
     else:
         lenders = {rounds.by_input_key.get(key) for key in responses_in(retry)}
         lender = lenders.pop() if len(lenders) == 1 and not own else None
-        is_sure = is_sure and lender is not None and lender.is_open
+        # An extension's method, such as tasks/update, may have input keys of its own.
+        is_core = retry.method in REQUEST_METHODS
+        is_sure = is_sure and is_core and lender is not None and lender.is_open
         member = RESPONSES
     return (member, lender) if is_sure and lender and lender.target != target else None
 
@@ -61,18 +63,20 @@ def round_stays_with_its_request(retry: Request, rounds: Rounds) -> Verdict:
 
 
 def _unmatched_round(retry: Request, rounds: Rounds) -> Round | None:
-    """The round that awaits this retry, when the retry's state is that of no round."""
+    """The round that awaits this retry, when the retry's state is that of no open round."""
     own, state = rounds.of(retry), state_in(retry.params)
     waiting = [each for each in own if each.is_open]
-    if not waiting or not rounds.knows_every_open_round or _lender(retry, rounds):
+    if not waiting or not rounds.knows_every_open_round(retry) or _lender(retry, rounds):
         return None
-    if state is None:
-        answered = responses_in(retry).keys()
-        # Without answers it is a new call; with an earlier round's, that round sent again.
-        if not answered or any(e.state is None and e.asks.keys() & answered for e in own):
+    answered = responses_in(retry).keys()
+    same = [each for each in own if each.state == state]
+    if state is not None and type(retry.params[STATE]) is not str:
+        return None
+    if state is None or same:
+        # Unless it answers only the waiting round, it is a new call or an earlier retry again.
+        answers_waiting = any(each.asks.keys() & answered for each in waiting)
+        if not answers_waiting or any(e.is_open or e.asks.keys() & answered for e in same):
             return None
-    elif any(each.state == state for each in own) or type(retry.params[STATE]) is not str:
-        return None
     return next((each for each in reversed(waiting) if each.state is not None), waiting[-1])
 
 

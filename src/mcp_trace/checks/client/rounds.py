@@ -12,7 +12,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.verdicts import Thing
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import CLIENT, SERVER, Json, Request, Result, as_object
+from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
 
 STATE: Final = "requestState"
 RESPONSES: Final = "inputResponses"
@@ -36,6 +36,10 @@ class Round:
     is_open: bool = True
     """No retry of it has had a result."""
 
+    def close(self) -> None:
+        self.is_open = False
+        self.asks = {key: ask._replace(params=EMPTY) for key, ask in self.asks.items()}
+
 
 class Rounds(Memo):
     def __init__(self) -> None:
@@ -44,16 +48,17 @@ class Rounds(Memo):
         self.by_input_key: Recent[str, Round] = Recent(_MOST_CALLS)
         self.retries: Recent[int, list[Round]] = Recent(_MOST_CALLS)
         """By the `seq` of a retry: the rounds that it may follow."""
-        self._has_dropped = False
+        self._crowded: Recent[Thing, None] = Recent(_MOST_CALLS)
+        """The targets for which an open round had to be forgotten."""
 
-    @property
-    def knows_every_open_round(self) -> bool:
-        return not (self._has_dropped or self._by_call.has_forgotten)
+    def knows_every_open_round(self, call: Request) -> bool:
+        return not (self._by_call.has_forgotten or target_of(call) in self._crowded)
 
     def add(self, call: Request, latest: Round) -> None:
         identity = _identity(call)
         alike = self._by_call.pop(identity, None) or deque(maxlen=_MOST_ALIKE)
-        self._has_dropped |= len(alike) == _MOST_ALIKE and alike[0].is_open
+        if len(alike) == _MOST_ALIKE and alike[0].is_open:
+            self._crowded.put(latest.target, None)
         alike.append(latest)
         self._by_call.put(identity, alike)
         if latest.state is not None:
@@ -67,7 +72,7 @@ class Rounds(Memo):
 
     def followed_by(self, retry: Request) -> list[Round]:
         """The open rounds that the retry may follow. It is at fault only if it fails them all."""
-        if self._has_dropped:
+        if target_of(retry) in self._crowded:
             return []
         state = state_in(retry.params)
         fitting = [each for each in self.of(retry) if each.is_open and each.state == state]
@@ -107,7 +112,7 @@ def note_round(answer: Result, rounds: Rounds) -> None:
     if rounds.retries and (followed := rounds.retries.pop(call.seq, None)):
         still_open = [each for each in followed if each.is_open]
         if len(still_open) == 1:  # of several, it is unknown which one is over
-            still_open[0].is_open = False
+            still_open[0].close()
     if needs_input(answer):
         asks = {ask.key: ask for ask in asks_in(answer)}
         state = state_in(answer.result)

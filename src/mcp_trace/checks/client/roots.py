@@ -1,0 +1,67 @@
+"""The roots that a client lists, and how it announces a change."""
+
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.client.asks import ROOTS
+from mcp_trace.checks.client.replies import Replying, replies_in, replying
+from mcp_trace.checks.client.rounds import Rounds
+from mcp_trace.checks.listeners import notification, result, session_end
+from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd, as_list, as_object
+
+
+class RootsSeen(Memo):
+    def __init__(self) -> None:
+        self.uris: set[str] | None = None
+        self.asked_seq = -1
+        self.line = 0
+        self.announced_seq = -1
+        self.has_changed = False
+        self.unannounced: tuple[Result, int] | None = None
+        """A list that differs from the one on that line. Its notification may yet follow."""
+
+
+@check(on=replying(ROOTS))
+def root_is_a_file_uri(subject: Replying, rounds: Rounds) -> Verdicts:
+    for reply in replies_in(subject, ROOTS, rounds):
+        for index, root in enumerate(as_list(reply.result.get("roots"))):
+            uri = as_object(root).get("uri")
+            if type(uri) is str:
+                text = f"The root {quote(uri)} does not start with file://."
+                is_file = uri[:7].lower() == "file://"
+                yield OK if is_file else reply.problem(text, "roots", index, "uri")
+
+
+@remember(on=notification("notifications/roots/list_changed", by=CLIENT))
+def note_roots_announced(changed: Notification, seen: RootsSeen) -> None:
+    seen.announced_seq, seen.unannounced = changed.seq, None
+
+
+@remember(on=result(ROOTS, by=CLIENT))
+def note_roots(answer: Result, seen: RootsSeen) -> None:
+    roots = answer.result.get("roots")
+    if answer.request is None or type(roots) is not list:
+        return
+    uris = {uri for root in roots if type(uri := as_object(root).get("uri")) is str}
+    if seen.uris is not None and uris != seen.uris:
+        seen.has_changed = True
+        if seen.announced_seq < seen.asked_seq and seen.unannounced is None:
+            seen.unannounced = (answer, seen.line)
+    seen.uris, seen.asked_seq, seen.line = uris, answer.request.seq, answer.event.line
+
+
+@check(on=session_end(of=CLIENT), needs=Evidence.ORDER | Evidence.COMPLETE | Evidence.ONE_CLIENT)
+def changed_roots_are_announced(end: SessionEnd, seen: RootsSeen) -> Verdict:
+    if not seen.has_changed or not declares(
+        end.session.client_capabilities, "roots", "listChanged"
+    ):
+        return None
+    if seen.unannounced is None:
+        return OK
+    answer, earlier_line = seen.unannounced
+    last = end.session.last
+    if last is None or last is answer or (last.exchange and last.exchange is answer.exchange):
+        return None  # the recording stops before a notification could follow
+    text = "The roots changed, and the client sent no notifications/roots/list_changed."
+    return Problem(text, "/result/roots", SESSION, on=answer, see=earlier_line)

@@ -1,0 +1,153 @@
+"""The messages of a sampling request, and the use of tools in them."""
+
+from collections.abc import Iterator
+from typing import Any, Final
+
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.client.asks import SAMPLING, Ask, Asking, asking, asks_in
+from mcp_trace.checks.client.replies import Reply, Replying, replies_in, replying
+from mcp_trace.checks.client.rounds import Rounds
+from mcp_trace.checks.listeners import response
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
+from mcp_trace.session.subjects import CLIENT, Error, Json, Response, as_list, as_object
+
+_USER_REJECTED: Final = -1
+
+
+def _content(message: object) -> list[Any]:
+    content = as_object(message).get("content")
+    return [content] if type(content) is dict else as_list(content)
+
+
+def blocks_of(message: object, kind: str) -> list[Json]:
+    return [block for block in _content(message) if as_object(block).get("type") == kind]
+
+
+def _messages(ask: Ask) -> list[Any]:
+    return as_list(ask.params.get("messages"))
+
+
+def _mixtures(ask: Ask) -> Verdicts:
+    for index, message in enumerate(_messages(ask)):
+        results = blocks_of(message, "tool_result")
+        if results and message.get("role") == "user":
+            text = f"Message {index} of the sampling request mixes tool results with other content."
+            is_pure = len(results) == len(_content(message))
+            yield OK if is_pure else ask.problem(text, "messages", index, "content")
+
+
+def _balances(ask: Ask) -> Verdicts:
+    messages = _messages(ask)
+    for index, (message, following) in enumerate(
+        zip(messages, [*messages[1:], None], strict=False)
+    ):
+        uses = _strings(blocks_of(message, "tool_use"), "id")
+        if not uses or message.get("role") != "assistant":
+            continue
+        results = blocks_of(following, "tool_result")
+        answered = set(_strings(results, "toolUseId"))
+        if any(type(block.get("toolUseId")) is not str for block in results):
+            continue  # its shape is at fault
+        missing = [use for use in uses if use not in answered]
+        if not missing and as_object(following).get("role") != "assistant":
+            yield OK
+            continue
+        yield ask.problem(
+            f"The tool use {quote((missing or uses)[0])} in message {index} of the sampling "
+            "request has no result in a user message right after it.",
+            "messages",
+            index,
+        )
+
+
+def _strings(blocks: list[Json], member: str) -> list[str]:
+    return [block[member] for block in blocks if type(block.get(member)) is str]
+
+
+@check(on=asking(SAMPLING))
+def tool_results_stand_alone(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        yield from _mixtures(ask)
+
+
+@check(on=asking(SAMPLING))
+def tool_uses_have_their_results(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        yield from _balances(ask)
+
+
+@check(on=response(SAMPLING, by=CLIENT))
+def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
+    ask = next(asks_in(answer.request), None) if answer.request else None
+    if ask is None or all(verdict is OK for verdict in (*_mixtures(ask), *_balances(ask))):
+        return None
+    if not isinstance(answer, Error):
+        got, at = "a result", ""
+    elif answer.code == -32602:
+        return OK
+    elif answer.code in (None, _USER_REJECTED) or not declares(
+        ask.capabilities, "sampling", "tools"
+    ):
+        return None
+    else:
+        got, at = f"error {quote(answer.code)}", "/error/code"
+    text = f"A sampling request with missing or mixed tool results got {got}, not error -32602."
+    return Problem(text, at, see=ask.line)
+
+
+def _choices(subject: Replying, mode: str, rounds: Rounds) -> Iterator[tuple[Reply, Ask]]:
+    for reply in replies_in(subject, SAMPLING, rounds):
+        ask = reply.ask
+        is_chosen = ask and as_object(ask.params.get("toolChoice")).get("mode") == mode
+        if ask and is_chosen and declares(reply.capabilities, "sampling", "tools"):
+            yield reply, ask
+
+
+@check(on=replying(SAMPLING))
+def required_tool_is_used(subject: Replying, rounds: Rounds) -> Verdicts:
+    for reply, ask in _choices(subject, "required", rounds):
+        has_completed = reply.result.get("stopReason") in (None, "endTurn", "toolUse")
+        if blocks_of(reply.result, "tool_use"):
+            yield OK
+        elif has_completed and as_list(ask.params.get("tools")):
+            text = 'The model ended its turn without using a tool, though the mode is "required".'
+            yield reply.problem(text, "content")
+
+
+@check(on=replying(SAMPLING))
+def barred_tool_is_not_used(subject: Replying, rounds: Rounds) -> Verdicts:
+    for reply, _ in _choices(subject, "none", rounds):
+        text = 'The model used a tool, though the mode of `toolChoice` is "none".'
+        yield reply.problem(text, "content") if blocks_of(reply.result, "tool_use") else OK
+
+
+def _flaws(message: Json) -> Iterator[tuple[str, str]]:
+    if "role" not in message:
+        yield "role", "has no `role`"
+    elif message["role"] not in ("user", "assistant"):
+        yield "role", f'has the role {quote(message["role"])}, not "user" or "assistant"'
+    if message.get("content") is None:
+        yield "content", "has no `content`"
+
+
+@check(on=asking(SAMPLING))
+def prompt_message_has_role_and_content(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        for index, message in enumerate(_messages(ask)):
+            if type(message) is dict:
+                what = f"Message {index} of the sampling request"
+                found = [
+                    ask.problem(f"{what} {how}.", "messages", index, m)
+                    for m, how in _flaws(message)
+                ]
+                yield from found
+                yield None if found else OK
+
+
+@check(on=replying(SAMPLING))
+def sampled_message_has_role_and_content(subject: Replying, rounds: Rounds) -> Verdicts:
+    for reply in replies_in(subject, SAMPLING, rounds):
+        found = [reply.problem(f"The sampled message {how}.", m) for m, how in _flaws(reply.result)]
+        yield from found
+        yield None if found else OK

@@ -1,0 +1,175 @@
+"""A client serves only what it declared, and a server asks only for the options declared."""
+
+from typing import Final
+
+from mcp_trace.checks.base.common import OPENING_METHODS
+from mcp_trace.checks.capabilities import declares
+from mcp_trace.checks.client.asks import (
+    CAPABILITY_FOR,
+    ELICITATION,
+    ROOTS,
+    SAMPLING,
+    Ask,
+    Asking,
+    asking,
+    asks_in,
+)
+from mcp_trace.checks.client.elicitation import mode_of
+from mcp_trace.checks.client.replies import Replying, replies_in, replying
+from mcp_trace.checks.client.rounds import RESPONSES, Rounds
+from mcp_trace.checks.client.sampling import blocks_of
+from mcp_trace.checks.listeners import error, request, response
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
+    CLIENT,
+    Error,
+    Json,
+    Request,
+    Response,
+    as_object,
+)
+
+_CONTEXTS: Final = ("thisServer", "allServers")
+_MODES: Final = ("form", "url")
+
+
+def _served(subject: Replying, method: str, rounds: Rounds) -> Verdicts:
+    capability = CAPABILITY_FOR[method]
+    for reply in replies_in(subject, method, rounds):
+        declared = declares(reply.capabilities, capability)
+        if declared is not False:
+            yield declared
+        elif reply.result.get("action") not in ("decline", "cancel"):  # those may be refusals
+            yield reply.problem(f"The client served {method} but did not declare {capability}.")
+
+
+@check(on=replying(SAMPLING))
+def sampling_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
+    return _served(subject, SAMPLING, rounds)
+
+
+@check(on=replying(ELICITATION))
+def elicitation_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
+    return _served(subject, ELICITATION, rounds)
+
+
+@check(on=replying(ROOTS))
+def roots_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
+    return _served(subject, ROOTS, rounds)
+
+
+@check(on=error(ROOTS, by=CLIENT))
+def unsupported_roots_are_not_found(refusal: Error) -> Verdict:
+    if declares(refusal.session.client_capabilities, "roots") is not False or refusal.code is None:
+        return None
+    if refusal.code == -32601:
+        return OK
+    text = f"A client without roots refused roots/list with error {quote(refusal.code)}"
+    return Problem(f"{text}, not -32601.", "/error/code", see=refusal.request)
+
+
+def _sampling_option(capabilities: Json | None, option: str) -> bool | None:
+    """None when sampling itself is undeclared: the check of the whole capability reports that."""
+    if not declares(capabilities, "sampling"):
+        return None
+    return declares(capabilities, "sampling", option)
+
+
+@check(on=asking(SAMPLING))
+def sampling_tools_are_declared(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        member = next((m for m in ("tools", "toolChoice") if ask.params.get(m)), None)
+        declared = _sampling_option(ask.capabilities, "tools")
+        if member and declared is False:
+            text = (
+                f"The sampling request has `{member}`; the client did not declare sampling.tools."
+            )
+            yield ask.problem(text, member)
+        elif member and declared:
+            yield OK
+
+
+@check(on=replying(SAMPLING))
+def tool_use_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
+    for reply in replies_in(subject, SAMPLING, rounds):
+        if blocks_of(reply.result, "tool_use"):
+            declared = _sampling_option(reply.capabilities, "tools")
+            text = "The client's model used a tool, but the client did not declare sampling.tools."
+            yield reply.problem(text, "content") if declared is False else declared
+
+
+@check(on=asking(SAMPLING))
+def included_context_is_declared(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        context = ask.params.get("includeContext")
+        declared = context not in _CONTEXTS or _sampling_option(ask.capabilities, "context")
+        text = f"`includeContext` is {quote(context)}; the client did not declare sampling.context."
+        yield ask.problem(text, "includeContext") if declared is False else declared
+
+
+@check(on=asking(SAMPLING))
+def included_context_is_avoided(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, SAMPLING):
+        context = ask.params.get("includeContext")
+        if context not in _CONTEXTS:
+            yield OK
+        elif _sampling_option(ask.capabilities, "context") is not False:
+            text = f"`includeContext` is {quote(context)}, a value that is deprecated."
+            yield ask.problem(text, "includeContext")
+
+
+def _declared_modes(capabilities: Json | None) -> list[str] | None:
+    declared = as_object(capabilities).get("elicitation")
+    if type(declared) is not dict:
+        return None
+    return [mode for mode in _MODES if declares(declared, mode)] if declared else ["form"]
+
+
+def _supports_mode(ask: Ask) -> bool | None:
+    modes, mode = _declared_modes(ask.capabilities), mode_of(ask.params)
+    if modes is None or mode is None or (not modes and mode == "form"):
+        return None
+    return mode in modes
+
+
+@check(on=asking(ELICITATION))
+def elicitation_mode_is_declared(subject: Asking) -> Verdicts:
+    for ask in asks_in(subject, ELICITATION):
+        supported = _supports_mode(ask)
+        text = (
+            f"The client did not declare {mode_of(ask.params)} mode, which this elicitation uses."
+        )
+        yield ask.problem(text, "mode") if supported is False else supported
+
+
+@check(on=response(ELICITATION, by=CLIENT))
+def undeclared_mode_is_refused(answer: Response) -> Verdict:
+    ask = next(asks_in(answer.request), None) if answer.request else None
+    if ask is None or _supports_mode(ask) is not False:
+        return None
+    if not isinstance(answer, Error):
+        got, at = "a result", ""
+    elif answer.code in (None, -32602):
+        return OK if answer.code else None
+    else:
+        got, at = f"error {quote(answer.code)}", "/error/code"
+    text = f"An elicitation in a mode that the client did not declare got {got}, not error -32602."
+    return Problem(text, at, see=ask.line)
+
+
+@check(on=[request(*OPENING_METHODS, by=CLIENT), request(by=CLIENT, having=RESPONSES)])
+def elicitation_has_a_mode(call: Request) -> Verdict:
+    path: tuple[str, ...]
+    if call.session.is_modern:
+        holder, path = call.meta, ("_meta", CAPABILITIES_KEY)
+    elif call.method == "initialize":
+        holder, path = call.params, ("capabilities",)
+    else:
+        return None
+    modes = _declared_modes(as_object(holder.get(path[-1])))
+    if modes is None or modes:
+        return OK if modes else None
+    text = "The elicitation capability is not empty, yet declares neither `form` nor `url`."
+    return Problem(text, pointer("params", *path, "elicitation"), SESSION)
