@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Final
 
@@ -15,6 +16,7 @@ from mcp_trace.capture.probe.protocol import (
     CLIENT_INFO,
     CLIENT_KEY,
     STATELESS,
+    TASK_KEY,
     Json,
     as_object,
 )
@@ -69,6 +71,7 @@ class Client:
         self.logs = 0
         self.heartbeat = "server/discover" if self.stateless else "ping"
         self._ids = ids
+        self._held: tuple[list[Json], asyncio.Event] | None = None
         self._calls: dict[str, Call] = {}
         link.deliver = self._receive
 
@@ -187,6 +190,17 @@ class Client:
     async def check_alive(self, seconds: float | None = None) -> None:
         await self.insist(self.start(self.heartbeat), seconds)
 
+    @contextmanager
+    def holding_answers(self) -> Iterator[asyncio.Event]:
+        """Leave a task's requests unanswered meanwhile. The first of them sets the event."""
+        held = self._held = ([], asyncio.Event())
+        try:
+            yield held[1]
+        finally:
+            self._held = None
+            for request in held[0]:
+                self._on_request(request)
+
     def _spend(self) -> None:
         if self.link.lost:
             raise Lost(self.link.lost)
@@ -224,6 +238,10 @@ class Client:
             call.stirred.set()
 
     def _on_request(self, request: Json) -> None:
+        if self._held and member(request, "params", "_meta", TASK_KEY):
+            self._held[0].append(request)
+            self._held[1].set()
+            return
         self.lesser_offers += lesser_offers(request)
         try:
             self._spend()

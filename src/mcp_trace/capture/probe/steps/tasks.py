@@ -41,6 +41,7 @@ async def run_task(visit: Visit, tool: Tool) -> None:
         return
     if visit.declares("tasks", "list"):
         await client.request("tasks/list")
+    task = await _poll_once(visit, task) or task
     if task.get("status") in _TERMINAL and visit.declares("tasks", "cancel"):
         await client.request("tasks/cancel", named, deliberate=True)
 
@@ -50,9 +51,11 @@ async def await_task(visit: Visit, tool: Tool) -> None:
     client = visit.client
     if task := await _create(visit, tool):
         result = client.start("tasks/result", {"taskId": task["taskId"]})
-        if await client.wait(result, client.timeout):
-            await _poll_once(visit, task)
-        else:
+        with client.holding_answers() as asked:
+            ended = await client.wait(result, client.timeout, asked)
+            if asked.is_set():
+                await _poll_once(visit, task)  # it should now be waiting for input
+        if not (ended and await client.wait(result, client.timeout)):
             await client.cancel(result)
 
 
@@ -83,10 +86,11 @@ async def _create(visit: Visit, tool: Tool) -> Any:
     return task if isinstance(member(task, "taskId"), str) else None
 
 
-async def _poll_once(visit: Visit, task: Json) -> None:
-    if _pause(task) < SLOW_SECONDS:
-        await visit.client.until(_pause(task))
-        await visit.client.request("tasks/get", {"taskId": task["taskId"]})
+async def _poll_once(visit: Visit, task: Json) -> Json | None:
+    if _pause(task) >= SLOW_SECONDS or "taskId" not in task:
+        return None
+    await visit.client.until(_pause(task))
+    return (await visit.client.request("tasks/get", {"taskId": task["taskId"]})).result
 
 
 def _pause(task: Json) -> float:
