@@ -3,7 +3,7 @@ import tracemalloc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.checks.base.used_ids import UsedIds
+from mcp_trace.checks.used_ids import UsedIds
 
 
 @given(st.lists(st.integers(-15, 15) | st.sampled_from(["1", "a", "", 2**70, 2**70 + 1])))

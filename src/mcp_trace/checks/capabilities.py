@@ -45,9 +45,10 @@ def _list_changed(feature: str) -> str:
 
 
 def _offered(subject: Result | Notification, capability: str) -> Verdict:
-    declared = declares(subject.session.server_capabilities, capability)
-    if declared is not False:
-        return declared
+    if capability in subject.session.offered:
+        return OK
+    if subject.session.server_capabilities is None:
+        return None
     if isinstance(subject, Notification):
         did = f"sent {subject.method}"
     elif subject.request is None or subject.result.get("isError") is True:
@@ -137,6 +138,8 @@ def _asked_of_server(asked: Request, *path: str) -> Verdict:
 def client_calls_declared_capability(asked: Request) -> Verdict:
     """For all but prompts, whose page has a clause of its own on this."""
     capability = _NEEDED_FOR[asked.method]
+    if capability in asked.session.offered and asked.method not in _SUBSCRIBING:
+        return OK
     if capability == "completions" and asked.session.revision == "2024-11-05":
         return None  # that revision has the method but no capability for it
     verdict = _asked_of_server(asked, capability)

@@ -159,7 +159,8 @@ def resource_blob_is_base64(answer: Result) -> Verdicts | None:
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def tool_media_is_encoded(answer: Result) -> Verdicts | None:
-    for block in (content := as_list(answer.result["content"])):
+    content = answer.result["content"]
+    for block in content if type(content) is list else ():
         if type(block) is dict and block.get("type") != "text":
             name = called_tool(answer)
             place = _Place("method", "a tool result") if name is None else _Place("tool", name)

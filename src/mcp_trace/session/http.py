@@ -13,6 +13,8 @@ from mcp_trace.session.subjects import (
     SERVER,
     Exchange,
     Party,
+    Request,
+    Result,
     SideFetch,
     StreamEnd,
 )
@@ -46,8 +48,12 @@ class HttpSorter:
         if event.kind == "message":
             if from_client:
                 self._parts.carry(exchange, classify(event, CLIENT, exchange, event.payload))
+                return
+            body = classify(event, SERVER, exchange, event.payload)
+            if type(body) is Result and exchange.lane is not None:
+                exchange.lane.accept(body)
             else:
-                self._parts.reply(exchange, classify(event, SERVER, exchange, event.payload))
+                self._parts.reply(exchange, body)
         elif event.kind == "http":
             self._parts.respond(exchange, event)
         elif event.event != "transport-open":
@@ -105,7 +111,9 @@ class HttpSorter:
 
 
 def _is_finished(exchange: Exchange) -> bool:
-    if exchange.end is not None:
+    if exchange.end is not None or (
+        type(exchange.message) is Request and exchange.message.answered
+    ):
         return True
     if exchange.response is None:
         return False

@@ -61,7 +61,7 @@ class HttpParts:
         return exchange.response
 
     def respond(self, exchange: Exchange, event: Event) -> None:
-        lane = self.release(exchange)
+        lane = exchange.lane or self.release(exchange)
         response = self.attach_response(exchange, event)
         if lane.opening is not None and lane.opening.exchange is exchange:
             self._lanes.assign(lane, response)

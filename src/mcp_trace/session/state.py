@@ -1,6 +1,6 @@
 """The protocol state of one session."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from mcp_trace.revisions import MODERN
@@ -70,6 +70,8 @@ class Session:
         """On 2026-07-28: the `initialize` with which this client later left the revision."""
         self.server_capabilities: Json | None = None
         """From `initialize` or `server/discover`; None when unknown."""
+        self.offered: Collection[str] = ()
+        """The names of those that it declared."""
         self.tools: dict[str, Json] = {}
         """The latest definition of each listed tool, forgotten when the list changes."""
         self.prompts: dict[str, Json] = {}
@@ -89,7 +91,8 @@ class Session:
         return _capabilities(self.initialize.params)
 
     def has(self, evidence: Evidence) -> bool:
-        return evidence in self.context.evidence
+        # `in` on flags takes as long as a whole check.
+        return not evidence._value_ & ~self.context.evidence._value_
 
     def change(self, context: Context) -> None:
         self.context = context
@@ -225,6 +228,10 @@ class Session:
 
     def _learn_capabilities(self, result: Result) -> None:
         self.server_capabilities = _capabilities(result.result)
+        declared = (self.server_capabilities or EMPTY).items()
+        self.offered = {
+            name for name, value in declared if value is not None and value is not False
+        }
 
     def _learn_tools(self, result: Result) -> None:
         self.tools.update(_by_name(result.result.get("tools")))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Final, Literal, cast
 
 from msgspec import Struct
@@ -160,7 +161,12 @@ class HttpResponse(Subject):
     @property
     def media_type(self) -> str | None:
         value = self.headers.get("content-type") if self.headers else None
-        return None if value is None else value.partition(";")[0].strip().lower()
+        return None if value is None else _media_type(value)
+
+
+@lru_cache(maxsize=256)
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
 
 
 class StreamEnd(Subject):
@@ -210,8 +216,10 @@ class Exchange(Struct, eq=False):
     @property
     def calls(self) -> list[Request]:
         """The JSON-RPC requests that it carried: one at most, unless in a batch."""
-        items = self.message.items if type(self.message) is Batch else [self.message]
-        return [item for item in items if type(item) is Request]
+        body = self.message
+        if type(body) is Batch:
+            return [item for item in body.items if type(item) is Request]
+        return [body] if type(body) is Request else []
 
     def header(self, name: str) -> str | None:
         """A header of the request; None when it was absent or is unknown."""

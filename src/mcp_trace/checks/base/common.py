@@ -92,7 +92,7 @@ def is_well_formed(call: Call) -> bool:
         return False
     if type(payload.get("params", call.params)) is not dict:
         return False
-    if isinstance(call, Request):
+    if type(call) is Request:
         return type(call.key) is int or type(call.key) is str
     return "id" not in payload and call.method not in REQUEST_METHODS
 

@@ -26,7 +26,7 @@ def message_follows_jsonrpc(sent: Message) -> Verdict:
     if payload.get("jsonrpc") != "2.0":
         seen = f"is {quote(payload['jsonrpc'])}" if "jsonrpc" in payload else "is missing"
         problem = Problem(f'`jsonrpc` {seen}; it must be "2.0".', "/jsonrpc", _member("jsonrpc"))
-    elif isinstance(sent, Call):
+    elif type(sent) is Request or type(sent) is Notification:
         if sent.method and payload.get("params", sent.params) is sent.params:
             return OK
         return _call_verdict(sent)
@@ -53,7 +53,7 @@ def _call_verdict(call: Call) -> Verdict:
 
 @check(on=[request(), notification(*REQUEST_METHODS)])
 def request_id_is_string_or_integer(call: Request | Notification) -> Verdict:
-    if isinstance(call, Notification):
+    if type(call) is not Request:
         return Problem(f"{call.method} is a request, but was sent with no `id`.", at="/id")
     if type(call.key) is int or type(call.key) is str:
         return OK
@@ -133,7 +133,7 @@ def error_code_is_integer(answer: Error) -> Verdict:
 
 @check(on=[request(by=SERVER), notification(by=SERVER), result(by=SERVER)])
 def server_sends_no_request(sent: Message) -> Verdict:
-    if not isinstance(sent, Request):
+    if type(sent) is not Request:
         return OK
     return Problem(
         f"The server sent a {quote(sent.method)} request, and on this revision it may send none.",
@@ -143,7 +143,7 @@ def server_sends_no_request(sent: Message) -> Verdict:
 
 @check(on=message(by=CLIENT))
 def client_sends_no_response(sent: Message) -> Verdict:
-    if isinstance(sent, Call):
+    if type(sent) is Request or type(sent) is Notification:
         return OK
     return Problem(
         "The client sent a JSON-RPC response, and on this revision it may send none.", thing=SESSION

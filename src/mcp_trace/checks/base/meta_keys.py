@@ -36,6 +36,7 @@ _WITH_META: Final = (request(having="_meta"), notification(having="_meta"), resu
 _TOP_LEVEL_DOMAINS: Final = frozenset({"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov"})
 
 Fault = Callable[[str], str | None]
+Answer = Verdicts | Verdict
 
 
 @lru_cache(maxsize=1024)
@@ -73,16 +74,21 @@ def _order_fault(key: str) -> str | None:
     return f"has a host name for its prefix; reverse it to {quote('.'.join(labels[::-1]) + '/')}"
 
 
-def _may_hold_meta(sent: Call | Result) -> bool:
-    """A quick look, since most tool results have none."""
-    if isinstance(sent, Call) or sent.request is None or "_meta" in sent.result:
-        return True
-    items = sent.result.get(_ITEMS_OF.get(sent.request.method, ""))
-    if type(items) is list:
-        for item in items:
+def _judged(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Answer:
+    """A quick look first, since most messages have sound keys at the top, or none at all."""
+    if type(sent) is Result:
+        items = sent.result.get(_ITEMS_OF.get(sent.request.method, "")) if sent.request else None
+        for item in items if type(items) is list else ():
             if type(item) is dict and ("_meta" in item or "resource" in item or "role" in item):
-                return True
-    return False
+                return _verdicts(sent, fault_of, only_prefixed)
+        meta = sent.result.get("_meta")
+    else:
+        meta = sent.payload["params"].get("_meta")
+    if type(meta) is not dict or not meta:
+        return None
+    if any(map(fault_of, meta)):
+        return _verdicts(sent, fault_of, only_prefixed)
+    return OK if not only_prefixed or "/" in "".join(meta) else None
 
 
 def _holders(sent: Call | Result) -> Iterator[tuple[Json, str]]:
@@ -115,18 +121,18 @@ def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verd
 
 
 @check(on=[*_WITH_META, result(*_ITEMS_OF)])
-def meta_key_prefix_is_valid(sent: Call | Result) -> Verdicts | None:
-    return _verdicts(sent, _prefix_fault, True) if _may_hold_meta(sent) else None
+def meta_key_prefix_is_valid(sent: Call | Result) -> Answer:
+    return _judged(sent, _prefix_fault, only_prefixed=True)
 
 
 @check(on=[*_WITH_META, result(*_ITEMS_OF)])
-def meta_key_name_is_valid(sent: Call | Result) -> Verdicts | None:
-    return _verdicts(sent, _name_fault, False) if _may_hold_meta(sent) else None
+def meta_key_name_is_valid(sent: Call | Result) -> Answer:
+    return _judged(sent, _name_fault, only_prefixed=False)
 
 
 @check(on=[*_WITH_META, result(*(method for method in _ITEMS_OF if method.endswith("/list")))])
-def meta_key_prefix_is_reverse_dns(sent: Call | Result) -> Verdicts:
-    return _verdicts(sent, _order_fault, True)
+def meta_key_prefix_is_reverse_dns(sent: Call | Result) -> Answer:
+    return _judged(sent, _order_fault, only_prefixed=True)
 
 
 def _extension_verdict(name: str, at: str) -> Verdict:

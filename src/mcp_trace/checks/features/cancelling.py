@@ -6,8 +6,8 @@ from typing import Final
 from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.features.subscriptions import LISTEN, Subscriptions
 from mcp_trace.checks.listeners import notification, request, session_end
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.used_ids import UsedIds
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
@@ -28,14 +28,14 @@ _MOST_EARLY: Final = 100
 
 class Issued(Memo):
     def __init__(self) -> None:
-        self.ids: dict[Party, Recent[Hashable, None]] = {CLIENT: Recent(), SERVER: Recent()}
+        self.ids: dict[Party, UsedIds] = {CLIENT: UsedIds(), SERVER: UsedIds()}
         self.early: list[Notification] = []
         """Cancellations that may have overtaken their requests, as HTTP allows."""
 
 
 @remember(on=request())
 def note_issued_id(asked: Request, issued: Issued) -> None:
-    issued.ids[asked.sender].put(asked.key, None)
+    issued.ids[asked.sender].add(asked.key)
 
 
 def cancelled_key(cancel: Notification) -> Hashable:

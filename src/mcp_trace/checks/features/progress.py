@@ -172,7 +172,7 @@ def progress_increases(progress: Notification, tokens: Tokens, history: History)
     return Problem(text, "/params/progress", _reporter(asked), see=last.line)
 
 
-@check(on=notification(PROGRESS), needs=Evidence.ORDER)
+@check(on=notification(PROGRESS), needs=Evidence.ORDER, only_reads=True)
 def progress_stops_at_response(progress: Notification, tokens: Tokens, history: History) -> Verdict:
     asked = tokens.owner(progress)
     if asked is None or _may_be_task(asked):

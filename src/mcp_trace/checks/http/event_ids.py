@@ -46,7 +46,7 @@ def stream_is_primed(sent: Message) -> Verdict:
     )
 
 
-@check(on=[message(by=SERVER), stream_end()], blames=SERVER)
+@check(on=[message(by=SERVER), stream_end()], blames=SERVER, only_reads=True)
 def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
     event, exchange = subject.event, subject.exchange
     if (event.sse is None and event.sse_before is None) or exchange is None:
@@ -77,7 +77,7 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
     return verdict
 
 
-@check(on=message(by=SERVER))
+@check(on=message(by=SERVER), only_reads=True)
 def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
     """Equal notifications may be separate ones, so it takes an ID to show a copy."""
     event, exchange = sent.event, sent.exchange
@@ -100,7 +100,7 @@ def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
     return Problem("The same message was sent on two streams.", thing=SESSION, see=first[1])
 
 
-@check(on=message(by=SERVER))
+@check(on=message(by=SERVER), only_reads=True)
 def replay_keeps_to_its_stream(sent: Message) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":

@@ -26,7 +26,7 @@ def note_own_origin(asked: HttpRequest, own: OwnOrigins) -> None:
         own.seen.put(asked.headers["origin"], None)
 
 
-@check(on=http_response("POST", "GET", "DELETE"))
+@check(on=http_response("POST", "GET", "DELETE"), only_reads=True)
 def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdict:
     asked = response.exchange.request
     if asked is None or not asked.headers or "origin" not in asked.headers:

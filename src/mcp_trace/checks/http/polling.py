@@ -86,7 +86,7 @@ def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict
     )
 
 
-@check(on=http_request("GET", "POST"))
+@check(on=http_request("GET", "POST"), only_reads=True)
 def resumption_uses_get(request: HttpRequest) -> Verdict:
     if request.headers is None or RESUME_HEADER not in request.headers:
         return None

@@ -93,7 +93,7 @@ def note_assigned(welcome: Result, assigned: Assigned) -> None:
         assigned.latest = session
 
 
-@check(on=http_request("POST", "GET"))
+@check(on=http_request("POST", "GET"), only_reads=True)
 def session_id_is_sent(request: HttpRequest) -> Verdict:
     session = request.session
     if session.id is None or request.headers is None:

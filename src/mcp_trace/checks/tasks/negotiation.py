@@ -112,8 +112,8 @@ def _support(call: Request) -> object:
 
 
 def _needs_task(call: Request) -> bool:
-    tool = _tool(call)
-    return tool is not None and "execution" in tool and _support(call) == "required"
+    # Most servers take no tasks, and that is the quickest thing to find out.
+    return "tasks" in call.session.offered and _support(call) == "required"
 
 
 def _about_tool(call: Request, text: str, at: str, see: Request | None = None) -> Problem:
@@ -150,7 +150,7 @@ def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
     return _about_tool(call, f"{misuse} got {got}, not error -32601", at, call)
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN, only_reads=True)
 def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     call = answer.request
     if call is None or not _needs_task(call) or "task" in call.params or call.seq < listed.seq:
@@ -158,7 +158,7 @@ def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "requires a task, and a call without one")
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN, only_reads=True)
 def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     call = answer.request
     if call is None or "task" not in call.params or call.seq < listed.seq:
@@ -168,7 +168,7 @@ def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "does not support tasks, and a call with one")
 
 
-@check(on=result(*AUGMENTABLE), needs=_KNOWN)
+@check(on=result(*AUGMENTABLE), needs=_KNOWN, only_reads=True)
 def accepted_task_gets_a_handle(answer: Result, listed: ToolsListed) -> Verdict:
     call, outcome = answer.request, answer.result
     if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):

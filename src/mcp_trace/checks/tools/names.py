@@ -60,7 +60,7 @@ def tool_name_is_unique(page: Result, listings: Listings) -> Verdicts:
             yield OK
 
 
-@check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER)
+@check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER, only_reads=True)
 def tool_name_is_case_sensitive(answer: Response, listings: Listings) -> Verdict:
     name = answer.request.params.get("name") if answer.request else None
     if listings.whole is None or type(name) is not str or name in listings.whole:

@@ -12,7 +12,7 @@ from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
 from mcp_trace.checks.tools.listed import Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import SERVER, Result, as_list
+from mcp_trace.session.subjects import SERVER, Result
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
@@ -30,12 +30,12 @@ def called_tool(answer: Result) -> str | None:
     return name if type(name) is str else None
 
 
-@check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER)
+@check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER, only_reads=True)
 def result_fits_output_schema(answer: Result, listings: Listings) -> Verdict:
     call = answer.request
     if call is None or type(name := call.params.get("name")) is not str:
         return None
-    return _fit(answer, name, call.seq, listings)
+    return _fit(answer, name, call.event.seq, listings)
 
 
 @check(on=result("tasks/result", by=SERVER), needs=Evidence.ORDER)
@@ -120,7 +120,8 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def embedding_server_declares_resources(answer: Result) -> Verdict:
-    for index, block in enumerate(as_list(answer.result["content"])):
+    blocks = answer.result["content"]
+    for block in blocks if type(blocks) is list else ():
         if type(block) is dict and block.get("type") == "resource":
             declared = declares(answer.session.server_capabilities, "resources")
             if declared is not False:
@@ -128,7 +129,7 @@ def embedding_server_declares_resources(answer: Result) -> Verdict:
             return Problem(
                 "A tool result embeds a resource, but the server did not declare the "
                 "resources capability.",
-                at=pointer("result", "content", index, "type"),
+                at=pointer("result", "content", blocks.index(block), "type"),
                 thing=SESSION,
             )
     return None

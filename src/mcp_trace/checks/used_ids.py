@@ -13,12 +13,23 @@ _LONGEST_TEXT: Final = 200
 class UsedIds:
     """Integers are kept as runs, and strings one by one. Past a limit, old ones are forgotten."""
 
-    __slots__ = ("_firsts", "_lasts", "_texts")
+    __slots__ = ("_firsts", "_has_dropped", "_lasts", "_texts")
 
     def __init__(self) -> None:
         self._firsts: list[int] = []
         self._lasts: list[int] = []
         self._texts: Recent[str, None] = Recent(_MOST)
+        self._has_dropped = False
+
+    @property
+    def has_forgotten(self) -> bool:
+        return self._has_dropped or self._texts.has_forgotten
+
+    def __contains__(self, key: Hashable) -> bool:
+        if type(key) is not int:
+            return key in self._texts
+        after = bisect_right(self._firsts, key)
+        return after > 0 and key <= self._lasts[after - 1]
 
     def add(self, key: Hashable) -> bool | None:
         """Whether the ID is new; None for one that is not kept."""
@@ -29,6 +40,7 @@ class UsedIds:
                 return True
             return self._add_apart(key)
         if type(key) is not str or len(key) > _LONGEST_TEXT:
+            self._has_dropped = True
             return None
         is_new = key not in self._texts
         self._texts.put(key, None)
@@ -48,4 +60,5 @@ class UsedIds:
         firsts[start:end], lasts[start:end] = [first], [last]
         if len(firsts) > _MOST:
             del firsts[: _MOST // 2], lasts[: _MOST // 2]
+            self._has_dropped = True
         return True
