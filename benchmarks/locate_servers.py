@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 # Each line: a package, then the arguments and dummy settings that it needs in order to start.
-# Lines alternate between the tuning set and the held-out set.
+# The servers in HELD_OUT were never looked at while patterns were written.
 PYPI = """
 mcp-server-git==2026.10.19
 mcp-server-time==2026.10.19
@@ -40,6 +40,16 @@ mcp-server-motherduck==1.1.0 --db-path :memory: --read-write
 mysql-mcp-server==0.4.4 MYSQL_HOST=localhost MYSQL_USER=x MYSQL_PASSWORD=x MYSQL_DATABASE=x
 analytics-mcp==0.8.0
 mcp-yahoo-finance==0.2.0
+pdf-tools-mcp==0.1.4
+web-forager==4.0.0 serve
+awslabs-aws-location-mcp-server==2.1.1 AWS_REGION=us-east-1
+awslabs-cloudwatch-mcp-server==0.3.1 AWS_REGION=us-east-1
+awslabs-redshift-mcp-server==0.1.2 AWS_REGION=us-east-1
+jcodemunch-mcp==1.108.399
+opensearch-mcp-server-py==0.12.0
+minimax-coding-plan-mcp==0.0.5 MINIMAX_API_KEY=x MINIMAX_API_HOST=http://localhost
+mcp-scholarly==0.1.0
+mcpforunityserver==10.3.0
 """
 NPM = """
 @modelcontextprotocol/server-everything@2026.8.31

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.locate import tree
+from mcp_trace.locate import place_findings, tree
 from mcp_trace.report.model import Location
 from tests.locate.support import check, finding, source_of, stray, write
 
@@ -55,10 +55,21 @@ def test_links_and_special_files_are_not_read(tmp_path):
     assert source_of(root, SKY) == Location(path="b.ts", line=1)
 
 
-@pytest.mark.parametrize("limit", ["MAX_SECONDS", "MAX_TREE_BYTES", "MAX_PARSED_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_SECONDS", "MAX_PARSED_BYTES", "MAX_PARSED_FILES"])
 def test_a_search_that_is_cut_short_gives_no_place(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(tree, limit, -1)
     check(tmp_path, {"a.js": TOOL}, SKY)
+
+
+def test_more_findings_read_no_more_of_the_tree(tmp_path, monkeypatch):
+    names = [f"sky{number}" for number in range(30)]
+    files = {f"{n}.ts": f'const {n.upper()} = "{n}";\ns.tool({n.upper()}, {{}}, f)' for n in names}
+    write(tmp_path, {**files, "other.ts": "s.tool(x)"})
+    reads, read = [], tree.read_regular
+    monkeypatch.setattr(tree, "read_regular", lambda path, n: reads.append(path) or read(path, n))
+    placed = place_findings([finding("tool", name) for name in names], tmp_path, None)
+    assert [each.source for each in placed] == [Location(path=path, line=2) for path in files]
+    assert reads.count(f"{tmp_path}/other.ts") == 2  # for the names, then for the constants
 
 
 def test_a_missing_root_gives_no_place(tmp_path):

@@ -1,16 +1,17 @@
 """Where a file declares a function, a type or a constant."""
 
-import re
-from functools import partial
+from collections.abc import Iterable
+from itertools import islice
 from typing import Literal, NamedTuple
 
+from mcp_trace.locate.files import File
+from mcp_trace.locate.imports import module_of
+from mcp_trace.locate.queries import Declaring
 from mcp_trace.locate.source import Source
-from mcp_trace.locate.tree import File, Tree, positions
+from mcp_trace.locate.tree import Tree
 
 FUNCTION_WORDS = ("def", "fn", "func", "function")
 TYPE_WORDS = ("class", "struct", "record", "interface", "type", "enum")
-_DECLARES = re.compile(rb"(?:def|fn|func|function|class|struct|record|interface|type|enum|\)) $")
-_ASSIGNS = re.compile(rb"[ \t]*(?::[^=\n(]{0,80})?=(?!=)")
 _MAX_HEAD = 80
 
 
@@ -37,29 +38,38 @@ def declarations(source: Source, name: str) -> list[Declaration]:
 
 
 def resolve(tree: Tree, source: Source, name: str) -> Declaration | None:
-    """What `name` means in `source`: its one declaration there, or else in the whole tree."""
-    found = tree.once(declarations, source, name)
-    if not found:
-        everywhere = tree.once(declared_anywhere, tree, source.language, name)
-        found = [each for each in everywhere if source.is_test or not each.source.is_test]
-        if len(found) > 1 and source.language in ("go", "java", "csharp"):
-            package = source.path.rpartition("/")[0]
-            found = [each for each in found if each.source.path.rpartition("/")[0] == package]
+    """What `name` means in `source`: its one declaration there, in its module, or anywhere."""
+    found = tree.once(declarations, source, name) or tree.once(_elsewhere, tree, source, name)
     return found[0] if len(found) == 1 else None
 
 
-def declared_anywhere(tree: Tree, language: str, name: str) -> list[Declaration]:
-    may_declare = partial(_may_declare, name.encode())
-    files = (file for file in tree.files() if file.language == language and may_declare(file))
-    return [found for source in tree.parse(files) for found in declarations(source, name)]
+def _elsewhere(tree: Tree, source: Source, name: str) -> list[Declaration]:
+    def declared(files: Iterable[File]) -> list[Declaration]:
+        sources = tree.parse(file for file in files if source.is_test or not file.is_test)
+        return list(islice((each for s in sources for each in declarations(s, name)), 2))
+
+    query = Declaring(name, source.language)
+    if source.language in ("python", "js"):
+        module = module_of(source, name)
+    else:
+        module = "/" + source.path.rpartition("/")[0]
+    if module is not None:
+        if any(source.code(at - 1) == "as" for at in source.find("word", name)):
+            return []  # it is declared under another name
+        named = tree.by_module.get(module.rpartition("/")[2], [])
+        if found := declared(tree.search_among(query, (f for f in named if _is_in(f, module)))):
+            return found
+        if not named and not module.startswith("/"):
+            return []  # a library's
+    return declared(tree.search(query))
 
 
-def _may_declare(name: bytes, file: File) -> bool:
-    data = file.data
-    return name in data and any(
-        _DECLARES.search(data, max(at - 10, 0), at) or _ASSIGNS.match(data, at + len(name))
-        for at in positions(data, name)
-    )
+def _is_in(file: File, module: str) -> bool:
+    """Whether the file is that module, or lies directly in that package."""
+    paths = ("/" + file.path.rpartition(".")[0], "/" + file.path.rpartition("/")[0])
+    if module.startswith("/"):
+        return module in paths
+    return any(path.endswith("/" + module) for path in paths)
 
 
 def assigned_value(source: Source, name: int) -> range | None:

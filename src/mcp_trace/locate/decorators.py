@@ -9,7 +9,8 @@ _MAX_DISTANCE = 200
 
 
 class Decorator(NamedTuple):
-    name: str
+    name: list[str]
+    """The parts of its dotted name."""
     arguments: int | None
     """Its group, if it has one."""
     function: int
@@ -39,11 +40,13 @@ def decorators(source: Source) -> list[Decorator]:
     return found
 
 
-def _dotted(source: Source, at: int) -> tuple[str, int]:
-    """The last word of a dotted name, and the token after it."""
+def _dotted(source: Source, at: int) -> tuple[list[str], int]:
+    """The words of a dotted name, and the token after it."""
+    names = [source.code(at)]
     while source.code(at + 1) in (".", "::"):
         at += 2
-    return source.code(at), at + 1
+        names.append(source.code(at))
+    return names, at + 1
 
 
 def _function(source: Source, at: int) -> int | None:

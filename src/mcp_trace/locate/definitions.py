@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mcp_trace.locate import candidates
 from mcp_trace.locate.declarations import (
     assigned_name,
     declarations,
@@ -11,7 +10,10 @@ from mcp_trace.locate.declarations import (
     resolve,
 )
 from mcp_trace.locate.decorators import decorators
+from mcp_trace.locate.files import File
+from mcp_trace.locate.imports import is_agent, is_client
 from mcp_trace.locate.lexer import DATA
+from mcp_trace.locate.queries import Naming, Using
 from mcp_trace.locate.shapes import Definition, keyed_by, makes, named_by
 from mcp_trace.locate.source import Source, plain, words
 from mcp_trace.locate.tree import Tree
@@ -30,17 +32,37 @@ def find_definition(tree: Tree, kind: str, name: str) -> Definition | None:
 
 
 def _find(tree: Tree, noun: str, name: str) -> Definition | None:
-    files = tree.once(candidates.files_naming, tree, noun, name)
+    files = _files_naming(tree, noun, name)
     # A test that defines a name which the source mentions is a stand-in for the real thing.
-    sources = tree.parse(file for file in files if not file.is_test) or tree.parse(files)
-    found = {}
-    for source in sources:
-        for definition in _in_source(tree, source, noun, name):
-            if not source.is_test or _is_served(definition):
-                found[definition.source, definition.at] = definition
-    in_code = [each for each in found.values() if each.source.language not in DATA]
-    best = in_code or list(found.values())
-    return best[0] if len(best) == 1 else None
+    own = [file for file in files if not file.is_test]
+    if any(tree.parse(own)):
+        files = own
+    in_code = [file for file in files if file.language not in DATA]
+    in_data = [file for file in files if file.language in DATA]
+    for group, find in ((in_code, _in_source), (in_data, _in_source), (in_code, _listed)):
+        found = {}
+        for source in tree.parse(group):
+            if tree.once(is_client, source) or tree.once(is_agent, source):
+                continue
+            for definition in find(tree, source, noun, name):
+                if not source.is_test or _is_served(definition):
+                    found[definition.source, definition.at] = definition
+            if len(found) > 1:
+                return None
+        if found:
+            return found.popitem()[1]
+    return None
+
+
+def _files_naming(tree: Tree, noun: str, name: str) -> list[File]:
+    hits = tree.search(Naming(noun, name))
+    needs = {
+        file: [Using(noun, clue, file.language) for clue in clues if isinstance(clue, str)]
+        for file, clues in hits.items()
+        if True not in clues
+    }
+    tree.require(query for queries in needs.values() for query in queries)
+    return [file for file in hits if file not in needs or any(map(tree.search, needs[file]))]
 
 
 def _is_served(definition: Definition) -> bool:
@@ -57,6 +79,11 @@ def _is_served(definition: Definition) -> bool:
 
 
 def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
+    found = list(_by_the_sdk(tree, source, noun, name))
+    return iter(found) if found else _by_own_decorator(tree, source, noun, name)
+
+
+def _by_the_sdk(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
     for at in source.find("string", name):
         tree.check_time()
         if definition := named_by(source, range(at, at + 1), noun) or keyed_by(source, at, noun):
@@ -105,17 +132,47 @@ def _decorated(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Def
             # Its SDK drops Async, and writes the rest in snake case; early versions did neither.
             short = own_name.removesuffix("Async")
             names |= {short, "_".join(words(short)), "_".join(words(own_name))}
-        if name not in names or not makes([decorator], noun) or _gives_name(source, group):
+        if name not in names or not makes(decorator[-1:], noun) or _gives_name(source, group):
             continue
         entries = [] if group is None else source.entries(group)
         if all(key is not None for key, _ in entries):
             yield Definition(source, function, group, function)
 
 
+def _by_own_decorator(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
+    """A Python function under a project's wrapper, such as `@logged_tool` or `@tools.reader`."""
+    if source.language != "python" or noun == "resource":
+        return
+    worn = [each for each in tree.once(decorators, source) if source.code(each.function) == name]
+    if any(makes(each.name[-1:], other) for each in worn for other in KINDS.values()):
+        return  # the SDK's own decorator gives it another name or kind
+    for decorator, group, function in worn:
+        if words(decorator[-1])[-1:] != [noun] and noun + "s" not in decorator[:-1]:
+            continue
+        first = source[group + 1] if group is not None else None
+        is_title = first is not None and first.kind == "string" and " " in first.text
+        if not _gives_name(source, group) or (is_title and "name" not in source.fields(group or 0)):
+            yield Definition(source, function, None, function)
+
+
+def _listed(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
+    """A Python function that its own file lists, as in `TOOLS = [f]` or `TOOL_NAMES = ("f",)`."""
+    if source.language != "python" or noun == "resource" or ".call_tool(" in source.content:
+        return
+    labels = (
+        words("_".join(source.label(source.parent(at))[-1:]))
+        for at in source.find("string", name) + source.find("word", name)
+        if source.code(at - 1) in ("[", "(", ",") and source.code(at + 1) in ("]", ")", ",")
+    )
+    if any(label[-1:] == [noun + "s"] or label[-2:-1] == [noun] for label in labels):
+        decorated = {each.function for each in tree.once(decorators, source)}
+        for _, at, kind in declarations(source, name):
+            if kind == "function" and at not in decorated:
+                yield Definition(source, at, None, at)
+
+
 def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
     """A Python function that is passed to `add_tool(f)` or `tool()(f)`, here or elsewhere."""
-    if not tree.once(candidates.files_using, tree, noun, name, source.language, source.is_test):
-        return
     for function in declarations(source, name):
         if function.kind != "function":
             continue
@@ -137,8 +194,8 @@ def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
 
 
 def _uses(tree: Tree, source: Source, name: str, noun: str) -> Iterator[tuple[Source, int]]:
-    files = tree.once(candidates.files_using, tree, noun, name, source.language, source.is_test)
-    for user in tree.parse(files):
+    files = tree.search(Using(noun, name, source.language))
+    for user in tree.parse(file for file in files if file.is_test == source.is_test):
         for at in user.find("word", name):
             tree.check_time()
             yield user, at

@@ -124,14 +124,14 @@ def _unescape(match: re.Match[str]) -> str:
 
 def _yaml_tokens(text: str) -> list[Token]:
     """The tokens of the same data written as JSON."""
-    import yaml  # type: ignore[import-untyped, unused-ignore]
+    import yaml
 
     tokens = []
     # For each open collection, its closing bracket and the number of nodes that it has so far.
     brackets, counts = [""], [0]
     try:
         for event in yaml.parse(text, Loader=yaml.SafeLoader):
-            at = event.start_mark.index
+            at = event.start_mark.index if event.start_mark else 0
             if isinstance(event, yaml.CollectionEndEvent):
                 tokens.append(Token("mark", brackets.pop(), at, at))
                 counts.pop()

@@ -1,6 +1,7 @@
 """Choose each finding's place: its source, else its committed trace, else the anchor."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from mcp_trace.locate.definitions import KINDS, find_definition
 from mcp_trace.locate.git import Repository
 from mcp_trace.locate.prints import find_print
 from mcp_trace.locate.properties import find_property
-from mcp_trace.locate.tree import TooMuchWork, Tree
+from mcp_trace.locate.tree import NotScanned, TooMuchWork, Tree
 from mcp_trace.report.model import Finding, Location
 
 
@@ -18,11 +19,10 @@ def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> l
         return []
     root = Path(os.path.realpath(root))
     repository = Repository(root)
-    tree = Tree(root, repository)
+    sources = _sources(findings, Tree(root, repository))
     fallback = parse_anchor(anchor, root) if anchor else None
     placed = []
-    for finding in findings:
-        source = _source(finding, tree)
+    for finding, source in zip(findings, sources, strict=True):
         shown_at = None if source else _anchor(finding, root, repository, fallback)
         placed.append(replace(finding, source=source, anchor=shown_at))
     return placed
@@ -43,6 +43,21 @@ def _file_under(root: Path, path: Path) -> str | None:
         return real.relative_to(os.path.realpath(root)).as_posix() if real.is_file() else None
     except (OSError, ValueError):
         return None
+
+
+def _sources(findings: list[Finding], tree: Tree) -> list[Location | None]:
+    """Each search goes as far as it can; then one pass over the files serves all that wait."""
+    found: dict[int, Location | None] = {}
+    with suppress(TooMuchWork):
+        while True:
+            for number, finding in enumerate(findings):
+                if number not in found:
+                    with suppress(NotScanned):
+                        found[number] = _source(finding, tree)
+            if len(found) == len(findings):
+                break
+            tree.scan()
+    return [found.get(number) for number in range(len(findings))]
 
 
 def _source(finding: Finding, tree: Tree) -> Location | None:

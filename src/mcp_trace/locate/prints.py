@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from mcp_trace.locate import candidates
+from mcp_trace.locate.imports import is_client
+from mcp_trace.locate.queries import Printing
 from mcp_trace.locate.source import Source, words
-from mcp_trace.locate.templates import HOLE, matched_text, template
+from mcp_trace.locate.templates import ANY_FAILURE, HOLE, matched_text, template
 from mcp_trace.locate.tree import Tree
 from mcp_trace.report.model import Location
 
@@ -35,29 +36,65 @@ _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
 
 
+_STDERR = r"[^\n]*(?:[Ss]tderr|System\.err|console\.error|destination\(2\))"
+_NOT_STDOUT = re.compile(r"(?i)err|warn|log")
+
+
 class _Print(NamedTuple):
     at: int
     lines: list[str]
     is_logger: bool
 
 
+class _Match(NamedTuple):
+    evidence: int
+    is_print: bool
+    location: Location
+
+
 def find_print(tree: Tree, name: str, excerpt: str) -> Location | None:
     line, is_cut = _line(name, excerpt)
-    files = candidates.files_printing(tree, line.encode(errors="replace"))
+    files = tree.search(Printing(line.encode(errors="replace")))
     for in_tests in (False, True):
+        parsed = tree.parse(file for file in files if file.is_test == in_tests)
+        sources = [source for source in parsed if not tree.once(is_client, source)]
         matches = [
-            (not call.is_logger, evidence, source.location(call.at))
-            for source in tree.parse(file for file in files if file.is_test == in_tests)
+            _Match(evidence, not call.is_logger, source.location(call.at))
+            for source in sources
             for call in tree.once(_calls, tree, source)
             if (evidence := _evidence(call, line, is_cut))
+            and not (call.is_logger and _logs_elsewhere(tree, source, call, line))
         ]
+        matches.sort(key=lambda match: (match.evidence, match.is_print), reverse=True)
+        is_spelled_out = bool(matches) and matches[0].evidence == len(line)
+        if not is_spelled_out and any(_holds_line(source, line) for source in sources):
+            return None
         if matches:
-            matches.sort(key=lambda match: (match[1], match[0]), reverse=True)
-            (prints, evidence, location), *others = matches
+            best, *others = matches
             # `print(f"Loaded {x}")` casts no doubt on a call that spells out the whole line.
-            beaten = (evidence >= 2 * less or (prints and not also) for also, less, _ in others)
-            return location if all(beaten) else None
+            beaten = (
+                best.evidence >= 2 * other.evidence or (best.is_print and not other.is_print)
+                for other in others
+            )
+            return best.location if all(beaten) else None
     return None
+
+
+def _holds_line(source: Source, line: str) -> bool:
+    """Whether the line is a constant, or goes to a function of the project that may print it."""
+    for at in source.find("string", line):
+        callee = ".".join(source.callee(source.parent(at)))
+        if not (_PRINTS[source.language].fullmatch(callee) or _NOT_STDOUT.search(callee)):
+            return True
+    return False
+
+
+def _logs_elsewhere(tree: Tree, source: Source, call: _Print, line: str) -> bool:
+    """Python's and Go's loggers write to standard error until they are told otherwise."""
+    if source.language not in ("python", "go") or tree.once(_names_stdout, tree, source.language):
+        return False
+    has_prefix = not any(line.startswith(text.split(HOLE)[1]) for text in call.lines)
+    return not has_prefix
 
 
 def _line(name: str, excerpt: str) -> tuple[str, bool]:
@@ -77,7 +114,9 @@ def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
     for group in source.find("mark", "("):
         callee = source.callee(group)
         is_print = bool(_PRINTS[source.language].fullmatch(".".join(callee)))
-        if not is_print and not _is_logger(tree, source, callee):
+        if not (is_print or _is_logger(source, callee)):
+            continue
+        if tree.once(_is_redirected, source, *callee):
             continue
         tree.check_time()
         method, options = callee[-1], source.fields(group)
@@ -104,20 +143,22 @@ def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
         )
 
 
-def _is_logger(tree: Tree, source: Source, callee: list[str]) -> bool:
+def _is_redirected(source: Source, *callee: str) -> bool:
+    """As after `console = Console(stderr=True)` or `console.log = console.error`."""
+    names = "|".join(map(re.escape, {callee[0], ".".join(callee)}))
+    return re.search(rf"\b(?:{names})(?:: \w+)? ?:?= ?{_STDERR}", source.content) is not None
+
+
+def _is_logger(source: Source, callee: list[str]) -> bool:
     if not callee or not _LEVEL.fullmatch(callee[-1]):
         return False
-    if (source.language, callee[0]) in {("python", "logging"), ("go", "log"), ("go", "slog")}:
-        # These write to standard error until they are told otherwise.
-        return tree.once(_names_stdout, tree, source.language)
     if len(callee) == 1:
         return source.language == "rust"
     return not _LOGGERS.isdisjoint(words(callee[-2]))
 
 
 def _names_stdout(tree: Tree, language: str) -> bool:
-    name = b"os.Stdout" if language == "go" else b"stdout"
-    return any(file.language == language and name in file.data for file in tree.files())
+    return any(file.language == language and "stdout" in file.topics for file in tree.files)
 
 
 def _evidence(call: _Print, line: str, is_cut: bool) -> int:
@@ -126,6 +167,8 @@ def _evidence(call: _Print, line: str, is_cut: bool) -> int:
     for pattern in call.lines:
         shown = matched_text(pattern if has_digits else _DIGITS.sub("#", pattern), line, is_cut)
         needed = 0 if shown == line else 10 if pattern.startswith(HOLE) else 4
+        if shown != line and ANY_FAILURE.fullmatch(shown):
+            continue
         if len(b"".join(_LETTERS.findall(shown.encode(errors="replace")))) >= needed:
             best = max(best, len(shown))
     return best

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from mcp_trace.locate.declarations import assigned_name, enclosing_type
+from mcp_trace.locate.declarations import FUNCTION_WORDS, assigned_name, enclosing_type
+from mcp_trace.locate.lexer import DATA
 from mcp_trace.locate.source import Source, plain, words
 from mcp_trace.report.model import Location
 
@@ -21,6 +22,7 @@ _MAKING |= {"mcp", "server", "raw", "function"}
 _AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute"}
 _FACTORIES = {"new", "builder", "create", "fromfunction", "newwithraw"}
 _USERS = {"client", "message", "content"}
+_USES = {"call", "use", "block", "request", "result"}
 _CONVERSIONS = {"into", "to_string", "to_owned", "value"}
 
 
@@ -98,21 +100,37 @@ def _positional(source: Source, group: int, value: range, noun: str) -> Definiti
         return _builder(source, group, noun)
     if callee[-1] in ("Borrowed", "from", "AnyUrl", "Url", "URL"):
         return named_by(source, range(group - 2 * len(callee) + 1, source.after(group)), noun)
-    if not makes(callee, noun) or source.code(group - 2) in ("def", "function", "func", "fn"):
+    if not _call_makes(source, group, noun) or source.code(group - 2) in FUNCTION_WORDS:
         return None
     entries = source.entries(group)
     position = next((n for n, entry in enumerate(entries) if entry.value == value), None)
     after_server = position == 1 and words(source.code(group + 1))[-1:] in (["server"], ["mcp"])
-    if position != 0 and not after_server and not (noun == "resource" and position == 1):
+    if position != (1 if after_server else _name_position(source, group, noun, position)):
         return None
     is_decorator = source.code(group - 2 * len(callee)) in ("@", "[")
-    if callee[-1] == "prompt" and not is_decorator:
-        # Terminals and browsers have a `prompt` too.
-        receiver = set(words("_".join(callee[:-1])))
-        if len(entries) < 3 and not receiver & {"server", "mcp"}:
-            return None
     is_getter = len(entries) == 1 and callee[-1] == noun and source.code(source.after(group)) != "("
     return None if is_getter and not is_decorator else Definition(source, value.start, group)
+
+
+def _name_position(source: Source, group: int, noun: str, position: int | None) -> int:
+    """A resource has a name and a URI: in that order in JavaScript, and else the other way."""
+    starts = [value.start for _, value in source.entries(group)]
+    if noun != "resource" or len(starts) < 2:
+        return 0
+    if source.language == "js":
+        has_uri_next = source[starts[1]].kind == "string" or source.code(starts[1]) == "new"
+        return int(position == 1 or has_uri_next)
+    return int(position == 1 and source[starts[0]].kind != "string")
+
+
+def _call_makes(source: Source, group: int, noun: str) -> bool:
+    callee = source.callee(group)
+    if callee[-1:] == ["prompt"] and source.code(group - 2 * len(callee)) not in ("@", "["):
+        # Terminals and browsers have a `prompt` too.
+        receiver = set(words("_".join(callee[:-1])))
+        if len(source.entries(group)) < 3 and not receiver & {"server", "mcp"}:
+            return False
+    return makes(callee, noun)
 
 
 def _builder(source: Source, group: int, noun: str) -> Definition | None:
@@ -135,12 +153,16 @@ def _describes(source: Source, group: int, noun: str) -> bool:
         source[at].text == "resource_link" for at in source.inside(group)
     ):
         return False
-    if makes(source.callee(group), noun):
+    if _call_makes(source, group, noun):
         return True
     is_argument = source.code(outer) == "(" and not source.label(group)
-    if is_argument and makes(source.callee(outer), noun):
+    if is_argument and _call_makes(source, outer, noun):
         return True
-    labels = _label_words(source, group) | set(words("_".join(source.callee(group)[-1:])))
+    type_words = words("_".join(source.callee(group)[-1:]))
+    is_listing = source.language in DATA and "result" in _label_words(source, source.parent(outer))
+    if is_listing or _USES.intersection(type_words[-1:]):
+        return False
+    labels = _label_words(source, group) | set(type_words)
     if source.code(outer) == "[" or source.code(outer - 2) == "]":
         labels |= _label_words(source, outer) | set(words("_".join(source.callee(outer))))
     if labels & {"arguments", "argument", "args", "parameters", "link", "contents"}:

@@ -5,6 +5,8 @@ import re
 from mcp_trace.locate.source import Source
 
 HOLE = "\0"
+ANY_FAILURE = re.compile(r"(?i)\W*(?:error|warning|warn|fatal|failed)\W*")
+"""Every library starts lines so: alone, it is no evidence."""
 _PERCENT = re.compile(r"%%|%(?:\(\w+\))?[-+#0-9.*$\[\]]*[a-zA-Z]")
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _DOLLAR = re.compile(r"\$\{(?:[^{}]|\{[^{}]*+\})*+\}")

@@ -1,45 +1,26 @@
-"""The files that people wrote under a root, searched within fixed limits."""
+"""Search a repository within fixed limits, with as few passes over its files as possible."""
 
-import os
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mcp_trace.locate.files import File, is_written_by_hand, walk
 from mcp_trace.locate.git import Repository
-from mcp_trace.locate.lexer import LANGUAGES
 from mcp_trace.locate.reading import read_regular
+from mcp_trace.locate.scan import Hits, Query, Scan
 from mcp_trace.locate.source import Source
 
 MAX_FILE_BYTES = 1 << 20
-MAX_TREE_BYTES = 1 << 29
-MAX_PARSED_BYTES = 6 << 20
+MAX_PARSED_BYTES = 3 << 20
+MAX_PARSED_FILES = 300
 """For one search. A name that so much code could define is in doubt anyway."""
 MAX_SECONDS = 20.0
-MAX_MEAN_LINE = 500
 
-_NOT_OURS = frozenset(
-    {"node_modules", "bower_components", "vendor", "vendored", "_vendor", "third_party"}
-    | {"third-party", "site-packages", "__pycache__", "generated", "__generated__"}
-)
-_BUILD_OUTPUT = frozenset({"dist", "build", "target", "obj"})
-_GENERATED_NAME = re.compile(
-    r"[.-](?:min|bundle|generated|gen|g|pb|designer|d|lock)\.\w+$|_(?:pb2|generated)\.\w+$", re.I
-)
-_GENERATED_HEAD = re.compile(
-    rb"^\W*?(?:#|//|\*|\"\"\").{0,120}?"
-    rb"(?:@generated|<auto-?generated|generated\b.{0,200}do not (?:edit|modify)"
-    rb"|file (?:is|was) (?:auto-?|automatically )generated)",
-    re.I | re.M,
-)
-_TEST_PATH = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|__mocks__|mocks?|specs?|e2e|testdata|(?:__)?fixtures(?:__)?"
-    r"|__snapshots__|__toolsnaps__|[^/]*[._-][Tt]ests?|Tests?)/"
-    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
-)
+_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?(?:^\}|\Z)", re.M | re.S)
 
 T = TypeVar("T")
 
@@ -48,27 +29,18 @@ class TooMuchWork(Exception):
     """The search was cut short, so whatever it found may not be the only match."""
 
 
-@dataclass(slots=True, eq=False)
-class File:
-    path: str
-    language: str
-    data: bytes
-
-    @property
-    def folder(self) -> str:
-        return self.path.rpartition("/")[0]
-
-    @property
-    def is_test(self) -> bool:
-        return _TEST_PATH.search(self.path) is not None
+class NotScanned(Exception):
+    """The query is noted. Ask again after `Tree.scan`, which answers all noted queries at once."""
 
 
 class Tree:
     def __init__(self, root: Path, repository: Repository) -> None:
-        self._root = root
+        self._root = str(root)
         self._repository = repository
         self._deadline = time.monotonic() + MAX_SECONDS
         self._memo: dict[tuple[Any, ...], Any] = {}
+        self._noted: set[Query] = set()
+        self._hits: dict[Query, Hits] = {}
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
@@ -83,80 +55,68 @@ class Tree:
         result: T = self._memo[key]
         return result
 
-    def files(self) -> list[File]:
-        if self._files is None:
-            raise TooMuchWork
-        self.check_time()
-        return self._files
-
-    def parse(self, files: Iterable[File]) -> list[Source]:
-        """Those of `files` that are not ignored, generated or minified, as tokens."""
-        # Matching every file against the ignore rules would cost more than reading it.
-        kept = [file for file in files if self.once(self._is_written_by_hand, file)]
-        if sum(len(file.data) for file in kept) > MAX_PARSED_BYTES:
-            raise TooMuchWork
-        return [self.once(_parse, file) for file in kept]
-
-    def _is_written_by_hand(self, file: File) -> bool:
-        data = file.data
-        return not (
-            len(data) > MAX_MEAN_LINE * (data.count(b"\n") + 4)
-            or _GENERATED_NAME.search(file.path)
-            or _GENERATED_HEAD.search(data[:600])
-            or b"\n//# sourceMappingURL=" in data[-300:]
-            or self._repository.ignores(file.path)
-            or self._repository.marks_generated(file.path)
-        )
-
     @cached_property
-    def _files(self) -> list[File] | None:
-        files, size = [], 0
-        for path, language in self._walk():
-            data = read_regular(f"{self._root}/{path}", MAX_FILE_BYTES)
-            if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-                data = data.decode("utf-16", "replace").encode()
-            size += len(data)
-            if size > MAX_TREE_BYTES or time.monotonic() > self._deadline:
-                return None
-            files.append(File(path, language, data))
+    def files(self) -> list[File]:
+        files = []
+        for file in walk(self._root, self._repository):
+            self.check_time()
+            files.append(file)
         return files
 
-    def _walk(self) -> Iterator[tuple[str, str]]:
-        """No link is followed: what one names is either outside the root or found anyway."""
-        folders = [""]
-        while folders:
+    @cached_property
+    def by_module(self) -> dict[str, list[File]]:
+        """The files under their own name without its extension, and under their folder's."""
+        modules = defaultdict(list)
+        for file in self.files:
+            folder, _, name = file.path.rpartition("/")
+            for module in {folder.rpartition("/")[2], name.rpartition(".")[0]}:
+                modules[module].append(file)
+        return modules
+
+    def require(self, queries: Iterable[Query]) -> None:
+        if missing := {query for query in queries if query not in self._hits}:
+            self._noted |= missing
+            raise NotScanned
+
+    def search(self, query: Query) -> Hits:
+        self.require([query])
+        return self._hits[query]
+
+    def search_among(self, query: Query, files: Iterable[File]) -> Hits:
+        """Answers at once, so the files should be few."""
+        return self._run(Scan([query]), files)[query]
+
+    def scan(self) -> None:
+        self._hits |= self._run(Scan(self._noted, learns_topics=not self._hits), self.files)
+        self._noted.clear()
+
+    def _run(self, scan: Scan, files: Iterable[File]) -> dict[Query, Hits]:
+        for file in filter(scan.wants, files):
             self.check_time()
-            folder = folders.pop()
-            try:
-                with os.scandir(self._root / folder) as listing:
-                    entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
-            except OSError:
-                continue
-            if folder and not entries.keys().isdisjoint((".git", "pyvenv.cfg", "conda-meta")):
-                continue
-            for name, is_folder in entries.items():
-                if not name.isprintable():  # no report could name it
-                    continue
-                if is_folder and self._holds_source(folder, name):
-                    folders.append(f"{folder}{name}/")
-                elif not is_folder and (language := LANGUAGES.get(os.path.splitext(name)[1])):
-                    yield folder + name, language
+            scan.read(file, self._read(file))
+        return scan.hits
 
-    def _holds_source(self, parent: str, name: str) -> bool:
-        if name.startswith(".") or name in _NOT_OURS:
-            return False
-        if name in _BUILD_OUTPUT and "/src/" not in f"/{parent}":
-            return False
-        return not self._repository.ignores(f"{parent}{name}/")
+    def parse(self, files: Iterable[File]) -> Iterator[Source]:
+        """Those of `files` that are not ignored, generated or minified, as tokens."""
+        size = count = 0
+        for file in files:
+            if source := self.once(self._parse, file):
+                size, count = size + len(source.content), count + 1
+                if size > MAX_PARSED_BYTES or count > MAX_PARSED_FILES:
+                    raise TooMuchWork
+                yield source
 
+    def _parse(self, file: File) -> Source | None:
+        data = self._read(file)
+        # Only here, since matching every file against the ignore rules costs more than reading it.
+        if not is_written_by_hand(file, data, self._repository):
+            return None
+        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        if file.language == "rust":
+            text = _RUST_TESTS.sub(lambda tests: "\n" * tests[0].count("\n"), text)
+        return Source(file.path, file.language, text, is_test=file.is_test)
 
-def _parse(file: File) -> Source:
-    text = file.data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return Source(file.path, file.language, text, is_test=file.is_test)
-
-
-def positions(data: bytes, needle: bytes) -> Iterator[int]:
-    at = data.find(needle)
-    while at >= 0:
-        yield at
-        at = data.find(needle, at + len(needle))
+    def _read(self, file: File) -> bytes:
+        data = read_regular(f"{self._root}/{file.path}", MAX_FILE_BYTES)
+        is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return data.decode("utf-16", "replace").encode() if is_utf16 else data

@@ -1,0 +1,84 @@
+"""The files that people wrote under a root."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mcp_trace.locate.git import Repository
+from mcp_trace.locate.lexer import LANGUAGES
+
+MAX_MEAN_LINE = 500
+
+_NOT_OURS = frozenset(
+    {"node_modules", "bower_components", "vendor", "vendored", "_vendor", "third_party"}
+    | {"third-party", "site-packages", "__pycache__", "generated", "__generated__", "gen"}
+)
+_BUILD_OUTPUT = frozenset({"dist", "build", "target", "obj"})
+_GENERATED_NAME = re.compile(
+    r"[.-](?:min|bundle|generated|gen|g|pb|designer|d|lock)\.\w+$|_(?:pb2|generated)\.\w+$", re.I
+)
+_GENERATED_HEAD = re.compile(
+    rb"^\W*?(?:#|//|\*|\"\"\")"
+    rb"(?:\W*+(?:auto-?|automatically )generated(?: (?:by|from|file|code)\b|\W*$)|.{0,120}?"
+    rb"(?:@generated|<auto-?generated|generated\b(?s:.){0,200}do not (?:edit|modify)"
+    rb"|file (?:is|was) (?:auto-?|automatically )generated))",
+    re.I | re.M,
+)
+_TEST_PATH = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|__mocks__|mocks?|specs?|e2e|testdata|(?:__)?fixtures(?:__)?"
+    r"|__snapshots__|__toolsnaps__|[^/]*[._-][Tt]ests?|Tests?)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
+)
+
+
+@dataclass(slots=True, eq=False)
+class File:
+    path: str
+    language: str
+    topics: frozenset[str] = frozenset()
+    """What it speaks of, once it has been read."""
+
+    @property
+    def is_test(self) -> bool:
+        return _TEST_PATH.search(self.path) is not None
+
+
+def walk(root: str, repository: Repository) -> Iterator[File]:
+    """No link is followed: what one names is either outside the root or found anyway."""
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            with os.scandir(f"{root}/{folder}") as listing:
+                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+        except OSError:
+            continue
+        if folder and not entries.keys().isdisjoint((".git", "pyvenv.cfg", "conda-meta")):
+            continue
+        for name, is_folder in entries.items():
+            if not name.isprintable():  # no report could name it
+                continue
+            if is_folder and _holds_source(folder, name, repository):
+                folders.append(f"{folder}{name}/")
+            elif not is_folder and (language := LANGUAGES.get(name[name.rfind(".") :])):
+                yield File(folder + name, language)
+
+
+def _holds_source(parent: str, name: str, repository: Repository) -> bool:
+    if name.startswith(".") or name in _NOT_OURS:
+        return False
+    if name in _BUILD_OUTPUT and "/src/" not in f"/{parent}":
+        return False
+    return not repository.ignores(f"{parent}{name}/")
+
+
+def is_written_by_hand(file: File, data: bytes, repository: Repository) -> bool:
+    return not (
+        len(data) > MAX_MEAN_LINE * (data.count(b"\n") + 4)
+        or _GENERATED_NAME.search(file.path)
+        or _GENERATED_HEAD.search(data[:600])
+        or b"\n//# sourceMappingURL=" in data[-300:]
+        or repository.ignores(file.path)
+        or repository.marks_generated(file.path)
+    )

@@ -1,0 +1,206 @@
+"""Quick looks at the bytes around a match, so that few files need to be split into tokens."""
+
+import re
+import string
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mcp_trace.locate.files import File
+from mcp_trace.locate.lexer import DATA
+from mcp_trace.locate.scan import Clue, Query
+from mcp_trace.locate.source import plain
+from mcp_trace.locate.templates import ANY_FAILURE
+
+_QUOTES = (b'"', b"'", b"`")
+_COPIES = re.compile(
+    r"(?i)(?:^|/)(?:docs?/|(?:manifest|package|server|smithery)\.\w+$)"
+    r"|snapshot|expected|golden|baseline|\.snap\b"
+)
+"""Data here repeats what the server defines, for readers, a registry or a test."""
+_LEADS_TO_NAME = re.compile(
+    rb"(?i)(?:=|(?:name|uri|template)[\"']?\s*[:(]|(?-i:[A-Z_]):|url\(|(?:borrowed|from)\("
+    rb"|(?:tool|prompt|resource)[\w.:<>]*+\s*+(?:\.\w++)?\((?:[^(),]*+,)?)\s*+[rf@]?\Z"
+)
+_CALL_END = re.compile(rb"(?i)(?:tool|prompt|resource)[\w.]*+(?:\([^\n]*\))?\(\s*+\Z")
+_NAME_KEY = re.compile(rb"(?:name|uri)[\"']?[=:] ?\Z")
+_STARTS_OBJECT = re.compile(rb":\s*\{")
+_YAML_NAME = re.compile(rb"(?i)(?:name|uri|template)[\"']?:[ \t]*[\"']?\Z")
+_CONSTANT = re.compile(rb"\b(\w++)(?:\s*+:[^=\n(]{1,40}=|\s*+:?=|:)\s*+[rf@]?\Z")
+_DECORATOR = re.compile(rb"(?:@|#\[)([\w.:]++)")
+_DECLARES = re.compile(rb"(?:def|fn|func|function|class|struct|record|interface|type|enum|\)) $")
+_ASSIGNS = re.compile(rb"[ \t]*(?::[^=\n(]{0,80})?=(?!=)")
+
+_LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
+_PHRASE = re.compile(rb"[A-Za-z :,.]{0,80}")
+_PHRASE_BYTES = (string.ascii_letters + " ").encode()
+_OPENS_PRINT = re.compile(
+    rb"""(?i)(?:print|log|write|echo|out\.|console|!)[\w.]*+\s*+\([^"'`]*+["'`]"""
+)
+_TELLING = re.compile(rb"(?<![\w\x80-\xff])(?=([A-Za-z\x80-\xff]{10,}|[A-Za-z]+\W{1,2}[A-Za-z]+))")
+"""Long words, and pairs of words."""
+_MAX_PHRASES = 4
+
+
+@dataclass(frozen=True)
+class Naming(Query):
+    """The files that may give a `noun` this name.
+
+    A clue that is a word is a constant or function, which counts if some definition uses it.
+    """
+
+    noun: str
+    name: str
+
+    def needles(self, language: str) -> list[str]:
+        name = self.name
+        if language == "yaml":
+            return [name]
+        others = {
+            "python": [f"def {name}(", f"def {name}["],
+            "rust": [f"fn {name}(", f"fn {name}<"],
+            "js": [f" {name}(", f"{name}:"],
+            "java": [f" {name}("],
+            "csharp": [
+                f" {stem}{end}" for stem in (name, plain(name)) for end in ("(", "async(", "<")
+            ],
+        }
+        return [f"{quote}{name}{quote}" for quote in "\"'`"] + others.get(language, [])
+
+    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+        is_about = self.noun in file.topics
+        before, last = data[max(start - 120, 0) : start], data[end - 1 : end]
+        if file.language in DATA:
+            is_name = b":" in data[end : end + 2] or _YAML_NAME.search(before)
+            is_copy = "wire" in file.topics or _COPIES.search(file.path)
+            return bool(is_about and is_name and not is_copy)
+        if last == b":":
+            return is_about and bool(_STARTS_OBJECT.match(data, end - 1))
+        if last not in _QUOTES:
+            if file.language not in ("python", "rust"):
+                return is_about and "annotations" in file.topics
+            return (is_about and self._is_marked(data)) or self.name
+        if is_about:
+            return bool(_STARTS_OBJECT.match(data, end) or _LEADS_TO_NAME.search(before))
+        constant = _CONSTANT.search(before)
+        return constant[1].decode() if constant and constant[1].lower() != b"name" else False
+
+    def _is_marked(self, data: bytes) -> bool:
+        """Whether the file has a decorator for the noun, or may list the function."""
+        name = re.escape(self.name.encode(errors="replace"))
+        listed = rb"[\[(,]\s*+[\"']?%b[\"']?\s*+[,\])]" % name
+        return self.noun.encode() in _decorators(data) or (
+            _has_list(data, self.noun) and re.search(listed, data) is not None
+        )
+
+
+@lru_cache(maxsize=1)
+def _decorators(data: bytes) -> bytes:
+    return b" ".join(_DECORATOR.findall(data)).lower()
+
+
+@lru_cache(maxsize=1)
+def _has_list(data: bytes, noun: str) -> bool:
+    return re.search(rb"%b\w*+(?::[^=\n]*+)? ?= ?[\[({]" % noun.encode(), data.lower()) is not None
+
+
+@dataclass(frozen=True)
+class Using(Query):
+    """The files that may pass a constant or function to the definition of a `noun`."""
+
+    noun: str
+    name: str
+    language: str
+
+    def scope(self) -> tuple[str, str]:
+        return self.language, self.noun
+
+    def needles(self, language: str) -> list[str]:
+        return [self.name + following for following in ",).\r\n }"]
+
+    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+        if _in_word(data, start - 1):
+            return False
+        while data[start - 1 : start] == b"." or _in_word(data, start - 1):
+            start -= 1
+            if end - start > 200:
+                return False
+        before = data[max(start - 120, 0) : start]
+        if file.language == "python" and data[start:end].islower():
+            return bool(_CALL_END.search(before) or _NAME_KEY.search(before))
+        return before.endswith((b"::", b")(")) or bool(_LEADS_TO_NAME.search(before))
+
+
+@dataclass(frozen=True)
+class Declaring(Query):
+    """The files that may declare a function, type or constant."""
+
+    name: str
+    language: str
+
+    def scope(self) -> tuple[str, str]:
+        return self.language, ""
+
+    def needles(self, language: str) -> list[str]:
+        return [self.name]
+
+    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+        return not (_in_word(data, start - 1) or _in_word(data, end)) and bool(
+            _DECLARES.search(data, max(start - 10, 0), start) or _ASSIGNS.match(data, end)
+        )
+
+
+def _in_word(data: bytes, at: int) -> bool:
+    return data[at : at + 1].isalnum() or data[at : at + 1] == b"_"
+
+
+@dataclass(frozen=True)
+class Printing(Query):
+    """The files that may print the line. Any of its words may have come from a variable."""
+
+    line: bytes
+
+    def needles(self, language: str) -> list[str]:
+        if language in DATA:
+            return []
+        line = self.line
+        first = _LETTERS.search(line)
+        word, own_lead = (first[0], line[: first.start()][-1:]) if first else (line, b"")
+        leads = (*_QUOTES, b"\\n", b"\\t", b"\n", b" ", b"}", own_lead or b" ")
+        # One short word from the middle of a line would be no evidence, and is slow to rule out.
+        phrases = sorted(set(_TELLING.findall(line)), key=lambda phrase: (-len(phrase), phrase))
+        needles = [lead + word for lead in leads] + phrases[:_MAX_PHRASES]
+        return [needle.decode(errors="ignore") for needle in needles]
+
+    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+        """Whether a string is the line, or has some of its words and follows a print."""
+        if data[start : start + 1] in _QUOTES and data.startswith(
+            self.line + data[start : start + 1], start + 1
+        ):
+            return True
+        at = end - 1
+        tail = _PHRASE.match(data, at)
+        assert tail is not None
+        if not _shows(self.line, tail[0].rstrip()):
+            return False
+        before = data[max(at - 100, 0) : at]
+        head = before[len(before.rstrip(_PHRASE_BYTES)) :]
+        phrase = head + tail[0]
+        if ANY_FAILURE.fullmatch(phrase.decode()) and phrase.strip() != self.line:
+            return False
+        # The first letter may belong to an escape or a placeholder, as in \n and %s.
+        return _shows(self.line, phrase[1:].strip()) and _is_in_print(data, at)
+
+
+def _is_in_print(data: bytes, at: int) -> bool:
+    start = data.rfind(b"\n", max(at - 200, 0), at)
+    on_line = data[start + 1 if start >= 0 else max(at - 200, 0) : at]
+    if not any(quote in on_line for quote in _QUOTES):  # the inside of a text block, or code
+        return any(quote in data[max(at - 600, 0) : at] for quote in (b'("""', b'(f"""', b"log(`"))
+    continues = on_line.lstrip().lstrip(b"+f$ ")[:1] in _QUOTES
+    return _OPENS_PRINT.search(data[max(at - 600, 0) : at] if continues else on_line) is not None
+
+
+def _shows(line: bytes, phrase: bytes) -> bool:
+    """Whether the line holds the phrase, or is cut inside it."""
+    start = line.rfind(phrase[:8])
+    return phrase in line or (start >= 0 and phrase.startswith(line[start:]))
