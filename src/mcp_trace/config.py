@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import tomli
+
 from mcp_trace.errors import UsageError
 from mcp_trace.options import PATH_KEYS, Options, build_options, key_of
 from mcp_trace.user_files import read_text
@@ -55,11 +57,9 @@ def _read(path: str, named: bool) -> dict[str, Any]:
 
 
 def _parse(path: str, text: str) -> dict[str, Any]:
-    import tomllib
-
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomli.loads(text)
+    except (tomli.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         number = line[1] if line else text.count("\n") + 1
         raise UsageError(f"{path}:{number}: this is not TOML: {error}") from None

@@ -1,11 +1,11 @@
 """The clauses, as data: loads the TOML files under `rules/`."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import msgspec
+import tomli  # tomllib's compiled twin; every run reads the catalog
 
 from mcp_trace.catalog.model import SPECIFICATION, Clause, Rule
 from mcp_trace.revisions import REVISIONS
@@ -18,8 +18,8 @@ def rules() -> tuple[Rule, ...]:
     found: list[Rule] = []
     for path in sorted(Path(__file__).with_name("rules").glob("*.toml")):
         try:
-            found += msgspec.convert(tomllib.loads(path.read_text("utf-8"))["rule"], list[Rule])
-        except (msgspec.ValidationError, tomllib.TOMLDecodeError) as error:
+            found += msgspec.convert(tomli.loads(path.read_text("utf-8"))["rule"], list[Rule])
+        except (msgspec.ValidationError, tomli.TOMLDecodeError) as error:
             raise ValueError(f"{path}: {error}") from error
     return tuple(found)
 

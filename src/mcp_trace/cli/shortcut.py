@@ -14,16 +14,17 @@ def validate_if_plain(arguments: list[str]) -> None:
     call = read_plain(arguments)
     if call is None:
         return
-    gc.disable()  # imports make no garbage, and collecting would only slow them
+    gc.set_threshold(200_000)  # starting up makes many objects, and no garbage
     from mcp_trace.cli.judging import flag_options, judge_traces
 
     paths, given = call
     config = given.pop("config", None)
-    gc.enable()
     try:
         judge_traces(paths, flag_options(given, config))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # nor is any worth looking for on the way out
 
 
 def read_plain(arguments: list[str]) -> Call | None:

@@ -1,7 +1,7 @@
 """The report, as `--json` writes it and `merge` reads it.
 
 These are dataclasses, which pydantic checks only when a stored report is read: building its
-models would cost every run a third of its start-up.
+models would add half again to every run's start-up.
 """
 
 from dataclasses import dataclass, field
