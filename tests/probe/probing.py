@@ -1,6 +1,7 @@
 """Runs the command, and reads what it left."""
 
 import json
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,12 @@ NEWEST = ("--revision", "2025-11-25")
 
 def scripted(*quirks):
     return ("--", sys.executable, "-S", str(Path(__file__).with_name("scripted.py")), *quirks)
+
+
+def spawn(*arguments, **options):
+    """The command in a process of its own."""
+    command = [sys.executable, "-m", "mcp_trace", "probe", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
 
 
 def invoke(*arguments):

@@ -82,12 +82,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(*quirks):
+def serving(*quirks, tls=None):
     """Gives the site. `url` is its endpoint, and `seen` has each request's path and headers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         site.scripted, site.sessions, site.held, site.seen = Server(*quirks), set(), {}, []
         site.wrecked, site.closing = set(), threading.Event()
-        site.origin = f"http://127.0.0.1:{site.server_port}"
+        if tls:
+            site.socket = tls.wrap_socket(site.socket, server_side=True)
+        site.origin = f"{'https' if tls else 'http'}://127.0.0.1:{site.server_port}"
         site.url = f"{site.origin}/mcp"
         threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
         try:

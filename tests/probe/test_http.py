@@ -1,6 +1,10 @@
+import os
 import socket
+import ssl
 
-from tests.probe.probing import NEWEST, probe
+import trustme
+
+from tests.probe.probing import NEWEST, probe, spawn
 from tests.probe.scripted import REVISIONS
 from tests.probe.scripted_http import METADATA, serving
 
@@ -85,11 +89,15 @@ def test_a_closed_port_is_no_verdict(tmp_path):
     assert "nothing listened on 127.0.0.1" in probed.stderr
 
 
-def test_a_failed_tls_handshake_is_no_verdict(tmp_path):
-    with serving() as site:
-        probed = probe(tmp_path, "--url", site.url.replace("http:", "https:"))
-    assert (probed.exit_code, probed.errors) == (2, [])
-    assert "cannot reach the server" in probed.stderr
+def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with serving(tls=tls) as site, authority.cert_pem.tempfile() as bundle:
+        untrusted = probe(tmp_path, "--url", site.url)
+        trusting = spawn(*NEWEST, "--url", site.url, env=os.environ | {"SSL_CERT_FILE": bundle})
+        assert trusting.wait() == 0
+    assert (untrusted.exit_code, untrusted.errors) == (2, [])
+    assert "its certificate is not trusted" in untrusted.stderr
 
 
 def test_a_stream_that_the_server_closes_is_resumed(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from mcp_trace.capture.child import Child
 from tests.probe.everything import HARMLESS_CALLS
-from tests.probe.probing import NEWEST, probe
+from tests.probe.probing import NEWEST, probe, spawn
 from tests.probe.scripted import MODERN, REVISIONS
 from tests.servers.launch import SDKS, server_command, serving
 
@@ -58,6 +58,12 @@ def test_a_cancellation_reaches_the_tool(tmp_path, sdk, revision):
         probe(tmp_path, "--revision", revision, wait, "--url", url)
         asked = probe(tmp_path, "--force", "--revision", MODERN, "--call=cancelled", "--url", url)
     assert "cut-short" in asked.received()
+
+
+def test_two_probes_can_share_a_server():
+    with serving("typescript") as url:
+        probes = [spawn("--url", url) for _ in range(2)]
+        assert [process.wait() for process in probes] == [0, 0]
 
 
 def test_tasks_run_in_both_directions(tmp_path):
