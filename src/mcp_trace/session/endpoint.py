@@ -14,11 +14,13 @@ from mcp_trace.session.subjects import (
     Batch,
     Body,
     Error,
+    Exchange,
     HttpRequest,
     HttpResponse,
     Request,
     Response,
     Result,
+    SideFetch,
     Subject,
     as_list,
 )
@@ -29,6 +31,7 @@ _MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
 _MOST_HELD: Final = 2000
 """A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
 _MOST_WAITING: Final = 200
+_TRAFFIC: Final = (Body, HttpRequest, SideFetch)
 
 
 class Endpoint:
@@ -147,6 +150,7 @@ class Endpoint:
         self.modern = None
         legacy.unanswered_probes += modern.unanswered_keys()
         if all(request.method == "server/discover" for request in requests):
+            legacy.held[:0] = _authorization_steps(modern)
             modern.discard()
         else:
             modern.fallback = legacy.opening
@@ -179,7 +183,7 @@ class Endpoint:
 
     def _settle_by_guess(self, lane: Lane) -> None:
         revision = self._best_guess(lane)
-        traffic = [subject for subject in lane.held if isinstance(subject, Body | HttpRequest)]
+        traffic = [subject for subject in lane.held if isinstance(subject, _TRAFFIC)]
         if revision is not None and traffic:
             lane.settle(revision)
             return
@@ -192,6 +196,7 @@ class Endpoint:
         requested = lane.opening.params.get("protocolVersion") if lane.opening else None
         return (
             self._recording.forced
+            or (self._agreed if _was_challenged(lane) else None)
             or (requested if requested in REVISIONS else None)
             or lane.declared
             or self._agreed
@@ -201,6 +206,27 @@ class Endpoint:
 
 def is_initialize(body: Body | None) -> bool:
     return type(body) is Request and body.method == "initialize" and body.sender == CLIENT
+
+
+def _was_challenged(lane: Lane) -> bool:
+    """A 401 says nothing of revisions; the handshake that follows it does."""
+    exchange = lane.opening.exchange if lane.opening else None
+    return exchange is not None and exchange.status == 401
+
+
+def _authorization_steps(probe: Lane) -> list[Subject]:
+    """What is worth keeping of a refused `server/discover`: its 401, and the fetches after it."""
+    kept: list[Subject] = []
+    for subject in probe.held:
+        if type(subject) is SideFetch:
+            kept.append(subject)
+        elif type(subject) is HttpResponse and subject.status == 401:
+            alone = Exchange(numbered=False)  # the request belongs to another revision
+            alone.response = HttpResponse(
+                subject.event, SERVER, alone, subject.session, 401, subject.headers
+            )
+            kept.append(alone.response)
+    return kept
 
 
 def _answers(subject: Subject, request: Request) -> bool:

@@ -7,15 +7,16 @@ from mcp_trace.session.http_inference import Inference
 from mcp_trace.session.http_lanes import HttpLanes
 from mcp_trace.session.http_parts import HttpParts
 from mcp_trace.session.recording import Recording
+from mcp_trace.session.side_fetches import WELL_KNOWN, SideFetches
 from mcp_trace.session.subjects import (
     CLIENT,
     NO_SESSION,
     SERVER,
     Exchange,
+    HttpRequest,
     Party,
     Request,
     Result,
-    SideFetch,
     StreamEnd,
 )
 from mcp_trace.trace.events import TO_SERVER, Event
@@ -31,11 +32,16 @@ class HttpSorter:
         self._inference = Inference(recording, self._lanes, self._parts)
         self._exchanges: dict[int, Exchange] = {}
         self._sweep_at = 2 * _KEPT_AFTER_END
-        self._side_paths: dict[int | None, str] = {}
+        self._aside = SideFetches(self._lanes, self._parts, self._inference, self._withdraw)
 
     def take(self, event: Event) -> None:
         number = event.exchange
-        if (event.path is not None or self._side_paths) and self._take_side_fetch(event):
+        if (
+            self._aside.requests
+            or event.path is not None
+            or event.document is not None
+            or (event.target is not None and WELL_KNOWN in event.target)
+        ) and self._aside.take(event):
             return
         if number is None:
             self._inference.take(event)
@@ -89,25 +95,13 @@ class HttpSorter:
                 del self._exchanges[number]
         self._sweep_at = max(2 * _KEPT_AFTER_END, 2 * len(self._exchanges))
 
-    def _take_side_fetch(self, event: Event) -> bool:
-        number, from_client = event.exchange, event.direction == TO_SERVER
-        path = event.path
-        if event.kind == "http" and from_client:
-            if path is None:
-                self._side_paths.pop(number, None)
-                return False
-            self._side_paths[number] = path
-        elif path is None:
-            path = self._side_paths.get(number)
-            if path is None or (number is None and event.kind != "http"):
-                return False
-        if event.kind == "http":
-            if number is None and not from_client:
-                self._side_paths.pop(None, None)
-            sender: Party = CLIENT if from_client else SERVER
-            headers = self._parts.lower_names(event.headers)
-            self._lanes.any_lane().accept(SideFetch(event, sender, None, NO_SESSION, path, headers))
-        return True
+    def _withdraw(self, number: int | None) -> HttpRequest | None:
+        if number is None:
+            return self._inference.withdraw()
+        exchange = self._exchanges.get(number)
+        if exchange is None or exchange.lane is not None:
+            return None
+        return self._exchanges.pop(number).request
 
 
 def _is_finished(exchange: Exchange) -> bool:

@@ -27,6 +27,7 @@ from mcp_trace.session.subjects import (
     Closing,
     Error,
     Exchange,
+    HttpRequest,
     Junk,
     Party,
     Request,
@@ -77,6 +78,32 @@ class Inference:
     def finish(self) -> None:
         for exchange in filter(None, (*self._awaiting_body, self._last)):
             self._parts.release(exchange)
+
+    @property
+    def owes_status(self) -> bool:
+        return self._statuses_owed > 0
+
+    def expect_strangers(self, count: int) -> None:
+        """So many statuses are to come for requests that are not MCP."""
+        self._awaiting_status.extend(Exchange(False) for _ in range(min(count, _WINDOW)))
+        self._statuses_owed += count
+
+    def withdraw(self) -> HttpRequest | None:
+        """A response has shown that it is not MCP's. Gives its request, if that was taken here."""
+        last = self._last
+        if last is not None and last.lane is None and last.verb in ("GET", None):
+            owner, self._last = last, self._answered
+        else:
+            strangers = (e for e in self._awaiting_status if not (e.request or e.message))
+            owner = next(strangers, Exchange(False))
+        if owner in self._awaiting_body:
+            self._awaiting_body.remove(owner)
+        if owner in self._awaiting_status:
+            self._awaiting_status.remove(owner)
+            self._statuses_owed -= 1
+            if not self._statuses_owed:
+                self._awaiting_status.clear()
+        return owner.request
 
     def _request(self, event: Event) -> None:
         if self._last is not None and self._last.verb in _BODILESS:

@@ -16,10 +16,12 @@ from mcp_trace.session.subjects import (
     HttpRequest,
     HttpResponse,
     Request,
+    SideFetch,
 )
 
 _OWE_NO_VERSION_HEADER: Final = ("2025-03-26", "2024-11-05")
 _MOST_CANDIDATES: Final = 8
+_MOST_EARLY: Final = 1000
 
 
 class HttpLanes:
@@ -32,6 +34,8 @@ class HttpLanes:
         self._old_transport: Lane | None = None
         """The latest session over HTTP+SSE, whose POSTs go to another path than its stream."""
         self.latest: Lane | None = None
+        self._early: list[SideFetch] = []
+        """The fetches that came before any MCP request, kept for the first session."""
 
     def lane_for(self, request: HttpRequest | None, body: Body | None) -> Lane:
         headers = (request.headers if request else None) or EMPTY
@@ -43,7 +47,15 @@ class HttpLanes:
         if lane is None or method == "initialize" or version == MODERN:
             lane = self._lane_without_session(request, method, version)
         self.latest = lane
+        while self._early:
+            lane.accept(self._early.pop(0))
         return lane
+
+    def take_aside(self, fetch: SideFetch) -> None:
+        if self.latest is None and len(self._early) < _MOST_EARLY:
+            self._early.append(fetch)
+        else:
+            self.any_lane().accept(fetch)
 
     def any_lane(self) -> Lane:
         return self.latest or self.lane_for(None, None)
@@ -81,6 +93,8 @@ class HttpLanes:
                 self.mark_old_transport(lane)
 
     def settle_rest(self) -> None:
+        if self._early:
+            self.any_lane()
         for endpoint in self._endpoints.values():
             endpoint.settle_rest()
 

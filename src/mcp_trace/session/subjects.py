@@ -185,6 +185,8 @@ class SideFetch(Subject):
     path: str
     """The request's path, on both halves."""
     headers: dict[str, str] | None
+    request: SideFetch | None = None
+    """On the server's half: the client's, unless it is missing or in doubt."""
 
 
 class SessionEnd(Subject):

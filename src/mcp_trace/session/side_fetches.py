@@ -1,0 +1,103 @@
+"""Sets apart the HTTP exchanges that are not MCP, whichever half of them says so."""
+
+from collections.abc import Callable
+from typing import Final
+
+from mcp_trace.session.http_inference import Inference
+from mcp_trace.session.http_lanes import HttpLanes
+from mcp_trace.session.http_parts import HttpParts
+from mcp_trace.session.subjects import CLIENT, NO_SESSION, SERVER, HttpRequest, SideFetch
+from mcp_trace.trace.events import TO_SERVER, Event
+
+WELL_KNOWN: Final = "/.well-known/"
+_MOST_KEPT: Final = 256
+
+
+class SideFetches:
+    def __init__(
+        self,
+        lanes: HttpLanes,
+        parts: HttpParts,
+        inference: Inference,
+        withdraw: Callable[[int | None], HttpRequest | None],
+    ) -> None:
+        self._lanes = lanes
+        self._parts = parts
+        self._inference = inference
+        self._withdraw = withdraw
+        """Takes back a request that passed for MCP until its response named a path."""
+        self.requests: dict[int | None, SideFetch] = {}
+        """By exchange number. Under None, the latest one that has no number and no response."""
+        self._unnumbered: list[SideFetch] = []
+        self._statuses_owed = 0
+
+    def take(self, event: Event) -> bool:
+        """Whether the event belongs to a side fetch."""
+        if event.kind != "http":
+            return event.exchange is not None and event.exchange in self.requests
+        if event.direction == TO_SERVER:
+            return self._take_request(event)
+        return self._take_response(event)
+
+    def _take_request(self, event: Event) -> bool:
+        number, path = event.exchange, event.path
+        if path is None and WELL_KNOWN in (event.target or ""):
+            path = event.target
+        if path is None:
+            self.requests.pop(number, None)
+            if number is None:
+                self._leave_to_inference()
+            return False
+        request = self._deliver_request(event, path)
+        if number is None:
+            self._unnumbered = [*self._unnumbered[-_MOST_KEPT:], request]
+            self._statuses_owed += 1
+        return True
+
+    def _take_response(self, event: Event) -> bool:
+        number, path = event.exchange, event.path
+        request = self.requests.get(number)
+        if request is None:
+            if path is None and event.document is None:
+                return False
+            if mistaken := self._withdraw(number):
+                request = self._deliver_request(mistaken.event, path or "")
+            if number is None:
+                self.requests.pop(None, None)
+        elif number is None:
+            if path is None and event.document is None and self._inference.owes_status:
+                self._leave_to_inference()
+                return False
+            request = self._pair_unnumbered(path)
+        if path := path or (request.path if request else None):
+            headers = self._parts.lower_names(event.headers)
+            self._lanes.take_aside(
+                SideFetch(event, SERVER, None, NO_SESSION, path, headers, request)
+            )
+        return True
+
+    def _deliver_request(self, event: Event, path: str) -> SideFetch:
+        headers = self._parts.lower_names(event.headers)
+        request = SideFetch(event, CLIENT, None, NO_SESSION, path, headers)
+        self.requests[event.exchange] = request
+        if len(self.requests) > _MOST_KEPT:
+            del self.requests[next(iter(self.requests))]
+        self._lanes.take_aside(request)
+        return request
+
+    def _pair_unnumbered(self, path: str | None) -> SideFetch | None:
+        """Of fetches that overlap, only a `path` on the response says which one it answers."""
+        candidates = [request for request in self._unnumbered if path in (None, request.path)]
+        self._statuses_owed -= 1
+        if self._statuses_owed <= 0:
+            self._forget_unnumbered()
+        return candidates[0] if len(candidates) == 1 else None
+
+    def _leave_to_inference(self) -> None:
+        """A fetch overlaps an MCP request, so a bare status may be either's."""
+        self._inference.expect_strangers(self._statuses_owed)
+        self._forget_unnumbered()
+
+    def _forget_unnumbered(self) -> None:
+        self._unnumbered, self._statuses_owed = [], 0
+        self.requests.pop(None, None)
