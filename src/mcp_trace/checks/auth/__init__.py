@@ -1,0 +1,1 @@
+"""Authorization over HTTP: challenges, tokens and the discovery documents."""

@@ -1,0 +1,171 @@
+"""The authorization server's metadata, and the steps of OAuth that a recording can hold."""
+
+from typing import Final
+
+from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
+from mcp_trace.checks.auth.reading import (
+    OPENID_METADATA,
+    Url,
+    parse_url,
+    server_metadata,
+    went_to,
+)
+from mcp_trace.checks.listeners import side_fetch
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import TraceMemo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, SideFetch, as_list, as_object
+
+_PKCE: Final = "code_challenge_methods_supported"
+_ISS: Final = "authorization_response_iss_parameter_supported"
+_ENDPOINTS: Final = (
+    *("issuer", "authorization_endpoint", "token_endpoint", "registration_endpoint"),
+    *("revocation_endpoint", "introspection_endpoint", "jwks_uri"),
+)
+_PRIVATE_SUFFIXES: Final = (".test", ".local", ".internal")
+
+
+def _member(name: str) -> Thing:
+    return named("document", "oauth-authorization-server", name)
+
+
+class Advertised(TraceMemo):
+    def __init__(self) -> None:
+        self.endpoints: Recent[Url, tuple[frozenset[str], int]] = Recent(MOST_KEPT)
+        """For each authorization endpoint: what any metadata has offered, and the latest's line."""
+
+    def at(self, fetch: SideFetch) -> tuple[frozenset[str], int] | None:
+        found = [offer for url, offer in self.endpoints.items() if went_to(fetch, url)]
+        return found[0] if len(found) == 1 else None
+
+
+@remember(on=side_fetch(by=SERVER))
+def note_server_metadata(fetch: SideFetch, advertised: Advertised) -> None:
+    document = server_metadata(fetch) or EMPTY
+    url = parse_url(document.get("authorization_endpoint"))
+    if url.is_web:
+        offered = {name for name in (_PKCE, _ISS) if document.get(name) not in (None, False)}
+        before, _ = advertised.endpoints.get(url, (frozenset[str](), 0))
+        advertised.endpoints.put(url, (before | offered, fetch.event.line))
+
+
+@check(on=side_fetch(by=SERVER))
+def server_metadata_is_well_formed(fetch: SideFetch) -> Verdict:
+    document = server_metadata(fetch)
+    if document is None:
+        return None
+    if parse_url(document.get("issuer")).is_web:
+        return OK
+    seen = f"is {quote(document['issuer'])}, not a URL" if "issuer" in document else "is missing"
+    return Problem(
+        f"In the authorization server's metadata, `issuer` {seen}.", thing=_member("issuer")
+    )
+
+
+@check(on=side_fetch(by=SERVER))
+def openid_metadata_lists_pkce_methods(fetch: SideFetch) -> Verdict:
+    document = server_metadata(fetch)
+    if document is None or OPENID_METADATA not in fetch.path:
+        return None
+    if type(document.get(_PKCE)) is list:
+        return OK
+    return Problem(
+        f"The OpenID configuration has no `{_PKCE}` array, so clients must refuse to sign in.",
+        thing=_member(_PKCE),
+    )
+
+
+@check(on=side_fetch(by=SERVER))
+def authorization_server_uses_https(fetch: SideFetch, protection: Protection) -> Verdict:
+    """Plain HTTP on loopback is how everyone tests, and says nothing of the deployment."""
+    issuers = (protection.resource_metadata(fetch) or EMPTY).get("authorization_servers")
+    document = server_metadata(fetch) or EMPTY
+    verdict: Verdict = None
+    for given in (*as_list(issuers), *map(document.get, _ENDPOINTS)):
+        url = parse_url(given)
+        if url.scheme == "http" and not url.is_loopback:
+            return Problem(
+                f"The authorization server is reached over plain HTTP, at {quote(given)}.",
+                thing=_member("https"),
+                notice=_is_private(url.host),
+            )
+        if url.scheme == "https":
+            verdict = OK
+    return verdict
+
+
+def _is_private(host: str) -> bool:
+    """A name or an address of the kind that a test's containers have."""
+    import ipaddress
+
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_private
+    except ValueError:
+        return "." not in host or host.endswith(_PRIVATE_SUFFIXES)
+
+
+@check(on=side_fetch(by=CLIENT))
+def client_stops_without_pkce(fetch: SideFetch, advertised: Advertised) -> Verdict:
+    offer = advertised.at(fetch)
+    if offer is None:
+        return None
+    if _PKCE in offer[0]:
+        return OK
+    return Problem(
+        f"The client went on to the authorization endpoint, though the metadata has no `{_PKCE}`.",
+        thing=_member(_PKCE),
+        see=offer[1],
+    )
+
+
+@check(on=side_fetch(by=SERVER), blames=CLIENT)
+def redirect_uris_are_local_or_https(fetch: SideFetch) -> Verdicts:
+    """A registration's body is not recorded, but the answer repeats it."""
+    document = as_object(fetch.event.document)
+    if fetch.request is None or fetch.event.status not in (200, 201) or "client_id" not in document:
+        return
+    for given in as_list(document.get("redirect_uris")):
+        url = parse_url(given)
+        if url.scheme == "https" or url.is_loopback:
+            yield OK
+        elif type(given) is str:
+            yield Problem(
+                f"The client registered the redirect URI {quote(given)}, "
+                "which is neither on localhost nor HTTPS.",
+                thing=named("document", "registration", "redirect_uris"),
+                on=fetch.request,
+                see=fetch,
+            )
+
+
+def _granting_redirect(fetch: SideFetch, advertised: Advertised) -> Url | None:
+    """Where the authorization endpoint sent the browser with a code."""
+    location = parse_url((fetch.headers or EMPTY).get("location"))
+    return location if location.has_parameter("code") and advertised.at(fetch) else None
+
+
+@check(on=side_fetch(by=SERVER))
+def authorization_response_names_issuer(fetch: SideFetch, advertised: Advertised) -> Verdict:
+    location = _granting_redirect(fetch, advertised)
+    if location is None:
+        return None
+    if location.has_parameter("iss"):
+        return OK
+    return Problem(
+        "The redirect that carries the authorization code has no `iss` parameter.",
+        thing=named("header", "location", "iss"),
+    )
+
+
+@check(on=side_fetch(by=SERVER))
+def issuer_parameter_is_advertised(fetch: SideFetch, advertised: Advertised) -> Verdict:
+    location, offer = _granting_redirect(fetch, advertised), advertised.at(fetch)
+    if location is None or offer is None or not location.has_parameter("iss"):
+        return None
+    if _ISS in offer[0]:
+        return OK
+    return Problem(
+        f"The redirect has an `iss` parameter, but the metadata does not set `{_ISS}`.",
+        thing=_member(_ISS),
+        see=offer[1],
+    )

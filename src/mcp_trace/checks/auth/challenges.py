@@ -1,0 +1,107 @@
+"""What the challenge of a 401 holds.
+
+A bare 401 is a fault only from a server that uses OAuth, which often shows only in the
+discovery fetches after it. So each check keeps its finding back until then.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.checks.auth.protection import Protection, same_host
+from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, parse_url, token_of
+from mcp_trace.checks.listeners import http_response, side_fetch
+from mcp_trace.checks.registry import TraceMemo, check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import SERVER, HttpResponse, SideFetch
+
+_ON: Final = (http_response(statuses=(401,)), side_fetch(by=SERVER))
+
+
+class Withheld(TraceMemo):
+    def __init__(self) -> None:
+        self._problems: dict[str, Problem] = {}
+
+    def weigh(
+        self, part: str, subject: HttpResponse, seen: str, protection: Protection
+    ) -> Problem | None:
+        problem = Problem(seen, thing=named("header", CHALLENGE, part), on=subject)
+        if protection.uses_oauth(subject):
+            return problem
+        self._problems.setdefault(part, problem)
+        return None
+
+    def release(self, part: str, fetch: SideFetch, protection: Protection) -> Iterator[Problem]:
+        problem = self._problems.get(part)
+        if problem and problem.on and protection.shows_oauth(fetch):
+            is_same_revision = problem.on.session.revision == fetch.session.revision
+            if is_same_revision and same_host(problem.on, fetch):
+                problem.see = fetch
+                yield self._problems.pop(part)
+
+
+def _surely_lacks_challenge(response: HttpResponse) -> bool:
+    if response.headers is None or challenge_of(response) is not None:
+        return False
+    return CHALLENGE in response.headers or response.session.has(Evidence.HEADERS)
+
+
+@check(on=_ON)
+def refused_token_gets_challenge(
+    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+) -> Verdicts:
+    if isinstance(subject, SideFetch):
+        yield from withheld.release("Bearer", subject, protection)
+    elif token_of(subject.exchange) is not None:
+        if _surely_lacks_challenge(subject):
+            seen = "The 401 that refused a bearer token has no `WWW-Authenticate: Bearer` header."
+            yield withheld.weigh("Bearer", subject, seen, protection)
+        elif challenge_of(subject) is not None:
+            yield OK
+
+
+@check(on=_ON)
+def challenge_names_resource_metadata(
+    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+) -> Verdicts:
+    if isinstance(subject, SideFetch):
+        yield from withheld.release("resource_metadata", subject, protection)
+        return
+    challenge = challenge_of(subject)
+    if challenge is not None and "resource_metadata" in challenge:
+        yield OK
+    elif challenge is not None or (
+        _surely_lacks_challenge(subject) and token_of(subject.exchange) is None
+    ):
+        seen = "The 401 does not give `resource_metadata` in a `WWW-Authenticate: Bearer` header."
+        yield withheld.weigh("resource_metadata", subject, seen, protection)
+
+
+@check(on=http_response(statuses=(401, 403)))
+def resource_metadata_url_is_absolute(response: HttpResponse) -> Verdict:
+    url = (challenge_of(response) or {}).get("resource_metadata")
+    if url is None:
+        return None
+    if parse_url(url).is_web:
+        return OK
+    return Problem(
+        f"The challenge's `resource_metadata` is {quote(url)}, which is no absolute URL.",
+        thing=named("header", CHALLENGE, "resource_metadata"),
+    )
+
+
+@check(on=_ON)
+def challenge_names_scope(
+    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+) -> Verdicts:
+    if isinstance(subject, SideFetch):
+        yield from withheld.release("scope", subject, protection)
+        return
+    challenge = challenge_of(subject)
+    if challenge is None or challenge.get("error") == "insufficient_scope":
+        return
+    if "scope" in challenge:
+        yield OK
+    else:
+        seen = "The 401's challenge has no `scope`, so a client must work out what to ask for."
+        yield withheld.weigh("scope", subject, seen, protection)

@@ -1,0 +1,79 @@
+"""How a client sends its access token."""
+
+from mcp_trace.checks.auth.protection import Protection
+from mcp_trace.checks.auth.reading import challenge_of, parse_url, token_of
+from mcp_trace.checks.http.reading import lacks_header
+from mcp_trace.checks.listeners import http_request, http_response, session_end
+from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SESSION_HEADER,
+    HttpRequest,
+    HttpResponse,
+    SessionEnd,
+)
+
+
+@check(on=http_request())
+def token_is_not_in_query(request: HttpRequest) -> Verdict:
+    target = request.event.target
+    if target is None or "?" not in target:  # most recorders drop the whole query
+        return None
+    if not parse_url(target).has_parameter("access_token"):
+        return OK
+    return Problem(
+        "The request's URL has an `access_token` query parameter.",
+        thing=named("query", "access_token"),
+    )
+
+
+class Tokenless(Memo):
+    def __init__(self) -> None:
+        self.refused: dict[str | None, HttpRequest] = {}
+        """By verb: a request without the session's token, which has not been sent again."""
+        self.lost_token = False
+        """The server has refused the token, so the client may have none to send."""
+
+
+@check(on=(http_response(), session_end(of=CLIENT)), blames=CLIENT)
+def token_is_on_every_request(
+    subject: HttpResponse | SessionEnd, tokenless: Tokenless, protection: Protection
+) -> Verdict:
+    """A client whose token has expired may ask without one, to be challenged and start over."""
+    opening = subject.session.initialize
+    if opening is None or opening.exchange is None or not opening.exchange.header("authorization"):
+        return None
+    if token_of(opening.exchange) is None:
+        return None
+    if isinstance(subject, SessionEnd):
+        left = (r for r in tokenless.refused.values() if r.seq > protection.last_fetch)
+        return next(map(_sent_without_token, left), None)
+    exchange, request = subject.exchange, subject.exchange.request
+    session_id = exchange.header(SESSION_HEADER)
+    if request is None or session_id is None or session_id != subject.session.id:
+        return None
+    if exchange.header("authorization"):
+        tokenless.refused.pop(request.verb, None)
+        tokenless.lost_token = subject.status == 401
+        return OK
+    if request.is_deliberate or tokenless.lost_token or not lacks_header(request, "authorization"):
+        return None
+    if request.verb not in ("POST", "GET", "DELETE") or "access_token" in (
+        request.event.target or ""
+    ):
+        return None
+    if subject.status != 401:
+        return _sent_without_token(request) if protection.uses_oauth(subject) else None
+    if protection.uses_oauth(subject) or challenge_of(subject) is not None:
+        tokenless.refused.setdefault(request.verb, request)
+    return None
+
+
+def _sent_without_token(request: HttpRequest) -> Problem:
+    return Problem(
+        f"This {request.verb} has no Authorization header, though the session began with a token.",
+        thing=named("header", "authorization", request.verb or ""),
+        on=request,
+        see=request.session.initialize,
+    )

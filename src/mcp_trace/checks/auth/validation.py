@@ -1,0 +1,143 @@
+"""What a server does with a token that is missing or not valid."""
+
+import re
+from typing import Final
+
+from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
+from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, token_of
+from mcp_trace.checks.http.reading import is_success, lacks_header, only_request
+from mcp_trace.checks.listeners import error, http_response, result
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import TraceMemo, check, remember
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.session.subjects import (
+    EMPTY,
+    SERVER,
+    Error,
+    Exchange,
+    HttpResponse,
+    Result,
+    Subject,
+)
+
+_REFUSALS: Final = (400, 401, 403, 404, 500)
+
+
+class Guarded(TraceMemo):
+    """The requests that the server refused for want of a token."""
+
+    def __init__(self) -> None:
+        self.methods: Recent[str, int] = Recent(MOST_KEPT)
+        """Each with the line of its 401."""
+        self.trial: Exchange | None = None
+        """The latest one that was sent on purpose, until its twin with a token is answered."""
+        self.twin: Exchange | None = None
+
+    def has_invalid_token(self, exchange: Exchange | None) -> bool:
+        """Tokens are masked, so the trace must say so in another way.
+
+        Either a tester repeated its tokenless request, on purpose again and changed in nothing
+        but the token; or the token is a placeholder that calls itself invalid.
+        """
+        request, token = only_request(exchange), token_of(exchange)
+        if exchange is None or request is None or token is None:
+            return False
+        if request.method not in self.methods:
+            return False
+        if self.trial is not None and request.is_deliberate:
+            self.twin = exchange if _is_twin(exchange, self.trial) else None
+            self.trial = None
+        words = re.split(r"[^a-z]+", token.lower())
+        return exchange is self.twin or ("invalid" in words and "scope" not in token.lower())
+
+
+def _is_twin(exchange: Exchange, trial: Exchange) -> bool:
+    (ours,), (theirs,) = exchange.calls, trial.calls
+    return (
+        (ours.method, ours.params) == (theirs.method, theirs.params)
+        and ours.payload.get("jsonrpc") == "2.0"
+        and type(ours.key) is type(theirs.key)
+        and _other_headers(exchange) == _other_headers(trial)
+    )
+
+
+def _other_headers(exchange: Exchange) -> dict[str, str]:
+    headers = (exchange.request.headers if exchange.request else None) or EMPTY
+    return {k: v for k, v in headers.items() if k not in ("authorization", "content-length")}
+
+
+@remember(on=http_response(statuses=(401,)))
+def note_guarded(response: HttpResponse, guarded: Guarded) -> None:
+    exchange = response.exchange
+    request = only_request(exchange)
+    if request and exchange.request and lacks_header(exchange.request, "authorization"):
+        guarded.methods.put(request.method, response.event.line)
+        if request.is_deliberate:
+            guarded.trial = exchange
+
+
+@check(on=(result(by=SERVER), http_response(statuses=(401,))))
+def invalid_token_is_not_served(
+    subject: Result | HttpResponse, guarded: Guarded, protection: Protection
+) -> Verdict:
+    if not guarded.methods:
+        return None
+    exchange = subject.exchange
+    if exchange is None or not guarded.has_invalid_token(exchange):
+        return None
+    if isinstance(subject, HttpResponse):
+        return OK
+    method = exchange.calls[0].method
+    return Problem(
+        f"{quote(method)} is refused without a token, yet was served for one that is not valid.",
+        thing=SESSION,
+        see=guarded.methods.get(method),
+        notice=not protection.uses_oauth(subject),
+    )
+
+
+@check(on=(http_response(statuses=_REFUSALS), error(by=SERVER)))
+def invalid_token_gets_401(
+    subject: HttpResponse | Error, guarded: Guarded, protection: Protection
+) -> Verdict:
+    response = _deciding_response(subject)
+    if response is None:
+        return None
+    status = response.status
+    if (challenge_of(response) or EMPTY).get("error") == "invalid_token":
+        seen = f"The challenge says `invalid_token`, but the status is {status}, not 401."
+    elif guarded.has_invalid_token(response.exchange) and protection.uses_oauth(response):
+        if status in (400, 404, 500) or (status == 403 and challenge_of(response)):
+            return None  # malformed to this server, a failure elsewhere, or a matter of scope
+        seen = f"A token that is not valid was refused with status {status}, not 401."
+    else:
+        return None
+    return OK if status == 401 else Problem(seen, thing=named("header", CHALLENGE), on=response)
+
+
+def _deciding_response(subject: Subject) -> HttpResponse | None:
+    """A refusal, or the 2xx under which a JSON-RPC error does the refusing."""
+    if isinstance(subject, HttpResponse):
+        return subject
+    exchange = subject.exchange
+    return exchange.response if exchange and is_success(exchange.status) else None
+
+
+@check(on=(http_response(statuses=(401, 403)), error(by=SERVER)))
+def missing_token_gets_401(subject: HttpResponse | Error) -> Verdict:
+    response = _deciding_response(subject)
+    challenge = challenge_of(response) if response else None
+    if response is None or challenge is None or "error" in challenge:
+        return None
+    request = response.exchange.request
+    if request is None or not lacks_header(request, "authorization"):
+        return None
+    if response.status == 401:
+        return OK
+    if "scope" in challenge and response.status == 403 and not response.is_deliberate:
+        return None  # the recorder may have dropped a token that lacked this scope
+    return Problem(
+        f"A request with no token was challenged under status {response.status}, not 401.",
+        thing=named("header", CHALLENGE),
+        on=response,
+    )
