@@ -31,7 +31,7 @@ def made_up_token_served(t):
 
 @breaks("invalid_token_is_not_served")
 def placeholder_token_served(t):
-    refuse(t.open().request("tools/list"), bearer())
+    sign_in(discover(t))
     t.request("tools/list", headers={"authorization": "Bearer an-invalid-token"}).result(NO_TOOLS)
 
 

@@ -37,7 +37,7 @@ class Protection(TraceMemo):
     def __init__(self) -> None:
         self.named: Recent[Url, int] = Recent(MOST_KEPT)
         """Each `resource_metadata` URL, and the line of a challenge that gave it."""
-        self._oauth_hosts: Recent[str, None] = Recent(MOST_KEPT)
+        self.oauth_hosts: Recent[str, None] = Recent(MOST_KEPT)
         """The hosts that have shown that they use OAuth; the empty one stands for any."""
         self.last_fetch = -1
 
@@ -59,14 +59,14 @@ class Protection(TraceMemo):
         """Without this, the server may have a scheme of its own, which no clause binds."""
         if type(subject) is HttpResponse and "resource_metadata" in (challenge_of(subject) or ()):
             return True
-        host, hosts = _host(subject), self._oauth_hosts
+        host, hosts = _host(subject), self.oauth_hosts
         return bool(hosts) and (not host or host in hosts or "" in hosts)
 
     def shows_oauth(self, fetch: SideFetch) -> bool:
         return bool(self.resource_metadata(fetch) or server_metadata(fetch))
 
     def note_oauth(self, subject: Subject) -> None:
-        self._oauth_hosts.put(_host(subject), None)
+        self.oauth_hosts.put(_host(subject), None)
 
 
 def _host(subject: Subject) -> str:

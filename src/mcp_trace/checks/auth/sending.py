@@ -6,6 +6,7 @@ from mcp_trace.checks.http.reading import lacks_header
 from mcp_trace.checks.listeners import http_request, http_response, session_end
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
     SESSION_HEADER,
@@ -36,7 +37,7 @@ class Tokenless(Memo):
         """The server has refused the token, so the client may have none to send."""
 
 
-@check(on=(http_response(), session_end(of=CLIENT)), blames=CLIENT)
+@check(on=(http_response(), session_end(of=CLIENT)), blames=CLIENT, needs=Evidence.COMPLETE)
 def token_is_on_every_request(
     subject: HttpResponse | SessionEnd, tokenless: Tokenless, protection: Protection
 ) -> Verdict:

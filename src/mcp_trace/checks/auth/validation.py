@@ -39,16 +39,17 @@ class Guarded(TraceMemo):
         Either a tester repeated its tokenless request, on purpose again and changed in nothing
         but the token; or the token is a placeholder that calls itself invalid.
         """
-        request, token = only_request(exchange), token_of(exchange)
-        if exchange is None or request is None or token is None:
+        token = token_of(exchange)
+        if exchange is None or token is None:
             return False
-        if request.method not in self.methods:
-            return False
-        if self.trial is not None and request.is_deliberate:
+        if self.trial is not None and (request := only_request(exchange)) and request.is_deliberate:
             self.twin = exchange if _is_twin(exchange, self.trial) else None
             self.trial = None
-        words = re.split(r"[^a-z]+", token.lower())
-        return exchange is self.twin or ("invalid" in words and "scope" not in token.lower())
+        return exchange is self.twin or _calls_itself_invalid(token.lower())
+
+
+def _calls_itself_invalid(token: str) -> bool:
+    return "invalid" in token and "scope" not in token and "invalid" in re.split("[^a-z]+", token)
 
 
 def _is_twin(exchange: Exchange, trial: Exchange) -> bool:
@@ -80,19 +81,21 @@ def note_guarded(response: HttpResponse, guarded: Guarded) -> None:
 def invalid_token_is_not_served(
     subject: Result | HttpResponse, guarded: Guarded, protection: Protection
 ) -> Verdict:
-    if not guarded.methods:
+    if not guarded.methods and not protection.oauth_hosts:
         return None
-    exchange = subject.exchange
-    if exchange is None or not guarded.has_invalid_token(exchange):
+    if not guarded.has_invalid_token(subject.exchange):
         return None
     if isinstance(subject, HttpResponse):
         return OK
-    method = exchange.calls[0].method
+    method = subject.request.method if subject.request else ""
+    uses_oauth = protection.uses_oauth(subject)
+    if not method or not (uses_oauth or method in guarded.methods):
+        return None
     return Problem(
-        f"{quote(method)} is refused without a token, yet was served for one that is not valid.",
+        f"The server gave a result for {quote(method)}, though the bearer token was made up.",
         thing=SESSION,
         see=guarded.methods.get(method),
-        notice=not protection.uses_oauth(subject),
+        notice=not uses_oauth,
     )
 
 

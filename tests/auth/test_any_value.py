@@ -1,0 +1,26 @@
+"""No document, header or path makes an authorization check crash."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.auth.flows import OPENID, PATH, RESOURCE, SERVER, TOKEN, bearer, fetch, knock
+from tests.traces import Trace, judge
+
+PIECES = ("Bearer ", "scope=", "resource_metadata=", "error=", "insufficient_scope", "http://")
+text = st.lists(st.sampled_from((*PIECES, PATH, *'",\\[]@:?#= \n\ud800é')), max_size=8).map("".join)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | text,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(text, inner, max_size=2),
+    max_leaves=4,
+)
+names = st.sampled_from([*RESOURCE, *SERVER, "scopes_supported", "redirect_uris"])
+
+
+@given(st.sampled_from(["2025-06-18", "2026-07-28"]), text, names, values)
+def test_no_check_crashes(revision, words, name, value):
+    t = Trace(revision, http=True)
+    knock(knock(knock(t, words), words, 403, TOKEN), bearer(), target=words)
+    for path, document in ((PATH, RESOURCE), (OPENID, SERVER), (words, {"client_id": "a"})):
+        fetch(fetch(t, path, value), path, document | {name: value}, host=words)
+    fetch(t, "/authorize", status=302, headers={"location": words})
+    assert [error for error in judge(t, revision).errors if "crashed" in error] == []
