@@ -103,3 +103,10 @@ def test_a_status_is_not_pinned_on_a_fetch_that_overlaps_an_mcp_request(order):
     events = lay_out(t.events, "request", False)
     events[start:] = [events[start + n] | {"seq": start + i} for i, n in enumerate(order)]
     assert faults(judge(events)) == []
+
+
+def test_a_finding_quotes_the_member_of_the_document():
+    (finding,) = judge(search(sign_in(Trace(http=True)))).findings
+    assert finding.occurrences[0].excerpt == (
+        f'{{"status": 200, "path": "{PATH}", "document": {{"authorization_servers": []}}}}'
+    )

@@ -54,6 +54,10 @@ def _excerpt(place: Subject, problem: Problem) -> str:
     if isinstance(place, HttpRequest | HttpResponse | SideFetch) and problem.thing:
         name = problem.thing.name.lower()
         shown |= {"path": event.path, name: (place.headers or {}).get(name)}
+    if isinstance(place, SideFetch):
+        shown["path"] = place.path
+        if problem.thing and problem.thing.kind == "document":
+            shown["document"] = _member(event.document, f"/{problem.thing.part}")
     return excerpt({name: value for name, value in shown.items() if value is not None})
 
 
