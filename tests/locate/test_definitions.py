@@ -44,6 +44,7 @@ TOOLS = {
         'mcp.AddTool(s, &mcp.Tool{\n  Name: "get_sky", // HERE\n}, f)',
         'mcp.NewTool("get_sky", // HERE\n  mcp.WithDescription(""))',
         'const sky = "get_sky"\nvar t = &mcp.Tool{Name: sky} // HERE',
+        'const sky string = "get_sky"\nvar t = &mcp.Tool{Name: sky} // HERE',
         'cs.CallTool(ctx, &mcp.CallToolParams{Name: "get_sky"})',
     ],
     "a.rs": [

@@ -81,6 +81,10 @@ def assigned_value(source: Source, name: int) -> range | None:
     ):
         return None
     at = name + 1
+    if source.language == "go":  # const name string = value
+        if source.code(name) == "string":
+            return None
+        at += source.code(at) == "string"
     if source.code(at) == ":":
         while source.code(at) not in ("=", ";", ",", "}") and at < name + _MAX_HEAD:
             at = source.after(at)

@@ -7,9 +7,10 @@ from mcp_trace.locate.source import Source
 
 _PYTHON = re.compile(r"^[ \t]*from (?P<module>[\w.]+) import (?P<names>\([^()]*+|[^\n]*+)", re.M)
 _JS = re.compile(r"""\{(?P<names>[^{}]*+)\}\s*+from\s*+["'](?P<module>[^"'\n]+)""")
-_CALLS_TOOLS = re.compile(
-    r"\bClientSession\(\s*read|\b(?:stdio|sse|streamable_?http)_client\(|ClientTransport\b"
-    r"|\bmcp\.NewClient\(|\bMcpClient\.|from fastmcp import Client\b"
+_CALLS_TOOLS = (
+    *("stdio_client(", "sse_client(", "streamablehttp_client(", "streamable_http_client("),
+    *("ClientSession(read", "from fastmcp import Client", "ClientTransport"),
+    *("mcp.NewClient(", "McpClient."),
 )
 _MAKES_AGENTS = re.compile(
     r"^(?:from|import) (?:langchain|langgraph|crewai|smolagents|pydantic_ai|llama_index|agents\b"
@@ -42,7 +43,8 @@ def module_of(source: Source, name: str) -> str | None:
 
 def is_client(source: Source) -> bool:
     """Whether the file calls MCP servers and serves nothing."""
-    return bool(_CALLS_TOOLS.search(source.content)) and not _SERVES.search(source.content)
+    text = source.content
+    return any(call in text for call in _CALLS_TOOLS) and not _SERVES.search(text)
 
 
 def is_agent(source: Source) -> bool:

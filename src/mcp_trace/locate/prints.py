@@ -9,12 +9,9 @@ from typing import NamedTuple
 from mcp_trace.locate.imports import is_client
 from mcp_trace.locate.queries import Printing
 from mcp_trace.locate.source import Source, words
-from mcp_trace.locate.templates import ANY_FAILURE, HOLE, matched_text, template
+from mcp_trace.locate.templates import ANY_FAILURE, HOLE, NAME_LENGTH, matched_text, template
 from mcp_trace.locate.tree import Tree
 from mcp_trace.report.model import Location
-
-NAME_LENGTH = 80
-"""Where a subject's name is cut."""
 
 _PRINTS = {
     "python": re.compile(

@@ -9,7 +9,7 @@ from mcp_trace.locate.files import File
 from mcp_trace.locate.lexer import DATA
 from mcp_trace.locate.scan import Clue, Query
 from mcp_trace.locate.source import plain
-from mcp_trace.locate.templates import ANY_FAILURE
+from mcp_trace.locate.templates import ANY_FAILURE, NAME_LENGTH
 
 _QUOTES = (b'"', b"'", b"`")
 _COPIES = re.compile(
@@ -18,20 +18,22 @@ _COPIES = re.compile(
 )
 """Data here repeats what the server defines, for readers, a registry or a test."""
 _LEADS_TO_NAME = re.compile(
-    rb"(?i)(?:=|(?:name|uri|template)[\"']?\s*[:(]|(?-i:[A-Z_]):|url\(|(?:borrowed|from)\("
+    rb"(?i)(?:(?<![=!])=|(?:name|uri|template)[\"']?\s*[:(]|(?-i:[A-Z_]):|url\(|(?:borrowed|from)\("
     rb"|(?:tool|prompt|resource)[\w.:<>]*+\s*+(?:\.\w++)?\((?:[^(),]*+,)?)\s*+[rf@]?\Z"
 )
 _CALL_END = re.compile(rb"(?i)(?:tool|prompt|resource)[\w.]*+(?:\([^\n]*\))?\(\s*+\Z")
-_NAME_KEY = re.compile(rb"(?:name|uri)[\"']?[=:] ?\Z")
+_NAME_KEYS = (b"name=", b"uri=", b'name": ', b'uri": ')
 _STARTS_OBJECT = re.compile(rb":\s*\{")
 _YAML_NAME = re.compile(rb"(?i)(?:name|uri|template)[\"']?:[ \t]*[\"']?\Z")
-_CONSTANT = re.compile(rb"\b(\w++)(?:\s*+:[^=\n(]{1,40}=|\s*+:?=|:)\s*+[rf@]?\Z")
+_CONSTANT = re.compile(rb"\b(\w++)(?: ?:[^=\n(,]{1,40}=|(?: +string)? *+:?=|:)\s*+[rf@]?\Z")
 _DECORATOR = re.compile(rb"(?:@|#\[)([\w.:]++)")
 _DECLARES = re.compile(rb"(?:def|fn|func|function|class|struct|record|interface|type|enum|\)) $")
 _ASSIGNS = re.compile(rb"[ \t]*(?::[^=\n(]{0,80})?=(?!=)")
 
 _LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
 _PHRASE = re.compile(rb"[A-Za-z :,.]{0,80}")
+_REST_OF_LINE = re.compile(rb"""(?:\{[^{}\s]*+\}|[^"'`\\\n{]){0,200}""")
+_PLAIN_WORD = re.compile(rb"(?<= )[A-Za-z]{2,}(?= |\Z)")
 _PHRASE_BYTES = (string.ascii_letters + " ").encode()
 _OPENS_PRINT = re.compile(
     rb"""(?i)(?:print|log|write|echo|out\.|console|!)[\w.]*+\s*+\([^"'`]*+["'`]"""
@@ -78,19 +80,27 @@ class Naming(Query):
         if last not in _QUOTES:
             if file.language not in ("python", "rust"):
                 return is_about and "annotations" in file.topics
-            return (is_about and self._is_marked(data)) or self.name
-        if is_about:
-            return bool(_STARTS_OBJECT.match(data, end) or _LEADS_TO_NAME.search(before))
+            return (is_about and self._is_marked(file, data, start)) or self.name
+        if is_about and _STARTS_OBJECT.match(data, end):
+            return True
         constant = _CONSTANT.search(before)
+        if constant and not constant[1].lower().endswith((b"name", b"uri", b"template")):
+            return constant[1].decode()
+        if is_about:
+            return bool(_LEADS_TO_NAME.search(before))
         return constant[1].decode() if constant and constant[1].lower() != b"name" else False
 
-    def _is_marked(self, data: bytes) -> bool:
+    def _is_marked(self, file: File, data: bytes, function: int) -> bool:
         """Whether the file has a decorator for the noun, or may list the function."""
-        name = re.escape(self.name.encode(errors="replace"))
-        listed = rb"[\[(,]\s*+[\"']?%b[\"']?\s*+[,\])]" % name
-        return self.noun.encode() in _decorators(data) or (
-            _has_list(data, self.noun) and re.search(listed, data) is not None
-        )
+        head = data[max(function - 300, 0) : function].split(b"\n")[:-1]
+        decorators = b""
+        while head and head[-1].lstrip().startswith((b"@", b"#")):
+            decorators += head.pop().lower()
+        if file.language == "rust" or (head and b")" in head[-1]):  # one may span several lines
+            decorators += _decorators(data)
+        if self.noun.encode() in decorators:
+            return True
+        return self.name.encode(errors="replace") in _listed_words(data, self.noun)
 
 
 @lru_cache(maxsize=1)
@@ -99,8 +109,11 @@ def _decorators(data: bytes) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _has_list(data: bytes, noun: str) -> bool:
-    return re.search(rb"%b\w*+(?::[^=\n]*+)? ?= ?[\[({]" % noun.encode(), data.lower()) is not None
+def _listed_words(data: bytes, noun: str) -> set[bytes]:
+    """The words in lists such as `TOOLS = [...]`."""
+    nouns = f"{noun}|{noun.upper()}".encode()
+    lists = re.findall(rb"(?:%b)\w*+(?::[^=\n]*+)? ?= ?[\[(]([^\[\]()]*+)" % nouns, data)
+    return set(re.findall(rb"\w+", b" ".join(lists)))
 
 
 @dataclass(frozen=True)
@@ -115,9 +128,13 @@ class Using(Query):
         return self.language, self.noun
 
     def needles(self, language: str) -> list[str]:
+        if language == "python" and self.name.islower():  # far too common to take on any terms
+            leads = ("(", ".", "name=", "uri=", '": ', "    ")
+            return [lead + self.name + following for lead in leads for following in ",)\r\n}"]
         return [self.name + following for following in ",).\r\n }"]
 
     def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+        start = end - 1 - len(self.name.encode())
         if _in_word(data, start - 1):
             return False
         while data[start - 1 : start] == b"." or _in_word(data, start - 1):
@@ -126,7 +143,9 @@ class Using(Query):
                 return False
         before = data[max(start - 120, 0) : start]
         if file.language == "python" and data[start:end].islower():
-            return bool(_CALL_END.search(before) or _NAME_KEY.search(before))
+            if before.rstrip().endswith(b"("):
+                return self.noun.encode() in before.lower() and bool(_CALL_END.search(before))
+            return before.endswith(_NAME_KEYS) and self.name not in ("name", "uri")
         return before.endswith((b"::", b")(")) or bool(_LEADS_TO_NAME.search(before))
 
 
@@ -164,8 +183,19 @@ class Printing(Query):
             return []
         line = self.line
         first = _LETTERS.search(line)
-        word, own_lead = (first[0], line[: first.start()][-1:]) if first else (line, b"")
-        leads = (*_QUOTES, b"\\n", b"\\t", b"\n", b" ", b"}", own_lead or b" ")
+        word, lead = (first[0], line[: first.start()][-4:]) if first else (line, b"")
+        leads = (
+            *_QUOTES,
+            b"\\n",
+            b"\\t",
+            b'"""\n',
+            b"} ",
+            b"}",
+            b"%s ",
+            b"%d ",
+            b'" ',
+            lead or b'"',
+        )
         # One short word from the middle of a line would be no evidence, and is slow to rule out.
         phrases = sorted(set(_TELLING.findall(line)), key=lambda phrase: (-len(phrase), phrase))
         needles = [lead + word for lead in leads] + phrases[:_MAX_PHRASES]
@@ -177,18 +207,25 @@ class Printing(Query):
             self.line + data[start : start + 1], start + 1
         ):
             return True
-        at = end - 1
-        tail = _PHRASE.match(data, at)
-        assert tail is not None
-        if not _shows(self.line, tail[0].rstrip()):
+        phrase, later_words = _printed_phrase(data, end - 1)
+        is_whole = len(self.line) < NAME_LENGTH
+        if is_whole and not all(word in self.line for word in later_words):
             return False
-        before = data[max(at - 100, 0) : at]
-        head = before[len(before.rstrip(_PHRASE_BYTES)) :]
-        phrase = head + tail[0]
-        if ANY_FAILURE.fullmatch(phrase.decode()) and phrase.strip() != self.line:
+        if not phrase or (ANY_FAILURE.fullmatch(phrase.decode()) and phrase.strip() != self.line):
             return False
         # The first letter may belong to an escape or a placeholder, as in \n and %s.
-        return _shows(self.line, phrase[1:].strip()) and _is_in_print(data, at)
+        return _shows(self.line, phrase[1:].strip())
+
+
+@lru_cache(maxsize=1)
+def _printed_phrase(data: bytes, at: int) -> tuple[bytes, list[bytes]]:
+    """The plain words around a position, and those later in the string, if it seems printed."""
+    tail, rest = _PHRASE.match(data, at), _REST_OF_LINE.match(data, at)
+    if tail is None or rest is None or not _is_in_print(data, at):
+        return b"", []
+    before = data[max(at - 100, 0) : at]
+    phrase = before[len(before.rstrip(_PHRASE_BYTES)) :] + tail[0] or b" "
+    return phrase, _PLAIN_WORD.findall(rest[0])
 
 
 def _is_in_print(data: bytes, at: int) -> bool:

@@ -12,7 +12,10 @@ Hits = dict[File, set[Clue]]
 
 _NOUNS = ("tool", "prompt", "resource")
 _TOPICS = {
-    "tool": ("tool", "Tool", "TOOL", "nputSchema", "input_schema"),
+    "tool": (
+        *(lead + "tool" for lead in " \t\n._-@[({:/\"'"),  # but not functools
+        *("Tool", "TOOL", "tools:", "nputSchema", "input_schema"),
+    ),
     "prompt": ("prompt", "Prompt", "PROMPT"),
     "resource": ("resource", "Resource", "RESOURCE", "riTemplate", "imeType"),
     "annotations": ("@Tool", "@McpTool", "@Prompt", "@McpPrompt", "McpServerT", "McpServerP"),

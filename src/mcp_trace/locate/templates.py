@@ -4,6 +4,8 @@ import re
 
 from mcp_trace.locate.source import Source
 
+NAME_LENGTH = 80
+"""Where a subject's name is cut."""
 HOLE = "\0"
 ANY_FAILURE = re.compile(r"(?i)\W*(?:error|warning|warn|fatal|failed)\W*")
 """Every library starts lines so: alone, it is no evidence."""
