@@ -77,3 +77,18 @@ def token_in_a_log(t):
 @keeps("log_holds_no_credential")
 def log_speaks_of_keys(t):
     log(work(t.open()), "Expected -----BEGIN PRIVATE KEY----- on the first line").result(DONE)
+
+
+@breaks("log_comes_before_the_response")
+def log_after_the_response(t):
+    log(work(t.open()).result(DONE))
+
+
+@on_both_transports(keeps, "log_comes_before_the_response")
+def log_before_the_response(t):
+    log(work(t.open())).result(DONE)
+
+
+@breaks("unknown_request_log_level_is_refused", says="-32603")
+def made_up_level_is_an_internal_error(t):
+    work(t.open(), "loud", deliberate=True).error(-32603)

@@ -80,3 +80,23 @@ def second_page_is_public(t):
 def two_callers_get_one_cursor_under_two_scopes(t):
     page(page(t.open(), following="2"), following="2", cacheScope="public")
     page(t, "2")
+
+
+@breaks("cursor_was_issued", says="came from")
+def cursor_of_another_list(t):
+    page(t.open(), following="2").request("prompts/list", {"cursor": "2"}).error(-32602)
+
+
+@breaks("invalid_cursor_is_refused", says="-32600")
+def bad_cursor_is_an_invalid_request(t):
+    invent(t.open(), deliberate=True).error(-32600, "Invalid cursor")
+
+
+@breaks("result_has_caching_hints", also=["result_has_a_type"])
+def result_in_the_form_of_an_older_revision(t):
+    page(t.open(), resultType=ABSENT, ttlMs=ABSENT, cacheScope=ABSENT)
+
+
+@breaks("ttl_is_not_negative", says="not a number")
+def lifetime_as_text(t):
+    page(t.open(), ttlMs="60000")

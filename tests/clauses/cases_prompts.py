@@ -1,3 +1,4 @@
+from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 
 REVIEW = {"name": "review", "arguments": [{"name": "diff", "required": True}, {"name": "tone"}]}
@@ -71,3 +72,23 @@ def too_many_values(t):
 @keeps("completion_has_at_most_100_values")
 def as_many_values_as_allowed(t):
     complete(listed(t)).result({"completion": {"values": [str(n) for n in range(100)]}})
+
+
+@breaks("bad_prompt_request_gets_invalid_params", says="unknown prompt")
+def unlisted_prompt_is_an_internal_error(t):
+    get(listed(t), "nope").error(-32603)
+
+
+@breaks("bad_completion_request_gets_its_code", says="unknown prompt")
+def completing_an_unlisted_prompt_is_an_internal_error(t):
+    complete(listed(t), "nope").error(-32603)
+
+
+@silent("bad_prompt_request_gets_invalid_params", revisions=LEGACY)
+def prompt_may_have_been_added(t):
+    get(listed(t).server_notify("notifications/prompts/list_changed"), "new").error(-32603)
+
+
+@silent("bad_prompt_request_gets_invalid_params", revisions=[MODERN])
+def prompt_may_be_on_an_earlier_page(t):
+    get(t.open().call("prompts/list", {"cursor": "2"}, {"prompts": []})).error(-32603)

@@ -99,7 +99,7 @@ def made_up_resource_is_served(t):
     t.result({"contents": [{"uri": GONE, "text": "Not found"}]})
 
 
-@breaks("missing_resource_avoids_old_code", also=["error_code_is_not_withdrawn"])
+@breaks("missing_resource_avoids_old_code")
 def missing_resource_gets_the_old_code(t):
     read(t.open()).error(-32002, "Resource not found")
 
@@ -130,3 +130,32 @@ def resource_with_empty_text(t):
 @silent("missing_resource_is_not_empty_contents")
 def listed_resource_is_empty(t):
     read(resources(t.open(), "note://a"), "note://a").result({"contents": []})
+
+
+def missing_case(code, message, uri=GONE):
+    @breaks("missing_resource_gets_not_found", says=f"error {code}")
+    @breaks("missing_resource_gets_invalid_params", says=f"error {code}")
+    def missing_resource_in_other_words(t):
+        read(t.open(), uri).error(code, message)
+
+
+missing_case(-32600, "Resource not found")
+missing_case(404, "Not found")
+missing_case(-32603, f"No resource found for {GONE}")
+missing_case(-32603, "ENOENT: no such file or directory", "file:///gone")
+
+
+@breaks("missing_resource_gets_not_found", says="error -32602")
+def missing_resource_gets_the_code_of_a_later_revision(t):
+    read(t.open()).error(-32602, f"Resource {GONE} not found")
+
+
+@silent("missing_resource_gets_not_found")
+def made_up_uri_is_refused_for_its_form(t):
+    read(t.open(), deliberate=True).error(-32602, "Unsupported scheme")
+
+
+@silent("missing_resource_gets_not_found")
+@silent("missing_resource_gets_invalid_params")
+def file_behind_a_resource_is_missing(t):
+    read(t.open()).error(-32603, "No such file: settings.ini")

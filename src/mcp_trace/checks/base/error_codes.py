@@ -32,6 +32,8 @@ def error_code_is_not_withdrawn(answer: Error) -> Verdict:
         return None
     if code not in _WITHDRAWN:
         return OK
+    if code == -32002 and answer.request and answer.request.method == "resources/read":
+        return None  # `missing_resource_avoids_old_code` reports it, under this clause too
     return _misused(code, f"belongs to earlier revisions; {_WITHDRAWN[code]}")
 
 

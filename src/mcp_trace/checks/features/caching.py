@@ -3,6 +3,7 @@
 from typing import Final
 
 from mcp_trace.checks.features.listings import LISTS
+from mcp_trace.checks.features.refusals import is_final
 from mcp_trace.checks.listeners import result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check
@@ -24,7 +25,9 @@ def result_has_caching_hints(answer: Result) -> Verdict | Verdicts:
     members = answer.result
     if members.get("ttlMs") is not None and members.get("cacheScope") is not None:
         return OK
-    if members.get("resultType") != "complete" or answer.request is None:
+    if not is_final(answer) or answer.request is None:
+        return None
+    if "inputRequests" in members or "requestState" in members:
         return None
     missing = [hint for hint in _HINTS if members.get(hint) is None]
     text = f"The {answer.request.method} result has no `{'` and no `'.join(missing)}`."
@@ -34,8 +37,10 @@ def result_has_caching_hints(answer: Result) -> Verdict | Verdicts:
 @check(on=result(*_CACHEABLE, by=SERVER, having="ttlMs"))
 def ttl_is_not_negative(answer: Result) -> Verdict:
     ttl = answer.result["ttlMs"]
-    if type(ttl) is not int and type(ttl) is not float:
+    if ttl is None:
         return None
+    if type(ttl) is not int and type(ttl) is not float:
+        return Problem(f"`ttlMs` is {quote(ttl)}, not a number of milliseconds.", "/result/ttlMs")
     return Problem(f"`ttlMs` is {quote(ttl)}, below zero.", "/result/ttlMs") if ttl < 0 else OK
 
 

@@ -2,20 +2,23 @@
 
 from typing import Final
 
-from mcp_trace.checks.listeners import result
+from mcp_trace.checks.listeners import notification, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
-from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Notification, Result, as_list, as_object
 
 LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
+_LIST_CHANGED: Final = {
+    "notifications/prompts/list_changed": "prompts/list",
+    "notifications/resources/list_changed": "resources/list",
+}
 _MOST_TEMPLATES: Final = 200
 
 
 class Cursors(Memo):
     def __init__(self) -> None:
-        self.issued: Recent[str, None] = Recent()
-        self.unpaged: set[str] = set()
-        """The methods whose whole list has come on one page."""
+        self.issued: Recent[str, frozenset[str | None]] = Recent()
+        """The lists that each cursor came with; None for a page whose request is unknown."""
 
 
 class Offered(Memo):
@@ -25,8 +28,9 @@ class Offered(Memo):
         self.prompts: Recent[str, None] = Recent()
         self.uris: Recent[str, None] = Recent()
         self.template_starts: set[str] = set()
+        self.begun: set[str] = set()
         self.finished: set[str] = set()
-        """The methods whose last page has been seen."""
+        """The methods whose list was read from its first page to its last, and still holds."""
 
     def may_have_prompt(self, name: str) -> bool:
         return name in self.prompts or self.prompts.has_forgotten
@@ -52,9 +56,8 @@ def is_whole_list(page: Result) -> bool:
 def note_cursor(page: Result, cursors: Cursors) -> None:
     cursor = page.result.get("nextCursor")
     if type(cursor) is str or type(cursor) is int:
-        cursors.issued.put(str(cursor), None)
-    elif page.request is not None and is_whole_list(page):
-        cursors.unpaged.add(page.request.method)
+        method = page.request.method if page.request else None
+        cursors.issued.put(str(cursor), cursors.issued.get(str(cursor), frozenset()) | {method})
 
 
 @remember(on=result(*LISTS[1:], by=SERVER))
@@ -66,5 +69,16 @@ def note_offered(page: Result, offered: Offered) -> None:
     for template in names_in(page, "resourceTemplates", "uriTemplate"):
         has_room = len(offered.template_starts) < _MOST_TEMPLATES
         offered.template_starts.add(template.partition("{")[0] if has_room else "")
-    if page.request is not None and page.result.get("nextCursor") is None:
-        offered.finished.add(page.request.method)
+    if page.request is None:
+        return
+    method = page.request.method
+    if page.request.params.get("cursor") is None:
+        offered.begun.add(method)
+    if method in offered.begun and page.result.get("nextCursor") is None:
+        offered.finished.add(method)
+
+
+@remember(on=notification(*_LIST_CHANGED, by=SERVER))
+def note_changed_offer(change: Notification, offered: Offered) -> None:
+    offered.begun.discard(_LIST_CHANGED[change.method])
+    offered.finished.discard(_LIST_CHANGED[change.method])

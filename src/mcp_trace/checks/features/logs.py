@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with, says
+from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with
 from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID
 from mcp_trace.checks.listeners import notification, request, response
@@ -12,7 +12,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import CLIENT, SERVER, Error, Notification, Request, Response
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
 from mcp_trace.trace.redaction import MASK
 
 _LOG: Final = notification("notifications/message", by=SERVER)
@@ -56,8 +56,6 @@ def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
     level = answer.request.meta.get(_LEVEL_KEY) if answer.request else None
     if level is None or level in _LEVELS:
         return None
-    if isinstance(answer, Error) and answer.code != INVALID_PARAMS and not says(answer, "level"):
-        return None  # the request may have failed for another reason
     fault = f"with the unknown log level {quote(level)}"
     return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)
 
@@ -72,6 +70,25 @@ def log_stays_off_subscriptions(log: Notification) -> Verdict:
     if not _is_on_subscription(log):
         return OK
     return Problem("A log message was delivered on a subscription's stream.", thing=SESSION)
+
+
+def _is_late(log: Notification, askers: Askers) -> bool:
+    """Some request set a log level, but every request has been answered."""
+    own, session = stream_owner(log), log.session
+    if own is not None:
+        return own.answered and _LEVEL_KEY in own.meta
+    is_idle = session.has(Evidence.START) and not session.in_flight[CLIENT].requests
+    return is_idle and askers.any_ever
+
+
+@check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
+def log_comes_before_the_response(log: Notification, askers: Askers) -> Verdict:
+    if not askers.any_ever or _is_on_subscription(log) or log.session.initialize is not None:
+        return None
+    if not _is_late(log, askers):
+        return OK
+    text = "A log message came after the response to the request that set a log level."
+    return Problem(text, thing=SESSION)
 
 
 @check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
@@ -89,9 +106,8 @@ def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
         return None
     if askers.requests:
         return OK
-    if askers.any_ever and not session.in_flight[CLIENT].requests:
-        text = "A log message came after the response to the request that set a log level."
-        return Problem(text, thing=SESSION, notice=True)
+    if _is_late(log, askers):
+        return None
     text = f"The server sent a log message while no running request had set {_LEVEL_KEY}."
     return Problem(text, thing=SESSION)
 

@@ -7,7 +7,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response
 
 
 def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:
@@ -24,11 +24,15 @@ def cursor_was_issued(asked: Request, cursors: Cursors) -> Verdict:
     cursor = asked.params["cursor"]
     if type(cursor) is not str:
         return None
-    if cursor in cursors.issued:
+    lists = cursors.issued.get(cursor, frozenset())
+    if asked.method in lists or None in lists:
         return OK
     if not _knows_every_cursor(asked.session, cursors):
         return None
     text = f"The cursor {quote(cursor)} is not one that the server gave out in this session."
+    if lists:
+        other = quote(min(map(str, lists)))
+        text = f"The cursor {quote(cursor)} came from {other}, but was sent with {asked.method}."
     return Problem(text, "/params/cursor")
 
 
@@ -43,7 +47,5 @@ def invalid_cursor_is_refused(answer: Response, cursors: Cursors) -> Verdict:
             return None
         if not (asked.is_deliberate or _knows_every_cursor(answer.session, cursors)):
             return None
-    # The SDKs ignore the cursor of a list that has one page, and no client is misled by that.
-    is_harmless = isinstance(answer, Result) and asked.method in cursors.unpaged
     fault = f"with the invalid cursor {quote(cursor)}"
-    return refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless, thing=SESSION)
+    return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)

@@ -17,7 +17,8 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result, as_list, as_object
 
 _SAYS_UNKNOWN: Final = (
-    r"(unknown|no such) prompt(?! arg)|prompt:? (\S{1,200} )?(was )?(not found|does not exist)"
+    r"(unknown|no such) prompt(?! arg)|invalid prompt name|no prompt (named|found)"
+    r"|prompt:? (\S{1,200} )?(was )?(not found|does not exist)"
 )
 _MOST_COMPLETIONS: Final = 100
 
@@ -31,7 +32,7 @@ def _is_unknown(name: object, answer: Response, offered: Offered) -> bool:
         return False
     is_unlisted = "prompts/list" in offered.finished
     if isinstance(answer, Error):
-        return answer.request.is_deliberate or (is_unlisted and answer.code == INVALID_PARAMS)
+        return is_unlisted or answer.request.is_deliberate
     return is_unlisted and answer.request.is_deliberate
 
 
@@ -97,7 +98,7 @@ def bad_completion_request_gets_its_code(answer: Response, offered: Offered) -> 
     ref = as_object(asked.params["ref"])
     if ref.get("type") != "ref/prompt" or not _is_unknown(ref.get("name"), answer, offered):
         return None
-    # The SDKs answer "no suggestions" for whatever their handler does not know.
+    # "No suggestions" keeps a server from disclosing which prompts exist, as it is told to.
     is_harmless = isinstance(answer, Result) and _values(answer) == []
     fault = f"to complete the unknown prompt {quote(ref['name'])}"
     return refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless)

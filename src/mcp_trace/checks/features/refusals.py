@@ -8,7 +8,9 @@ from mcp_trace.session.subjects import Error, Response, Result
 
 INVALID_PARAMS: Final = -32602
 METHOD_NOT_FOUND: Final = -32601
-_ABOUT_THE_ENVELOPE: Final = (-32700, -32600, -32020, -32021, -32022, -32042)
+INVALID_REQUEST: Final = -32600
+_ABOUT_THE_ENVELOPE: Final = (-32700, -32020, -32021, -32022, -32042)
+_NAMES_A_PARAMETER: Final = r"\b(resource|prompt|cursor|level|argument)s?\b(?!/)"
 _MOST_READ: Final = 500
 
 
@@ -20,6 +22,8 @@ def is_refused_otherwise(answer: Response) -> bool:
     if not isinstance(answer, Error):
         return False
     if answer.code is None or answer.code in _ABOUT_THE_ENVELOPE or answer.key is None:
+        return True
+    if answer.code == INVALID_REQUEST and not says(answer, _NAMES_A_PARAMETER):
         return True
     return status not in (None, 200) and not (status == 400 and answer.session.is_modern)
 
@@ -46,7 +50,7 @@ def refused_with(
     if is_refused_otherwise(answer):
         return None
     if isinstance(answer, Error):
-        if answer.code == METHOD_NOT_FOUND and not says(answer, "resource\\b|prompt\\b"):
+        if answer.code == METHOD_NOT_FOUND and not says(answer, _NAMES_A_PARAMETER):
             return None
         got, at = f"error {quote(answer.code)}", "/error/code"
     elif is_final(answer):

@@ -18,8 +18,12 @@ _NEVER_IN_A_URI: Final = r'[\x00-\x20\x7f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'
 _STANDARD_SCHEMES: Final = ("http", "https", "file", "git")
 _SAYS_MISSING: Final = (
     r"(unknown|no such) resource(?! (type|template|scheme))"
-    r"|resource:? (\S{1,300} )?(was )?(not found|does not exist)"
+    r"|resource:? (with (the )?uri:? )?(\S{1,300} )?(was |is )?(not found|does not exist)"
+    r"|no resource (found|registered|matches|with|for|at)\b"
+    r"|(could not|cannot|unable to) find (the )?resource\b"
+    r"|^(uri )?not found(\.?$|: \S+:)|^unknown uri\b"
 )
+_SAYS_NO_FILE: Final = r"file not found|no such file|\benoent\b"
 
 
 @lru_cache(maxsize=256)
@@ -78,6 +82,8 @@ def _missing_uri(answer: Response, offered: Offered) -> str | None:
         return None
     if isinstance(answer, Error) and (answer.code == _NOT_FOUND or says(answer, _SAYS_MISSING)):
         return uri
+    if uri.startswith("file:") and says(answer, _SAYS_NO_FILE):
+        return uri
     if not asked.is_deliberate or offered.may_have_listed(uri) or offered.may_fit_template(uri):
         return None
     return uri if isinstance(answer, Error) or "resources/list" in offered.finished else None
@@ -88,10 +94,10 @@ def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdi
     uri = _missing_uri(answer, offered)
     if uri is None:
         return None
-    # Later revisions ask for this code, and the SDKs that speak both use it on both.
-    is_newer_code = isinstance(answer, Error) and answer.code == INVALID_PARAMS
-    fault = f"for the missing resource {quote(uri)}"
-    return refused_with(_NOT_FOUND, answer, fault, notice=is_newer_code)
+    is_about_params = isinstance(answer, Error) and answer.code == INVALID_PARAMS
+    if is_about_params and not says(answer, f"{_SAYS_MISSING}|{_SAYS_NO_FILE}"):
+        return None  # the server may have found fault with the URI, and never looked for it
+    return refused_with(_NOT_FOUND, answer, f"for the missing resource {quote(uri)}")
 
 
 @check(on=response("resources/read", by=SERVER))
@@ -124,7 +130,8 @@ def missing_resource_is_not_empty_contents(answer: Result, offered: Offered) -> 
     if type(uri) is not str or not is_final(answer) or offered.may_have_listed(uri):
         return None
     return Problem(
-        f"Reading {quote(uri)}, which no list in the trace names, gave empty `contents`.",
+        f"Reading {quote(uri)} gave an empty `contents` array, and nothing in the trace shows "
+        "that the resource exists.",
         "/result/contents",
         see=answer.request,
         # It may be a folder or a query that exists and holds nothing.
