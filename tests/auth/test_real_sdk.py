@@ -20,7 +20,7 @@ from mcp.shared.auth import OAuthToken
 
 import mcp_trace
 from tests.capture.support import running
-from tests.probe.probing import probe
+from tests.probe.probing import invoke, probe
 from tests.traces import outcome
 
 TOKEN = "kept-for-this-test-only"
@@ -153,3 +153,13 @@ def test_a_probe_shows_whether_tokens_are_checked(
     report = mcp_trace.validate([str(probed.trace)])
     assert outcome(report, clause) == ("fail" if takes_any_token else "pass")
     assert len(auth_findings(report.findings)) == takes_any_token
+
+
+def test_a_probe_with_no_token_still_judges_the_challenge_and_the_metadata(listener, tmp_path):
+    url = url_of(listener)
+    with serving(listener, url):
+        invoke("-o", str(tmp_path / "trace.jsonl"), "--url", url)
+
+    report = mcp_trace.validate([str(tmp_path / "trace.jsonl")])
+    assert auth_findings(report.findings) == []
+    assert {outcome(report, f"AUTH-0{number}") for number in (10, 11, 12, 14, 49)} == {"pass"}
