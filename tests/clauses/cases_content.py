@@ -126,3 +126,13 @@ def client_returns_a_bad_image(t):
 @keeps("sampling_media_is_encoded")
 def images_both_ways(t):
     sampled(t, PNG)
+
+
+@breaks("prompt_image_is_encoded", says="mimeType` is missing")
+def image_of_no_type(t):
+    prompting(t, {"type": "image", "data": PNG["data"]})
+
+
+@breaks("tool_media_is_encoded", says="scheme")
+def bare_path_as_the_uri_of_a_result(t):
+    returning(t, {"type": "resource", "resource": {"uri": "/tmp/a.txt", "text": "a"}})

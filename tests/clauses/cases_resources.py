@@ -80,10 +80,31 @@ def underscore_in_the_scheme_of_a_template(t):
     templates(t.open(), "my_notes://{id}")
 
 
+@breaks("resource_uri_is_well_formed", says="percent-encoded")
+def accent_in_a_custom_uri(t):
+    resources(t.open(), "note://café")
+
+
+@breaks("resource_uri_is_well_formed", says="port")
+def colon_in_a_host(t):
+    resources(t.open(), "db://table:users")
+
+
+@breaks("resource_uri_is_well_formed", says='"{"')
+def unclosed_variable(t):
+    templates(t.open(), "note://{folder}/{id")
+
+
+@breaks("standard_uri_is_well_formed", says="percent-encoded")
+def path_pasted_after_a_scheme(t):
+    resources(t.open(), "file:///My Notes/a.txt")
+
+
+@keeps("standard_uri_is_well_formed")
 @keeps("resource_uri_is_well_formed")
 def unusual_uris(t):
-    resources(t.open(), "urn:isbn:1", "git+ssh://host/a%20b", "file:///café.txt")
-    templates(t, "{+uri}", "note://{id}{?a,b}")
+    resources(t.open(), "urn:isbn:1", "git+ssh://host/a%20b", "db://u:p@[::1]:5/a:b", "file:///a")
+    templates(t, "{+uri}", "note://{id}{?a,b}", "db://{host}:{port}{/path*}", "db://{kind}:{id}")
 
 
 @breaks("missing_resource_gets_not_found", says="error 0")

@@ -1,3 +1,5 @@
+import json
+
 from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TEXT, run_as_task
@@ -22,7 +24,7 @@ def returning(t, result, schema=SUM):
 
 
 def structured(value):
-    return {"content": [TEXT], "structuredContent": value}
+    return {"content": [{"type": "text", "text": json.dumps(value)}], "structuredContent": value}
 
 
 @breaks("tool_name_has_a_fit_length", says="129 characters")
@@ -159,9 +161,22 @@ def copy_in_a_later_block_and_an_integer_with_a_point(t):
     returning(t, {"content": [TEXT, copy], "structuredContent": {"sum": 3.0}})
 
 
-@silent("structured_content_has_a_text_copy")
+@breaks("structured_content_has_a_text_copy", says="same data")
 def summary_in_place_of_a_copy(t):
-    returning(t, structured({"sum": 3}))
+    returning(t, {"content": [{"type": "text", "text": "Added"}], "structuredContent": {"sum": 3}})
+
+
+@silent("structured_content_has_a_text_copy")
+def bare_values_and_json_amid_words(t):
+    t.open()
+    for value, *texts in (
+        ({"result": 3}, "3"),
+        ({"result": "3"}, "3"),
+        ({"result": ["a", {"b": 1}]}, "a", '{"b": 1}'),
+        ({"a": 1, "b": 2}, 'Found: {"b": 2, "a": 1}.'),
+    ):
+        blocks = [{"type": "text", "text": text} for text in texts]
+        t.call("tools/call", {"name": "add"}, {"content": blocks, "structuredContent": value})
 
 
 @breaks("result_fits_output_schema", says='`structuredContent.sum` is "3", not an integer')

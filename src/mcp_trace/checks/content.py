@@ -17,7 +17,8 @@ Blocks = Iterable[tuple[Path, Json]]
 _BASE64: Final = re.compile(r"[A-Za-z0-9+/]*+={0,2}")
 _MIME_TYPE: Final = re.compile(r"[\w!#$&^.+-]++/[\w!#$&^.+-]++(?:[ \t]*+;.*)?", re.ASCII)
 _URI_CHARACTERS: Final = r"[\w.~:/?#\[\]@!$&'()*+,;=-]"
-_URI: Final = rf"(?a)[A-Za-z][A-Za-z0-9+.-]*+:(?:{_URI_CHARACTERS}++|%[0-9A-Fa-f]{{2}})*+"
+_SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*+:"
+_URI: Final = rf"(?a){_SCHEME}(?:{_URI_CHARACTERS}++|%[0-9A-Fa-f]{{2}})*+"
 _SAMPLING: Final = "sampling/createMessage"
 _PROMPT: Final = result("prompts/get", by=SERVER, having="messages")
 
@@ -57,16 +58,29 @@ class _Place:
             words = f'is {quote(value)}, which is not a MIME type such as "image/png"'
             yield OK if _MIME_TYPE.fullmatch(value) else self.problem((*path, "mimeType"), words)
 
-    def media(self, blocks: Blocks, *kinds: str) -> Verdicts:
+    def scheme(self, holder: Json, *path: str | int) -> Verdicts:
+        uri = holder.get("uri")
+        if type(uri) is str and not re.match(_SCHEME, uri):
+            yield self.problem((*path, "uri"), f"is {quote(uri)}; a URI starts with a scheme")
+
+    def media(self, blocks: Blocks, *kinds: str, is_required: bool = False) -> Verdicts:
         for path, block in blocks:
             if block.get("type") in kinds:
+                for member in ("data", "mimeType") if is_required else ():
+                    if type(block.get(member)) is not str:
+                        seen = quote(block[member]) if member in block else "missing"
+                        yield self.problem((*path, member), f"is {seen}; it must be a string")
                 yield from self.base64(block, *path, "data")
                 yield from self.mime_type(block, *path)
 
     def binary(self, blocks: Blocks) -> Verdicts:
         for path, block in blocks:
             if block.get("type") == "resource":
-                yield from self.base64(as_object(block.get("resource")), *path, "resource", "blob")
+                resource = as_object(block.get("resource"))
+                yield from self.base64(resource, *path, "resource", "blob")
+                yield from self.scheme(resource, *path, "resource")
+            elif block.get("type") == "resource_link":
+                yield from self.scheme(block, *path)
             elif block.get("type") == "tool_result":
                 inner = _blocks(block.get("content"), *path, "content")
                 yield from self.binary(b for b in inner if b[1].get("type") != "tool_result")
@@ -110,13 +124,13 @@ def _asked_for(answer: Result, kind: str, key: str) -> _Place:
 @check(on=_PROMPT)
 def prompt_image_is_encoded(answer: Result) -> Verdicts:
     blocks = _message_blocks(answer.result, "result")
-    return _asked_for(answer, "prompt", "name").media(blocks, "image")
+    return _asked_for(answer, "prompt", "name").media(blocks, "image", is_required=True)
 
 
 @check(on=_PROMPT)
 def prompt_audio_is_encoded(answer: Result) -> Verdicts:
     blocks = _message_blocks(answer.result, "result")
-    return _asked_for(answer, "prompt", "name").media(blocks, "audio")
+    return _asked_for(answer, "prompt", "name").media(blocks, "audio", is_required=True)
 
 
 @check(on=_PROMPT)

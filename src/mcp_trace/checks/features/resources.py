@@ -1,7 +1,5 @@
-"""The URIs of resources, and the answer for one that does not exist."""
+"""The answer for a resource that does not exist."""
 
-import re
-from functools import lru_cache
 from typing import Final
 
 from mcp_trace.checks.base.common import is_legacy_attempt
@@ -9,13 +7,10 @@ from mcp_trace.checks.features.listings import Offered
 from mcp_trace.checks.features.refusals import INVALID_PARAMS, is_final, refused_with, says
 from mcp_trace.checks.listeners import error, response, result
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
-from mcp_trace.session.subjects import SERVER, Error, Response, Result, as_list, as_object
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
+from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _NOT_FOUND: Final = -32002
-_SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"
-_NEVER_IN_A_URI: Final = r'[\x00-\x20\x7f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'
-_STANDARD_SCHEMES: Final = ("http", "https", "file", "git")
 _SAYS_MISSING: Final = (
     r"(unknown|no such) resource(?! (type|template|scheme))"
     r"|resource:? (with (the )?uri:? )?(\S{1,300} )?(was |is )?(not found|does not exist)"
@@ -24,52 +19,6 @@ _SAYS_MISSING: Final = (
     r"|^(uri )?not found(\.?$|: \S+:)|^unknown uri\b"
 )
 _SAYS_NO_FILE: Final = r"file not found|no such file|\benoent\b"
-
-
-@lru_cache(maxsize=256)
-def _flaw(uri: str) -> str | None:
-    scheme, colon, _ = uri.partition(":")
-    if not colon:
-        return "has no scheme"
-    if not re.fullmatch(_SCHEME, scheme):
-        return f"has the scheme {quote(scheme)}, which RFC 3986 does not allow"
-    found = None if scheme.lower() in _STANDARD_SCHEMES else re.search(_NEVER_IN_A_URI, uri)
-    return f"holds {quote(found[0])}, which must be percent-encoded" if found else None
-
-
-def _judge_uri(uri: object, kind: str, *steps: str | int) -> Verdict:
-    if type(uri) is not str:
-        return None
-    judged = uri
-    if kind == "resource-template" and "{" in uri:
-        start = uri.partition("{")[0]
-        if not start or re.fullmatch(_SCHEME, start):
-            return None  # the scheme comes from a variable
-        judged = start
-    flaw = _flaw(judged)
-    if flaw is None:
-        return OK
-    return Problem(f"The URI {quote(uri)} {flaw}.", pointer("result", *steps), named(kind, uri))
-
-
-def _uris_in(answer: Result, member: str, key: str, kind: str) -> Verdicts:
-    for index, item in enumerate(as_list(answer.result.get(member))):
-        yield _judge_uri(as_object(item).get(key), kind, member, index, key)
-
-
-@check(on=result("resources/list", "resources/templates/list", "resources/read", by=SERVER))
-def resource_uri_is_well_formed(answer: Result) -> Verdicts | None:
-    asked = answer.request
-    if asked is None:
-        return None
-    if asked.method == "resources/read":
-        contents = as_list(answer.result.get("contents"))
-        if len(contents) == 1 and as_object(contents[0]).get("uri") == asked.params.get("uri"):
-            return None  # the client chose it
-        return _uris_in(answer, "contents", "uri", "resource")
-    if asked.method == "resources/list":
-        return _uris_in(answer, "resources", "uri", "resource")
-    return _uris_in(answer, "resourceTemplates", "uriTemplate", "resource-template")
 
 
 def _missing_uri(answer: Response, offered: Offered) -> str | None:

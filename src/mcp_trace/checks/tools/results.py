@@ -1,5 +1,7 @@
 """What a tool returns."""
 
+import json
+from contextlib import suppress
 from typing import Any, Final
 
 import msgspec
@@ -13,6 +15,7 @@ from mcp_trace.checks.tools.listed import Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Result
+from mcp_trace.trace.redaction import MASK
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
@@ -107,15 +110,49 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
                     return OK
             except (ValueError, TypeError, RecursionError):
                 continue
-    # Text in another form serves old clients too, and the specification's own example has it.
-    if has_text or structured is None or (name := called_tool(answer)) is None:
+    if structured is None or (name := called_tool(answer)) is None:
         return None
+    if not has_text:
+        seen = "with no text block, so a client that reads only `content` does not get the data"
+    elif answer.result.get("isError") or _may_be_a_copy(blocks, structured):
+        return None
+    else:
+        seen = "but no text block holds the same data as JSON, for clients that read only `content`"
     return Problem(
-        f"Tool {quote(name)} returned `structuredContent` with no text block, so a client that "
-        "reads only `content` does not get the data.",
+        f"Tool {quote(name)} returned `structuredContent` {seen}.",
         at="/result/content",
         thing=named("tool", name),
+        # That revision's own example of a valid result has a summary in place of the JSON.
+        notice=has_text and answer.session.is_modern,
     )
+
+
+def _may_be_a_copy(blocks: list[Any], structured: object) -> bool:
+    """SDKs wrap a value that is no object, as {"result": 3}, and give the bare value as text."""
+    texts: list[Any] = [
+        b.get("text") for b in blocks if type(b) is dict and b.get("type") == "text"
+    ]
+    bare = (
+        next(iter(structured.values()))
+        if type(structured) is dict and len(structured) == 1
+        else structured
+    )
+    if bare in texts or not texts or any(type(text) is not str for text in texts):
+        return True
+    values = [_value_in(text) for text in texts]
+    if structured in values or bare in values:
+        return True
+    if type(bare) is list and len(bare) == len(texts):
+        return all(item in forms for item, *forms in zip(bare, texts, values, strict=True))
+    return any(MASK in text for text in texts) or MASK in repr(structured)
+
+
+def _value_in(text: str) -> object:
+    """Its JSON, or else the object that it holds amid other words."""
+    for candidate in (text, text[text.find("{") : text.rfind("}") + 1]):
+        with suppress(ValueError, RecursionError):
+            return json.loads(candidate)
+    return text
 
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
