@@ -1,7 +1,7 @@
 from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import DONE, STREAMABLE, report, work
-from tests.clauses.cases_subscriptions import acknowledge, listen
+from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
 
 CANCELLED = "notifications/cancelled"
 
@@ -125,3 +125,35 @@ def client_answers_pong(t):
 @silent("ping_gets_empty_result", http=True, revisions=STREAMABLE)
 def ping_stopped_by_a_gateway(t):
     t.open().request("ping").error(-32603, status=503)
+
+
+@breaks("cancelled_request_gets_no_reply", revisions=[MODERN], says="read past")
+def cancelled_subscription_goes_on(t):
+    deliver(cancel(acknowledge(listen(t.open())), "sub").call("tools/list", result={"tools": []}))
+
+
+@breaks("ping_gets_empty_result", says="-32600")
+def ping_called_invalid(t):
+    t.open().request("ping").error(-32600)
+
+
+@breaks("ping_is_answered", says="2 later requests")
+def ping_is_passed_over(t):
+    work(work(t.open().request("ping")).result(DONE)).result(DONE)
+
+
+@breaks("ping_is_answered", says="2 later requests")
+def client_passes_a_ping_over(t):
+    t.open().server_request("ping", id="p")
+    for id in ("a", "b"):
+        t.server_request("roots/list", id=id).client_result({"roots": []}, id=id)
+
+
+@keeps("ping_is_answered")
+def ping_is_answered_late(t):
+    work(work(t.open().request("ping", id="p")).result(DONE)).result(DONE).result(id="p")
+
+
+@silent("ping_is_answered")
+def recording_stops_before_the_answer_to_a_ping(t):
+    work(work(t.open().request("ping")).result(DONE))

@@ -92,3 +92,13 @@ def log_before_the_response(t):
 @breaks("unknown_request_log_level_is_refused", says="-32603")
 def made_up_level_is_an_internal_error(t):
     work(t.open(), "loud", deliberate=True).error(-32603)
+
+
+@breaks("declared_capability_is_served", says="declares logging")
+def logging_is_declared_but_its_level_cannot_be_set(t):
+    t.open().request("logging/setLevel", {"level": "info"}).error(-32601, "Method not found")
+
+
+@keeps("declared_capability_is_served")
+def level_is_set(t):
+    t.open().call("logging/setLevel", {"level": "info"})

@@ -100,3 +100,8 @@ def result_in_the_form_of_an_older_revision(t):
 @breaks("ttl_is_not_negative", says="not a number")
 def lifetime_as_text(t):
     page(t.open(), ttlMs="60000")
+
+
+@breaks("result_has_its_shape", says="nextCursor")
+def numeric_cursor_is_handed_back(t):
+    page(page(t.open(), following=2), 2)

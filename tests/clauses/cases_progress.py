@@ -116,3 +116,13 @@ def progress_on_another_stream_is_in_no_order(t):
 def progress_on_an_unknown_stream_is_in_no_order(t):
     progress_on_another_stream_is_in_no_order(t)
     unnumbered(t)
+
+
+@breaks("progress_token_was_given", says="no token")
+def progress_that_nobody_asked_for_has_a_null_token(t):
+    report(t.open().request("tools/call", {"name": "work"}), 1, None).result(DONE)
+
+
+@breaks("progress_token_is_string_or_integer")
+def bad_token_is_echoed(t):
+    report(work(t.open(), 1.5), 1, 1.5).result(DONE)

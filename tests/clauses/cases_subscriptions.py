@@ -101,3 +101,45 @@ def client_leaves_first(t):
 @silent("subscription_ends_gracefully", http=True)
 def connection_drops(t):
     acknowledge(listen(t.open())).close(event="transport-abort")
+
+
+@on_both_transports(breaks, "notification_was_subscribed_to", says="did not name it")
+def update_of_another_resource(t):
+    wanted = {"resourceSubscriptions": ["file:///notes"]}
+    deliver(acknowledge(listen(t.open(), wanted), wanted), "resources/updated", uri="file:///mail")
+
+
+@breaks("notification_was_subscribed_to", says="already ended")
+def change_after_the_closing_result(t):
+    deliver(finish(acknowledge(listen(t.open()))))
+
+
+@breaks("notification_was_subscribed_to", http=True, says="tools/call")
+def change_on_the_stream_of_a_call(t):
+    deliver(t.open().request("tools/call", {"name": "install"}), id=None).result({"content": []})
+
+
+@breaks("subscription_ends_gracefully", says="closed the connection")
+def server_shuts_down_with_no_result(t):
+    acknowledge(listen(t.open())).close()
+
+
+@breaks("subscription_ends_gracefully", http=True, says="closed the connection")
+def unnumbered_stream_closed_with_no_result(t):
+    for event in acknowledge(listen(t.open())).close().events:
+        del event["exchange"]
+
+
+@on_both_transports(breaks, "subscription_ends_gracefully", says="error -32603")
+def subscription_ends_in_an_error(t):
+    acknowledge(listen(t.open())).error(-32603, "Shutting down")
+
+
+@silent("subscription_ends_gracefully")
+def client_closes_the_input_first(t):
+    acknowledge(listen(t.open())).close(by="client").close()
+
+
+@silent("subscription_ends_gracefully")
+def subscription_is_refused(t):
+    listen(t.open()).error(-32603, "Too many subscriptions")

@@ -31,6 +31,9 @@ class UsedIds:
         after = bisect_right(self._firsts, key)
         return after > 0 and key <= self._lasts[after - 1]
 
+    def count(self) -> int:
+        return sum(self._lasts) - sum(self._firsts) + len(self._firsts) + len(self._texts)
+
     def add(self, key: Hashable) -> bool | None:
         """Whether the ID is new; None for one that is not kept."""
         if type(key) is int:

@@ -7,12 +7,22 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, Final, Literal
 
 from mcp_trace.checks.base.common import is_legacy_attempt
+from mcp_trace.checks.features.listings import Cursors
+from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
-from mcp_trace.session.subjects import Message, Notification, Request, Result, as_object
+from mcp_trace.session.subjects import (
+    PEER,
+    Message,
+    Notification,
+    Request,
+    Result,
+    as_object,
+    wire_key,
+)
 
 if TYPE_CHECKING:
     from mcp_trace.wire.shapes import Path, Shape
@@ -123,6 +133,8 @@ def _problems(
     noun = type(message).__name__.lower()
     for fault in islice(shape.explain(message.payload, ()), _MOST_FAULTS):
         path = fault.path
+        if _is_echo(message, path, fault.found):
+            continue
         if listed := _listed_holder(message.payload, path):
             thing, path = listed, path[3:]
             where = f"{thing.kind.replace('-', ' ')} {quote(thing.name)}"
@@ -136,6 +148,15 @@ def _problems(
             at=pointer(*fault.path),
             thing=thing._replace(part=_part(path)),
         )
+
+
+def _is_echo(message: Message, path: "Path", value: object) -> bool:
+    """The peer made this misshapen value, and it had to be handed back as it came."""
+    memos = message.session.memos
+    if path == ("params", "cursor"):
+        return type(value) is int and str(value) in memos[Cursors].issued
+    is_token = path == ("params", "progressToken")
+    return is_token and (PEER[message.sender], wire_key(value)) in memos[Tokens].given
 
 
 def _listed_holder(payload: Any, path: "Path") -> Thing | None:

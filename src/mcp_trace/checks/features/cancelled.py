@@ -6,6 +6,7 @@ from typing import Final
 from mcp_trace.checks.features.cancelling import CANCELLED, cancelled_key
 from mcp_trace.checks.features.progress import PROGRESS, Tokens
 from mcp_trace.checks.features.refusals import says
+from mcp_trace.checks.features.subscriptions import CHANGES, LISTEN, SUBSCRIPTION_ID
 from mcp_trace.checks.http.reading import seconds_between
 from mcp_trace.checks.listeners import notification, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
@@ -26,6 +27,7 @@ from mcp_trace.session.subjects import (
     Subject,
     as_list,
     as_object,
+    wire_key,
 )
 
 _REQUEST_CANCELLED: Final = -32800
@@ -76,7 +78,13 @@ def _admits_cancellation(sent: Subject, asked: Request) -> bool:
     return any(type(t) is str and re.search(_CANCELLED_CALL, t[:200].lower()) for t in texts)
 
 
-@check(on=[response(), notification(PROGRESS), session_end()], needs=Evidence.ORDER)
+def _subscription_of(sent: Notification) -> Request | None:
+    key = wire_key(sent.meta.get(SUBSCRIPTION_ID))
+    listen = sent.session.in_flight[CLIENT].requests.get(key)
+    return listen if listen and listen.method == LISTEN and not listen.has_twin else None
+
+
+@check(on=[response(), notification(PROGRESS, *CHANGES), session_end()], needs=Evidence.ORDER)
 def cancelled_request_gets_no_reply(
     sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: Tokens
 ) -> Verdict:
@@ -90,6 +98,8 @@ def cancelled_request_gets_no_reply(
         asked, what = sent.request, "answered"
         if asked is not None and asked.seq > read_up_to:
             cancellations.read_up_to[sender] = asked.seq
+    elif sent.method != PROGRESS:
+        asked, what = _subscription_of(sent), f"sent {sent.method} for"
     else:
         asked, what = tokens.owner(sent), "reported progress on"
         if asked is not None and asked.answered:
@@ -102,9 +112,9 @@ def cancelled_request_gets_no_reply(
         text = f"{did} to say that it was cancelled; it should get no response at all."
         return Problem(text, thing=SESSION, see=cancel)
     if sent.session.is_stdio and read_up_to > cancel.seq:
-        # A receiver may ignore the cancellation of work that is done or cannot be stopped.
+        # Work that is done or cannot be stopped may be answered, until 2026-07-28 forbids it.
         text = f"{did}, though it had already read past the cancellation."
-        return Problem(text, thing=SESSION, see=cancel, notice=True)
+        return Problem(text, thing=SESSION, see=cancel, notice=not sent.session.is_modern)
     return None
 
 

@@ -1,10 +1,10 @@
-"""A server serves the lists of prompts and resources that it declares, and announces changes."""
+"""A server serves what it declares, and announces changes to its prompts and resources."""
 
 from typing import Final, NamedTuple
 
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.features.listings import is_whole_list, names_in
-from mcp_trace.checks.features.refusals import METHOD_NOT_FOUND
+from mcp_trace.checks.features.refusals import METHOD_NOT_FOUND, says
 from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.listeners import Listener, notification, response, result, session_end
 from mcp_trace.checks.registry import Memo, check
@@ -14,6 +14,15 @@ from mcp_trace.session.subjects import SERVER, Error, Notification, Response, Re
 
 _NOTHING_LOST: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER
 _KEY_OF: Final = {"prompts": "name", "resources": "uri"}
+_PROMISED_BY: Final = {
+    "tools/list": ("tools",),
+    "prompts/list": ("prompts",),
+    "resources/list": ("resources",),
+    "resources/subscribe": ("resources", "subscribe"),
+    "logging/setLevel": ("logging",),
+}
+_SAYS_NO_SUCH_THING: Final = r"\bresource\b"
+"""The method is there, and the error is about its parameter."""
 
 
 def _served(answer: Response, feature: str) -> Verdict:
@@ -35,6 +44,22 @@ def declared_prompts_are_listed(answer: Response) -> Verdict:
 @check(on=response("resources/list", by=SERVER))
 def declared_resources_are_listed(answer: Response) -> Verdict:
     return _served(answer, "resources")
+
+
+@check(on=response(*_PROMISED_BY, by=SERVER))
+def declared_capability_is_served(answer: Response) -> Verdict:
+    asked = answer.request
+    if asked is None or not declares(
+        answer.session.server_capabilities, *_PROMISED_BY[asked.method]
+    ):
+        return None
+    if not isinstance(answer, Error):
+        return OK
+    if answer.code != METHOD_NOT_FOUND or asked.is_deliberate or says(answer, _SAYS_NO_SUCH_THING):
+        return None
+    capability = ".".join(_PROMISED_BY[asked.method])
+    text = f"The server declares {capability} but answers {asked.method} with error -32601."
+    return Problem(text, "/error/code", see=asked)
 
 
 class _Snapshot(NamedTuple):

@@ -2,13 +2,30 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import is_refused_otherwise
-from mcp_trace.checks.listeners import response
-from mcp_trace.checks.registry import check
+from mcp_trace.checks.base.common import is_well_formed
+from mcp_trace.checks.features.cancelling import Issued
+from mcp_trace.checks.features.refusals import INVALID_REQUEST, is_refused_otherwise
+from mcp_trace.checks.listeners import request, response, session_end
+from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
-from mcp_trace.session.subjects import Error, Result
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import PEER, SERVER, Error, Party, Request, Result, SessionEnd
 
 _ON_ANY_RESULT: Final = ("_meta", "resultType")
+_PROOF_OF_LIFE: Final = 2
+"""So many later requests were answered that the ping did not merely lose a race."""
+
+
+class Pings(Memo):
+    def __init__(self) -> None:
+        self.oldest: dict[Party, tuple[Request, int]] = {}
+        """Each party's oldest open ping, and how many requests it had sent before."""
+
+
+def _is_called_invalid(ping: Request, answer: Error) -> bool:
+    """It got -32600, though nothing was wrong with it or with its session."""
+    is_sound = is_well_formed(ping) and not ping.cancelled and ping.session.initialized is not None
+    return answer.code == INVALID_REQUEST and is_sound and answer.session.is_stdio
 
 
 @check(on=response("ping"))
@@ -22,10 +39,41 @@ def ping_gets_empty_result(answer: Result | Error) -> Verdict:
             return OK
         text = f"The result of a ping holds {quote(extra)}; it must be empty."
         return Problem(text, pointer("result", extra), see=ping)
-    if ping is None or ping.is_deliberate or is_refused_otherwise(answer):
+    if ping is None or ping.is_deliberate:
+        return None
+    if is_refused_otherwise(answer) and not _is_called_invalid(ping, answer):
         return None
     is_plain = ping.payload.get("params", {}) in ({}, {"_meta": ping.meta})
     if not is_plain or ping.payload.get("jsonrpc") != "2.0" or answer.session.terminated:
         return None
     text = f"A ping was answered with error {quote(answer.code)}, not with an empty result."
     return Problem(text, "/error", see=ping)
+
+
+@remember(on=request("ping"))
+def note_ping(ping: Request, pings: Pings, issued: Issued) -> None:
+    earlier = pings.oldest.get(ping.sender)
+    if earlier is None or earlier[0].answered:
+        ids = issued.ids[ping.sender]
+        pings.oldest[ping.sender] = (ping, ids.count() - (ping.key in ids))
+
+
+@check(on=session_end(), needs=Evidence.ORDER | Evidence.COMPLETE, only_reads=True)
+def ping_is_answered(end: SessionEnd, pings: Pings, issued: Issued) -> Verdict:
+    session, asker = end.session, PEER[end.sender]
+    if asker not in pings.oldest:
+        return None
+    ping, before = pings.oldest[asker]
+    if ping.answered:
+        return OK
+    running = session.in_flight[asker]
+    if not session.is_stdio or running.may_have_ended(ping) or not is_well_formed(ping):
+        return None
+    if next(iter(session.closed), None) == end.sender == SERVER:
+        return None  # reported with whatever else the server left unanswered
+    still_open = sum(asked.seq >= ping.seq for asked in running.requests.values())
+    answered = issued.ids[asker].count() - before - still_open
+    if answered < _PROOF_OF_LIFE:
+        return None
+    text = f"The {end.sender} never answered a ping, though it answered {answered} later requests."
+    return Problem(text, see=ping)

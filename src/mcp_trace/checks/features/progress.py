@@ -119,10 +119,11 @@ def progress_token_is_unique(asked: Request, tokens: Tokens) -> Verdict:
 def progress_token_was_given(progress: Notification, tokens: Tokens) -> Verdict:
     token, session, asker = progress.params.get(_TOKEN), progress.session, PEER[progress.sender]
     if token is None:
-        return None
+        text = "Progress was reported with no token, so it belongs to no request."
+        return Problem(text, _IN_NOTIFICATION, SESSION)
     if (asker, wire_key(token)) in tokens.given:
         return OK
-    if type(wire_key(token)) not in (str, int) or _RELATED_TASK in progress.meta:
+    if _RELATED_TASK in progress.meta:
         return None
     asker_was_garbled = session.in_flight[progress.sender].last_stray_seq >= 0
     if tokens.given.has_forgotten or asker_was_garbled:

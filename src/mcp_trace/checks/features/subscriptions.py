@@ -1,11 +1,13 @@
 """What a server sends on a `subscriptions/listen` stream."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Final
+from urllib.parse import unquote
 
 from mcp_trace.checks.features.streams import stream_owner
-from mcp_trace.checks.listeners import notification, request, result, stream_end
+from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
@@ -16,7 +18,7 @@ from mcp_trace.session.subjects import (
     Notification,
     Request,
     Result,
-    StreamEnd,
+    as_list,
     as_object,
     wire_key,
 )
@@ -24,14 +26,15 @@ from mcp_trace.session.subjects import (
 LISTEN: Final = "subscriptions/listen"
 SUBSCRIPTION_ID: Final = "io.modelcontextprotocol/subscriptionId"
 _ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
+_UPDATED: Final = "notifications/resources/updated"
 _FILTER_FOR: Final = {
     "notifications/tools/list_changed": "toolsListChanged",
     "notifications/prompts/list_changed": "promptsListChanged",
     "notifications/resources/list_changed": "resourcesListChanged",
-    "notifications/resources/updated": "resourceSubscriptions",
+    _UPDATED: "resourceSubscriptions",
 }
+CHANGES: Final = tuple(_FILTER_FOR)
 _JUDGED_ELSEWHERE: Final = ("notifications/message", "notifications/cancelled")
-_ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
 _NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
 _MOST: Final = 1000
 
@@ -44,6 +47,7 @@ class Subscription:
     has_begun: bool = False
     agreed: frozenset[str] = frozenset()
     agreed_seq: int = -1
+    latest_seq: int = -1
 
 
 class Subscriptions(Memo):
@@ -89,6 +93,13 @@ def note_acknowledgment(sent: Notification, known: Subscriptions) -> None:
         subscription.agreed_seq = sent.seq
 
 
+@remember(on=notification(_ACKNOWLEDGED, "notifications/cancelled", *_FILTER_FOR, by=SERVER))
+def note_delivery(sent: Notification, known: Subscriptions) -> None:
+    subscription = known.of(sent)
+    if subscription is not None and not (sent.exchange and sent.exchange.numbered):
+        subscription.latest_seq = sent.seq
+
+
 def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
     session = sent.session
     is_whole = session.has(Evidence.START) and not known.by_id.has_forgotten
@@ -116,14 +127,36 @@ def notification_names_its_subscription(sent: Notification, known: Subscriptions
     return Problem(text, pointer("params", "_meta", SUBSCRIPTION_ID), SESSION, see=own)
 
 
+def _covered(update: Notification, listen: Request) -> Verdict:
+    """An update may name a part of the resource that was subscribed to."""
+    uri = update.params.get("uri")
+    wanted = as_list(as_object(listen.params["notifications"]).get(_FILTER_FOR[_UPDATED]))
+    if type(uri) is not str or not wanted or any(type(one) is not str for one in wanted):
+        return None
+    if uri in wanted:
+        return OK
+    stems = (unquote(re.split(r"[{*?#]", one)[0]).lower().rstrip("/") for one in wanted)
+    if unquote(uri).lower().startswith(tuple(stems)):
+        return OK
+    text = f"The server sent an update of {quote(uri)} on a subscription that did not name it."
+    return Problem(text, "/params/uri", see=listen)
+
+
 @check(on=notification(*_FILTER_FOR, by=SERVER), needs=_NOTHING_LOST)
 def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> Verdict:
     subscription, name = known.of(sent), _FILTER_FOR[sent.method]
     if subscription is not None:
+        if subscription.request.answered and sent.session.is_stdio:
+            text = f"The server sent {sent.method} on a subscription that it had already ended."
+            return Problem(text, "/method", see=subscription.request)
         if sent.method in _named_in(subscription.request):
-            return OK
+            return _covered(sent, subscription.request) if sent.method == _UPDATED else OK
         text = f"The server sent {sent.method} on a subscription that did not ask for {name}."
         return Problem(text, "/method", see=subscription.request)
+    own = stream_owner(sent)
+    if own is not None and own.method != LISTEN and SUBSCRIPTION_ID not in sent.meta:
+        text = f"The server sent {sent.method} on the stream of a {quote(own.method)} request."
+        return Problem(f"{text} Only a subscription can ask for it.", "/method", see=own)
     if sent.method in known.requested or not _knows_every_subscription(sent, known):
         return None
     return Problem(
@@ -154,37 +187,3 @@ def subscription_is_acknowledged_first(
         return None
     text = f"A subscription began with {what}, not with {_ACKNOWLEDGED}."
     return Problem(text, thing=SESSION, see=subscription.request)
-
-
-@check(on=[result(LISTEN, by=SERVER), stream_end("POST", by=SERVER)])
-def subscription_ends_gracefully(subject: Result | StreamEnd) -> Verdict:
-    if isinstance(subject, Result):
-        return _closing_result(subject)
-    exchange = subject.exchange
-    listen = exchange.message
-    if type(listen) is not Request or listen.method != LISTEN or listen.answered:
-        return None
-    if exchange.end or not exchange.replies or exchange.status != 200:
-        return None
-    if subject.event.event != "transport-close" or subject.session.closed:
-        return None
-    if listen.cancelled is not None and listen.cancelled.sender == CLIENT:
-        return None
-    text = f"The server closed a subscription's stream without answering its {LISTEN} request."
-    return Problem(text, thing=SESSION, see=listen)
-
-
-def _closing_result(answer: Result) -> Verdict:
-    if type(answer.payload.get("result")) is not dict:
-        return None
-    extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
-    if extra is not None:
-        text = f"The result that closes a subscription holds {quote(extra)}; it carries no data."
-        return Problem(text, pointer("result", extra))
-    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_ID)
-    if tag is None:
-        return None
-    if wire_key(tag) == answer.key:
-        return OK
-    text = f"The result that closes subscription {quote(answer.key)} names {quote(tag)} instead."
-    return Problem(text, pointer("result", "_meta", SUBSCRIPTION_ID))

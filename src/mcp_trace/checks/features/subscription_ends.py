@@ -1,0 +1,95 @@
+"""How a server ends a subscription."""
+
+from typing import Final
+
+from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID, Subscriptions
+from mcp_trace.checks.listeners import closing, response, stream_end
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Closing,
+    Error,
+    Request,
+    Result,
+    StreamEnd,
+    as_object,
+    wire_key,
+)
+
+_ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
+_NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
+
+
+@check(
+    on=[response(LISTEN, by=SERVER), stream_end("POST", by=SERVER), closing(by=SERVER)],
+    only_reads=True,
+)
+def subscription_ends_gracefully(
+    subject: Result | Error | StreamEnd | Closing, known: Subscriptions
+) -> Verdict:
+    if isinstance(subject, Result):
+        return _closing_result(subject)
+    if isinstance(subject, Error):
+        return _closing_error(subject, known)
+    if isinstance(subject, Closing):
+        return _closing_transport(subject, known)
+    exchange = subject.exchange
+    listen = exchange.message
+    if type(listen) is not Request or listen.method != LISTEN or listen.answered:
+        return None
+    if exchange.end or not exchange.replies or exchange.status != 200:
+        return None
+    if subject.event.event != "transport-close" or subject.session.closed:
+        return None
+    if listen.cancelled is not None and listen.cancelled.sender == CLIENT:
+        return None
+    text = f"The server closed a subscription's stream without answering its {LISTEN} request."
+    return Problem(text, thing=SESSION, see=listen)
+
+
+def _closing_error(answer: Error, known: Subscriptions) -> Verdict:
+    subscription = known.by_seq.get(answer.request.seq) if answer.request else None
+    if subscription is None or subscription.agreed_seq < 0 or subscription.request.cancelled:
+        return None
+    text = f"The server ended a subscription with error {quote(answer.code)}, not with a result."
+    return Problem(text, "/error", SESSION, see=subscription.request)
+
+
+def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
+    """Only an orderly end that the client did not bring about is the server's own choice."""
+    session, exit = end.session, end.event.exit
+    if end.event.event != "transport-close" or session.closed or not session.has(_NOTHING_LOST):
+        return None
+    if exit is not None and (exit.by == CLIENT or exit.code != 0):
+        return None
+    running = session.in_flight[CLIENT]
+    for listen in running.requests.values():
+        subscription = known.by_seq.get(listen.seq)
+        if subscription is None or subscription.agreed_seq < 0 or running.may_have_ended(listen):
+            continue
+        if listen.cancelled is not None and listen.cancelled.sender == CLIENT:
+            continue
+        # Over HTTP it may be any connection that closed, unless this one has just spoken.
+        if session.is_stdio or end.seq == subscription.latest_seq + 1:
+            text = f"The server closed the connection without answering a {LISTEN} request."
+            return Problem(text, thing=SESSION, see=listen)
+    return None
+
+
+def _closing_result(answer: Result) -> Verdict:
+    if type(answer.payload.get("result")) is not dict:
+        return None
+    extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
+    if extra is not None:
+        text = f"The result that closes a subscription holds {quote(extra)}; it carries no data."
+        return Problem(text, pointer("result", extra))
+    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_ID)
+    if tag is None:
+        return None
+    if wire_key(tag) == answer.key:
+        return OK
+    text = f"The result that closes subscription {quote(answer.key)} names {quote(tag)} instead."
+    return Problem(text, pointer("result", "_meta", SUBSCRIPTION_ID))
