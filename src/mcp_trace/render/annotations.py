@@ -3,8 +3,9 @@
 from typing import Final
 
 from mcp_trace.render import digest
+from mcp_trace.render.defects import Defect, defects
 from mcp_trace.render.safe_text import short_line
-from mcp_trace.report.model import Finding, Report, Severity
+from mcp_trace.report.model import Report, Severity
 
 _PER_LEVEL: Final = 10
 _MESSAGE_UNITS: Final = 4096
@@ -13,7 +14,8 @@ _KEPT_FOR_FINDINGS: Final = 5
 
 
 def render(report: Report) -> str:
-    errors, warnings = report.open_findings("error"), report.open_findings("warning")
+    errors = defects(report.open_findings("error"))
+    warnings = defects(report.open_findings("warning"))
     of_the_run = [
         command("error", found.message, title="Could not judge", file=found.path, line=found.line)
         for found in digest.obstacles(report)
@@ -50,7 +52,8 @@ def command(
     return f"::{level}{' ' if properties else ''}{properties}::{_escaped(message)}"
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(defect: Defect) -> str:
+    finding = defect.finding
     guidance, first, place = digest.guidance_for(finding), finding.occurrences[0], finding.place
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
     return command(
@@ -60,6 +63,7 @@ def _annotation(finding: Finding) -> str:
         first.excerpt and f"{first.line} | {first.excerpt}",
         guidance.fix and f"Fix: {guidance.fix}",
         f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",
+        f"Likewise {defect.older_keys}" if defect.older else "",
         guidance.url,
         title=f"{finding.key} - {digest.blame(finding)}",
         file=place.path,

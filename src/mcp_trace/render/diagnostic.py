@@ -3,6 +3,7 @@
 from typing import Final
 
 from mcp_trace.render import digest
+from mcp_trace.render.defects import Defect
 from mcp_trace.render.safe_text import log_line, short_line
 from mcp_trace.report.model import Finding
 
@@ -36,7 +37,8 @@ class Pen:
         )
 
 
-def in_full(finding: Finding, pen: Pen) -> list[str]:
+def in_full(defect: Defect, pen: Pen) -> list[str]:
+    finding = defect.finding
     first = finding.occurrences[0]
     margin = " " * max(2, len(str(first.line)))
     arrow, bar = ("frame", f"{margin}--> "), ("frame", f"{margin} |")
@@ -52,16 +54,20 @@ def in_full(finding: Finding, pen: Pen) -> list[str]:
         lines += [pen.line(bar), pen.line(number, first.excerpt), pen.line(bar)]
     return lines + [
         pen.line(("frame", f"{margin} = "), ("strong", f"{label}: "), text)
-        for label, text in _remarks(finding)
+        for label, text in _remarks(defect)
         if text
     ]
 
 
-def in_brief(finding: Finding, pen: Pen) -> list[str]:
+def in_brief(defect: Defect, pen: Pen) -> list[str]:
     """For a finding whose clause has been explained already."""
+    finding = defect.finding
     source = f"{finding.source.path}:{finding.source.line}, " if finding.source else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
-    where = pen.line(("frame", "  --> "), source, digest.trace_line(finding), ("faint", times))
+    older = f"; likewise {defect.older_keys}" if defect.older else ""
+    where = pen.line(
+        ("frame", "  --> "), source, digest.trace_line(finding), ("faint", times + older)
+    )
     return [_headline(finding, pen), where]
 
 
@@ -72,7 +78,8 @@ def _headline(finding: Finding, pen: Pen) -> str:
     )
 
 
-def _remarks(finding: Finding) -> list[tuple[str, str]]:
+def _remarks(defect: Defect) -> list[tuple[str, str]]:
+    finding = defect.finding
     guidance = digest.guidance_for(finding)
     related = finding.occurrences[0].related_line
     level = "" if finding.is_advice else f" ({guidance.level})"
@@ -81,6 +88,7 @@ def _remarks(finding: Finding) -> list[tuple[str, str]]:
         ("seen", digest.recurrence(finding)),
         ("rule", guidance.summary and guidance.summary + level),
         ("also", ", ".join(finding.clauses[1:])),
+        ("likewise", defect.older_keys),
         ("fix", guidance.fix),
         (digest.link_label(finding), guidance.url),
     ]

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from junit_xml import TestCase, TestSuite
 
 from mcp_trace.render import digest
+from mcp_trace.render.defects import Defect
 from mcp_trace.render.diagnostic import Pen, in_brief, in_full
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.model import ClauseResult, Finding, Report
@@ -122,8 +123,8 @@ def _headline(findings: list[Finding]) -> str:
 
 def _details(findings: list[Finding]) -> str:
     pen = Pen()
-    paragraphs = [in_full(finding, pen) for finding in findings[:_IN_FULL]]
-    paragraphs += [in_brief(finding, pen) for finding in findings[_IN_FULL:_LISTED]]
+    paragraphs = [in_full(Defect(f, []), pen) for f in findings[:_IN_FULL]]
+    paragraphs += [in_brief(Defect(f, []), pen) for f in findings[_IN_FULL:_LISTED]]
     if len(findings) > _LISTED:
         paragraphs.append([f"{len(findings) - _LISTED:,} more are in the JSON report."])
     return "\n\n".join("\n".join(lines) for lines in paragraphs)

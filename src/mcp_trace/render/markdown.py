@@ -3,6 +3,7 @@
 from typing import Final
 
 from mcp_trace.render import digest, markdown_clauses
+from mcp_trace.render.defects import Defect, defects, repeats
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
 from mcp_trace.report.model import Change, Comparison, Finding, Report, Trace, UnusedEntry
@@ -23,7 +24,7 @@ def render(report: Report) -> str:
     revisions = digest.by_revision(report)
     counts = ", ".join(digest.finding_counts(report))
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
-    page.add((counts and f"**{counts}.** ") + digest.extent(report))
+    page.add((counts and f"**{counts}{repeats(report)}.** ") + digest.extent(report))
     markdown_clauses.add_counts(page, revisions)
     _add_sentences(page, "Could not judge", [found.message for found in digest.obstacles(report)])
     _add_sentences(page, "Requirements not met", report.unmet)
@@ -59,8 +60,9 @@ def _add_open_findings(page: Page, report: Report) -> None:
         if not findings:
             continue
         page.add(f"### {title}")
-        end, waiting = page.size + _SECTION_BYTES, len(findings)
-        for group in digest.grouped(findings, lambda f: (f.key, f.party)).values():
+        distinct = defects(findings)
+        end, waiting = page.size + _SECTION_BYTES, len(distinct)
+        for group in digest.grouped(distinct, lambda d: (d.finding.key, d.finding.party)).values():
             if page.size > end:
                 break
             _add_clause_findings(page, group, new)
@@ -68,23 +70,24 @@ def _add_open_findings(page: Page, report: Report) -> None:
         page.left_out(waiting)
 
 
-def _add_clause_findings(page: Page, findings: list[Finding], new: set[tuple[str, str]]) -> None:
+def _add_clause_findings(page: Page, group: list[Defect], new: set[tuple[str, str]]) -> None:
     """The findings of one clause and party, which share one explanation."""
-    first, guidance = findings[0], digest.guidance_for(findings[0])
+    first, guidance = group[0].finding, digest.guidance_for(group[0].finding)
     key = f"[{first.key}]({guidance.url})" if guidance.url else code(first.key, 80)
     page.add(f"#### {_MARKS[first.severity]} {key}: {digest.blame(first)}")
 
     def entry(index: int) -> str:
-        finding = findings[index]
-        is_new = (finding.fingerprint, finding.revision) in new
-        return _finding_entry(finding, index < _EXCERPTS_PER_CLAUSE, is_new)
+        defect = group[index]
+        is_new = any((f.fingerprint, f.revision) in new for f in (defect.finding, *defect.older))
+        return _finding_entry(defect, index < _EXCERPTS_PER_CLAUSE, is_new)
 
-    page.add_entries(range(len(findings)), entry, most=_PER_CLAUSE)
+    page.add_entries(range(len(group)), entry, most=_PER_CLAUSE)
     explained = (("Rule", guidance.summary), ("Fix", guidance.fix))
     page.add("<br>\n".join(f"**{label}:** {prose(text)}" for label, text in explained if text))
 
 
-def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
+def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
+    finding = defect.finding
     first = finding.occurrences[0]
     where = f"Seen at {code(digest.trace_line(finding))}"
     if finding.source:
@@ -96,6 +99,7 @@ def _finding_entry(finding: Finding, with_excerpt: bool, is_new: bool) -> str:
         f"{finding.count:,} times" if finding.count > 1 else "",
         f"see also line {first.related_line}" if first.related_line else "",
         f"also breaks {prose(', '.join(finding.clauses[1:]))}" if finding.clauses[1:] else "",
+        f"likewise {', '.join(code(f.key, 80) for f in defect.older)}" if defect.older else "",
     ]
     entry = f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}<br>\n"
     entry += f"  {' · '.join(filter(None, facts))}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.render import digest
+from mcp_trace.render.defects import defects, repeats
 from mcp_trace.render.diagnostic import Pen, in_brief, in_full
 from mcp_trace.report.model import ClauseResult, Comparison, Report
 
@@ -35,11 +36,11 @@ def render(report: Report, color: bool = False) -> str:
 
 def _findings(report: Report, pen: Pen) -> Iterator[list[str]]:
     shown: Counter[str] = Counter()
-    for finding in report.findings:
-        if finding.is_open:
-            shown[finding.key] += 1
-            layout = in_full if shown[finding.key] <= _IN_FULL_PER_CLAUSE else in_brief
-            yield layout(finding, pen)
+    for defect in defects(finding for finding in report.findings if finding.is_open):
+        key = defect.finding.key
+        shown[key] += 1
+        layout = in_full if shown[key] <= _IN_FULL_PER_CLAUSE else in_brief
+        yield layout(defect, pen)
 
 
 def _set_aside(report: Report, pen: Pen) -> Iterator[list[str]]:
@@ -107,7 +108,7 @@ def _verdict(report: Report, pen: Pen) -> list[str]:
     style, word = _VERDICTS[report.verdict]
     counts = ", ".join(digest.finding_counts(report))
     return [
-        *([f"Findings: {counts}."] if counts else []),
+        *([f"Findings: {counts}{repeats(report)}."] if counts else []),
         digest.extent(report),
         pen.line((style, f"{word}: "), ("strong", report.reason)),
     ]
