@@ -87,6 +87,12 @@ def refusal_with_no_real_date(t):
     initialize(t).error(-32601, "Method not found (build 2026-13-45)")
 
 
+@silent("initialize_refusal_names_a_revision")
+@silent("initialize_refusal_names_a_revision", http=True)
+def initialize_as_a_stateless_request(t):
+    t.open().request("initialize").error(-32601, "Method not found", status=404)
+
+
 @keeps("initialize_refusal_names_a_revision", forced=True)
 def revision_deep_in_the_data(t):
     initialize(t).error(-32601, data={"hints": [{"use": f"v{MODERN}"}]})

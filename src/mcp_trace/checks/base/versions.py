@@ -189,6 +189,9 @@ def initialize_refusal_names_a_revision(answer: Error) -> Verdict:
         return OK
     if is_preempted(answer) and status_of(answer) != 404:
         return None
+    # No older client sends this, and a server of both eras serves it as a stateless request.
+    if answer.request and VERSION_KEY in answer.request.meta:
+        return None
     return Problem(
         "The error that refuses `initialize` names no protocol version, "
         "and it is all that the user of an older client gets to see.",
