@@ -2,7 +2,18 @@ import re
 
 from mcp_trace import catalog
 from mcp_trace.render import text
-from tests.render.samples import KEY, MESSAGE, REVISION, everything, many, report, row, unreadable
+from tests.render.samples import (
+    KEY,
+    MESSAGE,
+    REVISION,
+    everything,
+    finding,
+    many,
+    occurrence,
+    report,
+    row,
+    unreadable,
+)
 
 
 def test_a_finding_reads_like_a_compiler_diagnostic():
@@ -79,3 +90,15 @@ def test_colour_adds_nothing_but_colour():
     coloured = text.render(everything(), color=True)
     assert "\x1b[1;31merror[" in coloured
     assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == text.render(everything())
+
+
+def test_a_line_that_shows_a_fault_twice_is_listed_once():
+    seen = [occurrence(line=line) for line in (8, 8, 8, 12, 12, 20)]
+    shown = text.render(report(findings=[finding(count=6, occurrences=seen)]))
+    assert "= seen: 6 times; also at line 12, line 20\n" in shown
+
+
+def test_a_prohibition_is_not_followed_by_its_denial():
+    clause = catalog.find("TRAN-004", REVISION)
+    assert clause.level == "MUST NOT"
+    assert f"{clause.rule.summary} (MUST)\n" in text.render(report(findings=[finding("TRAN-004")]))

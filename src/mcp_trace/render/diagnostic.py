@@ -82,7 +82,8 @@ def _remarks(defect: Defect) -> list[tuple[str, str]]:
     finding = defect.finding
     guidance = digest.guidance_for(finding)
     related = finding.occurrences[0].related_line
-    level = "" if finding.is_advice else f" ({guidance.level})"
+    # A summary says what holds, so a NOT after it would read as its denial.
+    level = "" if finding.is_advice else f" ({guidance.level.removesuffix(' NOT')})"
     return [
         ("related", f"line {related} of the same trace" if related else ""),
         ("seen", digest.recurrence(finding)),

@@ -140,12 +140,13 @@ def recurrence(finding: Finding, most: int = 3) -> str:
     """Such as `9 times; also at line 12, b.jsonl:4 and 6 more`. Empty if it was seen once."""
     if finding.count < 2:
         return ""
-    first, *others = finding.occurrences
+    first = finding.occurrences[0]
+    lines = grouped(finding.occurrences, lambda seen: (seen.trace, seen.line))
+    listed = list(lines)[: most + 1]
     places = ", ".join(
-        f"line {other.line}" if other.trace == first.trace else f"{other.trace}:{other.line}"
-        for other in others[:most]
+        f"line {line}" if trace == first.trace else f"{trace}:{line}" for trace, line in listed[1:]
     )
-    unlisted = finding.count - 1 - len(others[:most])
+    unlisted = finding.count - sum(len(lines[place]) for place in listed)
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
     return f"{finding.count:,} times" + (f"; also at {places}{more}" if places else "")
 

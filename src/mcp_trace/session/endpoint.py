@@ -164,8 +164,8 @@ class Endpoint:
         elif modern.declared == MODERN:
             if probed and not self._recording.forced:
                 self._recording.note(
-                    "The server did not accept server/discover, so only the client is judged. "
-                    f"If the server means to speak {MODERN}, pass --revision {MODERN}."
+                    f"The server did not accept server/discover, so it is not held to {MODERN}. "
+                    f"If it means to speak that revision, pass --revision {MODERN}."
                 )
             modern.settle(MODERN, exempt=SERVER if probed or self._agreed else None)
         else:
