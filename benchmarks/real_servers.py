@@ -25,7 +25,8 @@ from pathlib import Path
 
 from mcp_trace.capture.child import Child
 
-SERVERS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+HERE = Path(__file__).resolve().parent
+SERVERS = tomllib.loads((HERE / "real_servers.toml").read_text())
 SUITE = {"npm": ["@modelcontextprotocol/conformance@0.2.0-alpha.12"]}
 STEPS = ("install", "probe", "suite", "report")
 MCP_TRACE = [sys.executable, "-m", "mcp_trace"]
@@ -74,7 +75,7 @@ def command(folder: Path, name: str, transport: str, port: int = 0) -> list[str]
     if "prepare" in server:
         subprocess.run([*prefix, *shlex.split(server["prepare"])], check=True)
     home = programs(server, folder / "installed" / name)
-    values = {"bin": home, "port": port, "scratch": scratch, "loopback": LOOPBACK}
+    values = {"bin": home, "port": port, "scratch": scratch, "here": HERE, "loopback": LOOPBACK}
     return prefix + [word.format(**values) for word in shlex.split(server[transport])]
 
 
@@ -107,6 +108,8 @@ def probe(folder: Path, name: str) -> None:
             done = subprocess.run(words, stdout=text, stderr=text, cwd=folder)
         print(f"{trace.stem}: exit {done.returncode}", flush=True)
 
+    if "calls" not in SERVERS[name]:
+        return
     if "stdio" in SERVERS[name]:
         run("stdio", "--", *command(folder, name, "stdio"))
     if "http" in SERVERS[name]:
