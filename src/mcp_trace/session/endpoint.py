@@ -73,6 +73,22 @@ class Endpoint:
             self._settle_unconfirmed(self.modern)
         self._settle_waiting()
 
+    @property
+    def was_only_probed(self) -> bool:
+        """The client asked for nothing but `server/discover`, and the server did not accept it."""
+        modern = self.modern
+        if modern is None or not modern.is_waiting or self._agreed:
+            return False
+        has_handshake = any(lane.opening for lane in self._waiting)
+        methods = {request.method for request in modern.held_requests()}
+        return methods == {"server/discover"} and not has_handshake
+
+    def set_probe_aside(self) -> None:
+        """The client fell back to `initialize` in another process."""
+        if self.modern is not None:
+            self.modern.discard()
+            self.modern = None
+
     def _weigh_legacy(self, lane: Lane, subject: Subject) -> None:
         for item in subject.items if type(subject) is Batch else [subject]:
             opening = lane.opening

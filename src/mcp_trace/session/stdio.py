@@ -29,6 +29,8 @@ class StdioSorter:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
+        self._probed: tuple[Endpoint, Lane | None] | None = None
+        """The process before this one, if the client gave it up after `server/discover`."""
         self._start_process()
 
     def _start_process(self) -> None:
@@ -52,7 +54,7 @@ class StdioSorter:
                 lane.accept(body)
         elif event.event == "transport-open":
             if self._has_spoken:
-                self.finish()
+                self._next_process()
         elif event.kind == "lifecycle":
             self._closed.add(sender)
             self._only = None
@@ -60,6 +62,22 @@ class StdioSorter:
                 lane.accept(Closing(event, sender, None, NO_SESSION))
 
     def finish(self) -> None:
+        fell_back = self._legacy is not None and self._legacy.opening is not None
+        self._end_process()
+        if self._probed:
+            (self._endpoint, self._legacy), self._probed = self._probed, None
+            if fell_back:
+                self._endpoint.set_probe_aside()
+            self._end_process()
+
+    def _next_process(self) -> None:
+        if self._probed is None and self._endpoint.was_only_probed:
+            self._probed = self._endpoint, self._legacy
+            self._start_process()
+        else:
+            self.finish()
+
+    def _end_process(self) -> None:
         self._endpoint.settle_rest()
         for lane in self._lanes():
             if lane.session is not None:
@@ -73,7 +91,7 @@ class StdioSorter:
         lane: Lane | None
         if type(body) is Request and body.sender == CLIENT:
             if CLIENT in self._closed or (self._closed and body.method in _OPENERS):
-                self.finish()  # a new process, whose start was not recorded
+                self._next_process()  # its start was not recorded
             self._has_spoken = True
             lane = self._current = self._lane_for_request(body)
         else:

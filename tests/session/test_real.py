@@ -1,0 +1,45 @@
+"""What published servers showed of the session layer."""
+
+import pytest
+
+from mcp_trace.revisions import MODERN
+from tests.traces import Trace, judge
+
+LEGACY = "2025-06-18"
+
+
+def probed_in_vain(banner=None):
+    t = Trace(MODERN)
+    t.event("client-to-server", "lifecycle", event="transport-open")
+    t.request("server/discover")
+    if banner:
+        t.server(banner, raw=True)
+    t.close("client")
+    t.close("server", "transport-abort", exit={"code": 1})
+    return t
+
+
+def restarted(t, revision):
+    t.event("client-to-server", "lifecycle", event="transport-open")
+    t.revision, t.modern = revision, revision == MODERN
+    return t
+
+
+def test_a_fallback_in_a_new_process_is_no_session_of_the_newer_revision():
+    t = restarted(probed_in_vain(), LEGACY).open()
+    report = judge(t.events)
+    assert (report.traces[0].revisions, report.traces[0].notes) == ([LEGACY], [])
+    assert not report.findings
+
+
+def test_what_the_abandoned_process_printed_is_still_judged():
+    t = restarted(probed_in_vain("Starting"), LEGACY).open()
+    assert [finding.key for finding in judge(t.events).findings] == [f"TRAN-004@{LEGACY}"]
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_with_no_fallback_the_user_is_told_of_the_flag(again):
+    t = probed_in_vain()
+    if again:
+        restarted(t, MODERN).request("server/discover")
+    assert "--revision" in judge(t.events).traces[0].notes[0]
