@@ -8,7 +8,6 @@ folder, on a network that has only loopback, with none of this shell's environme
 """
 
 import argparse
-import json
 import os
 import re
 import shlex
@@ -18,7 +17,6 @@ import subprocess
 import sys
 import time
 import tomllib
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path

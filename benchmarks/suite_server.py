@@ -169,7 +169,7 @@ def test_prompt_with_arguments(arg1: str, arg2: str) -> str:
 
 
 @server.prompt(description="With a resource.")
-def test_prompt_with_embedded_resource(resourceUri: str) -> list[UserMessage]:  # noqa: N803
+def test_prompt_with_embedded_resource(resourceUri: str) -> list[UserMessage]:
     return [UserMessage(embedded(resourceUri)), UserMessage(TEXT)]
 
 
