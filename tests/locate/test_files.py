@@ -72,6 +72,11 @@ def test_more_findings_read_no_more_of_the_tree(tmp_path, monkeypatch):
     assert reads.count(f"{tmp_path}/other.ts") == 2  # for the names, then for the constants
 
 
+def test_an_escaped_name_in_a_file_with_a_capital_extension(tmp_path):
+    files = {"A.JSON": '[\n{"name": "m\\u00e9t\\u00e9o", "inputSchema": {}}] HERE'}
+    check(tmp_path, files, finding("tool", "météo"))
+
+
 def test_a_missing_root_gives_no_place(tmp_path):
     assert source_of(tmp_path / "missing", SKY) is None
 

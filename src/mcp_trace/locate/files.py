@@ -61,7 +61,7 @@ def walk(root: str, repository: Repository) -> Iterator[File]:
                 continue
             if is_folder and _holds_source(folder, name, repository):
                 folders.append(f"{folder}{name}/")
-            elif not is_folder and (language := LANGUAGES.get(name[name.rfind(".") :])):
+            elif not is_folder and (language := LANGUAGES.get(name[name.rfind(".") :].lower())):
                 yield File(folder + name, language)
 
 

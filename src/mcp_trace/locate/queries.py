@@ -1,5 +1,6 @@
 """Quick looks at the bytes around a match, so that few files need to be split into tokens."""
 
+import json
 import re
 import string
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ class Naming(Query):
             "rust": [f"fn {name}(", f"fn {name}<"],
             "js": [f" {name}(", f"{name}:"],
             "java": [f" {name}("],
+            "json": [json.dumps(name)],
             "csharp": [
                 f" {stem}{end}" for stem in (name, plain(name)) for end in ("(", "async(", "<")
             ],
