@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mcp_trace import catalog
+from mcp_trace import catalog, validate
 from mcp_trace.render import sarif
 from mcp_trace.report.model import Location
 from tests.render.samples import (
@@ -20,6 +20,7 @@ from tests.render.samples import (
     report,
     unreadable,
 )
+from tests.sample_runs import session
 
 
 def run_of(a_report):
@@ -134,3 +135,10 @@ def test_rendering_imports_only_what_the_format_needs():
         "print({'sarif_om', 'junit_xml', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
+
+
+def test_sarif_names_a_trace_from_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = validate(session("bad name").write(tmp_path / "a.jsonl"))
+    (result,) = json.loads(sarif.render(report))["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a.jsonl"

@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     revisions = digest.by_revision(report)
     counts = ", ".join(digest.finding_counts(report))
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
-    page.add((counts and f"**{counts}{repeats(report)}.** ") + digest.extent(report))
+    page.add((counts and f"**Findings: {counts}{repeats(report)}.** ") + digest.extent(report))
     markdown_clauses.add_counts(page, revisions)
     _add_sentences(page, "Could not judge", [found.message for found in digest.obstacles(report)])
     _add_sentences(page, "Requirements not met", report.unmet)
@@ -95,14 +95,17 @@ def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
         where = f"In {source}, seen at {code(digest.trace_line(finding))}"
     facts = [
         where,
-        first.pointer and f"member {code(first.pointer)}",
+        first.pointer and code(first.pointer),
         f"{finding.count:,} times" if finding.count > 1 else "",
         f"see also line {first.related_line}" if first.related_line else "",
-        f"also breaks {prose(', '.join(finding.clauses[1:]))}" if finding.clauses[1:] else "",
-        f"likewise {', '.join(code(f.key, 80) for f in defect.older)}" if defect.older else "",
     ]
-    entry = f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}<br>\n"
+    also = f" Also breaks {prose(', '.join(finding.clauses[1:]))}." if finding.clauses[1:] else ""
+    entry = (
+        f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}{also}<br>\n"
+    )
     entry += f"  {' · '.join(filter(None, facts))}"
+    if defect.older:
+        entry += f"<br>\n  Likewise {', '.join(code(f.key, 80) for f in defect.older)}"
     if with_excerpt and first.excerpt:
         entry += "\n" + code_block(f"{first.line} | {first.excerpt}", indent="  ")
     return entry

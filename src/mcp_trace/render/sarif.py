@@ -190,6 +190,9 @@ def _location(path: str, line: int, **members: Any) -> Any:
 
 
 def _uri(path: str) -> str:
+    """Relative where it can be: code scanning may read the file on another machine."""
+    if os.path.isabs(path):
+        path = path.removeprefix(os.path.join(os.getcwd(), ""))
     drive = path[:2] if re.match(r"[A-Za-z]:[\\/]", path) else ""
     if drive or os.sep == "\\":
         path = path.replace("\\", "/")
