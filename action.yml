@@ -53,10 +53,8 @@ inputs:
     description: Where to write a copy of the job summary.
   summary:
     description: Set to `false` to write no job summary.
-    default: "true"
   annotations:
     description: Set to `false` to annotate no findings.
-    default: "true"
   format:
     description: What to print in the log, `text` (the default), `json`, `sarif`, `junit` or `markdown`.
   strict-format:

@@ -69,11 +69,19 @@ def event_schema() -> dict[str, Any]:
     return schema
 
 
+def config_schema() -> dict[str, Any]:
+    schema = config_model().model_json_schema()
+    keys = schema["properties"]
+    keys["summary"]["anyOf"].append({"type": "boolean"})
+    keys["annotations"] = {"type": "boolean", "description": "Whether the Action annotates."}
+    return schema
+
+
 def generated() -> dict[Path, str]:
     schemas = {
         "trace-event": event_schema(),
         "report": TypeAdapter(Report).json_schema(),
-        "config": config_model().model_json_schema(),
+        "config": config_schema(),
         "baseline": BaselineFile.model_json_schema(),
     }
     files = {

@@ -4,12 +4,13 @@ import datetime
 import os
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import tomli
 
 from mcp_trace.errors import UsageError
-from mcp_trace.options import PATH_KEYS, Options, build_options, key_of
+from mcp_trace.options import PATH_KEYS, SOURCE_KEYS, SWITCHES, Options, build_options, key_of
 from mcp_trace.user_files import read_text
 
 _OWN, _PYPROJECT = "mcp-trace.toml", "pyproject.toml"
@@ -21,7 +22,11 @@ def resolve_options(
     """The given values, over those of the config file. `place` names a given key in errors."""
     path = config or find_config()
     stored = _read(path, named=config is not None) if path else {}
-    return build_options({**stored, **{key_of(name): v for name, v in given.items()}}, place)
+    switches = {field: stored.pop(field) for field in SWITCHES.values() if field in stored}
+    given = {key_of(name): value for name, value in given.items()}
+    if given.keys() & SOURCE_KEYS:  # what to judge comes from one place
+        stored = {key: value for key, value in stored.items() if key not in SOURCE_KEYS}
+    return replace(build_options({**stored, **given}, place), **switches)
 
 
 def find_config() -> str | None:
@@ -29,7 +34,7 @@ def find_config() -> str | None:
 
 
 def _read(path: str, named: bool) -> dict[str, Any]:
-    text = read_text(path)
+    text = read_text(path, "config")
     is_pyproject = os.path.basename(path) == _PYPROJECT
     if is_pyproject and not named and not re.search("mcp[-_]trace", text):
         return {}  # nothing of ours, so not ours to find fault with
@@ -48,12 +53,16 @@ def _read(path: str, named: bool) -> dict[str, Any]:
         return {}
     from mcp_trace.option_types import checked_options
 
+    # `summary` is the Action's switch when it is a boolean, and else the flag's file.
+    switches = {f: table.pop(k) for k, f in SWITCHES.items() if isinstance(table.get(k), bool)}
+    if "annotations" in table:
+        raise UsageError(f"{path}:{_line(text, 'annotations')}: annotations: should be a boolean")
     values = {key_of(name): _dates_as_text(value) for name, value in table.items()}
     if len(values) < len(table):
         raise UsageError(f"{path}:1: an option is set twice, under two spellings; keep one")
     checked_options(values, lambda key: f"{path}:{_line(text, key)}: {key}")
     folder = os.path.dirname(path)
-    return {key: _from(folder, v) if key in PATH_KEYS else v for key, v in values.items()}
+    return switches | {k: _from(folder, v) if k in PATH_KEYS else v for k, v in values.items()}
 
 
 def _parse(path: str, text: str) -> dict[str, Any]:

@@ -1,11 +1,19 @@
 """The error for a wrong call."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
 class UsageError(ValueError):
     """An option, or a file that one names, is wrong. The message says where, and what to do."""
+
+
+def crash_message() -> str:
+    """For the exception that is being handled."""
+    if isinstance(sys.exception(), MemoryError):
+        return "memory ran out; allow more, or judge fewer traces at once"
+    return "mcp-trace crashed; this is a bug, so please report the log"
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

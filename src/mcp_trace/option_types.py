@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from mcp_trace.errors import UsageError, nearest
-from mcp_trace.options import FIELDS, Options, build_options, key_of
+from mcp_trace.options import FIELDS, SWITCHES, Options, build_options, key_of
 from mcp_trace.user_files import first_fault
 
 
@@ -16,7 +16,9 @@ def checked_options(values: Mapping[str, Any], place: Callable[[str], str] = str
     keyed = {key_of(name): value for name, value in values.items()}
     for key in keyed:
         if key not in FIELDS:
-            raise UsageError(f"{place(key)}: there is no such option{nearest(key, FIELDS)}")
+            raise UsageError(
+                f"{place(key)}: there is no such option{nearest(key, {*FIELDS, *SWITCHES} - {key})}"
+            )
     try:
         config_model().model_validate(keyed)
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, Final, Literal, get_args
 
 from mcp_trace import catalog
@@ -88,6 +88,9 @@ class Options:
     summary_file: str | None = _option("Write the markdown summary to this file.")
     json_file: str | None = _option("Write the JSON report to this file.")
 
+    job_summary: bool = True
+    annotations: bool = True
+
     @property
     def limits(self) -> Limits:
         return Limits(self.max_line_bytes, self.max_events, self.max_depth)
@@ -108,10 +111,15 @@ class Options:
         return {kind: path for kind, path in named.items() if path}
 
 
-FIELDS: Final = {f.name.removesuffix("_file").replace("_", "-"): f for f in fields(Options)}
+FIELDS: Final = {
+    f.name.removesuffix("_file").replace("_", "-"): f for f in fields(Options) if f.metadata
+}
 """The field behind each flag and config key."""
+SWITCHES: Final = {"summary": "job_summary", "annotations": "annotations"}
+"""The field behind each input and config key that only the Action heeds."""
+SOURCE_KEYS: Final = ("traces", "reports", "client-log", "server-log")
 PATH_KEYS: Final = (
-    *("traces", "reports", "client-log", "server-log", "baseline", "write-baseline", "compare"),
+    *(*SOURCE_KEYS, "baseline", "write-baseline", "compare"),
     *("source-root", "sarif", "junit", "summary", "json"),
 )
 """The keys whose values are paths from the working directory."""
@@ -136,7 +144,14 @@ def build_options(values: Mapping[str, Any], place: Callable[[str], str] = str) 
             checked[option.name] = _checked(option, value)
         except ValueError as error:
             raise UsageError(f"{place(key_of(name))}: {error}") from None
-    return Options(**checked)
+    options = Options(**checked)
+    for kind, path in options.files.items():
+        if path == "-":
+            unset: dict[str, Any] = {FIELDS["summary" if kind == "markdown" else kind].name: None}
+            if options.format not in ("text", kind):
+                raise UsageError(f"standard output cannot take both {options.format} and {kind}")
+            options = replace(options, format=kind, **unset)
+    return options
 
 
 def _checked(option: Field[Any], value: Any) -> Any:
@@ -145,7 +160,9 @@ def _checked(option: Field[Any], value: Any) -> Any:
         value = [word for text in texts for word in re.split(apart, text) if word]
     if (allowed := choices(option)) and value not in allowed:
         *others, last = map(repr, allowed)
-        raise ValueError(f"should be {', '.join(others)} or {last}")
+        raise ValueError(f"should be {', '.join(others)} or {last}, not {value!r}")
+    if value == "":
+        return None
     if value is not None and (check := option.metadata["check"]):
         for item in value if apart else [value]:
             check(item)

@@ -20,6 +20,9 @@ _NAMES: Final[dict[Format, str]] = {
     "junit": "JUnit report",
     "markdown": "summary",
 }
+_INPUT: Final = (
+    rb'\A\x1f\x8b|"(?:direction|jsonrpc|log)"\s*:|"accepted"\s*:\s*\[|\[editor -> server\]'
+)
 _STREAMS: Final = {"/dev/stdout": 1, "/dev/stderr": 2}
 # A file that is mounted by itself, or that sits in a read-only folder, can only be overwritten.
 _NOT_REPLACEABLE: Final = (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS)
@@ -35,6 +38,9 @@ def write_reports(report: Report, files: Mapping[Format, str | os.PathLike[str]]
             real = os.path.realpath(path)
             if real in written:
                 errors.append(f"{failure}: the {_NAMES[written[real]]} goes to the same file.")
+                continue
+            if _descriptor(path) is None and _is_an_input(real):
+                errors.append(f"{failure} over a trace or baseline; name another file for it.")
                 continue
             write_atomically(path, render(report, format))
             if _descriptor(path) is None and os.path.isfile(real):
@@ -71,6 +77,15 @@ def write_atomically(path: str | os.PathLike[str], text: str) -> None:
         if error.errno not in _NOT_REPLACEABLE or target.is_symlink() or not target.is_file():
             raise
         target.write_bytes(data)
+
+
+def _is_an_input(path: str) -> bool:
+    """`--json traces/*.jsonl`, meant as a switch, would replace the first trace."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        head = file.read(4096).replace(b"\0", b"")
+    return not head.startswith((b"## ", b"<?xml")) and re.search(_INPUT, head) is not None
 
 
 def _descriptor(path: str | os.PathLike[str]) -> int | None:

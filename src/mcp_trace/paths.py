@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
@@ -75,6 +76,11 @@ def _matches(pattern: str, suffixes: tuple[str, ...]) -> Iterator[str]:
 def _nothing_matches(pattern: str, suffixes: tuple[str, ...]) -> str:
     if os.path.isdir(pattern):
         return f"{pattern}: this folder holds no file that ends in {', '.join(suffixes)}"
+    words = re.split(r"[\s,]+", pattern)
+    if len(words) > 1 and "\0" not in pattern and all(map(glob.glob, words)):
+        return (
+            f"{pattern}: no file matches; give each path on a line, or as an argument, of its own"
+        )
     return f"{pattern}: no file matches"
 
 

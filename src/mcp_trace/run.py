@@ -90,11 +90,24 @@ def _judgements(
         )
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
-    for path in reports:
+    yield from _stored_judgements(reports, options.json_file)
+
+
+def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgement]:
+    own, own_traces, other_traces = None, set[str](), set[str]()
+    for path in paths:
         try:
-            yield from_report(_read_report(path))
+            report = _read_report(path)
         except UsageError as error:
             yield Judgement(errors=[str(error)])
+            continue
+        is_own = output and os.path.realpath(path) == os.path.realpath(output)
+        own = path if is_own else own
+        (own_traces if is_own else other_traces).update(trace.path for trace in report.traces)
+        yield from_report(report)
+    if own_traces & other_traces:  # it would count them twice, and bring back what was fixed
+        cause = "an earlier merge's output is among the reports"
+        yield Judgement(errors=[f"{own}: {cause}; delete it, and write it to another folder"])
 
 
 def _read_report(path: str) -> Report:
@@ -110,9 +123,14 @@ def _place_findings(judgement: Judgement, options: Options) -> None:
         from mcp_trace.locate import parse_anchor, place_findings
 
         root = Path(options.source_root or ".")
-        judgement.findings = place_findings(judgement.findings, root, options.anchor)
+        placed = place_findings(judgement.findings, root, options.anchor)
+        # The job that made a stored report may have had a checkout, and this one none.
+        judgement.findings = [
+            before if before.source and not now.source else now
+            for before, now in zip(judgement.findings, placed, strict=True)
+        ]
         if options.anchor and not parse_anchor(options.anchor, root):
-            raise UsageError(f"{options.anchor}: the anchor is not a file under {root}")
+            raise UsageError(f"{options.anchor}: the anchor is not a file in the source root")
 
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +19,12 @@ _MARKS = (
 )
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, what: str) -> str:
     try:
-        data = Path(path).read_bytes()
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     except (OSError, ValueError) as error:
-        raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
+        cause = getattr(error, "strerror", error)
+        raise UsageError(f"{path}: the {what} cannot be read: {cause}") from None
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
         text = data.decode(encoding)

@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from mcp_trace.action.inputs import DEFAULT_FILES, INPUT_NAMES
 from tests.action.runner import ACTION, HOST_WORKSPACE, ROOT, run_action
-from tests.sample_runs import session
+from tests.sample_runs import run_cli, session
 
 
 def test_a_failing_gate_still_writes_everything(project):
@@ -170,3 +172,22 @@ def test_every_option_is_an_input_and_leaves_its_default_to_the_config():
     }
     files = {field.replace("_", "-"): path for field, path in DEFAULT_FILES.items()}
     assert {name: value for name, value in defaults.items() if name not in own} == files
+
+
+def test_the_config_turns_off_the_summary_and_annotations_unless_an_input_says_otherwise(project):
+    (project / "mcp-trace.toml").write_text(
+        'summary = false\nannotations = false\nsummary-file = "copy.md"'
+    )
+    done = run_action(project, traces="traces")
+    assert (done.exit_code, done.commands, done.summary) == (1, [], "")
+    done = run_action(project, traces="traces", summary="true", annotations="true")
+    assert (len(done.commands), done.summary) == (2, (project / "copy.md").read_text("utf-8"))
+    assert run_cli("validate", "traces").exit_code == 1
+
+
+def test_a_shell_can_set_the_inputs(project):
+    variables = {"INPUT_TRACES": "# all of them\ntraces", "INPUT_FAIL_ON": "never"}
+    own = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+    command = [sys.executable, "-I", "-m", "mcp_trace.action"]
+    done = subprocess.run(command, env=own | variables, capture_output=True, check=False)
+    assert (done.returncode, done.stdout.count(b"\n::error ")) == (0, 1)

@@ -58,3 +58,13 @@ def test_a_mistake_is_named_by_file_and_line(project, text, error):
     assert done.exit_code == 2
     assert done.stderr.startswith("mcp-trace: mcp-trace.toml:2: ")
     assert error in done.stderr
+
+
+def test_what_to_judge_comes_from_the_flags_or_from_the_file(project):
+    for side in ("client", "server"):
+        (project / side).write_text("")
+    pair = 'client-log = "client"\nserver-log = "server"\n'
+    (project / "mcp-trace.toml").write_text(f'traces = "traces/s*"\n{pair}')
+    flags = ["--client-log", "client", "--server-log", "server"]
+    counts = [len(json_report("validate", *words)["traces"]) for words in ([], flags)]
+    assert counts == [2, 1]

@@ -84,7 +84,7 @@ def test_an_ignored_clause_stays_visible_and_does_not_fail(selector):
     (row,) = (row for row in report.clauses if row.id == "TRAN-004")
     assert (report.exit_code, report.findings[0].ignored) == (0, True)
     assert (row.outcome, row.ignored, row.accepted) == ("fail", True, False)
-    assert "no errors but accepted or ignored ones" in report.reason
+    assert "no errors beyond those accepted or ignored" in report.reason
 
 
 @pytest.mark.parametrize("selector", ["TRAN-005", "TOOL-*", "TRAN-004@2025-06-18"])

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import FIELDS, PATH_KEYS, Options
+from mcp_trace.options import FIELDS, PATH_KEYS, SWITCHES, Options
 
 DEFAULT_FILES: Final = {
     "sarif_file": "mcp-trace.sarif",
@@ -27,14 +27,14 @@ class Inputs:
         self._environment = environment
 
     def text(self, name: str) -> str:
-        return self._environment.get(_variable(name), "").strip()
+        return (self._raw(name) or "").strip()
 
-    def switch(self, name: str) -> bool:
-        """An input that is on unless it is turned off."""
-        return self._boolean(name) if self.text(name) else True
+    def switches(self) -> dict[str, Any]:
+        return {field: self._boolean(name) for name, field in SWITCHES.items() if self.text(name)}
 
     def paths(self, name: str) -> list[str]:
-        return [self._local(line.strip()) for line in self.text(name).splitlines() if line.strip()]
+        lines = (line.strip() for line in self.text(name).splitlines())
+        return [self._local(line) for line in lines if line and not line.startswith("# ")]
 
     def options(self) -> Options:
         given: dict[str, Any] = {}
@@ -42,8 +42,6 @@ class Inputs:
             # The runner cannot say whether a value is the default, so a default yields to config.
             if self.text(name) not in ("", DEFAULT_FILES.get(FIELDS[key].name)):
                 given[key] = self._value(key, name)
-        if given.keys() & {"traces", "reports", "client-log"}:
-            given = {"traces": [], "reports": [], **given}
         config = self.paths("config")
         options = resolve_options(given, config[0] if config else None, _named)
         unset: dict[str, Any] = {
@@ -51,16 +49,21 @@ class Inputs:
             for field, path in self.report_files().items()
             if not getattr(options, field)
         }
-        return replace(options, source_root=options.source_root or ".", **unset)
+        return replace(options, source_root=options.source_root or ".", **unset, **self.switches())
 
     def report_files(self) -> dict[str, str]:
         """Where the inputs alone send each report. An input that is set but empty turns it off."""
         files = {}
         for field, default in DEFAULT_FILES.items():
             name = field.replace("_", "-")
-            paths = self.paths(name) if _variable(name) in self._environment else [default]
+            paths = [default] if self._raw(name) is None else self.paths(name)
             files.update({field: paths[0]} if paths else {})
         return files
+
+    def _raw(self, name: str) -> str | None:
+        """A runner keeps the hyphens of a name. A shell cannot, so it may use underscores."""
+        variable = f"INPUT_{name.upper()}"
+        return self._environment.get(variable, self._environment.get(variable.replace("-", "_")))
 
     def _value(self, key: str, name: str) -> Any:
         kind, text = FIELDS[key].type, self.text(name)
@@ -75,7 +78,7 @@ class Inputs:
         paths = self.paths(name)
         if key in ("traces", "reports"):
             return paths
-        if len(paths) > 1:
+        if len(paths) != 1:
             raise UsageError(f"input {name}: should be one path")
         return paths[0]
 
@@ -97,10 +100,6 @@ class Inputs:
         if f"{path}/".startswith(f"{workspace}/"):
             path = path[len(workspace) + 1 :] or "."
         return negation + path
-
-
-def _variable(name: str) -> str:
-    return f"INPUT_{name.upper()}"
 
 
 def _named(key: str) -> str:

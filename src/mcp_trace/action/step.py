@@ -16,7 +16,7 @@ from mcp_trace.action.workspace import (
     workflow_anchor,
 )
 from mcp_trace.config import find_config
-from mcp_trace.errors import UsageError
+from mcp_trace.errors import UsageError, crash_message
 from mcp_trace.options import Options, build_options
 from mcp_trace.outputs import write_reports
 from mcp_trace.paths import is_within
@@ -34,9 +34,8 @@ def run_step(environment: Mapping[str, str]) -> int:
     # Until the options are known to be sound, the inputs alone say where the reports go.
     files = {field: p for field, p in inputs.report_files().items() if is_within(p, roots)}
     options = build_options(files)
-    summary = annotate = True
     try:
-        summary, annotate = inputs.switch("summary"), inputs.switch("annotations")
+        options = replace(options, **inputs.switches())
         options = _checked_options(inputs, roots, environment)
         with handing_over([options.write_baseline]):
             report = run(options, roots=roots)
@@ -44,13 +43,15 @@ def run_step(environment: Mapping[str, str]) -> int:
         report = failed_report(str(error))
     except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
         _log(*traceback.format_exc().splitlines())
-        report = failed_report("mcp-trace crashed; this is a bug, so please report the log")
+        report = failed_report(crash_message())
     written = _write(report, options)
     report = with_errors(report, [error for errors in written.values() for error in errors])
     _print(render(report, options.format))
-    if annotate or report.verdict == "incomplete":
-        _print(annotations.render(report if annotate else replace(report, findings=[])))
-    if summary:
+    if options.annotations:
+        _print(annotations.render(report))
+    elif report.verdict == "incomplete":
+        _print(annotations.render(replace(report, findings=[])))
+    if options.job_summary:
         _append(environment.get("GITHUB_STEP_SUMMARY"), render(report, "markdown"))
     _append(environment.get("GITHUB_OUTPUT"), _outputs(report, options, written))
     return report.exit_code

@@ -4,6 +4,15 @@ import sys
 
 
 def main() -> None:
+    try:
+        _call()
+    except Exception:
+        from mcp_trace.cli.console import crash
+
+        crash()
+
+
+def _call() -> None:
     """A run pays only for the imports of the command that it calls."""
     if sys.argv[1:2] == ["validate"]:
         from mcp_trace.cli.shortcut import validate_if_plain

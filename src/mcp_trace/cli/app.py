@@ -1,14 +1,39 @@
 """Builds the command line from the modules beside this one."""
 
 import importlib
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from mcp_trace.render.safe_text import log_line
 from mcp_trace.version import VERSION
 
 # Each names a module of this package, which has a function of the same name.
 COMMANDS = ("validate", "probe", "record", "bridge", "merge", "convert", "clauses", "explain")
+
+
+class _Group(TyperGroup):
+    """A usage error quotes an argument, which may be a file's name from a pull request."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _inert_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _inert_errors():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _inert_errors() -> Iterator[None]:
+    try:
+        yield
+    except typer.TyperException as error:
+        error.message = "\n".join(map(log_line, error.message.split("\n")))
+        raise
 
 
 def _print_version(wanted: bool) -> None:
@@ -27,7 +52,9 @@ def _root(
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
+        cls=_Group,
         add_completion=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -4,16 +4,21 @@ import os
 import sys
 from typing import NoReturn
 
+from mcp_trace.errors import crash_message
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import COULD_NOT_JUDGE
 
 
 def show(output: str) -> None:
+    if sys.stdout is None:  # closed by the caller, who wants only the exit code
+        return
     try:
         sys.stdout.buffer.write(output.encode())  # UTF-8, whatever the locale
         sys.stdout.buffer.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
+            fail(f"cannot write to standard output: {error.strerror}")
 
 
 def complain(message: str) -> None:
@@ -25,7 +30,19 @@ def fail(message: str) -> NoReturn:
     sys.exit(COULD_NOT_JUDGE)
 
 
+def crash() -> NoReturn:
+    """Python's own exit code, 1, would say that the gate failed. A traceback may quote a trace."""
+    import traceback
+
+    print(*map(log_line, traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
+    fail(crash_message())
+
+
+def is_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
 def wants_color() -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
-    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+    return is_terminal() or bool(os.environ.get("FORCE_COLOR"))

@@ -28,7 +28,7 @@ def baseline_text(baseline: Baseline) -> str:
 
 
 def read_baseline(path: str) -> Baseline:
-    text = read_text(path)
+    text = read_text(path, "baseline")
     document = parse_json(path, text)
     if not isinstance(document, dict) or "accepted" not in document:
         raise UsageError(f"{path}:1: this is not a baseline; write one with --write-baseline")

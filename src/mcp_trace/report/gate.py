@@ -109,7 +109,7 @@ class Gate:
         else:
             excused = any(not finding.is_open for finding in counted)
             kinds = "errors or warnings" if self.fail_on == "warning" else "errors"
-            cause = f"there are no {kinds}{' but accepted or ignored ones' if excused else ''}"
+            cause = f"there are no {kinds}{' beyond those accepted or ignored' if excused else ''}"
         observed = sum(row.examined > 0 for row in rows)
         applicable = observed + sum(row.outcome == "not-observed" for row in rows)
         return (

@@ -1,5 +1,6 @@
 """Clause IDs and patterns, as `--ignore` and `--require` take them."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -27,8 +28,12 @@ def selected(selector: str) -> list[catalog.Clause]:
     every = catalog.every_clause()
     found = [clause for clause in every if selects(selector, clause.id, clause.revision)]
     if not found:
+        ids = selector.upper().partition("@")[0]
+        if "@" in selector and (others := {c.revision for c in every if c.id == ids}):
+            raise ValueError(f"{selector} names no clause; {ids} is in {', '.join(sorted(others))}")
         known = {c.key if "@" in selector else c.id for c in every}
         if not any(character.isdigit() for character in selector):
             known = {f"{clause.area}-*" for clause in every}
-        raise ValueError(f"{selector} names no clause{nearest(selector.upper(), known)}")
+        padded = re.sub(r"^([A-Z]+)[-_]?(\d+)", lambda m: f"{m[1]}-{m[2]:0>3}", selector.upper())
+        raise ValueError(f"{selector} names no clause{nearest(padded, known)}")
     return found

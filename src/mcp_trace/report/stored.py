@@ -1,5 +1,7 @@
 """Reads a JSON report that an earlier run wrote."""
 
+import re
+
 from pydantic import TypeAdapter, ValidationError
 
 from mcp_trace.errors import UsageError
@@ -8,7 +10,10 @@ from mcp_trace.user_files import first_fault, parse_json, read_text
 
 
 def read_report(path: str) -> Report:
-    document = parse_json(path, read_text(path))
+    text = read_text(path, "report")
+    if re.match(r'\s*\{[^\n]{0,200}"direction"', text):
+        raise UsageError(f"{path}:1: this is not a report but a trace; validate it with --json")
+    document = parse_json(path, text)
     if not isinstance(document, dict) or not {"format", "findings"} <= document.keys():
         raise UsageError(f"{path}:1: this is not a report; write one with --json")
     if document["format"] != 1:

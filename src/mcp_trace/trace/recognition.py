@@ -137,6 +137,9 @@ def _explain_json(first: Record, members: dict[str, Any], source: Source) -> err
     if {"format", "verdict", "findings"} <= members.keys():
         cause = "the file is a JSON report of mcp-trace, not a trace"
         return errors.NotATrace(source.path, first.line, cause, _NARROW)
+    if {"format", "accepted"} <= members.keys():
+        cause = "the file is a baseline of mcp-trace, not a trace"
+        return errors.NotATrace(source.path, first.line, cause, "narrow the glob, or move it")
     if {"runs", "version"} <= members.keys():
         cause = "the file is a SARIF report, not a trace"
         return errors.NotATrace(source.path, first.line, cause, _NARROW)
@@ -161,6 +164,9 @@ def _explain_text(block: Block, number: int, source: Source) -> errors.TraceErro
         return errors.NotATrace(
             source.path, number, "the file is a JUnit report, not a trace", _NARROW
         )
+    if re.match(rb"## \S+ MCP conformance: ", block.text):
+        cause = "the file is a markdown report of mcp-trace, not a trace"
+        return errors.NotATrace(source.path, number, cause, _NARROW)
     if block.text.startswith(b"version https://git-lfs"):
         return errors.NotATrace(
             source.path, number, "the file is a Git LFS pointer", "run git lfs pull"
