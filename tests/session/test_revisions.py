@@ -170,3 +170,10 @@ def test_what_a_recording_lacks_is_said_and_never_failed():
     report = judge(trace)
     assert faults(report) == []
     assert "did not keep every event" in report.traces[0].notes[0]
+
+
+def test_a_legacy_server_that_answers_any_method_with_an_empty_result_is_not_modern():
+    probe = Trace(MODERN).request("server/discover", id="probe")
+    probe.server({"jsonrpc": "2.0", "id": "probe", "result": {}})
+    report = judge(joined(probe, Trace().open()))
+    assert (report.traces[0].revisions, faults(report)) == (["2025-11-25"], [])

@@ -38,7 +38,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Why no trace can show a breach."""
     transport: TransportName | None = None
     capability: str = ""
-    """Such as `server.tools`. Without it, a rule that was not observed is not applicable."""
+    """Such as `server.tools`, `either.tasks` or `authorization`. Where a session is known to lack
+    it, a rule that was not observed is not applicable."""
     clients: tuple[str, ...] = ()
     """For portability advice: the clients that it concerns."""
 

@@ -1,12 +1,12 @@
 """Which clauses could have been observed, going by each session's transport and capabilities."""
 
-from collections.abc import Mapping
 from functools import cache
 
 from mcp_trace import catalog
+from mcp_trace.checks.capabilities import declares
 from mcp_trace.report.judgement import ClauseKey
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import as_object
 
 
 class Applicability:
@@ -14,22 +14,28 @@ class Applicability:
         self._situations: set[tuple[str, str, frozenset[str]]] = set()
 
     def add(self, session: Session) -> None:
-        declared = {"server": session.server_capabilities, "client": session.client_capabilities}
-        undeclared = frozenset(name for name in _capabilities() if _is_undeclared(name, declared))
+        undeclared = frozenset(name for name in _capabilities() if _is_absent(name, session))
         self._situations.add((session.revision, session.context.transport, undeclared))
 
     def clauses(self) -> set[ClauseKey]:
         return set().union(*(_applicable(*situation) for situation in self._situations))
 
 
-def _is_undeclared(capability: str, declared: Mapping[str, object]) -> bool:
+def _is_absent(capability: str, session: Session) -> bool:
+    """The session is known to be without it. See `Rule.capability` for the names."""
+    if capability == "authorization":
+        return _needs_no_token(session)
     party, *steps = capability.split(".")
-    value = declared[party]
-    if value is None:
-        return False
-    for step in steps:
-        value = as_object(value).get(step)
-    return value is None or value is False
+    holders = {"server": [session.server_capabilities], "client": [session.client_capabilities]}
+    holders["either"] = holders["server"] + holders["client"]
+    return all(declares(declared, *steps) is False for declared in holders[party])
+
+
+def _needs_no_token(session: Session) -> bool:
+    """The session went its way with no challenge, and no credentials at its start or its end."""
+    subjects = (session.initialize, session.last)
+    has_token = any(s and s.exchange and s.exchange.header("authorization") for s in subjects)
+    return not (has_token or session.was_challenged) and session.has(Evidence.HEADERS)
 
 
 @cache

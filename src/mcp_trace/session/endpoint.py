@@ -28,6 +28,7 @@ from mcp_trace.trace.redaction import excerpt
 
 _UNSUPPORTED_VERSION: Final = -32022
 _MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
+_MODERN_MEMBERS: Final = frozenset({"resultType", "supportedVersions", "capabilities"})
 _MOST_HELD: Final = 2000
 """A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
 _MOST_WAITING: Final = 200
@@ -264,5 +265,8 @@ def _shows_modern(subject: Subject, lane: Lane) -> bool:
     if type(subject) is Error:
         return subject.code in _MODERN_ERRORS
     if type(subject) is Result:
+        is_probing = all(request.method == "server/discover" for request in lane.held_requests())
+        if is_probing and _MODERN_MEMBERS.isdisjoint(subject.result):
+            return False  # some legacy servers answer any method that they do not know with {}
         return lane.declared == MODERN or MODERN in as_list(subject.result.get("supportedVersions"))
     return False

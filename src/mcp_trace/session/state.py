@@ -80,6 +80,8 @@ class Session:
         self.assigned: HttpResponse | None = None
         self.terminated: HttpResponse | None = None
         """The server's 2xx to a DELETE of this session."""
+        self.was_challenged = False
+        """It got a 401, or made a fetch that is not MCP, as authorization does."""
         self.closed: dict[Party, Closing] = {}
         self.last: Subject | None = None
 
@@ -188,6 +190,7 @@ class Session:
         if status is None:
             return
         if status >= 300:
+            self.was_challenged |= status == 401
             # Refused or redirected: the client may send it again under the same ID.
             for request in exchange.calls:
                 self.in_flight[CLIENT].remove(request)
@@ -217,6 +220,10 @@ class Session:
         if earlier is None or earlier.event is not closing.event:
             self._plain(closing)
             self.closed.setdefault(closing.sender, closing)
+
+    def _side_fetch(self, fetch: SideFetch) -> None:
+        self._plain(fetch)
+        self.was_challenged = True
 
     def _plain(self, subject: Subject) -> None:
         self._observers[(type(subject), subject.sender, None)](subject)
@@ -265,7 +272,7 @@ _ACCEPT: dict[type, Callable[[Session, Any], None]] = {
     HttpResponse: Session._http_response,
     StreamEnd: Session._stream_end,
     Closing: Session._closing,
-    SideFetch: Session._plain,
+    SideFetch: Session._side_fetch,
 }
 _LEARN: dict[str | None, Callable[[Session, Result], None]] = {
     "initialize": Session._learn_welcome,
