@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from mcp_trace.locate.files import File
+from mcp_trace.locate.needles import Matcher, matcher
 
 Clue = bool | str
 Hits = dict[File, set[Clue]]
@@ -22,8 +21,6 @@ _TOPICS = {
     "stdout": ("stdout", "os.Stdout", "structlog", "RichHandler"),
     "wire": ('"jsonrpc"',),
 }
-_MAX_FAST_NEEDLES = 5000
-"""The fastest automaton takes too much memory beyond this."""
 
 
 class Query:
@@ -46,7 +43,7 @@ class Scan:
         self.hits: dict[Query, Hits] = {query: {} for query in queries}
         self._scopes = {query.scope() for query in queries}
         self._learns_topics = learns_topics
-        self._automata: dict[str, tuple[BytesAhoCorasick, list[list[Query]], list[str]]] = {}
+        self._automata: dict[str, tuple[Matcher, list[list[Query]], list[str]]] = {}
 
     def wants(self, file: File) -> bool:
         return self._learns_topics or any(_within(file, scope) for scope in self._scopes)
@@ -57,7 +54,7 @@ class Scan:
         automaton, askers, topics = self._automata[file.language]
         # C# derives a name from its method's, so letter case is no guide there.
         haystack = data.lower() if file.language == "csharp" else data
-        matches = automaton.find_matches_as_indexes(haystack, overlapping=True)
+        matches = automaton(haystack)
         if self._learns_topics:
             path = file.path.lower()
             in_path = [noun for noun in _NOUNS if noun in path]
@@ -70,7 +67,7 @@ class Scan:
                 if clue := query.clue(file, data, start, end):
                     hits.setdefault(file, set()).add(clue)
 
-    def _automaton(self, language: str) -> tuple[BytesAhoCorasick, list[list[Query]], list[str]]:
+    def _automaton(self, language: str) -> tuple[Matcher, list[list[Query]], list[str]]:
         def encoded(needle: str) -> bytes:
             data = needle.encode(errors="replace")
             return data.lower() if language == "csharp" else data
@@ -86,9 +83,8 @@ class Scan:
             if self._learns_topics
         }
         needles = list(askers.keys() | topics.keys())
-        kind = Implementation.DFA if len(needles) < _MAX_FAST_NEEDLES else None
         return (
-            BytesAhoCorasick(needles, implementation=kind),
+            matcher(needles),
             [askers[needle] for needle in needles],
             [topics.get(needle, "") for needle in needles],
         )
