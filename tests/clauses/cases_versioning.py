@@ -109,6 +109,15 @@ def discovery_needs_a_handshake(t):
     t.request("server/discover").error(-32600, "Not initialized")
 
 
+@breaks(
+    "discovery_is_implemented",
+    forced=True,
+    says='a valid server/discover request with error -32602: "No clientInfo"',
+)
+def discovery_needs_an_optional_member(t):
+    t.request("server/discover").error(-32602, "No clientInfo")
+
+
 @silent("discovery_is_implemented")
 def a_server_that_refuses_discovery_may_be_legacy(t):
     t.request("server/discover").error(-32601)

@@ -43,3 +43,10 @@ def test_with_no_fallback_the_user_is_told_of_the_flag(again):
     if again:
         restarted(t, MODERN).request("server/discover")
     assert "--revision" in judge(t.events).traces[0].notes[0]
+
+
+@pytest.mark.parametrize(("status", "is_noted"), [(403, False), (421, False), (400, True)])
+def test_a_refusal_of_the_host_suggests_no_revision(status, is_noted):
+    t = Trace(MODERN, http=True)
+    t.request("server/discover").http_response(status, "text/plain")
+    assert bool(judge(t.events).traces[0].notes) == is_noted

@@ -179,7 +179,7 @@ class Endpoint:
             modern.discard()
             self.modern = None
         elif modern.declared == MODERN:
-            if probed and not self._recording.forced:
+            if probed and not (self._recording.forced or _was_barred(modern)):
                 self._recording.note(
                     f"The server did not accept server/discover, so it is not held to {MODERN}. "
                     f"If it means to speak that revision, pass --revision {MODERN}."
@@ -229,6 +229,12 @@ def _was_challenged(lane: Lane) -> bool:
     """A 401 says nothing of revisions; the handshake that follows it does."""
     exchange = lane.opening.exchange if lane.opening else None
     return exchange is not None and exchange.status == 401
+
+
+def _was_barred(lane: Lane) -> bool:
+    """Every request was turned away for who sent it or where to, which shows no revision."""
+    statuses = {request.exchange and request.exchange.status for request in lane.held_requests()}
+    return statuses <= {401, 403, 421}
 
 
 def _authorization_steps(probe: Lane) -> list[Subject]:

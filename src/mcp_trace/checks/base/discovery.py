@@ -49,9 +49,11 @@ def discovery_is_implemented(answer: Response) -> Verdict:
         has_answered_before = answer.session.server_capabilities is not None
         if has_answered_before or answer.code not in _LEGACY_REFUSALS or not _is_faultless(asked):
             return None
-    return Problem(
-        f"The server refused server/discover with error {answer.code}.", "/error/code", see=asked
-    )
+    said = answer.error.get("message")
+    why = f": {quote(said)}" if said and type(said) is str else ""
+    kind = "a valid" if _is_faultless(asked) else "a"
+    text = f"The server refused {kind} server/discover request with error {answer.code}{why}."
+    return Problem(text, "/error/code", see=asked)
 
 
 class FirstRequest(Memo):
