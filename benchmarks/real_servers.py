@@ -8,6 +8,8 @@ folder, on a network that has only loopback, with none of this shell's environme
 """
 
 import argparse
+import ctypes
+import json
 import os
 import re
 import shlex
@@ -17,11 +19,14 @@ import subprocess
 import sys
 import time
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mcp_trace import validate
 from mcp_trace.capture.child import Child
+from mcp_trace.render.defects import defects
 
 HERE = Path(__file__).resolve().parent
 SERVERS = tomllib.loads((HERE / "real_servers.toml").read_text())
@@ -141,7 +146,30 @@ def suite(folder: Path, name: str) -> None:
 
 
 def report(folder: Path, name: str) -> None:
-    pass
+    for trace in sorted(folder.glob(f"probe/{name}.*.jsonl")):
+        judged = validate(str(trace), party="server")
+        print(f"\n{trace.stem}: {judged.verdict} on {', '.join(judged.traces[0].agreed)}")
+        for defect in defects(judged.findings):
+            finding = defect.finding
+            print(f"  {finding.severity} {finding.key}: {finding.message}")
+    for results in sorted(folder.glob(f"suite/{name}/*")):
+        print(f"\n{name} under the suite, on {results.name}")
+        print(" ", dict(Counter(map(compare, sorted(results.glob("*.jsonl"))))))
+
+
+def compare(trace: Path) -> str:
+    """Which of the two judges fails the server in one scenario. Prints what either objects to."""
+    checks = json.loads(trace.with_suffix(".json").read_text())
+    theirs = [check for check in checks if check["status"] in ("FAILURE", "WARNING")]
+    ours = [f for f in validate(str(trace), party="server").findings if f.severity != "notice"]
+    for check in theirs:
+        said = check.get("errorMessage") or check["description"]
+        print(f"  {trace.stem}: suite {check['status'].lower()}: {' '.join(said.split())[:160]}")
+    for finding in ours:
+        print(f"  {trace.stem}: mcp-trace {finding.severity} {finding.key}: {finding.message}")
+    suite_fails = any(check["status"] == "FAILURE" for check in theirs)
+    we_fail = any(finding.severity == "error" for finding in ours)
+    return ("neither", "suite only", "mcp-trace only", "both")[suite_fails + 2 * we_fail]
 
 
 def main() -> None:
@@ -165,8 +193,6 @@ def main() -> None:
 
 def leave_the_network() -> None:
     """Give this process and its children a network of their own, with only loopback."""
-    import ctypes
-
     clone_newnet = 0x40000000
     if ctypes.CDLL(None, use_errno=True).unshare(clone_newnet):
         sys.exit(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
