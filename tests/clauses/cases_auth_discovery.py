@@ -234,3 +234,8 @@ def iss_not_advertised(t):
 @silent("authorization_response_names_issuer")
 def redirect_to_a_login_page(t):
     authorize(fetch(t.open(), OAUTH, SERVER), "response_type=code&code_challenge=[masked]")
+
+
+@breaks("challenge_names_resource_metadata")
+def challenge_with_a_scope_and_no_metadata(t):
+    knock(t, 'Bearer scope="read"')

@@ -157,3 +157,8 @@ def ping_is_answered_late(t):
 @silent("ping_is_answered")
 def recording_stops_before_the_answer_to_a_ping(t):
     work(work(t.open().request("ping")).result(DONE))
+
+
+@silent("ping_is_answered")
+def cancelled_ping_is_dropped(t):
+    work(work(cancel(t.open().request("ping", id="a"))).result(DONE)).result(DONE)

@@ -96,7 +96,18 @@ def state_changed(t):
     retry(first(t), "ONE")
 
 
+@breaks("request_state_is_echoed", http=True)
+def state_changed_under_the_next_id(t):
+    retry(first(t, id=1), "ONE", id=2)
+
+
+@silent("request_state_is_echoed", http=True)
+def another_client_brings_a_state_from_before_the_recording(t):
+    retry(first(t, id=1), "earlier", id=2, headers={"authorization": "Bearer other"})
+
+
 @breaks("request_state_is_returned")
+@breaks("request_state_is_returned", http=True)
 def state_dropped(t):
     retry(first(t), ABSENT)
 
@@ -141,6 +152,7 @@ def more_open_rounds_than_are_remembered(t):
 
 
 @breaks("request_state_is_not_invented")
+@breaks("request_state_is_not_invented", http=True)
 def state_invented(t):
     retry(first(t, ABSENT))
 

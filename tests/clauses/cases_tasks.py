@@ -338,3 +338,8 @@ def task_cancelled_by_notification(t):
 def wait_for_the_result_is_cancelled(t):
     started(t).request("tasks/result", ID)
     t.notify("notifications/cancelled", {"requestId": t.last_id})
+
+
+@breaks("result_has_its_shape", revisions=["2025-11-25"], says="wraps the task")
+def polled_task_is_wrapped_like_a_handle(t):
+    started(t).call("tasks/get", ID, {"task": task()})

@@ -48,3 +48,10 @@ def note_task_origin(handle: Result, origins: TaskOrigins) -> None:
             handle.request.method, name if type(name) is str else None, handle.request.seq
         )
         origins.by_id.put((handle.sender, task_id), origin)
+
+
+def is_wrapped_task(answer: Result) -> bool:
+    """It holds a task under `task`, as a handle does, where the task itself is the result."""
+    is_about_one = answer.request and answer.request.method in ("tasks/get", "tasks/cancel")
+    members = answer.result
+    return bool(is_about_one) and "taskId" not in members and type(members.get("task")) is dict

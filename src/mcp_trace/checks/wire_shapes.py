@@ -12,7 +12,7 @@ from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
+from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
 from mcp_trace.session.subjects import (
     PEER,
@@ -101,6 +101,9 @@ def result_has_its_shape(answer: Result) -> Answer:
         return OK
     if "result" not in answer.payload:
         return None
+    if is_wrapped_task(answer):
+        text = f"The {asked.method} result wraps the task in `task`; its members belong at the top."
+        return iter([Problem(text, "/result/task")])
     kind, key = _ASKED_FOR.get(asked.method, ("", ""))
     return _problems(shape, answer, asked.method, _thing(kind, asked.params.get(key)))
 

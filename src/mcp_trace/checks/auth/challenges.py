@@ -26,7 +26,7 @@ class Withheld(TraceMemo):
         self, part: str, subject: HttpResponse, seen: str, protection: Protection
     ) -> Problem | None:
         problem = Problem(seen, thing=named("header", CHALLENGE, part), on=subject)
-        if protection.uses_oauth(subject):
+        if protection.uses_oauth(subject) or "scope" in (challenge_of(subject) or ()):
             return problem
         self._problems.setdefault(part, problem)
         return None

@@ -11,6 +11,7 @@ from mcp_trace.checks.client.rounds import (
     STATE,
     Round,
     Rounds,
+    caller_of,
     is_attributable,
     responses_in,
     state_in,
@@ -62,6 +63,16 @@ def round_stays_with_its_request(retry: Request, rounds: Rounds) -> Verdict:
     )
 
 
+def _continues(retry: Request, waiting: list[Round]) -> bool:
+    """Among many clients: it does not follow a round that is older than the recording."""
+    only, *others = waiting
+    if others or only.caller != caller_of(retry) or only.asks.keys() != responses_in(retry).keys():
+        return False
+    if only.state is None or retry.params.get(STATE) is None:
+        return True  # the same call, asked for the same inputs, would be alike in having a state
+    return type(only.request_key) is int and retry.key == only.request_key + 1
+
+
 def _unmatched_round(retry: Request, rounds: Rounds) -> Round | None:
     """The round that awaits this retry, when the retry's state is that of no open round."""
     own, state = rounds.of(retry), state_in(retry.params)
@@ -77,10 +88,12 @@ def _unmatched_round(retry: Request, rounds: Rounds) -> Round | None:
         answers_waiting = any(each.asks.keys() & answered for each in waiting)
         if not answers_waiting or any(e.is_open or e.asks.keys() & answered for e in same):
             return None
+    if not retry.session.has(Evidence.ONE_CLIENT) and not _continues(retry, waiting):
+        return None
     return next((each for each in reversed(waiting) if each.state is not None), waiting[-1])
 
 
-@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+@check(on=RETRY, needs=_WHOLE)
 def request_state_is_echoed(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is None:
         return None
@@ -92,7 +105,7 @@ def request_state_is_echoed(retry: Request, rounds: Rounds) -> Verdict:
     return _state_problem("is not the one that the server sent", awaited)
 
 
-@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+@check(on=RETRY, needs=_WHOLE)
 def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is not None:
         return OK if rounds.followed_by(retry) else None
@@ -102,7 +115,7 @@ def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
     return _state_problem("is missing, though the server sent one", awaited)
 
 
-@check(on=RETRY, needs=_WHOLE | Evidence.ONE_CLIENT)
+@check(on=RETRY, needs=_WHOLE)
 def request_state_is_not_invented(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is None:
         return OK if rounds.followed_by(retry) else None

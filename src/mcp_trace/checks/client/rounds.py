@@ -17,6 +17,7 @@ from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Res
 STATE: Final = "requestState"
 RESPONSES: Final = "inputResponses"
 RETRY: Final = request(by=CLIENT, having=(STATE, RESPONSES))
+_CLIENT_INFO: Final = "io.modelcontextprotocol/clientInfo"
 _MOST_CALLS: Final = 1000
 _MOST_ALIKE: Final = 16
 
@@ -33,6 +34,7 @@ class Round:
     line: int
     is_garbled: bool
     """Its state is no string, so the client cannot be held to it."""
+    caller: int | None
     is_open: bool = True
     """No retry of it has had a result."""
 
@@ -94,6 +96,12 @@ def is_attributable(retry: Request) -> bool:
     return retry.params.get(STATE) is not None or retry.session.has(Evidence.ONE_CLIENT)
 
 
+def caller_of(call: Request) -> int | None:
+    """A digest of all that tells one client from another."""
+    token = call.exchange.header("authorization") if call.exchange else None
+    return digest([token, call.meta.get(_CLIENT_INFO), call.client_capabilities])
+
+
 def _identity(call: Request) -> tuple[Thing, int | None]:
     return target_of(call), digest(call.params.get("arguments") or None)
 
@@ -118,4 +126,6 @@ def note_round(answer: Result, rounds: Rounds) -> None:
         state = state_in(answer.result)
         is_garbled = type(answer.result.get(STATE, "")) is not str
         line = answer.event.line
-        rounds.add(call, Round(target_of(call), call.key, state, asks, line, is_garbled))
+        rounds.add(
+            call, Round(target_of(call), call.key, state, asks, line, is_garbled, caller_of(call))
+        )

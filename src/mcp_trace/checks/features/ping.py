@@ -53,7 +53,7 @@ def ping_gets_empty_result(answer: Result | Error) -> Verdict:
 @remember(on=request("ping"))
 def note_ping(ping: Request, pings: Pings, issued: Issued) -> None:
     earlier = pings.oldest.get(ping.sender)
-    if earlier is None or earlier[0].answered:
+    if earlier is None or earlier[0].answered or earlier[0].cancelled:
         ids = issued.ids[ping.sender]
         pings.oldest[ping.sender] = (ping, ids.count() - (ping.key in ids))
 
@@ -68,6 +68,8 @@ def ping_is_answered(end: SessionEnd, pings: Pings, issued: Issued) -> Verdict:
         return OK
     running = session.in_flight[asker]
     if not session.is_stdio or running.may_have_ended(ping) or not is_well_formed(ping):
+        return None
+    if ping.cancelled or ping.is_deliberate:
         return None
     if next(iter(session.closed), None) == end.sender == SERVER:
         return None  # reported with whatever else the server left unanswered

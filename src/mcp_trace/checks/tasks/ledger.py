@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from mcp_trace.checks.listeners import notification, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
-from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
+from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import pointer
 from mcp_trace.session.subjects import (
     PEER,
@@ -81,6 +81,8 @@ def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
         found = [(pointer("result", "tasks", index), task) for index, task in listed]
     elif subject.request.method in AUGMENTABLE:
         found = [("/result/task", subject.result["task"])] if is_task_handle(subject) else []
+    elif is_wrapped_task(subject):
+        found = []
     else:
         found = [("/result", subject.payload.get("result"))]
     return ((at, task) for at, task in found if type(task) is dict)
