@@ -24,8 +24,21 @@ class CannotStart(Exception):
     """The command did not start. The message is for the user, and `status` is a shell's."""
 
     def __init__(self, program: str, error: OSError) -> None:
-        super().__init__(f"cannot run {program}: {error.strerror}")
-        self.status = 127 if error.errno == errno.ENOENT else 126
+        is_missing = error.errno == errno.ENOENT
+        hint = _likely_slip(program) if is_missing else ""
+        super().__init__(f"cannot run {program}: {error.strerror}{hint}")
+        self.status = 127 if is_missing else 126
+
+
+def _likely_slip(program: str) -> str:
+    if program.startswith(("http://", "https://")):
+        return "; give a URL to probe with --url, and to record with --upstream"
+    first, space, _ = program.partition(" ")
+    if space and shutil.which(first):
+        return "; no shell reads the command, so do not quote it as one word"
+    if "=" in first and first.partition("=")[0].isidentifier():
+        return "; no shell reads the command, so put `env` before its variables"
+    return ""
 
 
 def find_program(program: str) -> str:
