@@ -239,3 +239,9 @@ def task_handle_owes_no_structured_content(t):
 @breaks("result_has_its_shape", revisions=[*LEGACY[2:], MODERN], says="`content[0]` is the string")
 def bare_string_as_the_copy_is_one_fault(t):
     returning(t, {"content": ['{"sum": 3}'], "structuredContent": {"sum": 3}})
+
+
+@silent("structured_content_has_a_text_copy")
+def tool_returns_nothing(t):
+    nothing = {"content": [], "structuredContent": {"result": None}}
+    t.open().call("tools/call", {"name": "add"}, nothing)

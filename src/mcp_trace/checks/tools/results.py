@@ -19,6 +19,8 @@ from mcp_trace.trace.redaction import MASK
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
+_NOTHING: Final[tuple[object, ...]] = (None, {"result": None}, {"result": []})
+"""How SDKs say that a tool returned nothing, which leaves nothing to repeat."""
 _decode: Final = msgspec.json.Decoder().decode
 
 
@@ -110,7 +112,7 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
                     return OK
             except (ValueError, TypeError, RecursionError):
                 continue
-    if structured is None or (name := called_tool(answer)) is None:
+    if structured in _NOTHING or (name := called_tool(answer)) is None:
         return None
     if not has_text:
         seen = "with no text block, so a client that reads only `content` does not get the data"
