@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from json.encoder import encode_basestring
 from typing import Any, Final
 
 from mcp_trace.trace.secret_patterns import (
@@ -124,5 +125,5 @@ def _quote(text: str, limit: int) -> str:
     else:
         # The word that the cut splits may be a secret whose telling part lies beyond it.
         shown = mask(_LAST_WORD.sub("", text[: limit + _LOOKAHEAD])) + "…"
-    quoted = json.dumps(shown[: limit + 1], ensure_ascii=False)
+    quoted = encode_basestring(shown[: limit + 1])
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)

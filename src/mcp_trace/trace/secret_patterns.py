@@ -38,6 +38,7 @@ _KNOWN_TOKEN: Final = (
     r"|AIza[\w-]{30,}|(?:AKIA|ASIA)[A-Z0-9]{16})"
 )
 _LONG_RUN: Final = r"[A-Za-z0-9_+/-]{20,}={0,2}"
+_MAY_BE_TOKEN: Final = r"[\w+/.-]{11}|(?i:bearer|basic|dpop) "
 _HEX_ID: Final = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}"
 _WORD: Final = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 
@@ -64,9 +65,14 @@ def mask_urls(text: str) -> str:
 
 def mask(text: str) -> str:
     """Hides credentials, and values that look like tokens, in free text."""
-    text = re.sub(_PRIVATE_KEY, MASK, text)
-    text = re.sub(_COOKIES, rf"\1{MASK}", text)
-    text = _mask_named_values(mask_urls(text))
+    if "-----" in text:
+        text = re.sub(_PRIVATE_KEY, MASK, text)
+    if ":" in text or "=" in text:
+        text = re.sub(_COOKIES, rf"\1{MASK}", text)
+        text = _mask_named_values(mask_urls(text))
+    # A faulty server can cause a million quotations, and most are plain words.
+    if not re.search(_MAY_BE_TOKEN, text):
+        return text
     text = re.sub(_KNOWN_TOKEN, MASK, text)
     text = re.sub(_SCHEME_VALUE, _mask_scheme_value, text)
     return re.sub(_LONG_RUN, _mask_run, text)
