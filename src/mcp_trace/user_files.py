@@ -49,11 +49,24 @@ def parse_json(path: str, text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=refuse_repeats)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}: this is not JSON ({error.msg})") from None
+        raise UsageError(f"{path}:{error.lineno}: this is not JSON: {_why(error)}") from None
     except UsageError:
         raise
     except (RecursionError, ValueError):
         raise UsageError(f"{path}:1: a value is too deep or too long to read") from None
+
+
+def _why(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not rest.strip():
+        return "the file is cut short" if before else "the file is empty"
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "it holds a merge conflict; resolve it"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments; remove it"
+    if before.endswith(",") and rest[0] in "]}":
+        return f"remove the comma before the {rest[0]}"
+    return f"{error.msg}, at column {error.colno}"
 
 
 def line_of(text: str, word: str, after: int = 0) -> int:

@@ -109,3 +109,27 @@ def test_a_merge_without_the_checkout_keeps_the_jobs_sources(project):
     (project / "server.py").unlink()
     (finding,) = json_report("merge", "a.json", "--source-root", ".")["findings"]
     assert finding["source"] == {"path": "server.py", "line": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "1: this is not JSON: the file is empty"),
+        ('{"accepted": [', "1: this is not JSON: the file is cut short"),
+        ('{"accepted": [\n<<<<<<< HEAD\n', "2: this is not JSON: it holds a merge conflict"),
+        ("{\n// ours\n}", "2: this is not JSON: JSON has no comments"),
+        ('{"accepted": [],}', "comma"),
+    ],
+)
+def test_a_damaged_baseline_is_explained(project, text, said):
+    (project / "b").write_text(text)
+    assert said in run_cli("validate", "traces", "--baseline", "b").stderr
+
+
+def test_a_report_on_a_revision_that_is_unknown_here_is_not_merged_in_silence(project):
+    report = run_cli("validate", "traces/sound.jsonl", "--json", "-").stdout
+    (project / "a.json").write_text(report)
+    (project / "b.json").write_text(report.replace("2025-11-25", "2099-01-01"))
+    assert json_report("merge", "a.json", "b.json")["errors"] == [
+        "b.json:1: revision 2099-01-01 is unknown; upgrade mcp-trace"
+    ]

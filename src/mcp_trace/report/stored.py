@@ -6,6 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from mcp_trace.errors import UsageError
 from mcp_trace.report.model import Report
+from mcp_trace.revisions import REVISIONS
 from mcp_trace.user_files import first_fault, parse_json, read_text
 
 
@@ -25,4 +26,6 @@ def read_report(path: str) -> Report:
         raise UsageError(f"{path}:1: the report's {'/'.join(map(str, where))} {fault}") from None
     if not all(finding.clauses and finding.occurrences for finding in report.findings):
         raise UsageError(f"{path}:1: a finding of this report has no clause or no occurrence")
+    if unknown := {name for trace in report.traces for name in trace.revisions} - {*REVISIONS}:
+        raise UsageError(f"{path}:1: revision {min(unknown)} is unknown; upgrade mcp-trace")
     return report
