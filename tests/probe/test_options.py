@@ -56,3 +56,8 @@ def test_a_header_can_come_from_the_environment(given, sent):
 )
 def test_an_echoed_secret_is_replaced_and_the_protocols_words_are_not(headers, line, scrubbed):
     assert Secrets(Settings(headers=headers)).scrub(line) == scrubbed
+
+
+def test_the_help_offers_the_server_as_the_only_party():
+    words = " ".join(invoke("--help").stdout.split())
+    assert "--party server Whom to judge. [default: server]" in words

@@ -1,7 +1,7 @@
 """Gives the commands that judge a flag for each option."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING
 from typing import Annotated, Any
 
@@ -23,8 +23,13 @@ _METAVARS = {
 }
 
 
-def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Gives a command a flag for each option, and passes it the result as `options`."""
+def with_judging_options(
+    without: Collection[str] = (), fixed: Mapping[str, str] | None = None
+) -> Callable[[Command], Command]:
+    """Gives a command a flag for each option, and passes it the result as `options`.
+
+    For an option in `fixed`, the help shows the one value that the command works with.
+    """
 
     def decorate(command: Command) -> Command:
         keys = [key for key in FIELDS if key not in ("traces", "reports", *without)]
@@ -36,7 +41,8 @@ def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], C
             command(options=flag_options(given, config), **values)
 
         config_help = "Read options from this file, not mcp-trace.toml or pyproject.toml."
-        flags = [*map(_flag, keys), _parameter("config", str, "--config", config_help, "FILE")]
+        flags = [_flag(key, (fixed or {}).get(key)) for key in keys]
+        flags.append(_parameter("config", str, "--config", config_help, "FILE"))
         call.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         call.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
         call.__doc__ = command.__doc__
@@ -45,19 +51,19 @@ def with_judging_options(without: Collection[str] = ()) -> Callable[[Command], C
     return decorate
 
 
-def _flag(key: str) -> inspect.Parameter:
+def _flag(key: str, only: str | None) -> inspect.Parameter:
     field = FIELDS[key]
     kind: Any = field.type
     flag, help_text = f"--{key}", field.metadata["help"]
     metavar = "DIR" if key == "source-root" else "FILE" if key in (*PATH_KEYS, "anchor") else None
     if choices(field):
-        kind, metavar = str, "|".join(choices(field))
+        kind, metavar = str, only or "|".join(choices(field))
     elif kind is bool:
         flag = f"--{key}/--no-{key}"
     else:
         metavar = metavar or _METAVARS.get(key, "N")
     if field.default and field.default is not MISSING:
-        help_text += f"  [default: {field.default}]"
+        help_text += f"  [default: {only or field.default}]"
     return _parameter(FIELDS[key].name, kind, flag, help_text, metavar)
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 UNKEPT_TRACE: Final = "probe.jsonl"
 
 
-@with_judging_options(without=READING)
+@with_judging_options(without=READING, fixed={"party": "server"})
 def probe(
     options: Options,
     command: Annotated[
