@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from aiohttp import web
 
+import mcp_trace
 from tests.capture.support import events, eventually, open_stream, python, refusing_port, run, sse
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -71,7 +72,11 @@ def test_headers_and_bytes_pass_unchanged(through, loopback, trace):
         "Accept-Encoding: identity\r\nContent-Length: 4\r\nOdd: 1\r\n\r\njunk"
     )
     request, junk, status, answer = events(trace, exchange=1)
-    assert (request["method"], request["target"], status["status"]) == ("PUT", "/mcp", 200)
+    assert (request["method"], request["target"], status["status"]) == (
+        "PUT",
+        "/mcp?a=[masked]",
+        200,
+    )
     assert (junk["payload"], junk["raw"], answer["payload"]) == ("junk", True, PONG)
 
 
@@ -168,6 +173,14 @@ def test_credentials_never_reach_the_file(through, loopback, trace):
     request, response = events(trace, exchange=2)
     assert (request["path"], response["document"]["token_type"]) == ("/token", "Bearer")
     assert {event["exchange"] for event in events(trace, kind="message")} == {1}
+
+
+def test_a_token_in_the_query_is_judged_and_not_kept(through, loopback, trace):
+    send = through(loopback.http(pong))
+    send(path="/mcp?access_token=s3cret&s3cret&s3cret==", **{"MCP-Protocol-Version": "2025-11-25"})
+
+    assert events(trace)[0]["target"] == "/mcp?access_token=[masked]&[masked]&[masked]"
+    assert any("AUTH-038" in found.clauses for found in mcp_trace.validate(trace).findings)
 
 
 def test_discovery_is_a_document_and_json_rpc_is_mcp_on_any_path(through, loopback, trace):

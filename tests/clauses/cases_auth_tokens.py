@@ -143,6 +143,11 @@ def other_query(t):
     knock(t, bearer(), target="/mcp?no_access_token=[masked]")
 
 
+@keeps("token_is_not_in_query")
+def no_query(t):
+    knock(t, bearer(), target="/mcp", headers={"authorization": "Bearer"})
+
+
 @silent("token_is_not_in_query")
 @silent("token_is_on_every_request")
 def no_authorization_at_all(t):

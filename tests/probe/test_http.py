@@ -46,6 +46,13 @@ def test_header_values_reach_the_server_and_never_the_trace(tmp_path, monkeypatc
     assert probed.own_faults() == []
 
 
+def test_a_token_in_the_url_is_kept_by_name_and_not_held_against_the_server(tmp_path):
+    with serving() as site:
+        probed = probe(tmp_path, *NEWEST, "--url", f"{site.url}?access_token={TOKEN}")
+    assert (probed.exit_code, probed.report["findings"]) == (0, [])
+    assert probed.events[0]["target"] == "/mcp?access_token=[masked]"
+
+
 def test_missing_credentials_are_no_verdict(tmp_path):
     with serving(f"token={TOKEN}") as site:
         probed = probe(tmp_path, "--url", site.url)

@@ -127,3 +127,8 @@ def test_a_damaged_file_gives_the_entries_before_the_damage(refusal):
 def test_stream_syntax():
     body = b"\xef\xbb\xbfdata:a\r\ndata:  b\r\n\r\n: note\n\nretry: x\nretry: 5\rid\r\rdata: lost\n"
     assert list(stream_events(body)) == [(Sse(), b"a\n b"), (Sse(id="", retry=5), b"")]
+
+
+def test_a_query_keeps_its_names_alone(read):
+    text = har(*OPENING).replace('/mcp"', '/mcp?access_token=s3cret&a=b"')
+    assert read(text)[0].target == "/mcp?access_token=[masked]&a=[masked]"

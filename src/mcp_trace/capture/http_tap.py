@@ -19,7 +19,7 @@ from mcp_trace.trace.events import (
     Lifecycle,
     Sse,
 )
-from mcp_trace.trace.redaction import mask_document, mask_headers
+from mcp_trace.trace.redaction import mask_document, mask_headers, mask_target
 from mcp_trace.trace.writer import TraceWriter
 
 _INFLATE_STEP = 1024 * 1024
@@ -41,22 +41,22 @@ class HttpTap:
     def request(
         self,
         method: str,
-        path: str,
+        target: str,
         headers: Mapping[str, str],
         body: bytes = b"",
         *,
         deliberate: bool = False,
         mcp: bool = True,
     ) -> "Exchange":
-        """Record a request; call it before sending. `path` has no query.
+        """Record a request; call it before sending. `target` is its path and query.
 
         With `mcp=False` (discovery, OAuth) the request's body is left out, and the response's
         becomes a masked `document`.
         """
         exchange = Exchange(self, next(self._numbers), mcp)
         head = Event(0, TO_SERVER, HTTP, "http", method=method, headers=_recorded(headers))
-        head.target = _valid_text(path)
-        head.path = None if mcp else head.target
+        head.target = mask_target(_valid_text(target))
+        head.path = None if mcp else head.target_path
         events = [head]
         if body and mcp:
             content = _Content(head.headers or {}, self.limit)

@@ -119,9 +119,11 @@ class _Proxy:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() in ("bearer", "dpop") and token.strip():
             self._secrets.add(token.strip())
-        path = request.rel_url.raw_path
-        mcp = self._is_mcp(path, body)
-        exchange = self._tap.request(request.method, path, request.headers, body, mcp=mcp)
+        url = request.rel_url
+        mcp = self._is_mcp(url.raw_path, body)
+        exchange = self._tap.request(
+            request.method, url.raw_path_qs, request.headers, body, mcp=mcp
+        )
         try:
             return await self._forward(request, body, exchange)
         finally:

@@ -102,7 +102,7 @@ class HttpLanes:
         if request is None and self._endpoints:
             return next(reversed(self._endpoints.values()))
         host = (request.headers or EMPTY).get("host") if request else None
-        target = request.event.target if request else None
+        target = request.event.target_path if request else None
         place = (host, (target or "").rstrip("/"))
         if place not in self._endpoints:
             self._endpoints[place] = Endpoint(self._recording, "http")

@@ -41,8 +41,8 @@ class SideFetches:
 
     def _take_request(self, event: Event) -> bool:
         number, path = event.exchange, event.path
-        if path is None and WELL_KNOWN in (event.target or ""):
-            path = event.target
+        if path is None and WELL_KNOWN in (event.target_path or ""):
+            path = event.target_path
         if path is None:
             self.requests.pop(number, None)
             if number is None:

@@ -5,7 +5,7 @@ import json
 import msgspec
 
 from mcp_trace.trace.events import Event
-from mcp_trace.trace.redaction import mask_document, mask_headers
+from mcp_trace.trace.redaction import mask_document, mask_headers, mask_target
 from mcp_trace.trace.secret_patterns import mask_urls
 
 _encode = msgspec.json.Encoder().encode
@@ -18,7 +18,7 @@ def to_line(event: Event) -> bytes:
         headers=event.headers and mask_headers(event.headers),
         document=mask_document(event.document),
         path=event.path and mask_urls(event.path),
-        target=event.target and mask_urls(event.target),
+        target=event.target and mask_target(mask_urls(event.target)),
         line=0,
         origin=None,
     )

@@ -68,3 +68,8 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     line: int = msgspec.field(default=0, name="mcp-trace:line")
     # The file that `line` counts in, when one trace is read from two files.
     origin: str | None = msgspec.field(default=None, name="mcp-trace:origin")
+
+    @property
+    def target_path(self) -> str | None:
+        """`target` without its query."""
+        return self.target and self.target.partition("?")[0]

@@ -14,7 +14,7 @@ from mcp_trace.trace.secret_patterns import (
     mask_urls,
 )
 
-__all__ = ["MASK", "excerpt", "mask", "mask_document", "mask_headers"]
+__all__ = ["MASK", "excerpt", "mask", "mask_document", "mask_headers", "mask_target"]
 
 _SCHEME: Final = re.compile(
     r"\s*(bearer|basic|dpop|digest|negotiate|ntlm|token|apikey|api-key|oauth|aws4-hmac-sha256)"
@@ -22,6 +22,7 @@ _SCHEME: Final = re.compile(
     re.IGNORECASE,
 )
 _URL_HEADERS: Final = frozenset({"location", "referer", "content-location", "link", ":path"})
+_PARAMETER_NAME: Final = re.compile(r"[\w.%\[\]-]{1,64}", re.ASCII)
 _UNPRINTABLE: Final = re.compile(
     "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
 )
@@ -55,6 +56,20 @@ def _mask_header(name: str, value: str) -> str:
     if is_credential_name(name) or name.endswith(("-key", "-auth", "-signature", "-assertion")):
         return MASK
     return mask_urls(value) if name in _URL_HEADERS else value
+
+
+def mask_target(target: str) -> str:
+    """A request's path and query as a trace may hold them: the query keeps its names alone."""
+    path, _, query = target.partition("?")
+    return f"{path}?{'&'.join(map(_mask_parameter, query.split('&')))}" if query else path
+
+
+def _mask_parameter(parameter: str) -> str:
+    name, _, value = parameter.partition("=")
+    # What has no value may itself be a key, with or without Base64's padding.
+    if not value.strip("=") or not _PARAMETER_NAME.fullmatch(name):
+        return MASK
+    return f"{mask(name)}={MASK}"
 
 
 def mask_document(value: Any) -> Any:

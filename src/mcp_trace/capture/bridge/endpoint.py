@@ -79,7 +79,7 @@ class Endpoint:
         }
         url = self._client.url
         for _ in range(_MOST_REDIRECTS + 1):
-            exchange = self._tap.request(verb, url.raw_path, headers, body)
+            exchange = self._tap.request(verb, url.raw_path_qs, headers, body)
             try:
                 async with await self._send(verb, url, headers, body, sent, exchange) as response:
                     exchange.response(response.status, response.headers)

@@ -30,7 +30,7 @@ async def fetch_resource_metadata(endpoint: Endpoint, refused: Flight) -> None:
 async def _fetch(endpoint: Endpoint, url: URL) -> int | None:
     headers = {"accept": "application/json"}
     endpoint.budget.spend()
-    exchange = endpoint.tap.request("GET", url.path, headers, mcp=False)
+    exchange = endpoint.tap.request("GET", url.raw_path_qs, headers, mcp=False)
     try:
         async with (
             asyncio.timeout(endpoint.timeout),

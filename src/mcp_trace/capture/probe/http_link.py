@@ -139,8 +139,9 @@ class HttpFlight(Flight):
             name: hidden_header(name, value) if given.get(name) == value else value
             for name, value in self._sent.items()
         }
+        target = self._endpoint.url.raw_path_qs
         self._exchange = self._endpoint.tap.request(
-            self._verb, self._endpoint.url.path, shown, self._body, deliberate=self._deliberate
+            self._verb, target, shown, self._body, deliberate=self._deliberate
         )
 
     async def _fly(self) -> None:

@@ -19,7 +19,7 @@ from mcp_trace.session.subjects import (
 @check(on=http_request())
 def token_is_not_in_query(request: HttpRequest) -> Verdict:
     target = request.event.target
-    if target is None or "?" not in target:  # most recorders drop the whole query
+    if target is None or ("?" not in target and "authorization" not in (request.headers or ())):
         return None
     if not parse_url(target).has_parameter("access_token"):
         return OK

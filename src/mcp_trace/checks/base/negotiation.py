@@ -37,7 +37,7 @@ def _identity(welcome: Result) -> Hashable:
         return name[:200], version[:200]
     if exchange is None or exchange.request is None:
         return None
-    return name[:200], version[:200], exchange.header("host"), exchange.request.event.target
+    return name[:200], version[:200], exchange.header("host"), exchange.request.event.target_path
 
 
 @remember(on=result("initialize", by=SERVER))

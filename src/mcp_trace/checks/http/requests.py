@@ -47,7 +47,7 @@ def post_accepts_json_and_stream(request: HttpRequest) -> Verdict:
         return None
     if listed_types(request.headers.get("accept", "")) >= _BOTH:
         return OK
-    path = (request.event.target or "").rstrip("/")
+    path = (request.event.target_path or "").rstrip("/")
     if path.endswith(_OLD_POST_PATHS) and may_be_old_transport(request):
         return None
     return _unlisted(request, (JSON, STREAM))

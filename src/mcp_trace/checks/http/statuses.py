@@ -168,7 +168,7 @@ def endpoint_takes_post(subject: HttpResponse | Result) -> Verdict:
     if (
         opening
         and opening.request
-        and opening.request.event.target != exchange.request.event.target
+        and opening.request.event.target_path != exchange.request.event.target_path
     ):
         return None
     allowed = (subject.headers or EMPTY).get("allow")

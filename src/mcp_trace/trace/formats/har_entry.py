@@ -35,6 +35,7 @@ class Entry:
     verb: str
     host: str
     path: str
+    query: str
     request: Part
     status: int  # 0 if no response came
     response: Part
@@ -74,6 +75,7 @@ def parse_entry(record: Record, source: Source, *, from_mitmproxy: bool) -> Entr
         verb=verb,
         host=url.netloc.rpartition("@")[2].lower(),
         path=url.path or "/",
+        query=url.query,
         request=_part(record, source, "request", "postData", verb.upper() == "POST"),
         status=status,
         response=_part(record, source, "response", "content", status == 200),

@@ -15,6 +15,7 @@ from mcp_trace.trace.events import (
 from mcp_trace.trace.formats.common import parse_sent
 from mcp_trace.trace.formats.har_entry import Entry, Part
 from mcp_trace.trace.formats.sse import ends_cleanly, stream_events
+from mcp_trace.trace.redaction import mask_target
 from mcp_trace.trace.source import Source
 
 _CLOSED_BY_BROWSER: Final = "net::ERR_ABORTED"
@@ -25,7 +26,7 @@ def events_of(
 ) -> Iterator[Event]:
     request, response = entry.request, entry.response
     asked = Event(0, TO_SERVER, HTTP, "http", method=entry.verb, headers=request.headers)
-    asked.line, asked.target = request.line, entry.path
+    asked.line, asked.target = request.line, mask_target(f"{entry.path}?{entry.query}")
     asked.ts = entry.started.isoformat(timespec="microseconds").replace("+00:00", "Z")
     answered = Event(0, TO_CLIENT, HTTP, "http", status=entry.status, headers=response.headers)
     answered.line = response.line
