@@ -17,3 +17,9 @@ def test_a_status_is_paired_with_a_body_whose_head_was_not_recorded():
     t.request("tools/list", {"_meta": {f"{META}clientCapabilities": ABSENT}}).error(-32602)
     events = [{k: v for k, v in event.items() if k != "exchange"} for event in t.events[1:]]
     assert outcome(judge(events), "BASE-032") == "fail"
+
+
+def test_an_id_that_holds_a_huge_integer_is_a_finding_and_no_crash():
+    report = judge(Trace().open().request("ping", id="a").client({"id": [10**5000], "result": {}}))
+    assert report.errors == []
+    assert ("result_answers_an_open_request", "client", 5) in faults(report)

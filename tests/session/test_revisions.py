@@ -177,3 +177,15 @@ def test_a_legacy_server_that_answers_any_method_with_an_empty_result_is_not_mod
     probe.server({"jsonrpc": "2.0", "id": "probe", "result": {}})
     report = judge(joined(probe, Trace().open()))
     assert (report.traces[0].revisions, faults(report)) == (["2025-11-25"], [])
+
+
+@pytest.mark.parametrize("forced", [None, "2025-06-18"])
+def test_the_servers_side_alone_goes_by_its_initialize_result(forced):
+    events = Trace("2025-06-18").open().call("ping").events
+    report = judge([event for event in events if event["direction"] == "server-to-client"], forced)
+    assert (report.traces[0].revisions, report.exit_code, faults(report)) == (["2025-06-18"], 0, [])
+
+
+def test_capabilities_in_the_metadata_show_the_modern_revision():
+    trace = Trace(MODERN).request("tools/list", {"_meta": {f"{META}protocolVersion": ABSENT}})
+    assert faults(judge(trace.error(-32602))) == [("request_has_required_meta", "client", 1)]

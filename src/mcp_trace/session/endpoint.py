@@ -7,6 +7,7 @@ from mcp_trace.session.context import Evidence, Transport
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
     CLIENT,
     SERVER,
     VERSION_HEADER,
@@ -108,9 +109,12 @@ class Endpoint:
             self.settle_rest()
 
     def _weigh_midflow(self, lane: Lane, subject: Subject) -> None:
-        """With no handshake in sight, a version header or a modern error is all there is."""
+        """With no `initialize` in sight, its result, a version header or a modern error decides."""
         if type(subject) is Error and subject.code == _UNSUPPORTED_VERSION:
             self._confirm_modern(also=lane)
+        elif (agreed := _agreed_in(subject)) and not lane.held_requests():
+            lane.evidence &= ~(Evidence.START | Evidence.COMPLETE)  # the client's side is missing
+            lane.settle(agreed)
         elif (declared := _declared(subject)) and declared in LEGACY:
             lane.declared = declared
             if type(subject) is HttpRequest and not is_initialize(subject.exchange.message):
@@ -258,10 +262,20 @@ def _answers(subject: Subject, request: Request) -> bool:
     return subject.key == request.key or (subject.key is None and type(subject) is Error)
 
 
+def _agreed_in(subject: Subject) -> str | None:
+    """The revision in what can only be the result of `initialize`."""
+    if type(subject) is not Result or subject.sender != SERVER:
+        return None
+    version = subject.result.get("protocolVersion")
+    return version if version in LEGACY and "serverInfo" in subject.result else None
+
+
 def _declared(subject: Subject) -> str | None:
     version = None
     if type(subject) is Request:
         version = subject.meta.get(VERSION_KEY)
+        if version is None and CAPABILITIES_KEY in subject.meta:
+            return MODERN  # no other revision that we know has that key
     elif type(subject) is HttpRequest:
         version = subject.exchange.header(VERSION_HEADER)
     return version if version in REVISIONS else None

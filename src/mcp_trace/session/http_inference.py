@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Final
 
 from mcp_trace.session.classify import classify
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.endpoint import is_initialize
 from mcp_trace.session.http_lanes import HttpLanes
 from mcp_trace.session.http_parts import HttpParts, is_endpoint_event
@@ -258,14 +259,26 @@ class Inference:
 
     def _pair(self, response: Response) -> list[Lane]:
         asked = self._asked.get(response.key, [])[:_WINDOW]
-        if len(asked) == 1 and not asked[0][1].has_twin:
+        if len(asked) == 1 and not (
+            asked[0][1].has_twin or self._may_refuse(response, asked[0][1])
+        ):
             response.exchange = asked[0][1].exchange
         else:
-            for _, request in asked:
+            for lane, request in asked:
                 request.has_twin = True
+                if Evidence.ONE_CLIENT not in lane.evidence:
+                    lane.blur()  # what the answer said is lost to whichever client it was for
         if asked:
             self._forget(asked[0][1])
         return [lane for lane, _ in asked]
+
+    def _may_refuse(self, answer: Response, asked: Request) -> bool:
+        """The error may be the body of a refusal whose request is unknown, a gateway's perhaps."""
+        if type(answer) is not Error or (asked.exchange and asked.exchange.response):
+            return False
+        return any(
+            r.request is None and r.response and r.response.seq > asked.seq for r in self._refusals
+        )
 
     def _forget(self, request: Request) -> None:
         asked = self._asked.get(request.key, [])

@@ -8,6 +8,7 @@ from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
+    CAPABILITIES_KEY,
     CLIENT,
     NO_SESSION,
     SERVER,
@@ -105,7 +106,8 @@ class StdioSorter:
             return self._lane_for_handshake()
         legacy, version = self._legacy, request.meta.get(VERSION_KEY)
         established = legacy is not None and legacy.session is not None
-        looks_modern = version is not None or request.method == "server/discover"
+        has_metadata = version is not None or CAPABILITIES_KEY in request.meta
+        looks_modern = has_metadata or request.method == "server/discover"
         if version == MODERN or (looks_modern and not established):
             return self._endpoint.modern_lane()
         modern = self._endpoint.modern

@@ -43,7 +43,10 @@ def wire_key(value: object) -> Hashable:
         return value
     if type(value) is float and value.is_integer():
         return int(value)
-    return (repr(value),)
+    try:
+        return (repr(value),)
+    except (ValueError, RecursionError):  # it holds a huge integer, or nests deeply
+        return (type(value),)
 
 
 class Subject(Struct, eq=False):

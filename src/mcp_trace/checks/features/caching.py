@@ -8,6 +8,7 @@ from mcp_trace.checks.listeners import result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Result
 
 _CACHEABLE: Final = ("server/discover", *LISTS, "resources/read")
@@ -44,7 +45,7 @@ def ttl_is_not_negative(answer: Result) -> Verdict:
     return Problem(f"`ttlMs` is {quote(ttl)}, below zero.", "/result/ttlMs") if ttl < 0 else OK
 
 
-@check(on=result(*LISTS, by=SERVER, having="cacheScope"))
+@check(on=result(*LISTS, by=SERVER, having="cacheScope"), needs=Evidence.COMPLETE)
 def pages_share_a_cache_scope(page: Result, scopes: Scopes) -> Verdict:
     scope, asked = page.result["cacheScope"], page.request
     if asked is None or scope not in ("public", "private"):
