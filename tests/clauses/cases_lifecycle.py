@@ -42,6 +42,11 @@ def handshake_comes_late(t):
 
 
 @keeps("initialize_comes_first")
+def ping_ahead_of_the_handshake(t):
+    t.call("ping").open()
+
+
+@keeps("initialize_comes_first")
 @keeps("initialize_comes_first", forced=True)
 def probe_and_fallback(t):
     t.modern = True
@@ -93,6 +98,11 @@ def server_asks_too_soon(t):
 @breaks("client_sends_initialized")
 def session_goes_on_unconfirmed(t):
     welcome(hello(t)).call("tools/list", result=TOOLS)
+
+
+@breaks("client_sends_initialized")
+def session_goes_on_with_pings_alone(t):
+    welcome(hello(t)).call("ping").call("ping")
 
 
 @keeps("client_sends_initialized")

@@ -188,6 +188,11 @@ def nameless_result(t):
     t.open().call("tools/list", result=TOOLS | {"_meta": ABSENT})
 
 
+@silent("discovery_names_server", also=["result_has_its_shape"])
+def discovery_with_text_for_its_meta(t):
+    t.open().events[-1]["payload"]["result"]["_meta"] = "example"
+
+
 @breaks("discovery_names_server")
 def nameless_discovery(t):
     del t.open().events[-1]["payload"]["result"]["_meta"]

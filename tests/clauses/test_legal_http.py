@@ -249,7 +249,8 @@ def test_legal_traffic_has_no_faults(build, revision, strip):
 
 def test_the_rules_of_http_do_not_bind_stdio():
     report = judge(Trace().open().call("ping"))
-    assert {outcome(report, f"TRAN-0{n}") for n in (13, 17, 25, 49)} == {"not-applicable"}
+    assert {outcome(report, f"TRAN-0{n}") for n in (13, 17, 25)} == {"not-applicable"}
+    assert outcome(report, "TRAN-049") == "not-observed"
 
 
 def test_streamable_clauses_do_not_bind_the_old_transport():

@@ -58,7 +58,8 @@ def test_each_outcome():
         "TOOL-006": "warn",
         "LIFE-001": "pass",
         "TOOL-011": "not-observed",
-        "TRAN-049": "not-applicable",  # another transport
+        "TRAN-049": "not-observed",
+        "TRAN-025": "not-applicable",  # another transport
         "PROM-003": "not-applicable",  # an undeclared capability
         "TRAN-022": "excluded",
     }
@@ -103,8 +104,8 @@ def test_ignoring_something_else_hides_nothing(selector):
         (WARNING, "TOOL-006", ["TOOL-006 is required, but was broken on 2025-11-25."]),
         (
             SOUND,
-            "TRAN-049",
-            ["TRAN-049 is required, but was not observed: it applies to no session here."],
+            "TRAN-025",
+            ["TRAN-025 is required, but was not observed: it applies to no session here."],
         ),
     ],
 )

@@ -37,6 +37,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     excluded: str = ""
     """Why no trace can show a breach."""
     transport: TransportName | None = None
+    unobserved_on: TransportName | None = None
+    """Another transport, on which the rule is reported as not observed and not as inapplicable."""
     capability: str = ""
     """Such as `server.tools`, `either.tasks` or `authorization`. Where a session is known to lack
     it, a rule that was not observed is not applicable."""

@@ -49,6 +49,6 @@ def _applicable(revision: str, transport: str, undeclared: frozenset[str]) -> fr
         (clause.id, revision)
         for clause in catalog.clauses(revision)
         if clause.judged
-        and clause.transport in (None, transport)
+        and (clause.transport in (None, transport) or clause.rule.unobserved_on == transport)
         and clause.rule.capability not in undeclared
     )

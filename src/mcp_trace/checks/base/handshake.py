@@ -19,8 +19,8 @@ from mcp_trace.session.subjects import (
 )
 
 _WHOLE: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
-_PROBING: Final = ("server/discover", "notifications/cancelled")
-"""What a client of both eras sends while it finds out which the server is of."""
+_PROBING: Final = ("ping", "server/discover", "notifications/cancelled")
+"""What a client sends to find out whether the server is up, and which era it is of."""
 
 
 @check(on=[request(by=CLIENT), notification(by=CLIENT)], needs=Evidence.START | Evidence.COMPLETE)
@@ -103,7 +103,7 @@ class Unconfirmed(Memo):
 
     first: Request | None = None
     first_work: Request | None = None
-    """The first that is no ping."""
+    """The first that is no ping, or that follows the answer to one."""
 
 
 @remember(on=request(by=CLIENT))
@@ -111,7 +111,7 @@ def note_unconfirmed_request(asked: Request, unconfirmed: Unconfirmed) -> None:
     session = asked.session
     if session.initialized is None and session.welcome is not None and not asked.is_deliberate:
         unconfirmed.first = unconfirmed.first or asked
-        if asked.method != "ping":
+        if asked.method != "ping" or unconfirmed.first.answered:
             unconfirmed.first_work = unconfirmed.first_work or asked
 
 

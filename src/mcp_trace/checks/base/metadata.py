@@ -10,6 +10,7 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, poin
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
     CLIENT,
+    EMPTY,
     SERVER,
     VERSION_KEY,
     Error,
@@ -108,6 +109,8 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
         return OK
     if type(answer.payload.get("result")) is not dict:
         return None
+    if type(answer.result.get("_meta", EMPTY)) is not dict:
+        return None  # a fault of shape
     return Problem(
         f"The server does not name itself in the `_meta` of {what}, under {_SERVER_INFO}.",
         at=pointer("result", "_meta", _SERVER_INFO),
