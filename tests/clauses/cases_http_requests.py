@@ -33,6 +33,7 @@ def no_verb_was_recorded(t):
     t.open().request("tools/list", headers={"accept": ABSENT})
     for event in t.events:
         event.pop("method", None)
+        del event["exchange"]
 
 
 @breaks("message_has_its_own_post", http=True)
@@ -89,6 +90,16 @@ def stateless_server_has_no_get_route(t):
     t.open(session_id=None).http_request("GET").http_response(404)
 
 
+@breaks("get_gets_stream_or_405", http=True, says="400")
+def sound_get_is_a_bad_request(t):
+    t.open().http_request("GET").http_response(400)
+
+
+@breaks("get_gets_stream_or_405", http=True, says="204")
+def get_has_no_content(t):
+    del t.open().http_request("GET").http_response(204).events[-1]["headers"]
+
+
 @silent("get_gets_stream_or_405", http=True)
 def get_is_refused_for_other_reasons(t):
     t.open().http_request("GET").http_response(401).http_request("GET").http_response(409)
@@ -105,6 +116,13 @@ def post_notification(t):
 @breaks("accepted_input_gets_empty_202", http=True, says="204")
 def notification_gets_204(t):
     post_notification(t).http_response(204)
+
+
+@breaks("accepted_input_gets_empty_202", http=True, forced=True, says="200")
+def recorder_keeps_no_request_heads(t):
+    del post_notification(t).http_response(200).events[:-2]
+    for event in t.events:
+        del event["exchange"]
 
 
 @breaks("accepted_input_gets_empty_202", http=True, says="has a body")
@@ -175,6 +193,25 @@ def foreign_origin_gets_400(t):
 @keeps("foreign_origin_gets_403", http=True)
 def foreign_origin_is_forbidden(t):
     t.open().request("tools/list", headers=FOREIGN, deliberate=True).http_response(403)
+
+
+def served_from(origin):
+    def origin_is_served(t):
+        t.open().request("tools/list", headers={"origin": origin}).result({"tools": []})
+
+    return origin_is_served
+
+
+breaks("foreign_origin_is_refused", http=True)(served_from("http://evil.example.com"))
+breaks("foreign_origin_is_refused", http=True)(served_from("not an origin"))
+silent("foreign_origin_is_refused", http=True)(served_from("https://evilmartians.example"))
+silent("foreign_origin_is_refused", http=True)(served_from("vscode-file://vscode-app"))
+
+
+@breaks("foreign_origin_is_refused", http=True, revisions=LEGACY)
+def origin_is_forbidden_for_one_verb_only(t):
+    t.open().request("tools/list", headers=FOREIGN).error(-32000, "Invalid Origin", status=403)
+    t.http_request("GET", FOREIGN).http_response(200, STREAM)
 
 
 @silent("foreign_origin_is_refused", http=True)

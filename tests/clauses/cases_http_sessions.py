@@ -2,6 +2,7 @@ from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, SESSION_ID
 
 OTHER_ID = "7d1c52e09b3f4a68b1e4c7a20f9d8356"
+NEGOTIATED = "version_header_is_the_negotiated_one"
 NO_ID = {"mcp-session-id": ABSENT}
 NO_VERSION = {"mcp-protocol-version": ABSENT}
 
@@ -9,6 +10,11 @@ NO_VERSION = {"mcp-protocol-version": ABSENT}
 @breaks("session_id_is_visible_ascii", http=True, says="U+0020")
 def session_id_has_a_space(t):
     t.open(session_id="session 0c9e4b7a5d1f48e2")
+
+
+@breaks("session_id_is_visible_ascii", http=True, says="U+00E9")
+def recording_stops_after_the_header(t):
+    del t.open(session_id=f"{OTHER_ID}é").events[3:]
 
 
 @breaks("session_id_is_unguessable", http=True, says="digits")
@@ -58,6 +64,25 @@ def id_is_altered(t):
     t.open().events[-3]["headers"]["mcp-session-id"] = SESSION_ID.upper()
 
 
+def ping_with(t, session_id, id=7):
+    return t.open().request("ping", id=id, headers={"mcp-session-id": session_id})
+
+
+@breaks("session_id_is_sent_unchanged", http=True, says="After the handshake")
+def id_is_quoted_later_on(t):
+    ping_with(t, f'"{SESSION_ID}"').http_response(404)
+
+
+@breaks("session_id_is_sent_unchanged", http=True, says="After the handshake")
+def next_request_has_another_id(t):
+    ping_with(t, OTHER_ID, id=2).http_response(404)
+
+
+@keeps("session_id_is_sent_unchanged", http=True)
+def another_clients_session_predates_the_recording(t):
+    ping_with(t, OTHER_ID, id=2).result().call("ping")
+
+
 @keeps("session_id_is_sent", http=True)
 def newcomers_and_preflights_owe_no_id(t):
     t.open().http_request("OPTIONS", NO_ID | NO_VERSION).http_response(204)
@@ -91,6 +116,11 @@ def ended_session_gets_400(t):
 @breaks("ended_session_gets_404", http=True, says="200")
 def ended_session_is_served(t):
     after_delete(t).result()
+
+
+@breaks("ended_session_gets_404", http=True, forced=True)
+def ended_session_predates_the_recording(t):
+    del after_delete(t).result().events[:7]
 
 
 @keeps("ended_session_gets_404", http=True)
@@ -137,15 +167,28 @@ def starts_again(t):
     lose_session(t).open(session_id=OTHER_ID)
 
 
-@silent("lost_session_is_replaced", http=True)
+@keeps("lost_session_is_replaced", http=True)
 def request_crosses_the_404(t):
-    lose_session(t).request("tools/list", ts="2026-01-01T00:00:00.002Z")
+    lose_session(t).request("tools/list", ts="2026-01-01T00:00:00.002Z").http_response(404)
+    t.open(session_id=OTHER_ID)
+
+
+@breaks("lost_session_is_replaced", http=True, says="did not initialize")
+def goes_on_after_404_and_never_starts_again(t):
+    lose_session(t).request("tools/list")
 
 
 @silent("lost_session_is_replaced", http=True)
 def the_404_was_about_the_method(t):
     t.open().request("example/unknown").http_response(404, ts="2026-01-01T00:00:00.000Z")
     t.error(-32601).request("ping", ts="2026-01-01T00:01:00.000Z")
+
+
+@breaks("version_header_follows_handshake", http=True)
+def no_version_and_no_verb_recorded(t):
+    for event in t.open().request("ping", headers=NO_VERSION).events:
+        event.pop("method", None)
+        del event["exchange"]
 
 
 @breaks("version_header_follows_handshake", http=True, says="GET")
@@ -170,6 +213,17 @@ def ask_in(t, version):
 @breaks("invalid_version_header_gets_400", http=True, says="1999-01-01")
 def invented_version_is_served(t):
     ask_in(t, "1999-01-01").result()
+
+
+@breaks("invalid_version_header_gets_400", http=True, also=[NEGOTIATED])
+def future_version_is_served_in_a_session(t):
+    t.open().request("ping", headers={"mcp-protocol-version": "2099-01-01"}).result()
+
+
+@breaks("invalid_version_header_gets_400", http=True, also=[NEGOTIATED], says="unsupported")
+def version_that_the_server_turned_down_is_served(t):
+    t.open().events[1]["payload"]["params"]["protocolVersion"] = "2025-03-26"
+    t.request("ping", headers={"mcp-protocol-version": "2025-03-26"}).result()
 
 
 @keeps("invalid_version_header_gets_400", http=True)

@@ -276,3 +276,18 @@ def a_new_get_stream_counts_from_one_again(t):
 def client_seems_older(t):
     t.open().request("tools/list", headers={"mcp-protocol-version": ABSENT}, deliberate=True)
     t.http_response(200, STREAM).result(TOOLS, sse={"id": "1"})
+
+
+@breaks("event_id_is_unique", http=True)
+def message_repeats_the_id_of_its_primer(t):
+    t.open().request("ping").http_response(200, "text/event-stream")
+    t.result(sse={"id": "1"}, sse_before=[{"id": "1"}])
+
+
+@breaks("event_id_is_unique", http=True)
+def id_is_repeated_in_a_recording_with_no_exchange_numbers(t):
+    t.open()
+    for _ in range(2):
+        t.request("ping").http_response(200, "text/event-stream").result(sse={"id": "1"})
+    for event in t.events:
+        del event["exchange"]

@@ -119,6 +119,8 @@ class Inference:
         exchange = self._carrier()
         body = classify(event, CLIENT, exchange, event.payload)
         if exchange is not None:
+            if exchange.request is not None and exchange.request.verb is None:
+                exchange.request.verb = "POST"
             self._parts.carry(exchange, body)
             lane = exchange.lane
         elif lane := self._lane_of_unpaired(body):

@@ -50,6 +50,7 @@ class Lane:
         context = Context(revision, self.transport, self.evidence, exempt)
         self.session = self._recording.start_session(context)
         self.session.fallback = self.fallback
+        self.session.first = self.held[0] if self.held else None
         self._lead_to(self.session.accept)
         for key in self.unanswered_probes:
             self.session.in_flight[CLIENT].tolerate(key)

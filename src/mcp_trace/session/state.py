@@ -83,6 +83,8 @@ class Session:
         self.was_challenged = False
         """It got a 401, or made a fetch that is not MCP, as authorization does."""
         self.closed: dict[Party, Closing] = {}
+        self.first: Subject | None = None
+        """None also where the revision was known ahead of any traffic."""
         self.last: Subject | None = None
 
     @property
@@ -183,7 +185,7 @@ class Session:
 
     def _http_response(self, response: HttpResponse) -> None:
         exchange, status = response.exchange, response.status
-        verb = exchange.request.verb if exchange.request else None
+        verb = exchange.request.verb if exchange.request else exchange.verb
         self._observers[(HttpResponse, SERVER, verb, status)](response)
         if response.assigns_session:
             self.id, self.assigned = (response.headers or EMPTY)[SESSION_HEADER], response
@@ -200,8 +202,14 @@ class Session:
             for item in sent.items if type(sent) is Batch else (sent,):
                 if isinstance(item, Response):
                     self.in_flight[SERVER].tolerate(item.key)
-        elif verb == "DELETE" and self.id and exchange.header(SESSION_HEADER) == self.id:
+        elif verb == "DELETE" and self._is_named_by(response):
             self.terminated = self.terminated or response
+
+    def _is_named_by(self, response: HttpResponse) -> bool:
+        name = response.exchange.header(SESSION_HEADER)
+        if self.initialize is None and not self.is_modern:  # its handshake predates the recording
+            return bool(name) and not response.is_deliberate
+        return bool(name) and name == self.id
 
     def _stream_end(self, end: StreamEnd) -> None:
         self._observers[(StreamEnd, end.sender, end.exchange.verb)](end)

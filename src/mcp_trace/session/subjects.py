@@ -149,7 +149,7 @@ class HttpRequest(Subject):
 
     exchange: Exchange
     verb: str | None
-    """In upper case; None when it was not recorded."""
+    """In upper case. If none was recorded, POST for a request with a message, else None."""
     headers: dict[str, str] | None
     """Names in lower case; None when they were not recorded."""
 
@@ -212,7 +212,9 @@ class Exchange(Struct, eq=False):
 
     @property
     def verb(self) -> str | None:
-        return self.request.verb if self.request else None
+        if self.request is None:
+            return None if self.message is None else "POST"
+        return self.request.verb
 
     @property
     def status(self) -> int | None:

@@ -11,6 +11,7 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     SERVER,
     VERSION_HEADER,
@@ -49,12 +50,15 @@ def stream_is_primed(sent: Message) -> Verdict:
 @check(on=[message(by=SERVER), stream_end()], blames=SERVER, only_reads=True)
 def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
     event, exchange = subject.event, subject.exchange
-    if (event.sse is None and event.sse_before is None) or exchange is None:
-        return None
-    if not exchange.numbered or not is_one_clients(subject):
+    if (event.sse is None and event.sse_before is None) or not is_one_clients(subject):
         return None
     if isinstance(subject, Message) and subject.pointer not in ("", "/0"):
         return None  # the items of a batch share one event
+    if exchange is None or not exchange.numbered:
+        return _on_unknown_stream(subject, log)
+    own_id = event.sse.id if event.sse and not is_resuming(exchange) else None
+    if own_id and any(fields.id == own_id for fields in event.sse_before or ()):
+        return _reused(own_id, subject, None)
     verdict: Verdict = None
     for fields in sse_fields(event):
         if not fields.id:
@@ -64,17 +68,34 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
             continue
         own = identity(subject) if fields is event.sse else None
         is_elsewhere = earlier.connection != event.exchange and not is_resuming(exchange)
-        if own is None or earlier.identity is None:
+        if own is not None and earlier.connection == event.exchange and not is_resuming(exchange):
+            clashes = True
+        elif own is None or earlier.identity is None:
             clashes = is_elsewhere
         elif is_elsewhere:
             clashes = not _is_broadcast(subject, earlier)
         else:  # the same message again is a replay
             clashes = own != earlier.identity
         if clashes:
-            seen = f"The event ID {quote(fields.id)} was already used in this session."
-            place = exchange.response if subject.sender != SERVER else None
-            return Problem(seen, thing=SESSION, on=place, see=earlier.line)
+            return _reused(fields.id, subject, earlier.line)
     return verdict
+
+
+def _on_unknown_stream(subject: Subject, log: EventLog) -> Verdict:
+    """The same message may be a replay; another is a clash on any stream."""
+    sse = subject.event.sse
+    if sse is None or not sse.id or not subject.session.has(Evidence.ONE_CLIENT):
+        return None
+    earlier = log.ids.get(sse.id)
+    if earlier is None or earlier.identity in (None, identity(subject)):
+        return OK
+    return _reused(sse.id, subject, earlier.line)
+
+
+def _reused(event_id: str, subject: Subject, line: int | None) -> Problem:
+    seen = f"The event ID {quote(event_id)} was already used in this session."
+    place = subject.exchange.response if subject.exchange and subject.sender != SERVER else None
+    return Problem(seen, thing=SESSION, on=place, see=line)
 
 
 @check(on=message(by=SERVER), only_reads=True)

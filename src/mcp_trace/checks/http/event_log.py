@@ -81,11 +81,15 @@ def identity(subject: Subject) -> Hashable:
 def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
     event, exchange = subject.event, subject.exchange
     is_end = type(subject) is StreamEnd
-    if (event.sse is None and event.sse_before is None and not is_end) or exchange is None:
+    if event.sse is None and event.sse_before is None and not is_end:
+        return
+    if exchange is None or not exchange.numbered:
+        if event.sse and event.sse.id and event.sse.id not in log.ids:
+            log.ids.put(event.sse.id, Sighting(Stream(None), None, event.line, identity(subject)))
         return
     stream = log.streams.get(event.exchange)
     if stream is None:
-        if not exchange.numbered or not (event.sse or event.sse_before or is_resuming(exchange)):
+        if not (event.sse or event.sse_before or is_resuming(exchange)):
             return
         stream = log.resumed_by(exchange) or Stream(
             None if is_resuming(exchange) else exchange.verb

@@ -1,16 +1,21 @@
 """A server turns away requests that a foreign web page makes."""
 
+import re
 from typing import Final
 
 from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success
-from mcp_trace.checks.listeners import http_request, http_response
+from mcp_trace.checks.listeners import error, http_request, http_response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.session.subjects import SESSION_HEADER, HttpRequest, HttpResponse
+from mcp_trace.session.subjects import SERVER, SESSION_HEADER, Error, HttpRequest, HttpResponse
+from mcp_trace.trace.redaction import MASK
 
 _ORIGIN: Final = named("header", "origin")
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
+_HOSTILE: Final = re.compile(r"[a-z]+://(?:[a-z0-9-]+\.)?(?:evil|attacker|malicious)[.-]")
+"""The hosts that security tests make up, and that nobody allows."""
+_WELL_FORMED: Final = re.compile(r"null|[a-z][a-z0-9+.-]*://\S*")
 
 
 class OwnOrigins(TraceMemo):
@@ -18,12 +23,23 @@ class OwnOrigins(TraceMemo):
 
     def __init__(self) -> None:
         self.seen: Recent[str, None] = Recent(100)
+        self.forbidden: Recent[str, None] = Recent(100)
+        """Those that the server has said it does not allow, each with the host that said so."""
 
 
 @remember(on=http_request("POST"))
 def note_own_origin(asked: HttpRequest, own: OwnOrigins) -> None:
     if asked.headers and "origin" in asked.headers and not asked.is_deliberate:
         own.seen.put(asked.headers["origin"], None)
+
+
+@remember(on=error(by=SERVER))
+def note_forbidden_origin(refusal: Error, own: OwnOrigins) -> None:
+    exchange, text = refusal.exchange, refusal.error.get("message")
+    if exchange is None or exchange.request is None or exchange.status != 403:
+        return
+    if type(text) is str and "origin" in text.lower():
+        own.forbidden.put(_origin_at_host(exchange.request), None)
 
 
 @check(on=http_response("POST", "GET", "DELETE"), only_reads=True)
@@ -62,11 +78,19 @@ def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
 
 
 def _is_foreign(asked: HttpRequest, own: OwnOrigins) -> bool:
-    """Only the sender's word shows it: a trace does not hold the server's list of origins."""
+    """A trace does not hold the server's list of origins, so it takes some other sign."""
     origin = asked.exchange.header("origin")
-    if origin is None or not asked.is_deliberate:
+    if not origin or MASK in origin:
         return False
-    if origin in own.seen:
+    if _origin_at_host(asked) in own.forbidden or _HOSTILE.match(origin.lower()):
+        return True
+    if not _WELL_FORMED.fullmatch(origin.strip().lower()):
+        return not origin.startswith(_LOOPBACK) and origin != asked.exchange.header("host")
+    if origin in own.seen or not asked.is_deliberate:
         return False
     authority = origin.lower().partition("://")[2]
     return authority not in _LOOPBACK and authority.rpartition(":")[0] not in _LOOPBACK
+
+
+def _origin_at_host(asked: HttpRequest) -> str:
+    return f"{asked.exchange.header('origin')} {asked.exchange.header('host')}"

@@ -16,7 +16,7 @@ _OLD_POST_PATHS: Final = ("/message", "/messages")
 @check(on=http_request())
 def message_rides_post(request: HttpRequest) -> Verdict:
     body = request.exchange.message
-    if body is None or request.verb is None or type(body) is Junk:
+    if body is None or not request.event.method or type(body) is Junk:
         return None
     if request.verb == "POST":
         return OK
@@ -43,7 +43,7 @@ def message_has_its_own_post(sent: Message) -> Verdict:
 
 @check(on=http_request("POST"))
 def post_accepts_json_and_stream(request: HttpRequest) -> Verdict:
-    if request.headers is None:
+    if request.headers is None or not request.event.method:
         return None
     if listed_types(request.headers.get("accept", "")) >= _BOTH:
         return OK

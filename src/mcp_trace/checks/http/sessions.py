@@ -1,33 +1,37 @@
-"""Session IDs: how a server hands them out and ends them, and how a client carries them."""
+"""Session IDs: how a server hands them out, and how a client carries them."""
 
 import re
 from typing import Final
 
+from mcp_trace.checks.http.endings import Lost
 from mcp_trace.checks.http.reading import (
     follows_handshake,
-    has_other_flaw,
-    is_initialize,
     is_preempted,
-    is_success,
     lacks_header,
     only_request,
-    seconds_between,
 )
-from mcp_trace.checks.listeners import error, http_request, http_response, notification, result
+from mcp_trace.checks.listeners import (
+    http_request,
+    http_response,
+    notification,
+    result,
+    session_end,
+)
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
     SESSION_HEADER,
-    Error,
     HttpRequest,
     HttpResponse,
     Notification,
+    Response,
     Result,
+    SessionEnd,
 )
 from mcp_trace.trace.redaction import MASK
 
@@ -35,7 +39,7 @@ _HEADER: Final = named("header", SESSION_HEADER)
 _INVISIBLE: Final = re.compile(r"[^\x21-\x7e]")
 _SHORTEST_ID: Final = 8
 _LONGEST_COUNTER: Final = 16
-_SECONDS_TO_NOTICE: Final = 2.0
+_PLACEHOLDERS: Final = ("", "undefined", "null", "none")
 
 
 class Assigned(TraceMemo):
@@ -44,20 +48,11 @@ class Assigned(TraceMemo):
         self.latest: Session | None = None
 
 
-class Lost(TraceMemo):
-    """The sessions on which a POST got 404."""
-
-    def __init__(self) -> None:
-        self.first: Recent[str | None, HttpResponse] = Recent(1000)
-        self.again: Recent[str | None, int] = Recent(1000)
-        """The `seq` of a second 404, to a request that came after the first."""
-        self.awaits_restart = False
-
-
-@check(on=result("initialize", by=SERVER))
-def session_id_is_visible_ascii(welcome: Result) -> Verdict:
-    session = welcome.session
-    if session.id is None:
+@check(on=[result("initialize", by=SERVER), session_end(of=SERVER)])
+def session_id_is_visible_ascii(subject: Result | SessionEnd) -> Verdict:
+    """At the end, for a recording that has the header and not the result."""
+    session = subject.session
+    if session.id is None or session.welcome is not None:
         return None
     if found := _INVISIBLE.search(session.id.strip(" \t")):
         return Problem(
@@ -112,9 +107,14 @@ def delete_names_its_session(request: HttpRequest) -> Verdict:
     return OK if request.exchange.header(SESSION_HEADER) else _omission(request)
 
 
-@check(on=notification("notifications/initialized", by=CLIENT), needs=Evidence.COMPLETE)
-def session_id_is_sent_unchanged(sent: Notification, assigned: Assigned) -> Verdict:
+@check(
+    on=[notification("notifications/initialized", by=CLIENT), session_end(of=CLIENT)],
+    needs=Evidence.COMPLETE,
+)
+def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: Assigned) -> Verdict:
     """Elsewhere an unknown ID may predate the recording; in the handshake it hardly can."""
+    if isinstance(sent, SessionEnd):
+        return _stranger(sent.session, assigned)
     exchange, latest = sent.exchange, assigned.latest
     name = exchange.header(SESSION_HEADER) if exchange else None
     if exchange is None or name is None or latest is None or latest.assigned is None:
@@ -133,6 +133,46 @@ def session_id_is_sent_unchanged(sent: Notification, assigned: Assigned) -> Verd
     )
 
 
+def _stranger(session: Session, assigned: Assigned) -> Verdict:
+    """A session that was never opened, where the trace shows it to be an opened one misnamed."""
+    first, known = session.first, assigned.latest
+    if not isinstance(first, HttpRequest) or session.initialize or session.initialized:
+        return None
+    name = first.exchange.header(SESSION_HEADER)
+    if name is None or name in assigned.lines or MASK in name:
+        return None
+    if known is None or known.assigned is None or first.seq < known.assigned.seq:
+        return None
+    is_only_session = len(assigned.lines) == 1
+    if not (_is_garbled(name, known.id or "") or (is_only_session and _takes_over(first, known))):
+        return None
+    return Problem(
+        "After the handshake, the client sent another session ID than the server assigned.",
+        thing=_HEADER,
+        on=first,
+        see=known.assigned,
+    )
+
+
+def _is_garbled(sent: str, assigned: str) -> bool:
+    """Quoted, repeated, cut short, in another case, or an unset variable."""
+    if sent.strip(" \t") == assigned.strip(" \t"):
+        return False
+    sent, assigned = sent.lower(), assigned.lower()
+    is_long = min(len(sent), len(assigned)) >= _SHORTEST_ID
+    is_part = is_long and (assigned in sent or assigned.startswith(sent))
+    return is_part or sent == assigned or sent in _PLACEHOLDERS
+
+
+def _takes_over(request: HttpRequest, known: Session) -> bool:
+    """The known session falls silent for good, and this request has its next ID."""
+    call, last = only_request(request.exchange), known.last
+    if call is None or last is None or last.seq > request.seq or known.terminated:
+        return False
+    latest = last if isinstance(last, Response) else known.initialize
+    return latest is not None and type(latest.key) is int and call.key == latest.key + 1
+
+
 @check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
 def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
@@ -149,83 +189,6 @@ def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
         f"A request without a session ID was refused with status {status}, not 400.",
         thing=_HEADER,
         see=request,
-    )
-
-
-@check(on=http_response("POST", "GET", "DELETE"))
-def ended_session_gets_404(response: HttpResponse) -> Verdict:
-    ended = response.session.terminated
-    if ended is None:
-        return None
-    request, status = response.exchange.request, response.status
-    if request is None or status is None or request.seq < ended.seq or is_initialize(request):
-        return None
-    if response.exchange.header(SESSION_HEADER) != response.session.id:
-        return None
-    if status == 404:
-        return OK
-    if is_preempted(status) or (not is_success(status) and has_other_flaw(request)):
-        return None
-    return Problem(
-        f"A request on a session that the server had ended got status {status}, not 404.",
-        thing=_HEADER,
-        see=ended,
-    )
-
-
-@remember(on=http_response("POST", statuses=(404,)))
-def note_lost_session(response: HttpResponse, lost: Lost) -> None:
-    request, name = response.exchange.request, response.exchange.header(SESSION_HEADER)
-    if request is None or name is None or request.is_deliberate:
-        return
-    lost.awaits_restart = True
-    if name not in lost.first:
-        lost.first.put(name, response)
-    elif request.seq > lost.first[name].seq and name not in lost.again:
-        lost.again.put(name, response.seq)
-
-
-@remember(on=error(by=SERVER, codes=(-32601, -32602, -32002)))
-def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
-    """The method or the resource was not found, and the session lives."""
-    name = refusal.exchange.header(SESSION_HEADER) if refusal.exchange else None
-    if name in lost.first and lost.first[name].exchange is refusal.exchange:
-        del lost.first[name]
-
-
-@check(on=http_request("POST"), needs=Evidence.ORDER)
-def lost_session_is_replaced(request: HttpRequest, lost: Lost) -> Verdict:
-    if not lost.first or request.headers is None:
-        return None
-    call, name = only_request(request.exchange), request.headers.get(SESSION_HEADER)
-    if call is None:
-        return None
-    if call.method == "initialize" and name is None:
-        restarts, lost.awaits_restart = lost.awaits_restart, False
-        return OK if restarts else None
-    refusal = lost.first.get(name or request.session.id)
-    if refusal is None or request.seq < refusal.seq:
-        return None
-    if call.method == "initialize":
-        seen = "the new `initialize` still carries the old session ID"
-    elif name is None and lacks_header(request, SESSION_HEADER):
-        seen = f"the client dropped the ID and sent {quote(call.method)} without a new `initialize`"
-    elif name is not None and _knew(request, refusal, lost.again.get(name)):
-        seen = f"the client sent {quote(call.method)} on it and did not initialize again"
-    else:
-        return None
-    return Problem(
-        f"After a 404 showed that the session was over, {seen}.", "", _HEADER, see=refusal
-    )
-
-
-def _knew(request: HttpRequest, refusal: HttpResponse, second_refusal: int | None) -> bool:
-    """The request did not merely cross the 404 on the wire."""
-    call, refused = only_request(request.exchange), only_request(refusal.exchange)
-    return (
-        (second_refusal is not None and request.seq > second_refusal)
-        or (call is not None and refused is not None and call.key == refused.key)
-        or (seconds_between(refusal.event.ts, request.event.ts) or 0) > _SECONDS_TO_NOTICE
     )
 
 

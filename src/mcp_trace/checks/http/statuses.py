@@ -143,6 +143,8 @@ def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdic
     if is_success(status):
         if is_resuming and status == 204:  # how SSE tells a client to stop reconnecting
             return None
+        if status in (202, 204):
+            return _no_stream(subject)
         return _wrong_media(subject, "A GET", STREAM)
     if is_resuming or request.is_deliberate or not follows_handshake(request):
         return None
@@ -151,7 +153,10 @@ def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdic
     if status == 404 and subject.session.id is not None:
         gets.not_found = subject
         return None
-    return _no_stream(subject) if status in (404, 501) and not gets.had_stream else None
+    # Ahead of `notifications/initialized`, or for its Origin, a GET may have earned a 400.
+    is_sound = subject.session.initialized is not None and "origin" not in request.headers
+    is_refusal = status in (404, 501) or (is_sound and status == 400)
+    return _no_stream(subject) if is_refusal and not gets.had_stream else None
 
 
 @check(on=[http_response("POST", statuses=(405, 501)), result("initialize", "server/discover")])
@@ -233,8 +238,7 @@ def _wrong_media(response: HttpResponse, asked: str, owed: str) -> Verdict:
 
 def _no_stream(response: HttpResponse) -> Problem:
     return Problem(
-        f"A GET in a live session got status {response.status}; a server that offers no stream "
-        "answers 405.",
+        f"A valid GET got status {response.status}; a server that offers no stream answers 405.",
         thing=named("status", str(response.status)),
         on=response,
     )

@@ -1,8 +1,8 @@
 """The MCP-Protocol-Version header, in the revisions that negotiate a version by handshake."""
 
-from functools import lru_cache
 from typing import Final
 
+from mcp_trace.checks.base.versions import is_date
 from mcp_trace.checks.http.reading import (
     follows_handshake,
     is_initialize,
@@ -14,7 +14,13 @@ from mcp_trace.checks.listeners import http_request, http_response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.revisions import MODERN, REVISIONS
-from mcp_trace.session.subjects import VERSION_HEADER, HttpRequest, HttpResponse
+from mcp_trace.session.subjects import (
+    SESSION_HEADER,
+    VERSION_HEADER,
+    VERSION_KEY,
+    HttpRequest,
+    HttpResponse,
+)
 
 _HEADER: Final = named("header", VERSION_HEADER)
 _PUBLISHED: Final = frozenset({*REVISIONS, "2024-10-07"})
@@ -57,9 +63,9 @@ def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
 def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
     sent = request.headers.get(VERSION_HEADER) if request and request.headers else None
-    if sent is None or sent in _PUBLISHED or request is None or status is None:
+    if sent is None or sent == response.session.revision or request is None or status is None:
         return None
-    if not _is_invalid(sent, request.is_deliberate) or is_preempted(status):
+    if is_preempted(status) or not (_is_invalid(sent, request) or _was_turned_down(sent, request)):
         return None
     welcome = response.session.welcome
     if is_initialize(request) or (welcome and welcome.result.get("protocolVersion") == sent):
@@ -67,8 +73,8 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
     if status == 400:
         return OK
     return Problem(
-        f"A request with the invalid MCP-Protocol-Version {quote(sent)} got status {status}, "
-        "not 400.",
+        f"A request with the {'unsupported' if sent in _PUBLISHED else 'invalid'} "
+        f"MCP-Protocol-Version {quote(sent)} got status {status}, not 400.",
         thing=_HEADER,
         see=request,
     )
@@ -78,10 +84,25 @@ def _is_bound(request: HttpRequest) -> bool:
     return follows_handshake(request) and is_one_clients(request)
 
 
-@lru_cache(maxsize=64)
-def _is_invalid(sent: str, is_deliberate: bool) -> bool:
-    """A draft, or a date later than any revision that we know, may be one that a server has."""
+def _is_invalid(sent: str, request: HttpRequest) -> bool:
+    """A server may have a draft, or a later revision, whose requests declare it in `_meta` too."""
     if all(part.strip() in _PUBLISHED for part in sent.split(",")):
         return False
-    is_date = len(sent) == len(MODERN) and sent.replace("-", "", 2).isdecimal()
-    return is_deliberate or not ("draft" in sent.lower() or (is_date and sent > MODERN))
+    if request.is_deliberate:
+        return True
+    is_declared = any(call.meta.get(VERSION_KEY) == sent for call in request.exchange.calls)
+    may_be_later = sent > MODERN and (is_declared or not _names_a_session(request))
+    return not ("draft" in sent.lower() or (may_be_later and is_date(sent)))
+
+
+def _names_a_session(request: HttpRequest) -> bool:
+    """It is surely a handshake client's, whatever its header says."""
+    has_id = request.exchange.header(SESSION_HEADER) is not None
+    return has_id or (bool(request.exchange.calls) and _is_bound(request))
+
+
+def _was_turned_down(sent: str, request: HttpRequest) -> bool:
+    """The client proposed it, and a server that supported it would have had to agree."""
+    opening = request.session.initialize
+    is_proposal = opening is not None and opening.params.get("protocolVersion") == sent
+    return is_proposal and _is_bound(request)

@@ -1,0 +1,131 @@
+"""A session that is over gets 404, and its client then starts another."""
+
+from typing import Final
+
+from mcp_trace.checks.http.reading import (
+    has_other_flaw,
+    is_initialize,
+    is_preempted,
+    is_success,
+    lacks_header,
+    only_request,
+    seconds_between,
+)
+from mcp_trace.checks.listeners import error, http_request, http_response, session_end
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import TraceMemo, check, remember
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.state import Session
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    SESSION_HEADER,
+    Error,
+    HttpRequest,
+    HttpResponse,
+    SessionEnd,
+)
+
+_HEADER: Final = named("header", SESSION_HEADER)
+_SECONDS_TO_NOTICE: Final = 2.0
+
+
+class Lost(TraceMemo):
+    """The sessions on which a POST got 404."""
+
+    def __init__(self) -> None:
+        self.first: Recent[str | None, HttpResponse] = Recent(1000)
+        self.again: Recent[str | None, int] = Recent(1000)
+        """The `seq` of a second 404, to a request that came after the first."""
+        self.awaits_restart = False
+        self.unless_restarted: Recent[Session, Problem] = Recent(1000)
+        """Requests that may have crossed the 404, in which case an `initialize` is to come."""
+
+
+@check(on=http_response("POST", "GET", "DELETE"))
+def ended_session_gets_404(response: HttpResponse) -> Verdict:
+    ended = response.session.terminated
+    if ended is None:
+        return None
+    request, status = response.exchange.request, response.status
+    if request is None or status is None or request.seq < ended.seq or is_initialize(request):
+        return None
+    if response.exchange.header(SESSION_HEADER) != ended.exchange.header(SESSION_HEADER):
+        return None
+    if status == 404:
+        return OK
+    if is_preempted(status) or (not is_success(status) and has_other_flaw(request)):
+        return None
+    return Problem(
+        f"A request on a session that the server had ended got status {status}, not 404.",
+        thing=_HEADER,
+        see=ended,
+    )
+
+
+@remember(on=http_response("POST", statuses=(404,)))
+def note_lost_session(response: HttpResponse, lost: Lost) -> None:
+    request, name = response.exchange.request, response.exchange.header(SESSION_HEADER)
+    if request is None or name is None or request.is_deliberate:
+        return
+    lost.awaits_restart = True
+    if name not in lost.first:
+        lost.first.put(name, response)
+    elif request.seq > lost.first[name].seq and name not in lost.again:
+        lost.again.put(name, response.seq)
+
+
+@remember(on=error(by=SERVER, codes=(-32601, -32602, -32002)))
+def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
+    """The method or the resource was not found, and the session lives."""
+    name = refusal.exchange.header(SESSION_HEADER) if refusal.exchange else None
+    if name in lost.first and lost.first[name].exchange is refusal.exchange:
+        del lost.first[name]
+
+
+@check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER)
+def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> Verdict:
+    if not lost.first:
+        return None
+    if isinstance(request, SessionEnd):
+        held = lost.unless_restarted.pop(request.session, None)
+        return held if request.session.has(Evidence.COMPLETE) else None
+    call, name = only_request(request.exchange), request.exchange.header(SESSION_HEADER)
+    if request.headers is None or call is None:
+        return None
+    if call.method == "initialize":
+        lost.unless_restarted.clear()
+        if name is None:
+            restarts, lost.awaits_restart = lost.awaits_restart, False
+            return OK if restarts else None
+    refusal = lost.first.get(name or request.session.id)
+    if refusal is None or request.seq < refusal.seq:
+        return None
+    if name is None and not lacks_header(request, SESSION_HEADER):
+        return None
+    if call.method == "initialize":
+        seen = "the new `initialize` still carries the old session ID"
+    elif name is None:
+        seen = f"the client dropped the ID and sent {quote(call.method)} without a new `initialize`"
+    else:
+        seen = f"the client sent {quote(call.method)} on it and did not initialize again"
+    text = f"After a 404 showed that the session was over, {seen}."
+    problem = Problem(text, thing=_HEADER, on=request, see=refusal)
+    if call.method == "initialize" or name is None or _knew(request, refusal, lost.again.get(name)):
+        return problem
+    # A client that has ended the session itself may have no use for another.
+    is_wanted = request.session.terminated is None and not request.is_deliberate
+    if is_wanted and lost.awaits_restart and request.session not in lost.unless_restarted:
+        lost.unless_restarted.put(request.session, problem)
+    return None
+
+
+def _knew(request: HttpRequest, refusal: HttpResponse, second_refusal: int | None) -> bool:
+    """The request did not merely cross the 404 on the wire."""
+    call, refused = only_request(request.exchange), only_request(refusal.exchange)
+    return (
+        (second_refusal is not None and request.seq > second_refusal)
+        or (call is not None and refused is not None and call.key == refused.key)
+        or (seconds_between(refusal.event.ts, request.event.ts) or 0) > _SECONDS_TO_NOTICE
+    )
