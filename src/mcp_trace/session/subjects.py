@@ -46,7 +46,7 @@ def wire_key(value: object) -> Hashable:
     try:
         return (repr(value),)
     except (ValueError, RecursionError):  # it holds a huge integer, or nests deeply
-        return (type(value),)
+        return (type(value).__name__,)
 
 
 class Subject(Struct, eq=False):
