@@ -122,6 +122,19 @@ def test_no_process_is_left_behind(how, trace, start):
     assert events(trace, kind="message")[0]["payload"] == pids
 
 
+@posix_only
+def test_output_that_a_helper_writes_just_after_the_servers_end_passes(trace):
+    script = "(while kill -0 $$; do :; done 2>/dev/null; sleep 0.1; echo 1) &"
+    assert run("record", "-o", trace, "--", "sh", "-c", script).stdout == b"1\n"
+    assert [event.get("payload") for event in events(trace)[-2:]] == [1, None]
+
+
+@posix_only
+def test_a_closed_output_does_not_send_the_traffic_into_the_trace(trace):
+    run("record", "-o", trace, "--", *CAT, input=PING, preexec_fn=lambda: os.close(1))
+    assert len(events(trace, kind="message")) == 2
+
+
 def test_a_slow_reader_gets_all_that_the_server_wrote(trace, start):
     recorder = start("record", "-o", trace, "--", *python("print('x' * 100_000)"))
     eventually(lambda: trace.exists() and trace.stat().st_size)

@@ -4,7 +4,7 @@ import os
 import select
 from collections.abc import Iterator
 
-STDIN, STDOUT = 0, 1
+STDIN, STDOUT, STDERR = 0, 1, 2
 _CHUNK_BYTES = 64 * 1024
 
 
@@ -37,3 +37,15 @@ def hang_up(descriptor: int) -> None:
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, descriptor)
     os.close(null)
+
+
+def reserve_standard_streams() -> None:
+    """Keep the trace from taking the number of a closed stream, and with it that stream's bytes.
+
+    Standard input and output are opened the wrong way round, so that using them still fails.
+    """
+    for descriptor, mode in ((STDIN, os.O_WRONLY), (STDOUT, os.O_RDONLY), (STDERR, os.O_WRONLY)):
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            os.set_inheritable(os.open(os.devnull, mode), True)  # takes the lowest free number

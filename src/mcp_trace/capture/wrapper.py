@@ -12,6 +12,7 @@ from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
 _QUIET_SECONDS = 0.5
+_LAST_WORDS_SECONDS = 1.0
 
 
 def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
@@ -42,6 +43,8 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
             )
             output.start()
             ended = child.wait()
+            # What it started may still write: `tee`, or the real server behind a launcher.
+            output.join(_LAST_WORDS_SECONDS)
     output.drain()
     tap.exited(ended)
     return ended

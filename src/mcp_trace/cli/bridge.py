@@ -30,8 +30,10 @@ def bridge(
     from mcp_trace.capture.bridge.errors import Fatal
     from mcp_trace.capture.bridge.run import run_bridge
     from mcp_trace.capture.known_secrets import KnownSecrets
+    from mcp_trace.capture.pipes import reserve_standard_streams
     from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
+    reserve_standard_streams()
     secrets = KnownSecrets(_MIN_ECHOED_KEY_LENGTH)
     try:
         client = read_client_file(client_file)

@@ -43,6 +43,7 @@ def record(
 ) -> None:
     """Record the traffic between your client and a stdio or HTTP server."""
     from mcp_trace.capture.child import CannotStart, find_program
+    from mcp_trace.capture.pipes import reserve_standard_streams
     from mcp_trace.capture.signals import exit_like
     from mcp_trace.trace.writer import CannotWriteTrace
 
@@ -50,6 +51,7 @@ def record(
         _fail("name the server: `-- COMMAND...` for stdio, or `--upstream URL` for HTTP")
     if upstream is None and listen is not None:
         _fail("--listen needs --upstream")
+    reserve_standard_streams()
     try:
         if command:
             find_program(command[0])  # before --force empties the old trace
