@@ -175,6 +175,48 @@ def test_credentials_never_reach_the_file(through, loopback, trace):
     assert {event["exchange"] for event in events(trace, kind="message")} == {1}
 
 
+def test_every_kind_of_credential_is_masked_also_where_the_server_quotes_it(
+    through, loopback, trace
+):
+    async def handler(request):
+        return web.Response(status=401, text=f"{request.raw_path} {[*request.headers.values()]}")
+
+    names = ("X-Api-Key", "X-Api-Key-V2", "Authentication", "X-GitHub-PAT", "Private-Token")
+    headers = {name: f"s3cret-0123456789-{name}" for name in names} | {
+        "Authorization": "Basic s3cret0123456789abcd==",
+        "X-Access": "Bearer s3cret-0123456789-a",
+        "Cookie": "theme=dark; id=s3cret-0123456789-b",
+        "X-Original-Url": "/mcp?key=s3cret%2F0123456789-c",
+    }
+    send = through(loopback.http(handler) + "?key=s3cret%2F0123456789-c")
+
+    assert send(**headers).read().count(b"s3cret") == len(headers) + 1
+    assert "theme=dark" in events(trace, raw=True)[0]["payload"]
+    assert b"s3cret" not in trace.read_bytes()
+
+
+def test_ids_stay_when_a_cookie_or_an_idempotency_key_repeats_them(through, loopback, trace):
+    session, id = "session-0123456789", "request-0123456789"
+    headers = {"Mcp-Session-Id": session, "Cookie": f"route={session}", "Idempotency-Key": id}
+    through(loopback.http(pong))(body=PING | {"id": id}, **headers).read()
+
+    request, message, *_ = events(trace)
+    assert (request["headers"]["mcp-session-id"], message["payload"]["id"]) == (session, id)
+
+
+def test_a_request_that_is_not_http_is_reported_and_not_quoted(loopback, trace):
+    client = python(
+        "import os, socket, urllib.parse\n"
+        "url = urllib.parse.urlsplit(os.environ['MCP_TRACE_URL'])\n"
+        "with socket.create_connection((url.hostname, url.port)) as proxy:\n"
+        "    proxy.sendall(b'GET /mcp HTTP/1.1\\r\\nAuthorization : s3cret\\r\\n\\r\\n')\n"
+        "    proxy.recv(1)"
+    )
+    done = run("record", "-o", trace, "--upstream", loopback.http(pong), "--", *client)
+    assert b"not valid HTTP" in done.stderr
+    assert b"s3cret" not in done.stderr
+
+
 def test_a_token_in_the_query_is_judged_and_not_kept(through, loopback, trace):
     send = through(loopback.http(pong))
     send(path="/mcp?access_token=s3cret&s3cret&s3cret==", **{"MCP-Protocol-Version": "2025-11-25"})

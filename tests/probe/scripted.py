@@ -40,6 +40,7 @@ class Server:
         method, params = message.get("method"), message.get("params", {})
         subject = params.get("name", method)
         if self.quirks.get("die-at") == subject:
+            print(os.environ.get("PROBE_TEST_KEY", ""), file=sys.stderr)
             sys.exit("Traceback: the database is gone\n::error::\x1b[31m")
         if self.quirks.get("block-at") == subject:
             time.sleep(60)

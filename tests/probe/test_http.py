@@ -53,6 +53,12 @@ def test_a_token_in_the_url_is_kept_by_name_and_not_held_against_the_server(tmp_
     assert probed.events[0]["target"] == "/mcp?access_token=[masked]"
 
 
+def test_a_query_value_that_is_a_word_of_the_trace_format_does_no_harm(tmp_path):
+    with serving() as site:
+        probed = probe(tmp_path, *NEWEST, "--url", f"{site.url}?transportType=streamable-http")
+    assert (probed.exit_code, probed.report["findings"]) == (0, [])
+
+
 def test_missing_credentials_are_no_verdict(tmp_path):
     with serving(f"token={TOKEN}") as site:
         probed = probe(tmp_path, "--url", site.url)

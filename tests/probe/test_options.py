@@ -51,6 +51,7 @@ def test_a_header_can_come_from_the_environment(given, sent):
         ({"cookie": "a=firstvalue; b=secondvalue"}, b'"firstvalue"', b'"REDACTED"'),
         ({"x-api-key": "123456789"}, b"[123456789]", b"[11111111]"),
         ({"x-mode": "resources"}, b'"resources/list"', b'"resources/list"'),
+        ({"x-auth-mode": "optional"}, b'"optional"', b'"optional"'),
         ({"x-version": "2025-11-25"}, b'"2025-11-25"', b'"2025-11-25"'),
     ],
 )

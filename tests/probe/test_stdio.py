@@ -1,8 +1,9 @@
 import json
+from subprocess import DEVNULL
 
 import pytest
 
-from tests.probe.probing import NEWEST, invoke, probe, scripted
+from tests.probe.probing import NEWEST, invoke, probe, scripted, spawn
 from tests.probe.scripted import MODERN, REVISIONS
 
 HASTY = ("--timeout", "1")
@@ -123,6 +124,14 @@ def test_the_server_gets_only_the_variables_that_are_named(tmp_path, monkeypatch
     assert json.loads(text) == {"PROBE_TEST_NAMED": "named", "PROBE_TEST_SET": "a=b"}
 
 
+def test_a_key_given_with_env_reaches_neither_the_trace_nor_the_terminal(tmp_path):
+    key = "--env=PROBE_TEST_KEY=open-sesame"
+    probed = probe(tmp_path, *NEWEST, key, *scripted("die-at=environment"))
+    assert "REDACTED" in probed.received()
+    assert "  | REDACTED" in probed.stderr
+    assert "open-sesame" not in probed.trace.read_text() + probed.stderr
+
+
 def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
     probed = probe(tmp_path, *scripted("crash"))
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
@@ -216,3 +225,18 @@ def test_a_command_that_cannot_start_leaves_no_trace(tmp_path):
     probed = probe(tmp_path, "--", str(tmp_path / "absent"))
     assert (probed.exit_code, probed.trace.exists()) == (2, False)
     assert "cannot run" in probed.stderr
+
+
+def test_a_command_that_cannot_start_does_not_cost_the_old_trace(tmp_path):
+    (tmp_path / "trace.jsonl").write_text("earlier")
+    probed = probe(tmp_path, "--force", "--", str(tmp_path / "absent"))
+    assert (probed.exit_code, probed.trace.read_text()) == (2, "earlier")
+
+
+def test_a_trace_cut_short_by_a_full_disk_does_not_pass(tmp_path):
+    resource = pytest.importorskip("resource")
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    assert spawn(*NEWEST, *scripted(), preexec_fn=limit_files, stderr=DEVNULL).wait() == 2

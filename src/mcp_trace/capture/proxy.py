@@ -1,6 +1,7 @@
 """Records Streamable HTTP as a reverse proxy."""
 
 import asyncio
+import logging
 import os
 import socket
 import sys
@@ -9,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -17,7 +19,7 @@ from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.http_client import MAX_HEADER_BYTES, describe, plain_session
 from mcp_trace.capture.http_tap import Exchange, HttpTap
-from mcp_trace.capture.known_secrets import KnownSecrets
+from mcp_trace.capture.known_secrets import KnownSecrets, credentials_in
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
@@ -29,6 +31,7 @@ _HOP_BY_HOP = frozenset(
 )
 _AIOHTTP_DEFAULTS = ("Content-Type", "Date", "Server")
 _SETTLE_SECONDS = 0.5
+_SESSION_HEADER = "Mcp-Session-Id"
 
 
 async def run_proxy(
@@ -81,6 +84,7 @@ class _Proxy:
         self._tap = HttpTap(writer)
         self._session = plain_session()
         self._endpoints = {upstream.raw_path.rstrip("/")}
+        self._session_ids: set[str | None] = set()
         self._handlers: set[asyncio.Task[object]] = set()
 
     @asynccontextmanager
@@ -93,6 +97,7 @@ class _Proxy:
             access_log=None,
             auto_decompress=False,
             handler_cancellation=True,
+            logger=_server_log(),
             max_field_size=MAX_HEADER_BYTES,
             max_line_size=MAX_HEADER_BYTES,
             shutdown_timeout=_SETTLE_SECONDS,
@@ -116,9 +121,7 @@ class _Proxy:
             self._handlers.add(handler)
             handler.add_done_callback(self._handlers.discard)
         body = await request.content.read()
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() in ("bearer", "dpop") and token.strip():
-            self._secrets.add(token.strip())
+        self._learn_secrets(request)
         url = request.rel_url
         mcp = self._is_mcp(url.raw_path, body)
         exchange = self._tap.request(
@@ -128,6 +131,14 @@ class _Proxy:
             return await self._forward(request, body, exchange)
         finally:
             exchange.client_closed()
+
+    def _learn_secrets(self, request: web.Request) -> None:
+        self._session_ids.add(request.headers.get(_SESSION_HEADER))
+        authorization = request.headers.get("Authorization")
+        for secret in credentials_in(request.headers, self._target(request.rel_url).query):
+            # A load balancer's cookie can hold a session's id, which the judge needs.
+            if secret and secret not in self._session_ids:
+                self._secrets.add(secret, is_bearer=authorization == f"Bearer {secret}")
 
     def _is_mcp(self, path: str, body: bytes) -> bool:
         """MCP goes to the upstream's own path, and to any other that has been sent JSON-RPC."""
@@ -159,6 +170,7 @@ class _Proxy:
     async def _relay(
         self, request: web.Request, answer: aiohttp.ClientResponse, exchange: Exchange
     ) -> web.StreamResponse:
+        self._session_ids.add(answer.headers.get(_SESSION_HEADER))
         exchange.response(answer.status, answer.headers)
         headers = _end_to_end(answer.headers)
         if "Location" in headers:
@@ -205,6 +217,20 @@ class _Proxy:
             if same_origin(url, self._upstream):
                 return f"http://{request.host}{url.relative()}"
         return location
+
+
+def _server_log() -> logging.Logger:
+    """aiohttp's own report of a malformed request quotes it, credentials included."""
+
+    def is_printed(record: logging.LogRecord) -> bool:
+        if record.exc_info and isinstance(record.exc_info[1], HttpProcessingError):
+            _tell("a request was not valid HTTP. It got 400, and is not in the trace.")
+            return False
+        return True
+
+    log = logging.Logger(__name__)
+    log.addFilter(is_printed)
+    return log
 
 
 def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:

@@ -108,18 +108,23 @@ def _probe_and_judge(
 ) -> Judgement:
     import asyncio
 
+    from mcp_trace.capture.child import CannotStart, find_program
     from mcp_trace.capture.probe import summary
     from mcp_trace.capture.probe.runner import run_probe
     from mcp_trace.capture.probe.secrets import Secrets
     from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
     try:
+        if settings.command:
+            find_program(settings.command[0])  # before --force empties the old trace
         writer = TraceWriter(destination, force=force, scrub=Secrets(settings).scrub)
+    except CannotStart as error:
+        return Judgement(errors=[str(error)])
     except CannotWriteTrace as error:
         fail(str(error))
     with writer, _progress() as show:
         outcome = asyncio.run(run_probe(settings, writer, show))
-    for what, lines in summary.stderr_tails(outcome):
+    for what, lines in summary.stderr_tails(settings, outcome):
         print(short_line(f"mcp-trace: {what} Its standard error ended with:"), file=sys.stderr)
         print(*(short_line(f"  | {line}") for line in lines), sep="\n", file=sys.stderr)
     errors = summary.errors(settings, outcome)
@@ -127,6 +132,8 @@ def _probe_and_judge(
         if writer.path.is_file():
             writer.path.unlink()  # or the next run would need --force
         return Judgement(errors=errors or [outcome.failure or "the trace could not be written"])
+    if writer.lost_events:
+        errors.append(f"the trace could not be written after {writer.events} events")
     name = writer.path.as_posix() if kept else UNKEPT_TRACE
     judgement = file_judge(options).judge(
         name, lambda: read_events(str(writer.path), options.limits)

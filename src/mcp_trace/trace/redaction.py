@@ -14,14 +14,26 @@ from mcp_trace.trace.secret_patterns import (
     mask_urls,
 )
 
-__all__ = ["MASK", "excerpt", "mask", "mask_document", "mask_headers", "mask_target"]
+__all__ = [
+    "MASK",
+    "excerpt",
+    "mask",
+    "mask_document",
+    "mask_headers",
+    "mask_target",
+    "names_credential",
+]
 
 _SCHEME: Final = re.compile(
     r"\s*(bearer|basic|dpop|digest|negotiate|ntlm|token|apikey|api-key|oauth|aws4-hmac-sha256)"
     r"(?=\s|$)",
     re.IGNORECASE,
 )
-_URL_HEADERS: Final = frozenset({"location", "referer", "content-location", "link", ":path"})
+_BEARER: Final = re.compile(r"\s*bearer\s+\S", re.IGNORECASE)
+_KEY_WORDS: Final = frozenset(
+    {"key", "apikey", "token", "secret", "password", "pat", "jwt", "signature", "assertion"}
+    | {"auth", "authentication"}
+)
 _PARAMETER_NAME: Final = re.compile(r"[\w.%\[\]-]{1,64}", re.ASCII)
 _UNPRINTABLE: Final = re.compile(
     "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
@@ -53,9 +65,16 @@ def _mask_header(name: str, value: str) -> str:
         # A first word that is no known scheme may be the credential itself.
         scheme = _SCHEME.match(value)
         return scheme[1] if scheme else MASK
-    if is_credential_name(name) or name.endswith(("-key", "-auth", "-signature", "-assertion")):
+    if name.endswith("authenticate"):  # a challenge, which is evidence
+        return value
+    if names_credential(name) or _BEARER.match(value):
         return MASK
-    return mask_urls(value) if name in _URL_HEADERS else value
+    return mask_urls(value) if "=" in value or "@" in value else value
+
+
+def names_credential(name: str) -> bool:
+    """Whether a header, query parameter or environment variable of this name holds one."""
+    return is_credential_name(name) or not _KEY_WORDS.isdisjoint(re.split("[-_]", name.lower()))
 
 
 def mask_target(target: str) -> str:

@@ -39,7 +39,7 @@ class TraceWriter:
     ) -> None:
         """Open `destination`, or a new file in it if it is a folder or ends with a slash.
 
-        `scrub` sees each line last, to take known secrets out of it.
+        `scrub` sees each line from its time on, to take known secrets out of it.
         """
         self.path, self._file = _create(os.fspath(destination), force)
         self.events = 0
@@ -80,7 +80,9 @@ class TraceWriter:
     def _put(self, event: Event) -> int:
         line = _encode(event) + b"\n"
         if self._scrub:
-            line = self._scrub(line)
+            # A secret can be any word, even one of the format's, such as `streamable-http`.
+            start = line.index(b'"ts":')
+            line = line[:start] + self._scrub(line[start:])
         rest = memoryview(line)
         while rest:
             rest = rest[self._file.write(rest) :]

@@ -1,4 +1,4 @@
-"""Keeps the values of `--header`, and of the URL's query, out of the trace and the terminal."""
+"""Keeps the secrets in `--header`, `--env` and the URL's query out of the trace and messages."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from typing import Final
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.trace.redaction import MASK, mask_headers
+from mcp_trace.trace.redaction import MASK, mask_headers, names_credential
+from mcp_trace.trace.secret_patterns import is_credential_name
 
 _SHORTEST: Final = 8
 # Replacing these wherever they occur would change what the server said.
@@ -46,8 +47,17 @@ def _values(settings: Settings) -> Iterator[str]:
         credential = mask_headers({name: value})[name] != value
         parts = [part.partition("=")[2] for part in value.split(";")] if name == "cookie" else []
         for part in (value.rpartition(" ")[2] if credential else value, *parts):
-            if credential or not _ORDINARY.fullmatch(part):
+            if _is_secret(name, part):
                 yield part
+    for name, value in settings.env.items():
+        if names_credential(name) and _is_secret(name, value):
+            yield value
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """A plain word is a secret in `API_KEY`, but not in `AUTH_MODE`."""
+    is_key = is_credential_name(name) or name.lower().endswith("key")
+    return is_key or not _ORDINARY.fullmatch(value)
 
 
 def _spellings(value: str) -> set[str]:

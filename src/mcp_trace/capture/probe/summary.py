@@ -31,10 +31,14 @@ def notes(settings: Settings, outcome: Outcome) -> list[str]:
     return [without_secrets(note, settings) for note in found]
 
 
-def stderr_tails(outcome: Outcome) -> list[tuple[str, list[str]]]:
+def stderr_tails(settings: Settings, outcome: Outcome) -> list[tuple[str, list[str]]]:
     """Each incident that left something on the server's standard error, with that."""
     tails = [(incident.what, incident.link.stderr_tail()) for incident in outcome.incidents]
-    return [(what, [mask(line) for line in lines]) for what, lines in tails if lines]
+    return [
+        (without_secrets(what, settings), [mask(without_secrets(line, settings)) for line in lines])
+        for what, lines in tails
+        if lines
+    ]
 
 
 def _named(names: set[str]) -> str:
