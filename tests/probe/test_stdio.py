@@ -136,6 +136,7 @@ def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
     probed = probe(tmp_path, *scripted("crash"))
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
     assert "  | ModuleNotFoundError: no module named 'weather'" in probed.stderr
+    assert "pass others with --env NAME" in probed.notes
 
 
 @pytest.mark.parametrize("method", ["initialize", "ping", "tools/list", "mcp-trace-probe/unknown"])
