@@ -171,6 +171,11 @@ def missing_resource_gets_the_code_of_a_later_revision(t):
     read(t.open()).error(-32602, f"Resource {GONE} not found")
 
 
+@breaks("missing_resource_gets_not_found", says="which 2026-07-28 prescribes")
+def made_up_resource_gets_the_code_of_a_later_revision(t):
+    read(t.open(), deliberate=True).error(-32602, f"Resource {GONE} not found")
+
+
 @silent("missing_resource_gets_not_found")
 def made_up_uri_is_refused_for_its_form(t):
     read(t.open(), deliberate=True).error(-32602, "Unsupported scheme")

@@ -7,7 +7,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result
 
 
 def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:
@@ -48,4 +48,7 @@ def invalid_cursor_is_refused(answer: Response, cursors: Cursors) -> Verdict:
         if not (asked.is_deliberate or _knows_every_cursor(answer.session, cursors)):
             return None
     fault = f"with the invalid cursor {quote(cursor)}"
-    return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)
+    # The official SDKs ignore the cursor of a list that they do not page.
+    is_harmless = asked.is_deliberate and type(answer) is Result and not cursors.issued
+    excuse = "The server gave out no cursor, so no client would send one." if is_harmless else ""
+    return refused_with(INVALID_PARAMS, answer, fault, excuse, SESSION)

@@ -101,7 +101,8 @@ def bad_completion_request_gets_its_code(answer: Response, offered: Offered) -> 
     # "No suggestions" keeps a server from disclosing which prompts exist, as it is told to.
     is_harmless = isinstance(answer, Result) and _values(answer) == []
     fault = f"to complete the unknown prompt {quote(ref['name'])}"
-    return refused_with(INVALID_PARAMS, answer, fault, notice=is_harmless)
+    excuse = "An empty list does keep it from disclosing its prompts." if is_harmless else ""
+    return refused_with(INVALID_PARAMS, answer, fault, excuse)
 
 
 def _values(answer: Result) -> object:

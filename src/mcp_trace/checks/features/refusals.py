@@ -42,9 +42,9 @@ def says(answer: Response, pattern: str) -> bool:
 
 
 def refused_with(
-    code: int, answer: Response, fault: str, notice: bool = False, thing: Thing | None = None
+    code: int, answer: Response, fault: str, excuse: str = "", thing: Thing | None = None
 ) -> Verdict:
-    """`fault` completes "A request ...", and is known to hold."""
+    """`fault` completes "A request ...", and is known to hold. An `excuse` makes it a notice."""
     if isinstance(answer, Error) and answer.code == code:
         return OK
     if is_refused_otherwise(answer):
@@ -57,5 +57,5 @@ def refused_with(
         got, at = "a result", ""
     else:
         return None
-    text = f"A request {fault} got {got}, not error {code}."
-    return Problem(text, at=at, thing=thing, see=answer.request, notice=notice)
+    text = f"A request {fault} got {got}, not error {code}. {excuse}".rstrip()
+    return Problem(text, at=at, thing=thing, see=answer.request, notice=bool(excuse))

@@ -46,7 +46,10 @@ def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdi
     is_about_params = isinstance(answer, Error) and answer.code == INVALID_PARAMS
     if is_about_params and not says(answer, f"{_SAYS_MISSING}|{_SAYS_NO_FILE}"):
         return None  # the server may have found fault with the URI, and never looked for it
-    return refused_with(_NOT_FOUND, answer, f"for the missing resource {quote(uri)}")
+    # The official SDKs send the newer code on every revision, and no client met it here.
+    is_harmless = is_about_params and answer.request and answer.request.is_deliberate
+    excuse = "That is the code which 2026-07-28 prescribes." if is_harmless else ""
+    return refused_with(_NOT_FOUND, answer, f"for the missing resource {quote(uri)}", excuse)
 
 
 @check(on=response("resources/read", by=SERVER))

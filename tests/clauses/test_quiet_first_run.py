@@ -1,0 +1,27 @@
+"""What the official SDKs do by default is a notice, where only a made-up request shows it."""
+
+import pytest
+
+from tests.traces import Trace, judge
+
+
+def severities(t):
+    return [finding.severity for finding in judge(t.events).findings if finding.party == "server"]
+
+
+@pytest.mark.parametrize(("page", "severity"), [({}, "notice"), ({"nextCursor": "2"}, "warning")])
+def test_an_ignored_cursor_counts_only_against_a_server_that_pages(page, severity):
+    t = Trace().open().call("tools/list", result={"tools": [], **page})
+    t.request("tools/list", {"cursor": "made up"}, deliberate=True).result({"tools": []})
+    assert severities(t) == [severity]
+
+
+@pytest.mark.parametrize(
+    ("code", "deliberate", "severity"),
+    [(-32602, True, "notice"), (-32602, False, "warning"), (0, True, "warning")],
+)
+def test_the_newer_code_for_a_missing_resource_counts_once_a_client_meets_it(
+    code, deliberate, severity
+):
+    t = Trace().open().request("resources/read", {"uri": "note://gone"}, deliberate=deliberate)
+    assert severities(t.error(code, "Resource not found")) == [severity]
