@@ -40,7 +40,8 @@ def expand(
             if roots and not is_within(real, roots):
                 errors.append(f"{path}: it leads outside the workspace, so it was not read")
             else:
-                found.setdefault(real, _tidy(path))
+                names = (_tidy(path), found.get(real, _tidy(path)))
+                found[real] = min(names, key=lambda name: (name.count("/"), name))
     if patterns and not found and not errors:
         errors.append("no file is left after the exclusions")
     return sorted(found.values()), errors
@@ -61,7 +62,7 @@ def _matches(pattern: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     elif "\0" in pattern:
         paths = []
     else:
-        paths = glob.glob(pattern, recursive=True)
+        paths = list(_glob(pattern))
     for path in paths:
         if not os.path.isdir(path):
             yield path
@@ -71,6 +72,22 @@ def _matches(pattern: str, suffixes: tuple[str, ...]) -> Iterator[str]:
             for name in names:
                 if name.lower().endswith(suffixes) and not name.startswith("."):
                     yield os.path.join(folder, name)
+
+
+def _glob(pattern: str) -> Iterator[str]:
+    """As in bash, `**` goes no deeper through a link: two that loop would take for ever."""
+    parts = Path(pattern).parts
+    if "**" not in parts:
+        yield from glob.glob(pattern)
+        return
+    at = parts.index("**")
+    tail = parts[at + 1 :] or ("*",)
+    for top in glob.glob(os.path.join(*parts[:at], "")) if at else [os.curdir]:
+        for folder, subfolders, _ in os.walk(top):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            links = filter(os.path.islink, (os.path.join(folder, name) for name in subfolders))
+            for start in (folder, *links):
+                yield from _glob(os.path.join(glob.escape(start), *tail))
 
 
 def _nothing_matches(pattern: str, suffixes: tuple[str, ...]) -> str:
