@@ -37,7 +37,7 @@ inputs:
   fail-on-portability:
     description: Set to `true` to let portability advice fail the step.
   source-root:
-    description: The checkout in which to find each finding's source; by default the workspace.
+    description: The checkout, or a folder of it, in which to find each finding's source; by default the workspace.
   anchor:
     description: A file, or `file:line`, for findings that have no other place; by default the workflow's own.
   sarif-file:

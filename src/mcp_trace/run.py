@@ -22,13 +22,14 @@ def run(
     options: Options,
     *,
     roots: Sequence[Path] = (),
+    checkout: Path | None = None,
     also: Sequence[Judgement] = (),
     progress: OnProgress | None = None,
 ) -> Report:
     """Judges and gates. A fault in any file makes the report incomplete, and hides nothing else.
 
     With `roots`, no trace or report outside those folders is read. `also` adds judgements
-    that were made elsewhere.
+    that were made elsewhere. Places count from `checkout`, or else from the source root.
     """
     judgement = combine([*also, *_judgements(options, roots, progress)])
     if not (also or judgement.traces or judgement.errors):
@@ -43,7 +44,7 @@ def run(
     )
     previous = None
     try:
-        _place_findings(judgement, options)
+        _place_findings(judgement, options, checkout)
         gate = replace(gate, baseline=_baseline(options, gate, judgement))
         previous = _read_report(options.compare) if options.compare else None
     except UsageError as error:
@@ -116,21 +117,15 @@ def _read_report(path: str) -> Report:
     return read_report(path)
 
 
-def _place_findings(judgement: Judgement, options: Options) -> None:
+def _place_findings(judgement: Judgement, options: Options, checkout: Path | None) -> None:
     if options.source_root and not os.path.isdir(options.source_root):
         raise UsageError(f"{options.source_root}: the source root is not a folder")
     if judgement.findings and (options.source_root or options.anchor):
-        from mcp_trace.locate import parse_anchor, place_findings
+        from mcp_trace.placing import placed
 
         root = Path(options.source_root or ".")
-        placed = place_findings(judgement.findings, root, options.anchor)
-        # The job that made a stored report may have had a checkout, and this one none.
-        judgement.findings = [
-            before if before.source and not now.source else now
-            for before, now in zip(judgement.findings, placed, strict=True)
-        ]
-        if options.anchor and not parse_anchor(options.anchor, root):
-            raise UsageError(f"{options.anchor}: the anchor is not a file in the source root")
+        judgement.findings, errors = placed(judgement.findings, root, options.anchor, checkout)
+        judgement.errors += errors
 
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:

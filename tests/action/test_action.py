@@ -62,6 +62,7 @@ def test_host_paths_on_any_line_are_followed(project):
         ({}, "input traces: give the trace files"),
         ({"traces": "nothing/*.jsonl"}, "nothing/*.jsonl: no file matches"),
         ({"traces": "traces", "fail_on": "sometimes"}, "input fail-on: should be"),
+        ({"traces": "traces", "write_baseline": "false"}, "input write-baseline: should be a path"),
         ({"traces": "traces", "summary": "yes"}, "input summary: should be true or false"),
         ({"traces": "traces", "max_events": "many"}, "input max-events: should be a valid integer"),
         ({"traces": "traces/sound.jsonl", "junit_file": "traces"}, "cannot write the JUnit report"),
@@ -191,3 +192,23 @@ def test_a_shell_can_set_the_inputs(project):
     command = [sys.executable, "-I", "-m", "mcp_trace.action"]
     done = subprocess.run(command, env=own | variables, capture_output=True, check=False)
     assert (done.returncode, done.stdout.count(b"\n::error ")) == (0, 1)
+
+
+@pytest.mark.parametrize("checkout", [".", "main"])
+def test_places_count_from_the_checkouts_top_whichever_folder_is_searched(project, checkout):
+    top = project / checkout
+    for folder in (".git", ".github/workflows", "packages/notes"):
+        (top / folder).mkdir(parents=True)
+    (top / ".github/workflows/ci.yml").write_text("steps:\n  - uses: org/mcp-trace-action@v1\n")
+    (top / "packages/notes/server.py").write_text('print("Listening on port 80")\n')
+    reference = {"GITHUB_WORKFLOW_REF": "org/notes/.github/workflows/ci.yml@refs/heads/main"}
+    done = run_action(project, reference, traces="traces", source_root=f"{checkout}/packages")
+    assert done.exit_code == 1
+    assert ",file=packages/notes/server.py,line=1::" in done.commands[0]
+    assert ",file=.github/workflows/ci.yml,line=2::" in done.commands[1]
+
+
+def test_an_anchor_can_be_a_path_on_the_host(project):
+    (project / "README.md").write_text("Notes\n\n")
+    done = run_action(project, traces="traces/error.jsonl", anchor=f"{HOST_WORKSPACE}/README.md:2")
+    assert ",file=README.md,line=2::" in done.commands[0]

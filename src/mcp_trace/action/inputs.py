@@ -57,7 +57,8 @@ class Inputs:
         for field, default in DEFAULT_FILES.items():
             name = field.replace("_", "-")
             paths = [default] if self._raw(name) is None else self.paths(name)
-            files.update({field: paths[0]} if paths else {})
+            if len(paths) == 1 and paths[0].lower() not in ("-", *_BOOLEANS):
+                files[field] = paths[0]
         return files
 
     def _raw(self, name: str) -> str | None:
@@ -73,8 +74,12 @@ class Inputs:
             if not re.fullmatch(r"-?[0-9]{1,18}", text):
                 raise UsageError(f"input {name}: should be a valid integer")
             return int(text)
+        if key == "anchor":
+            return self._local(text) if os.path.isabs(text) else text
         if key not in PATH_KEYS:
             return text
+        if text.lower() in _BOOLEANS:  # `write-baseline: false` would accept every finding
+            raise UsageError(f"input {name}: should be a path, or empty for none, not {text}")
         paths = self.paths(name)
         if key in ("traces", "reports"):
             return paths

@@ -10,6 +10,7 @@ from pathlib import Path
 from mcp_trace.action.inputs import DEFAULT_FILES, Inputs
 from mcp_trace.action.workspace import (
     allowed_roots,
+    checkout_of,
     confine,
     confine_options,
     handing_over,
@@ -38,7 +39,7 @@ def run_step(environment: Mapping[str, str]) -> int:
         options = replace(options, **inputs.switches())
         options = _checked_options(inputs, roots, environment)
         with handing_over([options.write_baseline]):
-            report = run(options, roots=roots)
+            report = run(options, roots=roots, checkout=checkout_of(options))
     except UsageError as error:
         report = failed_report(str(error))
     except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
@@ -64,7 +65,8 @@ def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str
     confine_options(options, roots)
     if not (options.traces or options.reports or options.client_log or options.server_log):
         raise UsageError("input traces: give the trace files to judge, one path or glob a line")
-    return replace(options, anchor=options.anchor or workflow_anchor(environment))
+    anchor = options.anchor or workflow_anchor(environment, checkout_of(options))
+    return replace(options, anchor=anchor)
 
 
 def _write(report: Report, options: Options) -> dict[str, list[str]]:

@@ -56,14 +56,23 @@ def handing_over(paths: Iterable[str | None]) -> Iterator[None]:
                     os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
-def workflow_anchor(environment: Mapping[str, str]) -> str | None:
+def checkout_of(options: Options) -> Path:
+    """The repository that holds the source root. GitHub wants paths from its top."""
+    root, workspace = Path(options.source_root or ".").resolve(), Path.cwd().resolve()
+    inside = [folder for folder in (root, *root.parents) if folder.is_relative_to(workspace)]
+    tops = (folder for folder in inside if os.path.lexists(folder / ".git"))
+    return next(tops, workspace if inside else root)
+
+
+def workflow_anchor(environment: Mapping[str, str], checkout: Path) -> str | None:
     """The running workflow's file, at the step that uses this Action if that can be found."""
     reference = environment.get("GITHUB_WORKFLOW_REF", "")
     path = reference.rpartition("@refs/")[0] or reference.partition("@")[0]
     path = "/".join(path.split("/")[2:])
-    if not os.path.isfile(path) or not is_within(path, [Path.cwd()]):
+    file = checkout / path
+    if not os.path.isfile(file) or not is_within(str(file), [checkout]):
         return None
     action = re.escape(environment.get("GITHUB_ACTION_REPOSITORY") or "mcp-trace-action")
-    lines = Path(path).read_text("utf-8", errors="replace").split("\n")
+    lines = file.read_text("utf-8", errors="replace").split("\n")
     steps = (n for n, line in enumerate(lines, 1) if re.search(rf"uses:.*{action}@", line))
     return f"{path}:{next(steps, 1)}"
