@@ -178,6 +178,12 @@ class Trace:
                 self.http_response(status, media, exchange=members["exchange"])
         return self.server(payload, **members)
 
+    def unnumbered(self):
+        """As a recorder that keeps no `exchange` numbers would have written it."""
+        for event in self.events:
+            event.pop("exchange", None)
+        return self
+
     def write(self, path):
         path.write_text("".join(json.dumps(event) + "\n" for event in self.events), "utf-8")
         return str(path)

@@ -236,3 +236,15 @@ def invalid_tool_is_called(t):
 @breaks("mirrored_integer_is_safe", http=True)
 def integer_is_too_large(t):
     call(offer(t), {"page": {"size": 2**53}}, {"mcp-param-size": str(2**53)})
+
+
+@breaks("header_fault_gets_400_and_its_code", http=True, says="-32600")
+def sound_request_with_a_wrong_header_is_called_invalid(t):
+    t.open().request("tools/list", headers={"mcp-method": "prompts/list"}, deliberate=True)
+    t.error(-32600, "Invalid Request", status=400)
+
+
+@breaks("encoded_header_is_decoded", http=True)
+def encoded_name_of_an_unlisted_tool_with_no_arguments(t):
+    t.open().request("tools/call", {"name": "a"}, headers={"mcp-name": "=?base64?YQ==?="})
+    t.error(-32020, "Header mismatch", status=400)

@@ -3,6 +3,7 @@ from tests.traces import ABSENT, META
 
 STREAM = "text/event-stream"
 FOREIGN = {"origin": "https://elsewhere.invalid"}
+COMPLETE = {"resultType": "complete"}
 LEGACY = ("2025-03-26", "2025-06-18", "2025-11-25")
 
 
@@ -121,8 +122,7 @@ def notification_gets_204(t):
 @breaks("accepted_input_gets_empty_202", http=True, forced=True, says="200")
 def recorder_keeps_no_request_heads(t):
     del post_notification(t).http_response(200).events[:-2]
-    for event in t.events:
-        del event["exchange"]
+    t.unnumbered()
 
 
 @breaks("accepted_input_gets_empty_202", http=True, says="has a body")
@@ -135,6 +135,18 @@ def accepted_with_a_length(t):
     post_notification(t).http_response(202, headers={"content-length": "8"})
 
 
+@breaks("posted_notification_gets_no_result", http=True, says="status 200")
+def notification_gets_a_result(t):
+    post_notification(t).http_response(200).server({"jsonrpc": "2.0", "id": 0, "result": COMPLETE})
+
+
+@breaks("posted_notification_gets_no_result", http=True, says="status 202")
+def accepted_with_a_result_in_a_plain_recording(t):
+    del post_notification(t).http_response(202).events[-1]["headers"]
+    t.server({"jsonrpc": "2.0", "id": None, "result": COMPLETE}).unnumbered()
+
+
+@keeps("posted_notification_gets_no_result", http=True)
 @keeps("accepted_input_gets_empty_202", http=True)
 def accepted_with_no_length(t):
     post_notification(t).http_response(202, headers={"content-length": "0"})
@@ -156,6 +168,16 @@ def notification_is_refused_under_400(t):
 @breaks("request_gets_json_or_stream", http=True, says="text/plain")
 def answer_is_plain_text(t):
     t.open().request("tools/list").http_response(200, "text/plain").result({"tools": []})
+
+
+@breaks("request_gets_json_or_stream", http=True, says="text/html")
+def answer_is_a_web_page(t):
+    t.open().request("tools/list").http_response(200, "text/html").server("<p>", raw=True).close()
+
+
+@breaks("request_gets_json_or_stream", http=True, says="text/html")
+def answer_is_an_empty_web_page(t):
+    t.open().request("tools/list").http_response(200, "text/html").close()
 
 
 @breaks("request_gets_json_or_stream", http=True, says="202")
@@ -225,6 +247,11 @@ def unknown_method_under_200(t):
     t.open().request("example/unknown").error(-32601)
 
 
+@breaks("unknown_method_gets_404", http=True, says="not -32601")
+def unknown_method_with_another_code(t):
+    t.open().request("example/unknown").error(-32603, "Unknown method", status=404)
+
+
 @keeps("unknown_method_gets_404", http=True)
 def unknown_method_under_404(t):
     t.open().request("example/unknown").error(-32601, status=404)
@@ -277,6 +304,12 @@ def batch_in_a_post(t):
 @breaks("payload_is_a_message", http=True, revisions=(*LEGACY, "2026-07-28"))
 def text_in_a_post(t):
     t.open().http_request().client("hello", raw=True).http_response(400)
+
+
+@breaks("payload_is_a_message", http=True, revisions=(*LEGACY, "2026-07-28"), says="cut short")
+def event_is_cut_short_in_a_plain_recording(t):
+    t.open().request("tools/list").http_response(200, STREAM)
+    t.server('{"jsonrpc":"2.0","id').unnumbered()
 
 
 @breaks("batch_holds_calls_or_responses", http=True)

@@ -80,6 +80,13 @@ def second_result(t):
     t.result(TOOLS).result(TOOLS)
 
 
+@breaks("result_answers_an_open_request", http=True, revisions=STREAMABLE)
+def id_turned_into_a_string_on_a_stream_in_a_plain_recording(t):
+    t.open().request("tools/list", id=70).http_response(200, "text/event-stream")
+    edit(t.result(TOOLS), id="70")
+    t.unnumbered()
+
+
 @breaks("result_answers_an_open_request", says="no `id`")
 def result_with_no_id(t):
     edit(listed(t.open(), 70), id=ABSENT)
@@ -106,6 +113,16 @@ def error_after_a_result(t):
 @breaks("error_answers_an_open_request", http=True, says="id: null")
 def error_loses_the_id(t):
     edit(t.open().request("tools/list").error(-32603), id=None)
+
+
+@breaks("error_answers_an_open_request", also=["payload_is_a_message"])
+def garbage_that_was_refused_explains_no_later_error(t):
+    t.open().client("hello", raw=True).server(NO_ID).request("tools/list").server(NO_ID)
+
+
+@silent("error_answers_an_open_request", also=["payload_is_a_message"])
+def garbage_is_refused_after_the_next_request_was_sent(t):
+    t.open().client("hello", raw=True).request("tools/list").server(NO_ID)
 
 
 @silent("error_answers_an_open_request", http=True)

@@ -130,6 +130,11 @@ def made_up_version_echoed(t):
     welcome(hello(t, deliberate=True, protocolVersion="1900-01-01"), protocolVersion="1900-01-01")
 
 
+@breaks("server_answers_with_a_supported_version", forced=True, says="from 2024 on")
+def version_from_before_the_protocol(t):
+    welcome(hello(t), protocolVersion="1999-01-01")
+
+
 @breaks("server_answers_with_a_supported_version", revisions=OLDER, says="2025-11-25")
 def supported_version_turned_down(t):
     welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")

@@ -45,6 +45,16 @@ def connection_dropped_in_a_plain_recording(t):
         del event["exchange"]
 
 
+@breaks(CLOSING, http=True, revisions=STREAMABLE, says="closed the connection")
+def server_closes_first_in_a_plain_recording(t):
+    asking(t).http_response().close().close(by="client").unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE)
+def client_closes_first_in_a_plain_recording(t):
+    asking(t).http_response().close(by="client").close().unnumbered()
+
+
 @breaks(CLOSING, http=True, revisions=STREAMABLE, says="an empty body")
 def empty_body(t):
     asking(t).http_response(headers={"content-length": "0"})

@@ -53,6 +53,18 @@ def refused_in_the_legacy_way(t):
     ask_in(t.open(), OLD, deliberate=True).error(-32602)
 
 
+@breaks("unsupported_version_is_refused", forced=True)
+def version_that_is_no_date_served(t):
+    ask_in(t, "latest").result({"tools": []})
+
+
+@breaks("unsupported_version_is_refused", says="error -32602")
+def call_refused_for_its_version_in_the_legacy_way(t):
+    meta = {f"{META}protocolVersion": "2031-01-01"}
+    t.open().request("tools/call", {"name": "greet", "_meta": meta})
+    t.error(-32602, "Unsupported protocol version")
+
+
 @silent("unsupported_version_is_refused", forced=True)
 def later_version_that_the_server_may_have(t):
     ask_in(t, "2031-01-01").result({"tools": []})
@@ -69,6 +81,12 @@ def the_newest_list_holds(t):
     ask_in(refuse(t, [MODERN, "2031-01-01"]), MODERN)
     t.error(-32022, data={"supported": ["2031-01-01"], "requested": MODERN})
     ask_in(t, MODERN)
+
+
+@breaks("client_picks_a_listed_version", also=["unsupported_version_error_lists_versions"])
+def an_empty_list_does_not_lift_an_earlier_one(t):
+    ask_in(refuse(t), MODERN).error(-32022, data={"supported": [], "requested": MODERN})
+    ask_in(t, "2031-01-01")
 
 
 @silent("client_picks_a_listed_version", http=True)
@@ -91,6 +109,12 @@ def refusal_with_no_real_date(t):
 @silent("initialize_refusal_names_a_revision", http=True)
 def initialize_as_a_stateless_request(t):
     t.open().request("initialize").error(-32601, "Method not found", status=404)
+
+
+@breaks("initialize_refusal_names_a_revision", forced=True, http=True)
+def refusal_under_405(t):
+    initialize(t).error(-32601, "Method not found", status=405)
+    t.events[0]["headers"] = {"accept": "application/json, text/event-stream"}
 
 
 @keeps("initialize_refusal_names_a_revision", forced=True)

@@ -4,6 +4,8 @@ from typing import Final, cast
 
 from mcp_trace.checks.listeners import request, response
 from mcp_trace.revisions import LEGACY
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
     SERVER,
@@ -12,6 +14,8 @@ from mcp_trace.session.subjects import (
     VERSION_KEY,
     Body,
     Call,
+    Error,
+    Exchange,
     Request,
     Response,
 )
@@ -64,6 +68,11 @@ def kind_of(value: object) -> str:
     return _KINDS.get(type(value), "a number")
 
 
+def error_text(refusal: Error) -> str:
+    text = refusal.error.get("message")
+    return text.lower() if type(text) is str else ""
+
+
 def status_of(body: Body) -> int | None:
     return body.exchange.status if body.exchange else None
 
@@ -71,6 +80,16 @@ def status_of(body: Body) -> int | None:
 def media_type_of(body: Body) -> str | None:
     exchange = body.exchange
     return exchange.response.media_type if exchange and exchange.response else None
+
+
+def has_wrong_media(exchange: Exchange | None, session: Session) -> bool:
+    """A POST's response is typed as neither JSON nor a stream. That is its fault, not its body."""
+    head = exchange.response if exchange and exchange.verb == "POST" else None
+    if head is None or head.headers is None or session.revision < "2025-03-26":
+        return False
+    if head.media_type is None:
+        return session.has(Evidence.HEADERS)
+    return head.media_type not in ("application/json", "text/event-stream")
 
 
 def is_refusal_page(body: Body) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.base.common import SOME_MESSAGES, media_type_of, status_of
+from mcp_trace.checks.base.common import SOME_MESSAGES, has_wrong_media, media_type_of, status_of
 from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_of
 from mcp_trace.checks.listeners import junk, session_end
 from mcp_trace.checks.registry import check
@@ -12,6 +12,7 @@ from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
 
 _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""
+_MESSAGE_START: Final = re.compile(r'\{\s*"(?:jsonrpc|result)"')
 _DIGITS: Final = re.compile(r"[0-9]+")
 
 
@@ -29,9 +30,12 @@ def _was_owed_as_message(sent: Junk) -> bool:
     exchange, sse = sent.exchange, sent.event.sse
     if sse is not None or media_type_of(sent) == "text/event-stream":
         if sse is None and not (exchange and exchange.numbered):
-            return False  # the recording does not tell the types of event apart
+            # The recording does not tell the types of event apart.
+            return type(sent.payload) is str and _MESSAGE_START.match(sent.payload) is not None
         is_blank = type(sent.payload) is str and not sent.payload.strip()
         return not is_blank and (sse is None or sse.event in (None, "", "message"))
+    if has_wrong_media(exchange, sent.session):
+        return False
     is_streamable = sent.session.context.transport == "http"
     return is_streamable and status_of(sent) == 200 and bool(exchange and exchange.calls)
 

@@ -1,15 +1,30 @@
 """What each party has sent that can explain an odd response from its peer."""
 
-from mcp_trace.checks.base.common import is_well_formed
-from mcp_trace.checks.listeners import batch, http_request, junk, notification
+from mcp_trace.checks.base.common import UNPAIRED, is_well_formed
+from mcp_trace.checks.base.split_lines import text_of
+from mcp_trace.checks.listeners import batch, error, http_request, junk, notification
 from mcp_trace.checks.registry import Memo, remember
-from mcp_trace.session.subjects import Batch, HttpRequest, Junk, Notification, Party
+from mcp_trace.session.subjects import (
+    CLIENT,
+    PEER,
+    SERVER,
+    Batch,
+    Error,
+    HttpRequest,
+    Junk,
+    Notification,
+    Party,
+)
 
 
 class History(Memo):
     def __init__(self) -> None:
         self.has_garbled: set[Party] = set()
         """The parties that have sent something from which no ID could be read."""
+        self.errors_owed = {CLIENT: 0, SERVER: 0}
+        """How many of those things may still get an error."""
+        self.refused_at = {CLIENT: -1, SERVER: -1}
+        """The `seq` of the latest error that one of them got."""
         self.has_batched: set[Party] = set()
         self.latest_batch: dict[Party, Batch] = {}
         self.latest_notification: dict[Party, Notification] = {}
@@ -22,6 +37,17 @@ class History(Memo):
 @remember(on=junk())
 def note_junk(sent: Junk, history: History) -> None:
     history.has_garbled.add(sent.sender)
+    # Each item of an array, and each of several objects run together, may get an error.
+    parts = len(sent.payload) if type(sent.payload) is list else text_of(sent).count("{")
+    history.errors_owed[sent.sender] += max(1, parts)
+
+
+@remember(on=error(UNPAIRED))
+def note_refused_garbage(answer: Error, history: History) -> None:
+    peer = PEER[answer.sender]
+    if history.errors_owed[peer]:
+        history.errors_owed[peer] -= 1
+        history.refused_at[peer] = answer.seq
 
 
 @remember(on=batch())
@@ -36,6 +62,7 @@ def note_notification(sent: Notification, history: History) -> None:
         history.latest_notification[sent.sender] = sent
     else:
         history.has_garbled.add(sent.sender)
+        history.errors_owed[sent.sender] += 1
 
 
 @remember(on=http_request("GET"))

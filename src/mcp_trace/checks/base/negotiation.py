@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from mcp_trace.checks.base.versions import is_date, is_invented, listed_in
+from mcp_trace.checks.base.versions import could_be_a_revision, is_invented, listed_in
 from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, TraceMemo, check, remember
@@ -82,8 +82,9 @@ def server_answers_with_a_supported_version(
             f"The server echoed the made-up version {quote(answered)} instead of offering its own."
         )
         return Problem(text, _AT, see=asked)
-    if not is_date(answered) and "draft" not in answered.lower():
-        return Problem(f"{quote(answered)} is no protocol version; those are dates.", _AT)
+    if not could_be_a_revision(answered):
+        text = f"{quote(answered)} is no protocol version; those are dates, from 2024 on."
+        return Problem(text, _AT)
     known = _known_support(welcome, agreed, listed)
     if requested is None or requested not in known:
         return OK

@@ -36,9 +36,17 @@ def _open_requests(answer: Response) -> list[Request]:
     return list(islice(reversed(requests.values()), _MOST_WEIGHED))
 
 
-def _may_answer_garbage(answer: Response, history: History) -> bool:
+def _has_unrefused_garbage(answer: Response, history: History) -> bool:
+    """Garbage explains no more errors once it has had its own and the peer has moved on."""
     peer = PEER[answer.sender]
-    if peer in history.has_garbled or peer in history.has_batched:
+    if peer not in history.has_garbled:
+        return False
+    newest = _open_requests(answer)[:1]
+    return history.errors_owed[peer] > 0 or not newest or newest[0].seq < history.refused_at[peer]
+
+
+def _may_answer_garbage(answer: Response, history: History) -> bool:
+    if _has_unrefused_garbage(answer, history) or PEER[answer.sender] in history.has_batched:
         return True
     return any(asked.is_deliberate or not is_well_formed(asked) for asked in _open_requests(answer))
 
@@ -48,8 +56,11 @@ def _notification_answered(answer: Response, history: History) -> Notification |
     exchange = answer.exchange
     if exchange is not None and exchange.message and exchange.message.sender != answer.sender:
         sent = exchange.message
-        is_sure = exchange.numbered or (answer.key is None and media_type_of(answer) is not None)
-        return sent if is_sure and type(sent) is Notification and is_well_formed(sent) else None
+        if type(sent) is not Notification or not is_well_formed(sent):
+            return None
+        signs = (answer.key is None, media_type_of(answer) is not None, not _open_requests(answer))
+        # Any two show that it came in this response, and not on the stream of some request.
+        return sent if exchange.numbered or sum(signs) >= 2 else None
     if answer.key is not None or not _sees_all_causes(answer):
         return None
     if _open_requests(answer) or _may_answer_garbage(answer, history):
@@ -57,10 +68,15 @@ def _notification_answered(answer: Response, history: History) -> Notification |
     return history.latest_notification.get(PEER[answer.sender])
 
 
-def _is_http_refusal(answer: Response) -> bool:
-    """An error in the body of a POST's response: `refused_input_gets_error_status` judges it."""
-    exchange = answer.exchange
-    if type(answer) is not Error or exchange is None or answer.session.revision < "2025-03-26":
+def notification_answered_in_post(answer: Response, history: History) -> Notification | None:
+    is_judged = answer.request is None and _is_judged(answer) and _is_body_of_post(answer)
+    return _notification_answered(answer, history) if is_judged else None
+
+
+def _is_body_of_post(answer: Response) -> bool:
+    """Such an answer to a notification is judged together with its status."""
+    exchange, session = answer.exchange, answer.session
+    if exchange is None or session.revision < "2025-03-26" or session.context.transport != "http":
         return False
     return answer.sender != CLIENT and exchange.verb == "POST" and exchange.status is not None
 
@@ -83,6 +99,18 @@ def _request_of_exchange(answer: Response) -> Request | None:
     return asked if exchange.numbered and answer.session.is_modern else None
 
 
+def _requests_just_posted(answer: Response) -> list[Request]:
+    calls = answer.exchange.calls if answer.exchange and answer.sender != CLIENT else []
+    return [asked for asked in calls if not asked.answered and is_well_formed(asked)]
+
+
+def _lookalike(answer: Response, requests: list[Request]) -> Request | None:
+    """The request whose ID it has, but for a change between number and string."""
+    seen = quote(answer.key).strip('"')
+    others = (asked for asked in requests if type(asked.key) is not type(answer.key))
+    return next((asked for asked in others if quote(asked.key).strip('"') == seen), None)
+
+
 def _unknown_id(answer: Response, what: str, history: History) -> Verdict:
     seen, own = quote(answer.payload["id"]), _request_of_exchange(answer)
     if own is not None and not is_well_formed(own):
@@ -91,11 +119,12 @@ def _unknown_id(answer: Response, what: str, history: History) -> Verdict:
         text = f"The request with the ID {seen} got a second response."
         return Problem(text, "/id", SESSION, see=own)
     if own is None and (history.has_resumed or not answer.session.has(_WHOLE_STORY)):
-        return None
-    if own is None and PEER[answer.sender] in history.has_garbled and type(answer) is Error:
+        own = _lookalike(answer, _requests_just_posted(answer))
+        if own is None:
+            return None
+    if own is None and type(answer) is Error and _has_unrefused_garbage(answer, history):
         return None  # the ID may have been read from what we could not parse
-    lookalikes = (r for r in _open_requests(answer) if quote(r.key).strip('"') == seen.strip('"'))
-    meant = own or next(lookalikes, None)
+    meant = own or _lookalike(answer, _open_requests(answer))
     if meant is None:
         why = "no such request is open: it was never sent, or has been answered already"
     else:
@@ -148,7 +177,7 @@ def notification_gets_no_response(subject: Response | SessionEnd, history: Histo
     if isinstance(subject, SessionEnd):
         return OK if PEER[subject.sender] in history.latest_notification else None
     sent = _notification_answered(subject, history) if _is_judged(subject) else None
-    if sent is None or _is_http_refusal(subject):
+    if sent is None or _is_body_of_post(subject):
         return None
     if type(subject) is Error and subject.session.context.transport == "http":
         return None  # it may refuse a notification so; the transport's clauses judge the status

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
-from mcp_trace.checks.base.common import OPENING_METHODS, UNPAIRED, is_well_formed
+from mcp_trace.checks.base.common import OPENING_METHODS, UNPAIRED, has_wrong_media, is_well_formed
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.base.split_lines import text_of
 from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
@@ -99,7 +99,7 @@ def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
     exchange, session = end.exchange, end.session
     if exchange.end is not None or exchange.status not in (None, 200):
         return None
-    if session.context.transport != "http":
+    if session.context.transport != "http" or has_wrong_media(exchange, session):
         return None
     if _media_type(exchange) == "text/event-stream" and not session.is_modern:
         return None  # it may be resumed, and the transport's clauses say what it owes
@@ -119,6 +119,8 @@ def _after_recording(end: SessionEnd, botched: Botched, history: History) -> Ver
         exchange = asked.exchange
         if exchange is None or exchange.end is not None or exchange.status not in (None, 200):
             continue
+        if has_wrong_media(exchange, session):
+            continue
         head = exchange.response
         if head is not None and head.media_type == "application/json":
             is_empty = (head.headers or {}).get("content-length") == "0"
@@ -128,12 +130,14 @@ def _after_recording(end: SessionEnd, botched: Botched, history: History) -> Ver
                 continue
         if session.is_modern or _media_type(exchange) != "text/event-stream":
             cut_off.append(asked)
-    last = session.last
-    # With no exchange number on it, an abort could as well be that of a GET's stream.
-    if type(last) is not Closing or history.has_listened or CLIENT in session.closed:
+    last, left = session.last, session.closed.get(CLIENT)
+    # With no exchange number on it, a closing could as well be that of a GET's stream.
+    if type(last) is not Closing or history.has_listened:
         return
-    if last.event.event == "transport-abort":
-        yield _dropped("broke off", cut_off, on=last)
+    closed = last if left is None else session.closed.get(SERVER)
+    if closed is not None and (left is None or closed.seq < left.seq):
+        earlier = [asked for asked in cut_off if asked.seq < closed.seq]
+        yield _dropped(_how_it_ended(closed), earlier, on=closed)
 
 
 @check(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Final
 
-from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
+from mcp_trace.checks.base.common import error_text, is_preempted, is_well_formed, status_of
 from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
@@ -27,6 +27,8 @@ from mcp_trace.session.subjects import (
 
 _UNSUPPORTED: Final = -32022
 _DATE: Final = re.compile(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])")
+_SAYS_UNSUPPORTED: Final = re.compile(r"unsupported (?:mcp )?protocol ?version")
+_NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 429)
 _BEFORE_MCP: Final = "2024"
 
 
@@ -96,10 +98,14 @@ def unsupported_version_error_lists_versions(answer: Error) -> Verdict:
 
 
 def is_invented(version: str, asked: Request) -> bool:
-    """No server can implement it: it predates the protocol, or was made up to test the server."""
+    """No server can implement it: it is no date, predates the protocol, or was made up."""
     if version in REVISIONS:
         return False
-    return asked.is_deliberate or bool(_DATE.fullmatch(version) and version < _BEFORE_MCP)
+    return asked.is_deliberate or not could_be_a_revision(version)
+
+
+def could_be_a_revision(version: str) -> bool:
+    return "draft" in version.lower() or (is_date(version) and version >= _BEFORE_MCP)
 
 
 def _has_no_other_fault(asked: Request) -> bool:
@@ -125,7 +131,7 @@ def unsupported_version_is_refused(answer: Response, supported: Supported) -> Ve
     if isinstance(answer, Error):
         if answer.code in (None, -32601, -32020, -32021) or is_preempted(answer):
             return None
-        if not _has_no_other_fault(asked):
+        if not (_has_no_other_fault(asked) or _SAYS_UNSUPPORTED.search(error_text(answer))):
             return None
         got, at = f"error {quote(answer.code)}", "/error/code"
     return Problem(
@@ -187,7 +193,8 @@ def initialize_refusal_names_a_revision(answer: Error) -> Verdict:
     texts = _strings_in(answer.payload["error"])
     if any(is_date(found) for text in texts for found in _DATE.findall(text)):
         return OK
-    if is_preempted(answer) and status_of(answer) != 404:
+    status = status_of(answer) or 200
+    if status in _NOT_ABOUT_THE_REQUEST or status > 500:
         return None
     # No older client sends this, and a server of both eras serves it as a stateless request.
     if answer.request and VERSION_KEY in answer.request.meta:

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.http.mirroring import SOUND, Mirrors, client_info
 from mcp_trace.checks.http.reading import is_preempted, is_success
 from mcp_trace.checks.listeners import error, http_response, request, result
@@ -24,6 +25,8 @@ from mcp_trace.session.subjects import (
 
 _UNSUPPORTED_VERSION: Final = -32022
 _MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
+_METHOD_NOT_FOUND: Final = -32601
+_SAYS_UNKNOWN_METHOD: Final = ("method not found", "unknown method", "unsupported method")
 _BY_NAME: Final = ("tools/call", "prompts/get", "resources/read")
 
 
@@ -49,15 +52,26 @@ def note_supported(answer: Result | Error, known: Supported) -> None:
     known.versions = _versions(answer) or known.versions
 
 
-@check(on=error(by=SERVER, codes=(-32601,)))
+@check(on=error(by=SERVER))
 def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
     exchange, call = refusal.exchange, refusal.request
     if exchange is None or call is None or exchange.status is None:
         return None
-    if exchange.status == 404:
+    if refusal.code != _METHOD_NOT_FOUND:
+        if refusal.code is None or call.method in (*_BY_NAME, "server/discover"):
+            return None
+        if not error_text(refusal).startswith(_SAYS_UNKNOWN_METHOD):
+            return None
+    elif exchange.status == 404:
         return OK
     if VERSION_KEY not in call.meta or any(m.state not in SOUND for m in mirrors.recall(call)):
         return None
+    if refusal.code != _METHOD_NOT_FOUND:
+        return Problem(
+            f"The unknown method {quote(call.method)} got error {quote(refusal.code)}, not -32601.",
+            at="/error/code",
+            thing=named("error", "unknown method"),
+        )
     if exchange.replies or (is_preempted(exchange.status) and exchange.status < 500):
         return None
     declared = refusal.session.server_capabilities

@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from mcp_trace.checks.base.common import error_text, is_well_formed
 from mcp_trace.checks.http.eras import Supported
 from mcp_trace.checks.http.metadata_sent import describe, title
 from mcp_trace.checks.http.mirroring import (
@@ -18,7 +19,8 @@ from mcp_trace.checks.http.mirroring import (
 from mcp_trace.checks.listeners import error, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
+from mcp_trace.revisions import MODERN
+from mcp_trace.session.subjects import EMPTY, SERVER, VERSION_KEY, Error, Response
 
 HEADER_MISMATCH: Final = -32020
 
@@ -27,7 +29,8 @@ _CALL_ANSWER: Final = response("tools/call", by=SERVER)
 _NAMED_ANSWER: Final = response("tools/call", "prompts/get", "resources/read", by=SERVER)
 _ROUTING: Final = (Source.METHOD, Source.NAME)
 _INVALID: Final = (State.MISSING, State.UNENCODED, *MISMATCHED)
-_VAGUE_CODES: Final = (-32600, -32602, -32000, -32001)
+_INVALID_REQUEST: Final = -32600
+_VAGUE_CODES: Final = (_INVALID_REQUEST, -32602, -32000, -32001)
 _HEADER_NAME: Final = re.compile(r"mcp-(?:name|method|protocol-version|param-[a-z0-9_-]+)")
 _ODD_YET_SOUND: Final = (State.DECIMAL, State.ENCODED, State.OMITTED_NULL, State.OMITTED_ABSENT)
 """Where a request has several and the error names none, the first is taken for the cause."""
@@ -110,11 +113,6 @@ def no_header_is_expected_for_absent(answer: Response, mirrors: Mirrors) -> Verd
     return _accepts(answer, mirrors, State.OMITTED_ABSENT, "is rightly left out with its argument")
 
 
-def error_text(refusal: Error) -> str:
-    text = refusal.error.get("message")
-    return text.lower() if type(text) is str else ""
-
-
 def _find(
     answer: Response, mirrors: Mirrors, sources: tuple[Source, ...], states: tuple[State, ...]
 ) -> list[Mirror]:
@@ -155,7 +153,8 @@ def _is_proper(refusal: Error, faults: list[Mirror]) -> Verdict:
     if not faults or refusal.code not in _VAGUE_CODES or status not in (200, 400):
         return None
     text = error_text(refusal)
-    if "header" not in text and not _HEADER_NAME.search(text):
+    is_about_headers = "header" in text or "version mismatch" in text or _HEADER_NAME.search(text)
+    if not (is_about_headers or (status == 400 and _earns_no_other_refusal(refusal))):
         return None
     if any(other in text for other in ("session", "accept", "origin", "content-type", "_meta")):
         return None
@@ -165,6 +164,17 @@ def _is_proper(refusal: Error, faults: list[Mirror]) -> Verdict:
         at="/error/code",
         thing=named("error", "header mismatch"),
     )
+
+
+def _earns_no_other_refusal(refusal: Error) -> bool:
+    call, exchange = refusal.request, refusal.exchange
+    if call is None or exchange is None or not is_well_formed(call):
+        return False
+    if call.meta.get(VERSION_KEY) != MODERN or call.client_capabilities is None:
+        return False
+    if exchange.header("origin") is not None or "version" in error_text(refusal):
+        return False
+    return refusal.code == _INVALID_REQUEST or call.params.keys() == {"_meta"}
 
 
 def _accepts(answer: Response, mirrors: Mirrors, state: State, why: str) -> Verdict:
@@ -182,7 +192,8 @@ def _accepts(answer: Response, mirrors: Mirrors, state: State, why: str) -> Verd
         # The server may know of a parameter header that the trace does not.
         sent = call.exchange.request.headers if call.exchange.request else None
         unexplained = set(sent or ()) - {m.header for m in everything}
-        if mirrors.annotations(call) is None or any(PARAM_PREFIX in h for h in unexplained):
+        is_unknown = mirrors.annotations(call) is None and call.params.get("arguments")
+        if is_unknown or any(PARAM_PREFIX in h for h in unexplained):
             return None
     if not suspects or suspects[0].state is not state:
         return None

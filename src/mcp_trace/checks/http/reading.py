@@ -7,11 +7,13 @@ from typing import Final
 
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
+    EMPTY,
     SESSION_HEADER,
     VERSION_HEADER,
     Batch,
     Exchange,
     HttpRequest,
+    HttpResponse,
     Message,
     Request,
     Subject,
@@ -20,6 +22,7 @@ from mcp_trace.session.subjects import (
 JSON: Final = "application/json"
 STREAM: Final = "text/event-stream"
 RESUME_HEADER: Final = "last-event-id"
+SUCCESSES: Final = tuple(range(200, 209))
 
 _QUOTED: Final = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _GATEWAY_STATUSES: Final = frozenset({401, 403, 404, 407, 408, 413, 414, 421, 429, 431})
@@ -109,3 +112,9 @@ def seconds_between(earlier: str | None, later: str | None) -> float | None:
         return None
     seconds = gap.total_seconds()
     return seconds if seconds >= 0 else None
+
+
+def declares_body(response: HttpResponse) -> bool:
+    headers = response.headers or EMPTY
+    length = headers.get("content-length", "").strip().lstrip("0")
+    return length.isdecimal() and "content-encoding" not in headers

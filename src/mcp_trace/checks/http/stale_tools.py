@@ -1,6 +1,7 @@
 """A client whose parameter headers were rejected looks the tool up again."""
 
-from mcp_trace.checks.http.metadata_validated import HEADER_MISMATCH, error_text
+from mcp_trace.checks.base.common import error_text
+from mcp_trace.checks.http.metadata_validated import HEADER_MISMATCH
 from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client_info
 from mcp_trace.checks.listeners import error, request
 from mcp_trace.checks.registry import Memo, check, remember

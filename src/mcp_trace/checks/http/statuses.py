@@ -6,6 +6,8 @@ from mcp_trace.checks.http.reading import (
     JSON,
     RESUME_HEADER,
     STREAM,
+    SUCCESSES,
+    declares_body,
     follows_handshake,
     has_other_flaw,
     is_success,
@@ -13,39 +15,21 @@ from mcp_trace.checks.http.reading import (
     may_be_old_transport,
     only_request,
 )
-from mcp_trace.checks.listeners import error, http_response, junk, result, session_end
+from mcp_trace.checks.listeners import http_response, result
 from mcp_trace.checks.registry import Memo, check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     EMPTY,
     SERVER,
     SESSION_HEADER,
-    Batch,
-    Error,
-    Exchange,
     HttpResponse,
-    Junk,
-    Notification,
     Request,
-    Response,
     Result,
-    SessionEnd,
-    Subject,
 )
 
-_SUCCESSES: Final = tuple(range(200, 209))
-_MOST_UNDECIDED: Final = 64
 _CONTENT_TYPE: Final = named("header", "content-type")
-_BODY_ON_202: Final = "The 202 that accepts this input has a body; it must be empty."
 _SOON_AFTER_GET: Final = ("ping", "tools/list", "prompts/list", "resources/list")
-
-
-class Undecided(Memo):
-    """Successes other than 202, until it is known whether an error follows in the body."""
-
-    def __init__(self) -> None:
-        self.statuses: dict[HttpResponse | None, None] = {}
 
 
 class Gets(Memo):
@@ -54,62 +38,14 @@ class Gets(Memo):
         self.not_found: HttpResponse | None = None
 
 
-@check(on=[http_response("POST", statuses=_SUCCESSES), junk(by=SERVER), session_end(of=SERVER)])
-def accepted_input_gets_empty_202(subject: Subject) -> Verdict | Verdicts:
-    exchange = subject.exchange
-    if exchange is not None and type(exchange.message) is Request:
-        return None
-    return _judge_acceptance(subject, subject.session.memos[Undecided])
-
-
-def _judge_acceptance(subject: Subject, undecided: Undecided) -> Verdicts:
-    exchange = subject.exchange
-    if exchange and exchange.response and _wants_no_answer(exchange):
-        has_length = _declares_body(exchange.response)
-        if type(subject) is Junk:
-            if exchange.status == 202 and subject.payload != "" and not has_length:
-                yield Problem(_BODY_ON_202, thing=named("body", "202"), on=exchange.response)
-        elif exchange.status != 202 or has_length:
-            undecided.statuses[exchange.response] = None
-        else:
-            yield OK
-    if type(subject) is SessionEnd or len(undecided.statuses) > _MOST_UNDECIDED:
-        for response in filter(None, undecided.statuses):
-            if response.status == 202:
-                yield Problem(_BODY_ON_202, thing=named("body", "202"), on=response)
-            else:
-                what = _describe(response.exchange)
-                seen = f"The server accepted {what} with status {response.status}, not 202."
-                yield Problem(seen, thing=SESSION, on=response)
-        undecided.statuses.clear()
-
-
-@check(on=[http_response("POST", statuses=tuple(range(400, 600))), error(by=SERVER)])
-def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Undecided) -> Verdict:
-    exchange = subject.exchange
-    if exchange is None or not _wants_no_answer(exchange):
-        return None
-    if type(subject) is not Error:
-        return OK
-    if subject.request is not None or not is_success(exchange.status):
-        return None
-    undecided.statuses.pop(exchange.response, None)
-    return Problem(
-        f"The server refused {_describe(exchange)} with a JSON-RPC error, but under status "
-        f"{exchange.status}; a refusal needs an error status such as 400.",
-        thing=SESSION,
-        on=exchange.response,
-    )
-
-
-@check(on=http_response("POST", statuses=_SUCCESSES))
+@check(on=http_response("POST", statuses=SUCCESSES))
 def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
     exchange, media = response.exchange, response.media_type
     if media in (JSON, STREAM) and response.status == 200:
         return OK if type(exchange.message) is Request or exchange.calls else None
     if all(call.cancelled for call in exchange.calls):
         return None
-    if response.status in (202, 204) and not _declares_body(response):
+    if response.status in (202, 204) and not declares_body(response):
         if may_be_old_transport(response):
             return None
         if media not in (JSON, STREAM) or response.status == 204:
@@ -196,32 +132,6 @@ def stream_turns_off_buffering(response: HttpResponse) -> Verdict:
         "hold its events back.",
         thing=named("header", "x-accel-buffering"),
     )
-
-
-def _wants_no_answer(exchange: Exchange) -> bool:
-    body = exchange.message
-    if body is None or exchange.verb != "POST":
-        return False
-    if type(body) is Batch and body.session.revision != "2025-03-26":
-        return False
-    return all(
-        (type(item) is Notification and "id" not in item.payload)
-        or (isinstance(item, Response) and not body.session.is_modern)
-        for item in (body.items if type(body) is Batch else [body])
-    )
-
-
-def _declares_body(response: HttpResponse) -> bool:
-    headers = response.headers or EMPTY
-    length = headers.get("content-length", "").strip().lstrip("0")
-    return length.isdecimal() and "content-encoding" not in headers
-
-
-def _describe(exchange: Exchange) -> str:
-    body = exchange.message
-    if type(body) is Notification:
-        return f"the {quote(body.method)} notification"
-    return "a batch without requests" if type(body) is Batch else "a response"
 
 
 def _wrong_media(response: HttpResponse, asked: str, owed: str) -> Verdict:
