@@ -12,7 +12,8 @@ from mcp_trace.session.subjects import (
     SideFetch,
     Subject,
 )
-from mcp_trace.trace.redaction import excerpt, mask
+from mcp_trace.trace.redaction import MASK, excerpt, mask
+from mcp_trace.trace.secret_patterns import is_credential_name
 
 _SHORTEST_SECRET = 6
 """A shorter session ID would be found in ordinary words."""
@@ -34,12 +35,29 @@ def occurrence(path: str, place: Subject, problem: Problem) -> Occurrence:
 
 
 def without_secrets(text: str, subject: Subject | None = None) -> str:
-    if subject is not None:
-        sent = subject.exchange.header(SESSION_HEADER) if subject.exchange else None
-        for session_id in (subject.session.id, sent):
-            if session_id and len(session_id) >= _SHORTEST_SECRET:
-                text = text.replace(session_id, "***")
-    return mask(text)
+    return mask(text if subject is None else without_known(text, known_secrets(subject)))
+
+
+def known_secrets(subject: Subject) -> list[str]:
+    """The session's ID and the request's credentials, which need not look like secrets."""
+    request = subject.exchange.request if subject.exchange else None
+    found = [subject.session.id or ""]
+    for name, value in (request.headers or {}).items() if request else ():
+        if name == SESSION_HEADER:
+            found.append(value)
+        elif is_credential_name(name):
+            found += value.split()[1:] or [value] * (name != "authorization")
+    return [secret for secret in found if len(secret) >= _SHORTEST_SECRET and secret != MASK]
+
+
+def without_known(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "***")
+        before, start, after = text.rpartition(secret[:_SHORTEST_SECRET])
+        rest, cut, after = after.partition("…")
+        if start and cut and secret.startswith(start + rest):  # an excerpt ended inside it
+            text = f"{before}***…{after}"
+    return text
 
 
 def _excerpt(place: Subject, problem: Problem) -> str:

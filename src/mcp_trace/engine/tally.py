@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from mcp_trace.checks.verdicts import SESSION, Problem, Thing
-from mcp_trace.engine.occurrences import occurrence, without_secrets
+from mcp_trace.engine.occurrences import known_secrets, occurrence, without_known, without_secrets
 from mcp_trace.engine.plan import Duty
 from mcp_trace.report import model
 from mcp_trace.report.judgement import CountKey, Judgement
@@ -99,6 +99,8 @@ class Tally:
         kind = (duty.check.name, duty.clauses[0].revision, duty.party, problem.notice)
         defects = self._defects.setdefault(kind, {})
         thing = _default_thing(subject) if problem.thing is None else problem.thing
+        if secrets := known_secrets(subject):
+            thing = Thing(thing.kind, *(without_known(word, secrets) for word in thing[1:]))
         if thing not in defects and len(defects) >= _MOST_THINGS:
             thing = _THE_REST
         defect = defects.get(thing)

@@ -9,6 +9,7 @@ from mcp_trace.checks.listeners import junk, session_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
+from mcp_trace.trace.redaction import MASK, mask
 
 _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""
@@ -67,7 +68,8 @@ def _printed(line: Junk) -> Thing:
     text = text_of(line)[:400].strip()
     if line.sender == CLIENT or '"jsonrpc"' in text:
         return SESSION
-    return named("stdout", _DIGITS.sub("#", text)[:80])
+    # Masked first: without its digits, a token would no longer be known for one.
+    return named("stdout", _DIGITS.sub("#", mask(text).replace(MASK, "0"))[:80])
 
 
 def _is_whole_line(subject: Subject) -> bool:

@@ -1,0 +1,42 @@
+"""No output holds a secret that a finding quotes, and no fingerprint depends on one."""
+
+import pytest
+
+from tests.sample_runs import run_cli, session
+from tests.traces import Trace, judge
+
+FLAGS = ("--json", "--sarif", "--junit", "--summary", "--write-baseline")
+
+
+def every_output(project, trace):
+    files = [word for flag in FLAGS for word in (flag, f"out/{flag}")]
+    printed = run_cli("validate", trace.write(project / "a.jsonl"), *files[:-2]).output
+    run_cli("validate", "a.jsonl", *files[-2:])
+    return printed + "".join(path.read_text("utf-8") for path in (project / "out").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("line", "piece"),
+    [("key ghp_Zq8Xwv7Vv6Uu5Tt4Ss3Rr2Qq1", "Xwv"), ("db postgres://u:pa55wombat@h/db", "wombat")],
+)
+def test_a_secret_that_a_server_prints(project, line, piece):
+    shown = every_output(project, session("fine", junk=line))
+    assert "TRAN-004" in shown
+    assert piece not in shown
+
+
+def test_a_printed_uuid_leaves_the_fingerprint_alone():
+    ids = ("0c9e4b7a-5d1f-48e2-a6b3-c8d07f15e94a", "f81d4fae-7dec-11d0-a765-00a0c91e6bf6")
+    first, second = (judge(session("fine", junk=f"Session {id}")).findings for id in ids)
+    assert [finding.fingerprint for finding in first] == [second[0].fingerprint]
+
+
+@pytest.mark.parametrize("padding", [1, 66, 140])
+@pytest.mark.parametrize("secret", ["my-wombat-session", "my-wombat-password"])
+def test_a_wordy_session_id_or_credential_that_a_server_echoes(project, secret, padding):
+    trace = Trace(http=True).open(session_id="my-wombat-session")
+    trace.request("tools/list", headers={"authorization": "Bearer my-wombat-password"})
+    tool = {"name": f"{'a' * padding} {secret}", "inputSchema": {"type": "object"}}
+    shown = every_output(project, trace.result({"tools": [tool]}))
+    assert "TOOL-006" in shown
+    assert "wombat" not in shown
