@@ -2,8 +2,8 @@
 
     python benchmarks/real_servers.py FOLDER [--only NAME]... [install] [probe] [suite] [report]
 
-Needs Linux, root, uv, git and Node 24 or later. The servers, listed in real_servers.toml, are other
-people's code. So they are installed without install scripts, and run as `nobody` in a scratch
+Needs Linux, root, uv, git, ip and a recent Node. The servers, listed in real_servers.toml, are
+other people's code. So they are installed without install scripts, and run as `nobody` in a scratch
 folder, on a network that has only loopback, with none of this shell's environment.
 """
 
