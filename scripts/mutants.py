@@ -80,7 +80,7 @@ def _mutants_of(node: ast.AST) -> Iterator[Mutant]:
 
 
 def _is_empty_default(operand: ast.expr) -> bool:
-    return ast.unparse(operand) in ("''", "None", "0", "()", "[]", "{}")
+    return ast.unparse(operand) in ("''", "None", "0", "()", "[]", "{}", "EMPTY")
 
 
 def _forced(kind: str, condition: ast.expr, value: bool) -> Mutant:
