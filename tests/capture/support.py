@@ -43,7 +43,7 @@ def running(*arguments, **options):
 
 
 def python(code):
-    return [sys.executable, "-c", code]
+    return [sys.executable, "-S", "-c", code]
 
 
 def events(path, **wanted):

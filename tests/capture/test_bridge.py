@@ -137,35 +137,39 @@ def test_a_slow_request_holds_back_no_other(bridge):
     assert agent.receive() == result("1")
 
 
-@pytest.mark.parametrize(
-    ("status", "sent"), [(200, error(1, -32602)), (400, error(None, -32000)), (500, error("x", 7))]
-)
-def test_the_servers_error_passes_under_the_requests_id(status, sent, bridge):
-    agent = bridge(on("ping", lambda _: web.json_response(sent, status=status)))
-    agent.send(request(1, "ping"))
-    assert agent.finish() == (0, [{**sent, "id": 1}], "")
+def test_the_servers_error_passes_under_the_requests_id(bridge):
+    errors = {200: error(200, -32602), 400: error(None, -32000), 500: error("x", 7)}
+
+    def refuse(call):
+        return web.json_response(errors[call.message["id"]], status=call.message["id"])
+
+    agent = bridge(on("ping", refuse))
+    for status, sent in errors.items():
+        agent.send(request(status, "ping"))
+        assert agent.receive() == {**sent, "id": status}
+    assert agent.finish() == (0, [], "")
 
 
-@pytest.mark.parametrize(
-    ("response", "words"),
-    [
-        ({"status": 502, "text": f"Bad gateway for {KEY}"}, "HTTP 502: 'Bad gateway for [masked]'"),
-        ({"status": 403, "text": '{"error":"insufficient_scope"}'}, "insufficient_scope"),
-        ({"text": "<html>"}, "HTTP 200 with no JSON-RPC message"),
-        ({"status": 202}, "HTTP 202 with no JSON-RPC message"),
-        ({"text": "data: junk\n\n", "content_type": "text/event-stream"}, "without answering"),
-        ({"status": 307, "headers": {"Location": "/mcp"}}, "redirected more than"),
-    ],
-)
-def test_another_failure_is_an_internal_error_and_the_bridge_goes_on(response, words, bridge):
-    agent = bridge(on("broken", lambda _: web.Response(**response)))
-    agent.send(request(1, "broken"))
-    answer = agent.receive()
-    agent.send(request(2, "ping"))
+FAILURES = [
+    ({"status": 502, "text": f"Bad gateway for {KEY}"}, "HTTP 502: 'Bad gateway for [masked]'"),
+    ({"status": 403, "text": '{"error":"insufficient_scope"}'}, "insufficient_scope"),
+    ({"text": "<html>"}, "HTTP 200 with no JSON-RPC message"),
+    ({"status": 202}, "HTTP 202 with no JSON-RPC message"),
+    ({"text": "data: junk\n\n", "content_type": "text/event-stream"}, "without answering"),
+    ({"status": 307, "headers": {"Location": "/mcp"}}, "redirected more than"),
+]
 
-    assert (answer["id"], answer["error"]["code"]) == (1, -32603)
-    assert words in answer["error"]["message"]
-    assert agent.finish()[:2] == (0, [result(2)])
+
+def test_another_failure_is_an_internal_error_and_the_bridge_goes_on(bridge):
+    agent = bridge(on("broken", lambda call: web.Response(**FAILURES[call.message["id"] - 1][0])))
+    for id, (_, words) in enumerate(FAILURES, 1):
+        agent.send(request(id, "broken"))
+        answer = agent.receive()
+        assert (answer["id"], answer["error"]["code"]) == (id, -32603)
+        assert words in answer["error"]["message"]
+
+    agent.send(request("last", "ping"))
+    assert agent.finish()[:2] == (0, [result("last")])
 
 
 def test_a_redirect_is_followed_only_within_the_origin(bridge, loopback, server_tls):

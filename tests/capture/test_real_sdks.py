@@ -3,29 +3,28 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import mcp_trace
 from tests.capture.support import KEY, MCP_TRACE, PATIENCE_SECONDS, events
-from tests.servers.launch import HERE, node, server_command
+from tests.servers.launch import HAS_NODE, HERE, node, server_command
 
 REVISIONS = {"legacy": "2025-11-25", "modern": "2026-07-28"}
 both_eras = pytest.mark.parametrize("era", REVISIONS)
-# The first pair needs no Node.
+# Without Node, the Python SDK meets itself.
 pairs = pytest.mark.parametrize(
     ("client", "server"),
-    [("python", "python"), ("python", "typescript"), ("typescript", "python")],
+    [("python", "typescript" if HAS_NODE else "python"), ("typescript", "python")],
 )
 
 
-def tour(client, era, *target):
+def two_at_once(client, era, *target):
     python_client = [sys.executable, HERE / "python_client.py"]
     command = python_client if client == "python" else node("typescript_client.mjs")
     done = subprocess.run([*command, era, *target], capture_output=True, timeout=PATIENCE_SECONDS)
     assert done.returncode == 0, done.stderr.decode()
-    assert json.loads(done.stdout) == {
+    seen = {
         "revision": REVISIONS[era],
         "name": "notes",
         "instructions": "Keeps notes.",
@@ -36,12 +35,7 @@ def tour(client, era, *target):
         "readme": "Notes live here.",
         "cancelled": True,
     }
-
-
-def two_at_once(*arguments):
-    with ThreadPoolExecutor() as pool:
-        for future in [pool.submit(tour, *arguments) for _ in range(2)]:
-            future.result()
+    assert json.loads(done.stdout) == [seen, seen]
 
 
 def traces_with_a_tour(folder):

@@ -256,7 +256,7 @@ def test_a_command_gets_the_url_and_gives_the_status(loopback, trace):
     tests = python(
         "import os, urllib.request as web\n"
         "direct = web.build_opener(web.ProxyHandler({}))\n"
-        "print(direct.open(os.environ['MCP_TRACE_URL'], b'{}').status); exit(5)"
+        "print(direct.open(os.environ['MCP_TRACE_URL'], b'{}').status); raise SystemExit(5)"
     )
     done = run("record", "-o", trace, "--upstream", loopback.http(pong), "--", *tests)
 

@@ -4,8 +4,10 @@ import signal
 import subprocess
 
 import pytest
+from typer.testing import CliRunner
 
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
+from mcp_trace.cli.app import build_app
 from tests.capture.support import events, eventually, posix_only, python, run
 
 CAT = python("import os\nwhile data := os.read(0, 65536): os.write(1, data)")
@@ -75,7 +77,9 @@ def test_no_reply_is_recorded_before_its_cause(trace):
 
 
 def test_stderr_and_status_pass_while_input_is_open(trace, start):
-    recorder = start("record", "-o", trace, "--", *python("import os; os.write(2, b'no'); exit(7)"))
+    recorder = start(
+        "record", "-o", trace, "--", *python("import os; os.write(2, b'no'); os._exit(7)")
+    )
 
     assert (recorder.wait(), recorder.stderr.read()) == (7, b"no")
     assert events(trace, event="transport-abort")[0]["exit"] == {"code": 7}
@@ -153,16 +157,16 @@ UNKEEPABLE = {
 }
 
 
-@pytest.mark.parametrize("name", UNKEEPABLE)
-def test_a_message_that_cannot_be_kept_passes_and_the_trace_says_so(name, trace):
-    sent = UNKEEPABLE[name]() + b"\n" + PING
+def test_a_message_that_cannot_be_kept_passes_and_the_trace_says_so(trace):
+    sent = b"".join(make() + b"\n" + PING for make in UNKEEPABLE.values())
 
     assert run("record", "-o", trace, "--", *CAT, input=sent).stdout == sent
 
-    huge, ping = events(trace, kind="message", direction="server-to-client")
-    assert huge["lacks"] == ["payload"]
-    assert huge["payload"].startswith("[message not recorded")
-    assert ping["payload"] == json.loads(PING)
+    echoed = events(trace, kind="message", direction="server-to-client")
+    for name, lost, ping in zip(UNKEEPABLE, echoed[::2], echoed[1::2], strict=True):
+        assert lost.get("lacks") == ["payload"], name
+        assert lost["payload"].startswith("[message not recorded")
+        assert ping["payload"] == json.loads(PING)
 
 
 @posix_only
@@ -193,6 +197,6 @@ def test_a_full_disk_does_not_break_the_traffic(trace):
 )
 def test_a_wrong_call_says_why_and_keeps_the_old_trace(arguments, status, words, trace):
     trace.write_text("old")
-    done = run("record", "-o", trace, *arguments)
-    assert (done.returncode, trace.read_text()) == (status, "old")
-    assert words in done.stderr.decode()
+    done = CliRunner().invoke(build_app(("record",)), ["record", "-o", str(trace), *arguments])
+    assert (done.exit_code, trace.read_text()) == (status, "old")
+    assert words in done.stderr

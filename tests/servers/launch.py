@@ -12,13 +12,14 @@ import pytest
 from mcp_trace.capture.child import Child
 
 HERE = Path(__file__).parent
+HAS_NODE = bool(shutil.which("node")) and (HERE / "node_modules").is_dir()
 SDKS = ("python", "typescript")
 EVERYTHING = "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 
 
 def node(script, *arguments):
     """The command that runs a script of this folder. Skips the test if it could not run."""
-    if not shutil.which("node") or not (HERE / "node_modules").is_dir():
+    if not HAS_NODE:
         pytest.skip("needs Node and `npm install --prefix tests/servers`")
     return ["node", str(HERE / script), *arguments]
 

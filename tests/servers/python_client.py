@@ -1,8 +1,8 @@
-"""Takes a notes server through its paces with the Python SDK, and prints what it saw as JSON.
+"""Takes a notes server through its paces with the Python SDK, as two clients at once.
 
 usage: python_client.py legacy|modern URL | COMMAND...
 
-typescript_client.mjs is its twin.
+Prints what each saw, as a JSON list. typescript_client.mjs is its twin.
 """
 
 import asyncio
@@ -59,6 +59,10 @@ async def tour(era, target, *arguments):
         }
 
 
+async def two_tours(*arguments):
+    return await asyncio.gather(tour(*arguments), tour(*arguments))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(json.dumps(asyncio.run(tour(*sys.argv[1:]))))
+    print(json.dumps(asyncio.run(two_tours(*sys.argv[1:]))))
