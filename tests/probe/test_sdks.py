@@ -15,12 +15,11 @@ SERVERS = [(sdk, transport) for sdk in SDKS for transport in ("stdio", "http")]
 
 
 @pytest.fixture(scope="module", params=[*SERVERS, ("python-json", "http")], ids="-".join)
-def probed(request, tmp_path_factory):
+def probed(request, tmp_path_factory, server_url):
     (name, transport), folder = request.param, tmp_path_factory.mktemp("probe")
     if transport == "stdio":
         return probe(folder, "--", *server_command(name))
-    with serving(name) as url:
-        return probe(folder, "--url", url)
+    return probe(folder, "--url", server_url(name))
 
 
 def test_both_eras_are_covered_with_no_hang(probed):
@@ -52,18 +51,18 @@ def test_what_is_declared_is_used_and_nothing_is_written(probed):
 
 @pytest.mark.parametrize("revision", [MODERN, "2025-11-25"])
 @pytest.mark.parametrize("sdk", SDKS)
-def test_a_cancellation_reaches_the_tool(tmp_path, sdk, revision):
-    wait = '--call=wait={"seconds": 0.5, "label": "cut-short"}'
-    with serving(sdk) as url:
-        probe(tmp_path, "--revision", revision, wait, "--url", url)
-        asked = probe(tmp_path, "--force", "--revision", MODERN, "--call=cancelled", "--url", url)
-    assert "cut-short" in asked.received()
+def test_a_cancellation_reaches_the_tool(tmp_path, server_url, sdk, revision):
+    url, label = server_url(sdk), f"cut short on {revision}"
+    wait = f'--call=wait={{"seconds": 0.8, "label": "{label}"}}'
+    probe(tmp_path, "--revision", revision, wait, "--url", url)
+    asked = probe(tmp_path, "--force", "--revision", MODERN, "--call=cancelled", "--url", url)
+    assert label in asked.received()
 
 
-def test_two_probes_can_share_a_server():
-    with serving("typescript") as url:
-        probes = [spawn("--url", url) for _ in range(2)]
-        assert [process.wait() for process in probes] == [0, 0]
+def test_two_probes_of_each_era_can_share_a_server(server_url):
+    url = server_url("typescript")
+    probes = [spawn("--revision", revision, "--url", url) for revision in [MODERN, NEWEST[1]] * 2]
+    assert [process.wait() for process in probes] == [0] * 4
 
 
 def test_tasks_run_in_both_directions(tmp_path):

@@ -7,14 +7,13 @@ from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.tools import Tool
 from mcp_trace.capture.probe.visit import Visit
 
-# Long enough for a request to have arrived, and for a call that outlasts it to be worth cancelling.
-_UNDER_WAY_SECONDS: Final = 0.1
+_WORTH_CANCELLING_SECONDS: Final = 0.2
 _AFTERMATH_SECONDS: Final = 1.5
 
 
 def slowest(visit: Visit, tools: list[Tool]) -> Tool | None:
     seconds = visit.notebook.seconds
-    slow = [tool for tool in tools if seconds.get(tool.key, 0) > 2 * _UNDER_WAY_SECONDS]
+    slow = [tool for tool in tools if seconds.get(tool.key, 0) > _WORTH_CANCELLING_SECONDS]
     # What is cut short can be left half done, which a read-only tool cannot mind.
     return max(slow, key=lambda tool: (tool.read_only, seconds[tool.key]), default=None)
 
@@ -46,7 +45,7 @@ async def resume_stream(visit: Visit, tool: Tool) -> None:
     """Drop a call's stream and ask for the rest, which the server may replay or not."""
     client = visit.client
     seconds = min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS)
-    call = await _under_way(visit, tool, seconds / 2)
+    call = await _under_way(visit, tool)
     if client.http and call.is_open and call.flight.event_id:
         call.flight.hang_up()
         await client.check_alive(visit.settings.patience)  # traffic that must not be replayed
@@ -56,7 +55,9 @@ async def resume_stream(visit: Visit, tool: Tool) -> None:
     call.flight.hang_up()
 
 
-async def _under_way(visit: Visit, tool: Tool, seconds: float = _UNDER_WAY_SECONDS) -> Call:
+async def _under_way(visit: Visit, tool: Tool) -> Call:
+    """A call that has reported progress or is half done, so that it has surely arrived."""
+    seconds = min(visit.notebook.seconds[tool.key], _AFTERMATH_SECONDS) / 2
     call = visit.client.start("tools/call", tool.params, progress=True)
     await visit.client.wait(call, seconds, call.stirred)
     return call

@@ -1,0 +1,1 @@
+from tests.servers.launch import server_url  # noqa: F401
