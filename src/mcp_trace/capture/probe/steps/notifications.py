@@ -7,6 +7,7 @@ from mcp_trace.capture.probe.visit import Visit
 
 _MAX_SUBSCRIPTIONS: Final = 3
 _SETTLE_SECONDS: Final = 0.1
+_HEADERS_SECONDS: Final = 0.5
 _OPENING_SECONDS: Final = 2.0
 
 
@@ -16,7 +17,7 @@ async def open_stream(visit: Visit) -> None:
     if client.http:
         stream = client.http.ask("GET", {})
         # Some servers hold back the headers until they have something to send.
-        await client.until(_OPENING_SECONDS, stream.opened, stream.over)
+        await client.until(_HEADERS_SECONDS, stream.opened, stream.over)
 
 
 async def set_log_level(visit: Visit, level: str) -> None:
