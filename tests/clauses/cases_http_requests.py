@@ -17,6 +17,12 @@ def request_sent_by_put(t):
     send_by(t, "PUT")
 
 
+@breaks("message_rides_post", http=True, says="GET")
+def server_that_serves_a_message_sent_by_get_owes_no_stream(t):
+    send_by(t, "GET")
+    t.result({"tools": []})
+
+
 @keeps("message_rides_post", http=True)
 def verb_in_lower_case(t):
     send_by(t, "post")

@@ -80,7 +80,7 @@ def next_request_has_another_id(t):
 
 @keeps("session_id_is_sent_unchanged", http=True)
 def another_clients_session_predates_the_recording(t):
-    ping_with(t, OTHER_ID, id=2).result().call("ping")
+    ping_with(t, SESSION_ID[:-4] + "7be1", id=2).result().call("ping")
 
 
 @keeps("session_id_is_sent", http=True)

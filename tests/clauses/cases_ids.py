@@ -135,6 +135,33 @@ def error_for_an_unreadable_id(t):
     t.open().request("tools/list", id=[7]).server(NO_ID)
 
 
+def stray_cases(check, answer):
+    def stray(t):
+        """The recording began after any handshake, and does not tell streams apart."""
+        del t.open().request("tools/list", id=70).events[:-2]
+        edit(answer(t.http_response(200, "text/event-stream")), id=99)
+        return t
+
+    @breaks(check, http=True, forced=True, says="only open request")
+    def stream_carries_another_id_and_no_more(t):
+        stray(t).unnumbered()
+
+    @keeps(check, http=True, forced=True)
+    def answer_to_a_request_that_predates_the_recording(t):
+        stray(t).result(TOOLS).unnumbered()
+
+
+stray_cases("stray_result_leaves_no_request_waiting", lambda t: t.result(TOOLS))
+stray_cases("stray_error_leaves_no_request_waiting", lambda t: t.error(-32603))
+
+
+@keeps("request_id_is_string_or_integer")
+@keeps("result_answers_an_open_request")
+def ids_past_64_bits_that_a_double_would_confuse(t):
+    t.open().request("tools/list", id=2**70).request("tools/list", id=2**70 + 1)
+    t.result(TOOLS).result(TOOLS, id=2**70)
+
+
 def cancel(t):
     return listed(t.open(), 70).notify("notifications/cancelled", {"requestId": 70})
 

@@ -51,6 +51,12 @@ def server_closes_first_in_a_plain_recording(t):
 
 
 @keeps(CLOSING, http=True, revisions=STREAMABLE)
+def earlier_stream_closes_late_in_a_plain_recording(t):
+    asking(t).http_response(200, "text/event-stream").result({"tools": []})
+    t.request("tools/list").close().unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE)
 def client_closes_first_in_a_plain_recording(t):
     asking(t).http_response().close(by="client").close().unnumbered()
 

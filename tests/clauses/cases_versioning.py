@@ -107,8 +107,14 @@ def refusal_with_no_real_date(t):
 
 @silent("initialize_refusal_names_a_revision")
 @silent("initialize_refusal_names_a_revision", http=True)
+def initialize_as_a_stateless_request_to_a_server_of_both_eras(t):
+    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [MODERN, "2025-11-25"]
+    t.request("initialize").error(-32601, "Method not found", status=404)
+
+
+@breaks("initialize_refusal_names_a_revision")
 def initialize_as_a_stateless_request(t):
-    t.open().request("initialize").error(-32601, "Method not found", status=404)
+    t.open().request("initialize").error(-32601, "Method not found")
 
 
 @breaks("initialize_refusal_names_a_revision", forced=True, http=True)

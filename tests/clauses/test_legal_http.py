@@ -181,6 +181,19 @@ def recording_starts_with_a_resumption(t):
 
 
 @scene()
+def an_event_with_no_data_is_recorded_as_a_message(t):
+    t.open().request("tools/list").http_response(200, STREAM).server("", raw=True).result(TOOLS)
+
+
+@scene(*LEGACY)
+def an_answer_that_predates_the_recording_follows_a_202(t):
+    t.open().request("tools/list").http_response(200, STREAM).notify("notifications/example")
+    t.events[-1]["headers"] = {"content-type": "application/json"}
+    del t.result(TOOLS).events[:-4]
+    t.events[0]["headers"]["mcp-protocol-version"] = t.revision
+
+
+@scene()
 def recording_stops_in_mid_flow(t):
     t.open().request("tools/list").http_response(200, STREAM).http_request()
 
@@ -251,6 +264,12 @@ def test_the_rules_of_http_do_not_bind_stdio():
     report = judge(Trace().open().call("ping"))
     assert {outcome(report, f"TRAN-0{n}") for n in (13, 17, 25)} == {"not-applicable"}
     assert outcome(report, "TRAN-049") == "not-observed"
+
+
+def test_the_rules_of_stdio_do_not_bind_http():
+    report = judge(Trace(http=True).open().call("ping"))
+    outcomes = {outcome(report, clause) for clause in ("TRAN-001", "TRAN-004", "LIFE-014")}
+    assert outcomes == {"not-applicable"}
 
 
 def test_streamable_clauses_do_not_bind_the_old_transport():

@@ -29,6 +29,7 @@ from mcp_trace.session.subjects import (
     Error,
     Exchange,
     HttpRequest,
+    HttpResponse,
     Junk,
     Party,
     Request,
@@ -60,6 +61,8 @@ class Inference:
         self._statuses_owed = 0
         self._answered: Exchange | None = None
         """The exchange of the latest status."""
+        self._closed: HttpResponse | None = None
+        """What was the latest status when the server last closed."""
         self._refusals: list[Exchange] = []
         """The refusals whose body may still come."""
         self._asked: dict[Hashable, list[tuple[Lane, Request]]] = {}
@@ -302,6 +305,11 @@ class Inference:
         return lanes or [self._lanes.any_lane()]
 
     def _closing(self, event: Event, sender: Party) -> None:
+        stream = self._answered.response if self._answered else None
+        if event.event == "transport-close" and sender == SERVER and stream is not self._closed:
+            self._closed = stream
+            if self._statuses_owed and stream and stream.media_type == "text/event-stream":
+                return  # it ends that stream, and not the request that has been sent since
         lanes = set(self._listeners()) if self._lanes.latest else set()
         if len(lanes) == 1:
             lanes.pop().accept(Closing(event, sender, None, NO_SESSION))

@@ -58,7 +58,8 @@ def _notification_answered(answer: Response, history: History) -> Notification |
         sent = exchange.message
         if type(sent) is not Notification or not is_well_formed(sent):
             return None
-        signs = (answer.key is None, media_type_of(answer) is not None, not _open_requests(answer))
+        has_body = media_type_of(answer) is not None and exchange.status != 202
+        signs = (answer.key is None, has_body, not _open_requests(answer))
         # Any two show that it came in this response, and not on the stream of some request.
         return sent if exchange.numbered or sum(signs) >= 2 else None
     if answer.key is not None or not _sees_all_causes(answer):
@@ -130,6 +131,15 @@ def _unknown_id(answer: Response, what: str, history: History) -> Verdict:
     else:
         why = f"its request has the ID {quote(meant.key)}"
     return Problem(f"The {what} has the ID {seen}, but {why}.", "/id", SESSION, see=meant)
+
+
+def may_answer_an_unseen_request(answer: Response, history: History) -> bool:
+    """Its ID is unknown, and no other check can say that this is a fault."""
+    if answer.key is None or answer.request is not None or not _is_judged(answer):
+        return False
+    if _notification_answered(answer, history) is not None:
+        return False
+    return _unknown_id(answer, "response", history) is None
 
 
 def _lacks_id(answer: Response) -> str:

@@ -189,15 +189,15 @@ def is_date(text: str) -> bool:
 
 
 @check(on=error("initialize", by=SERVER))
-def initialize_refusal_names_a_revision(answer: Error) -> Verdict:
+def initialize_refusal_names_a_revision(answer: Error, supported: Supported) -> Verdict:
     texts = _strings_in(answer.payload["error"])
     if any(is_date(found) for text in texts for found in _DATE.findall(text)):
         return OK
     status = status_of(answer) or 200
     if status in _NOT_ABOUT_THE_REQUEST or status > 500:
         return None
-    # No older client sends this, and a server of both eras serves it as a stateless request.
-    if answer.request and VERSION_KEY in answer.request.meta:
+    # A server of both eras serves this one as a stateless request, which no older client sends.
+    if supported.includes_legacy and answer.request and VERSION_KEY in answer.request.meta:
         return None
     return Problem(
         "The error that refuses `initialize` names no protocol version, "

@@ -91,7 +91,7 @@ def modern_server_has_no_sessions(response: HttpResponse, known: Supported) -> V
     asked, status = response.exchange.request, response.status
     if asked is None or status is None or not known.is_modern_only:
         return None
-    if asked.verb in ("GET", "DELETE"):
+    if asked.verb in ("GET", "DELETE") and response.exchange.message is None:
         if status == 405:
             return OK
         # A server that has an older revision too, and does not list it, refuses in other ways.

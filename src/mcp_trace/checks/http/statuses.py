@@ -73,8 +73,8 @@ def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdic
         return OK
     if request is None or request.headers is None or subject.session.terminated:
         return None
-    if STREAM not in listed_types(request.headers.get("accept", "")):
-        return None
+    if subject.exchange.message or STREAM not in listed_types(request.headers.get("accept", "")):
+        return None  # it is no request for a stream
     is_resuming = RESUME_HEADER in request.headers
     if is_success(status):
         if is_resuming and status == 204:  # how SSE tells a client to stop reconnecting

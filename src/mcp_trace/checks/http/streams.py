@@ -57,7 +57,7 @@ def get_stream_carries_no_response(sent: Response | Call) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":
         return None
-    if not exchange.numbered or exchange.status != 200:
+    if not exchange.numbered or exchange.status != 200 or exchange.message is not None:
         return None
     if isinstance(sent, Call) or exchange.header(RESUME_HEADER) is not None:
         return OK
