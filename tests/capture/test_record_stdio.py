@@ -127,6 +127,13 @@ def test_no_process_is_left_behind(how, trace, start):
 
 
 @posix_only
+def test_no_process_is_left_by_a_recorder_killed_as_the_server_starts(trace, tmp_path, start):
+    script = f"echo $$ > '{tmp_path}/pid'; kill -9 $PPID; exec sleep 100"
+    assert start("record", "-o", trace, "--", "sh", "-c", script).wait() == -signal.SIGKILL
+    eventually(lambda: not is_running(int((tmp_path / "pid").read_text())))
+
+
+@posix_only
 def test_output_that_a_helper_writes_just_after_the_servers_end_passes(trace):
     script = "(while kill -0 $$; do :; done 2>/dev/null; sleep 0.1; echo 1) &"
     assert run("record", "-o", trace, "--", "sh", "-c", script).stdout == b"1\n"

@@ -61,19 +61,23 @@ class Child:
         stdout: Stream = subprocess.PIPE,
         stderr: Stream = None,
     ) -> None:
+        program = find_program(command[0])
+        self._tree = ProcessTree()
         try:
             self.process = subprocess.Popen(
-                [find_program(command[0]), *command[1:]],
+                [program, *command[1:]],
                 bufsize=0,
                 env=env,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                preexec_fn=self._tree.before_exec,
             )
         except OSError as error:
+            self._tree.kill()
             raise CannotStart(command[0], error) from error
-        self._tree = ProcessTree(self.process.pid)
+        self._tree.adopt(self.process.pid)
         self._signalled = False
 
     def send_signal(self, number: int) -> None:

@@ -35,12 +35,16 @@ _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
 
 
 class ProcessTree:
-    def __init__(self, leader: int) -> None:
+    before_exec = None
+
+    def __init__(self) -> None:
         self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
         limits = _ExtendedLimits(_BasicLimits(flags=_KILL_ON_JOB_CLOSE))
         _kernel.SetInformationJobObject(
             self._job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
         )
+
+    def adopt(self, leader: int) -> None:
         process = ctypes.c_void_p(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, leader))
         _kernel.AssignProcessToJobObject(self._job, process)
         _kernel.CloseHandle(process)
