@@ -3,8 +3,7 @@
 usage: python -m benchmarks.probe_coverage [TRACE]
 
 Needs Node and `npm install --prefix tests/servers`. Exits 1 below the target. A clause counts if it
-is judged, binds the server, and is not `not-applicable` to this server over HTTP. The server has no
-authorization, which is optional, so the AUTH clauses count only in a second figure.
+is judged, binds the server, and is not `not-applicable` to this server over HTTP.
 """
 
 import json
@@ -39,9 +38,8 @@ def main():
     for clause in missed:
         print(f"not observed: {clause.id}  {clause.rule.exercise or clause.rule.summary}")
     observed = len(applicable) - len(missed)
-    counted = len(applicable) - sum(clause.area == "AUTH" for clause in missed)
+    counted = len(applicable)
     print(f"{REVISION}: observed {observed} of {counted} clauses ({observed / counted:.0%})")
-    print(f"with AUTH: {observed} of {len(applicable)} ({observed / len(applicable):.0%})")
     sys.exit(observed / counted < TARGET)
 
 
