@@ -48,6 +48,9 @@ class Handler(BaseHTTPRequestHandler):
             if (last := self.headers.get("last-event-id")) in site.held:
                 return self.stream(f"id: {last}-2\ndata: {json.dumps(site.held.pop(last))}\n\n")
             return self.reply(405)
+        if message.get("method") == site.scripted.quirks.get("vanish-at", ""):
+            site.shutdown()
+            return site.socket.close()
         if message.get("method") == site.scripted.quirks.get("wreck-at", ""):
             site.wrecked.add(session)
         if session in site.wrecked:

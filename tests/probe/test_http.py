@@ -2,6 +2,7 @@ import os
 import socket
 import ssl
 
+import pytest
 import trustme
 
 from tests.probe.probing import NEWEST, probe, spawn
@@ -130,8 +131,27 @@ def test_a_hang_aborts_its_exchange_and_the_session_goes_on(tmp_path):
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
 
 
-def test_a_wrecked_session_is_one_finding_and_is_replaced(tmp_path):
-    with serving("wreck-at=tools/list") as site:
+@pytest.mark.parametrize("method", ["tools/list", "tools/call"])
+def test_a_server_that_dies_is_one_finding(tmp_path, method):
+    with serving(f"vanish-at={method}") as site:
         probed = probe(tmp_path, *NEWEST, "--url", site.url)
-    assert (len(probed.errors), len(probed.sent("initialize")), site.sessions) == (1, 2, set())
+    assert (probed.exit_code, [finding["count"] for finding in probed.errors]) == (1, [1])
+    assert "the server went away" in probed.notes
+    assert probed.own_faults() == []
+
+
+def test_a_server_that_dies_with_no_request_open_does_not_pass(tmp_path):
+    with serving("vanish-at=notifications/initialized") as site:
+        probed = probe(tmp_path, *NEWEST, "--url", site.url)
+    assert probed.exit_code != 0
+    assert "the server went away" in probed.notes
+
+
+# The tool is called twice: once under a name that it does not have.
+@pytest.mark.parametrize(("method", "sessions"), [("tools/list", 2), ("tools/call", 3)])
+def test_a_wrecked_session_is_one_finding_and_is_replaced(tmp_path, method, sessions):
+    with serving(f"wreck-at={method}") as site:
+        probed = probe(tmp_path, *NEWEST, "--call", "environment", "--url", site.url)
+    assert (len(probed.errors), site.sessions) == (1, set())
+    assert len(probed.sent("initialize")) == sessions
     assert probed.own_faults() == []

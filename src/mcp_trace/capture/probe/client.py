@@ -126,11 +126,14 @@ class Client:
         if not await self.wait(call, seconds):
             call.flight.give_up(seconds)
             raise Lost(f"did not answer {call.method} within {seconds:g} s")
+        self.check_unbroken(call)
+        return call
+
+    def check_unbroken(self, call: Call) -> None:
         if call.response is None and call.flight.broke_off:
             # In a session that has died so, each further request would be one more finding.
             self.link.lost = "broke off its response"
             raise Lost(f"{self.link.lost} to {call.method}")
-        return call
 
     async def wait(self, call: Call, seconds: float, *also: asyncio.Event) -> bool:
         """Whether, in that time, the answer came or no longer can, or one of `also` was set."""

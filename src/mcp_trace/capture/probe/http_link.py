@@ -45,6 +45,8 @@ class Endpoint:
     budget: Budget
     timeout: float
     unreachable: str | None = None
+    is_failing: bool = False
+    """A request has failed for good, and the server has not been heard from since."""
 
 
 class HttpLink(Link):
@@ -194,13 +196,18 @@ class HttpFlight(Flight):
                 await self._read(response, exchange)
         # aiohttp raises ValueError for a header that it cannot send, such as a bad session ID.
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            exchange.server_failed()
+            if self.status is None and self._endpoint.is_failing:
+                exchange.client_closed()  # one crash is one fault, whatever else finds nobody there
+            else:
+                exchange.server_failed()
+            self._endpoint.is_failing |= bool(self._owed) and not self.event_id
             if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-                self._link.lost = self._endpoint.unreachable = describe(error)
+                self._link.lost, self._endpoint.unreachable = "went away", describe(error)
         self._exchange = None
 
     def _on_head(self, status: int, headers: Mapping[str, str]) -> None:
         self.status, self.headers = status, headers
+        self._endpoint.is_failing = False
         if status not in _REDIRECTS:
             self.opened.set()
         if status == 200 and member(self._message, "method") == "initialize":

@@ -53,7 +53,7 @@ class Outcome:
     error: str | None = None
     """Why the probe could not do what it was asked to."""
     failure: str | None = None
-    """How the server itself kept every session from opening."""
+    """How the server itself kept every session from opening, or the probe from ending."""
 
 
 async def run_probe(
@@ -171,7 +171,7 @@ class _Runner:
             self._outcome.notebook.fatal.add(step.name)
             self._note_incident(f"At {step.name} on {visit.revision}, the server {lost}.")
         if visit.client.http and (cause := visit.client.http.endpoint.unreachable):
-            raise Stop(f"the server went away: {cause}")
+            raise self._went_away(cause)
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
             raise Stop(f"the server hung or went away {_MAX_INCIDENTS} times")
 
@@ -193,7 +193,7 @@ class _Runner:
         except Lost:
             if client.http and (cause := client.http.endpoint.unreachable):
                 if self._outcome.revisions:
-                    raise Stop(f"the server went away: {cause}") from None
+                    raise self._went_away(cause) from None
                 raise ProbeError(f"cannot reach the server: {cause}") from None
             raise
         return Visit(client, capabilities, settings, self._outcome.notebook, thorough=False)
@@ -235,6 +235,10 @@ class _Runner:
         finally:
             if not self._keep_link:
                 await link.close()
+
+    def _went_away(self, cause: str) -> Stop:
+        self._outcome.failure = f"the server went away: {cause}"
+        return Stop(self._outcome.failure)
 
     def _note_incident(self, what: str) -> None:
         assert self._link

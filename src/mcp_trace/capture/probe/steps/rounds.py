@@ -24,7 +24,9 @@ async def await_answer(client: Client, call: Call) -> None:
     """A tool may just be slow, so only a server that stays silent after a cancellation has hung."""
     if call.method != "tools/call":
         await client.insist(call)
-    elif not await client.wait(call, client.timeout):
+    elif await client.wait(call, client.timeout):
+        client.check_unbroken(call)
+    else:
         await client.cancel(call)
         await client.check_alive(2 * client.timeout)
 
