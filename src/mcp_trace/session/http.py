@@ -1,5 +1,6 @@
 """Sorts HTTP events into exchanges, and hands each to its session."""
 
+from collections import deque
 from typing import Final
 
 from mcp_trace.session.classify import classify
@@ -12,6 +13,7 @@ from mcp_trace.session.subjects import (
     CLIENT,
     NO_SESSION,
     SERVER,
+    SESSION_HEADER,
     Exchange,
     HttpRequest,
     Party,
@@ -23,6 +25,7 @@ from mcp_trace.trace.events import TO_SERVER, Event
 
 _KEPT_AFTER_END: Final = 128
 """Finished exchanges are kept for a while, since a late event on one may be a fault."""
+_MOST_DELETES: Final = 64
 
 
 class HttpSorter:
@@ -32,6 +35,7 @@ class HttpSorter:
         self._inference = Inference(recording, self._lanes, self._parts)
         self._exchanges: dict[int, Exchange] = {}
         self._sweep_at = 2 * _KEPT_AFTER_END
+        self._deletes: deque[Exchange] = deque(maxlen=_MOST_DELETES)
         self._aside = SideFetches(self._lanes, self._parts, self._inference, self._withdraw)
 
     def take(self, event: Event) -> None:
@@ -64,6 +68,8 @@ class HttpSorter:
             self._parts.respond(exchange, event)
         elif event.event != "transport-open":
             sender: Party = CLIENT if from_client else SERVER
+            while self._deletes:  # a server may end a session's streams before it answers one
+                self._parts.release(self._deletes.popleft())
             self._parts.release(exchange).accept(StreamEnd(event, sender, exchange, NO_SESSION))
 
     def finish(self) -> None:
@@ -75,7 +81,9 @@ class HttpSorter:
     def _open(self, number: int, event: Event) -> None:
         if number in self._exchanges:  # another recorder's numbering has begun
             self._parts.release(self._exchanges.pop(number))
-        self._exchanges[number] = self._parts.open(event, numbered=True)
+        exchange = self._exchanges[number] = self._parts.open(event, numbered=True)
+        if exchange.verb == "DELETE" and exchange.header(SESSION_HEADER):
+            self._deletes.append(exchange)
         if len(self._exchanges) > self._sweep_at:
             self._sweep()
 
