@@ -24,7 +24,7 @@ import pytest
 from mutants import FORCED, Mutant, mutants_in
 
 SOURCES = Path(__file__).resolve().parents[1] / "src"
-SECONDS_A_TEST = 60
+SECONDS_A_TEST = 20
 UNUSED_PLUGINS = ("terminal", "logging", "cacheprovider", "warnings", "unraisableexception")
 SURVEYS = "test_every_judged_clause"
 """These run every case again."""
