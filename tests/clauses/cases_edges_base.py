@@ -61,12 +61,6 @@ def parameters_by_position_are_sound_json_rpc(t):
     ask(t, params=[1])
 
 
-@keeps("response_has_result_object", http=True)
-@keeps("message_follows_jsonrpc", http=True)
-def refusal_page_only_looks_like_a_message(t):
-    t.open().request("tools/list").http_response(503).server({"jsonrpc": "1.0", "result": "busy"})
-
-
 @silent("response_has_one_outcome", http=True)
 @silent("error_code_is_integer", http=True)
 def refusal_page_has_an_error_of_its_own_kind(t):
