@@ -23,3 +23,17 @@ def test_an_id_that_holds_a_huge_integer_is_a_finding_and_no_crash():
     report = judge(Trace().open().request("ping", id="a").client({"id": [10**5000], "result": {}}))
     assert report.errors == []
     assert ("result_answers_an_open_request", "client", 5) in faults(report)
+
+
+def test_a_stream_that_predates_the_recording_is_not_taken_for_another_clients():
+    t = Trace(http=True).open().request("tools/list", {"_meta": {"progressToken": 1}})
+    t.server_notify("notifications/progress", {"progressToken": 1, "progress": 1})
+    report = judge(t.server(t.events[-1]["payload"], exchange=99).result({"tools": []}))
+    assert faults(report) == []
+    assert "lacks the requests" in report.traces[0].notes[0]
+
+
+def test_the_tail_of_an_earlier_exchange_is_no_part_of_the_next_session():
+    t = Trace(http=True).client({"jsonrpc": "2.0", "id": "a", "method": "ping"})
+    t.http_response().server({"jsonrpc": "2.0", "id": "a", "result": {}})
+    assert faults(judge(t.open().request("ping", id="a").result())) == []

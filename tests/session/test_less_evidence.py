@@ -70,3 +70,12 @@ def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
         ):
             found[name] = error
     assert found == {}
+
+
+def test_a_real_recording_of_two_clients_may_start_anywhere(shared):
+    path = shared / "corpus/recorded/ts-two-clients-everything-http-2025-11-25.jsonl"
+    events = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    known = {key[:2] for key in errors(events)}
+    for start in range(1, 150, 2):
+        found = errors(events[start : start + 60])
+        assert {key: text for key, text in found.items() if key[:2] not in known} == {}, start

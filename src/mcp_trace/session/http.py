@@ -4,9 +4,11 @@ from collections import deque
 from typing import Final
 
 from mcp_trace.session.classify import classify
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.http_inference import Inference
 from mcp_trace.session.http_lanes import HttpLanes
 from mcp_trace.session.http_parts import HttpParts
+from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.side_fetches import WELL_KNOWN, SideFetches
 from mcp_trace.session.subjects import (
@@ -26,10 +28,16 @@ from mcp_trace.trace.events import TO_SERVER, Event
 _KEPT_AFTER_END: Final = 128
 """Finished exchanges are kept for a while, since a late event on one may be a fault."""
 _MOST_DELETES: Final = 64
+_HEADLESS: Final = (
+    "The recording lacks the requests of some HTTP exchanges. They could be any client's, so "
+    "they are not judged once other traffic has begun."
+)
 
 
 class HttpSorter:
     def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._has_heads = self._has_client = False
         self._lanes = HttpLanes(recording)
         self._parts = HttpParts(self._lanes)
         self._inference = Inference(recording, self._lanes, self._parts)
@@ -79,6 +87,9 @@ class HttpSorter:
         self._lanes.settle_rest()
 
     def _open(self, number: int, event: Event) -> None:
+        if not self._has_heads:
+            self._has_heads = True
+            self._meet_client()
         if number in self._exchanges:  # another recorder's numbering has begun
             self._parts.release(self._exchanges.pop(number))
         exchange = self._exchanges[number] = self._parts.open(event, numbered=True)
@@ -89,13 +100,30 @@ class HttpSorter:
 
     def _adopt(self, number: int, event: Event) -> Exchange:
         """An exchange that began before the recording did, or ended long ago."""
-        exchange = self._exchanges[number] = Exchange(numbered=True)
-        if event.kind != "message":
-            exchange.lane = self._lanes.any_lane()
-        elif event.direction != TO_SERVER:
+        exchange = Exchange(numbered=True)
+        if event.kind == "message" and event.direction == TO_SERVER and not self._has_heads:
+            self._meet_client()
+        elif self._has_client:
+            exchange.lane = self._set_aside()
+        else:
             exchange.lane = self._lanes.any_lane()
             exchange.lane.blur()
+        self._exchanges[number] = exchange
         return exchange
+
+    def _meet_client(self) -> None:
+        if not self._has_client:
+            self._has_client = True
+            for exchange in self._exchanges.values():
+                if exchange.end is None:
+                    exchange.lane = self._set_aside()
+
+    def _set_aside(self) -> Lane:
+        """A stream with no request may be any client's, and would be held against the wrong one."""
+        self._recording.note(_HEADLESS)
+        lane = Lane(self._recording, "http", Evidence.NONE, lambda lane, subject: None)
+        lane.discard()
+        return lane
 
     def _sweep(self) -> None:
         for number in list(self._exchanges)[:-_KEPT_AFTER_END]:

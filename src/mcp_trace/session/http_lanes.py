@@ -122,6 +122,8 @@ class HttpLanes:
             if method != "initialize" or self._old_transport.is_waiting:
                 return self._old_transport
         if method == "initialize":
+            if request is not None and opened and _is_tail(opened[-1]):
+                opened.pop().blur()
             return self._open(endpoint, opened)
         if is_modern:
             return endpoint.modern_lane()
@@ -168,6 +170,12 @@ class HttpLanes:
 
 def _is_live(lane: Lane) -> bool:
     return not lane.refused and not lane.is_terminated
+
+
+def _is_tail(lane: Lane) -> bool:
+    """It holds only the ends of exchanges that predate the recording."""
+    kinds = set(map(type, lane.held))
+    return bool(kinds) and HttpRequest not in kinds and lane.opening is None
 
 
 def _holds_get(lane: Lane) -> bool:
