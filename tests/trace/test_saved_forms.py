@@ -8,6 +8,7 @@ import json
 import pytest
 
 from mcp_trace.trace import errors
+from mcp_trace.trace.events import Event
 from mcp_trace.trace.reader import read_events
 from tests.trace import samples
 from tests.trace.samples import EVENTS, SESSION, lines, messages
@@ -100,3 +101,14 @@ def test_strict_refuses_each_form_in_its_own_words(refusal, content, line, words
 @pytest.mark.parametrize("encoding", ["clean", "crlf", "no final newline"])
 def test_strict_takes_what_json_lines_allows(read, encoding):
     assert messages(read(ENCODINGS[encoding](CLEAN), strict=True)) == SESSION
+
+
+def test_every_member_survives_an_array(read):
+    full = samples.event(
+        0, ts="t", method="POST", status=200, headers={"a": "b"}, event="transport-abort"
+    )
+    full |= {"path": "/p", "document": {}, "exchange": 1, "target": "/t", "raw": True}
+    full |= {"sse": {"id": "1"}, "sse_before": [], "deliberate": True, "exit": {"code": 1}}
+    full |= {"lacks": ["order"], "timeout": 1.5}
+    assert full.keys() == set(Event.__struct_fields__) - {"line", "origin"}
+    assert read(json.dumps([full])) == read(lines([full]))

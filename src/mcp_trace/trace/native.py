@@ -27,6 +27,7 @@ _EXPECTED: Final = {
     "sse_before": "a list of objects like `sse`",
     "exit": "an object with an integer `code`, or a `signal`",
     "lacks": "a list of strings",
+    "timeout": "a number of seconds",
     **dict.fromkeys(("ts", "method", "path", "target"), "a string"),
     **dict.fromkeys(("status", "exchange"), "an integer"),
     **dict.fromkeys(("raw", "deliberate"), "true or false"),

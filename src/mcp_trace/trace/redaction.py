@@ -35,13 +35,14 @@ _KEY_WORDS: Final = frozenset(
     | {"auth", "authentication"}
 )
 _PARAMETER_NAME: Final = re.compile(r"[\w.%\[\]-]{1,64}", re.ASCII)
-_UNPRINTABLE: Final = re.compile(
+# These ranges take milliseconds to compile, so they stay as text until a finding needs them.
+_UNPRINTABLE: Final = (
     "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
 )
 # How far past an excerpt's end a string is read, so that a secret that starts inside is known.
 _LOOKAHEAD: Final = 512
 _IN_WORD: Final = r"[^\s\"',;\x80-\U0010ffff]"
-_LAST_WORD: Final = re.compile(rf"(?<!{_IN_WORD}){_IN_WORD}*\Z")
+_LAST_WORD: Final = rf"(?<!{_IN_WORD}){_IN_WORD}*\Z"
 
 
 def mask_headers(headers: Mapping[str, str] | Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -158,6 +159,6 @@ def _quote(text: str, limit: int) -> str:
         shown = mask(text)
     else:
         # The word that the cut splits may be a secret whose telling part lies beyond it.
-        shown = mask(_LAST_WORD.sub("", text[: limit + _LOOKAHEAD])) + "…"
+        shown = mask(re.sub(_LAST_WORD, "", text[: limit + _LOOKAHEAD])) + "…"
     quoted = encode_basestring(shown[: limit + 1])
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", quoted)
