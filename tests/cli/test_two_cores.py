@@ -65,15 +65,25 @@ def long_trace(tmp_path, monkeypatch):
 
 
 @needs_fork
-@pytest.mark.parametrize("broken_line", [None, 20, 300])
-def test_two_processes_give_the_bytes_of_one(long_trace, broken_line):
+@pytest.mark.parametrize("line", [20, 300])
+@pytest.mark.parametrize(
+    ("start", "exit_code"),
+    [
+        ("{", 1),
+        ('{"a": 1, "a": 1,', 1),
+        ("{{", 3),
+        ('{"a": 1, "a": 2,', 3),
+        ('{"a": ' + "[" * 300 + "]" * 300 + ",", 3),
+    ],
+    ids=["sound", "key repeated", "not JSON", "key with two values", "too deep"],
+)
+def test_two_processes_give_the_bytes_of_one(long_trace, line, start, exit_code):
     lines = long_trace.read_text().splitlines()
-    if broken_line:
-        lines[broken_line] = "{"
+    lines[line] = start + lines[line][1:]
     long_trace.write_text("\n".join(lines))
     one, two = reports(long_trace)
     assert one == two
-    assert json.loads(two)["exit_code"] == (3 if broken_line else 1)
+    assert json.loads(two)["exit_code"] == exit_code
 
 
 @needs_fork

@@ -32,7 +32,7 @@ class Dispatcher:
         self._advice_for = advice_for
         self._routes: dict[Context, Routes] = {}
         self._made: dict[int, Route] = {}
-        self._is_skimming = False
+        self.is_skimming = False
 
     def observers_for(self, context: Context) -> Routes:
         if context not in self._routes:
@@ -41,7 +41,7 @@ class Dispatcher:
 
     def skim(self, is_skimming: bool) -> None:
         """While skimming, memos are kept up and nothing is judged: another process does that."""
-        self._is_skimming = is_skimming
+        self.is_skimming = is_skimming
         self._made.clear()
         for routes in self._routes.values():
             routes.clear()
@@ -53,7 +53,7 @@ class Dispatcher:
     def _route_for(self, steps: Steps) -> Route:
         if id(steps) not in self._made:
             duties, tally = steps.duties, self._tally
-            if self._is_skimming:
+            if self.is_skimming:
                 duties, tally = [duty for duty in duties if duty.check.writes], NoTally()
             self._made[id(steps)] = Route(duties, steps.recorders, tally)
         return self._made[id(steps)]

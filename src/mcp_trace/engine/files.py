@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 from mcp_trace import catalog
 from mcp_trace.checks import registry
-from mcp_trace.engine.halves import CAN_FORK, judge_in_halves
+from mcp_trace.engine.halves import CAN_FORK, ReadTelling, judge_in_halves
 from mcp_trace.engine.judge import Judge, Read
 from mcp_trace.report.judgement import Judgement
-from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.reader import read_events
 
@@ -29,24 +29,20 @@ class FileJudge:
     advice_for: frozenset[str]
 
     def __call__(self, path: str, on_read: Callable[[int], None] | None = None) -> Judgement:
-        return self.judge(path, lambda: self._read(path, on_read))
+        return self.judge(path, partial(self._reader(path), on_read=on_read))
 
     def judge(self, path: str, read: Read) -> Judgement:
         return self._new_judge(path).judge(read)
 
     def on_two_cores(self, path: str, on_read: Callable[[int], None]) -> Judgement:
-        return judge_in_halves(
-            lambda: self._new_judge(path),
-            lambda tell: self._read(path, tell),
-            _size_of(path),
-            on_read,
-        ) or self(path)
+        new_judge = partial(self._new_judge, path)
+        return judge_in_halves(new_judge, self._reader(path), _size_of(path), on_read) or self(path)
 
     def _new_judge(self, path: str) -> Judge:
         return Judge(path, self.revision, self.advice_for)
 
-    def _read(self, path: str, on_read: Callable[[int], None] | None) -> Iterator[Event]:
-        return read_events(path, self.limits, strict=self.strict, on_read=on_read)
+    def _reader(self, path: str) -> ReadTelling:
+        return partial(read_events, path, self.limits, strict=self.strict)
 
 
 def judge_files(

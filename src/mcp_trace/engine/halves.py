@@ -20,8 +20,8 @@ CAN_FORK: Final = sys.platform == "linux"
 _FIRST_SHARE: Final = 0.66
 """Skimming takes half as long as judging, so at this share the two finish together."""
 
-ReadTelling = Callable[[Callable[[int], None]], Iterable[Event]]
-"""Reads the trace, and tells its argument the size of each piece."""
+ReadTelling = Callable[..., Iterable[Event]]
+"""Reads the trace, given the `on_read` and `is_screened` of `read_events`."""
 
 
 class _HandOver(BaseException):
@@ -47,7 +47,7 @@ def judge_in_halves(
         first = new_judge()
         try:
             # It returns only if the file has a fault before the point; then nothing else counts.
-            return first.judge(lambda: read(_at(point, _stop, on_read)))
+            return first.judge(lambda: read(on_read=_at(point, _stop, on_read)))
         except _HandOver:
             first.dispatcher.count_passes()
             sent = pipe.read()
@@ -64,7 +64,8 @@ def _judge_the_rest(judge: Judge, read: ReadTelling, point: int, pipe: int) -> N
     try:
         judge.dispatcher.skim(True)
         on_read = _at(point, lambda: judge.dispatcher.skim(False), lambda size: None)
-        message = pickle.dumps((judge.follow(lambda: read(on_read)), judge.tally))
+        events = read(on_read=on_read, is_screened=lambda: judge.dispatcher.is_skimming)
+        message = pickle.dumps((judge.follow(lambda: events), judge.tally))
         with open(pipe, "wb") as file:
             file.write(message)
     finally:

@@ -60,15 +60,12 @@ class NativeReader:
         source = self._source
         if self._count + len(block.lines) > source.limits.max_events:
             return None
-        # A valid line closes each bracket that it opens.
-        shallow = 2 * source.limits.max_depth + 1
-        if block.longest > shallow and any(
-            exact_json.is_too_deep(line, source) for line in block.lines if len(line) > shallow
-        ):
+        must_screen = not source.is_screened()
+        if must_screen and self._is_too_deep(block):
             return None
         try:
             events = list(map(decode_event, block.lines))
-            if not self._kept_every_member(block, events):
+            if must_screen and not self._kept_every_member(block, events):
                 return None
         except exact_json.QUICK_FAILURES:
             return None
@@ -87,6 +84,13 @@ class NativeReader:
         self._seq = seq
         self._count += len(events)
         return events
+
+    def _is_too_deep(self, block: Block) -> bool:
+        source = self._source
+        shallow = 2 * source.limits.max_depth + 1  # a valid line closes each bracket that it opens
+        return block.longest > shallow and any(
+            exact_json.is_too_deep(line, source) for line in block.lines if len(line) > shallow
+        )
 
     def _kept_every_member(self, block: Block, events: list[Event]) -> bool:
         if not self._has_other_members and exact_json.kept_every_member(block.text, events):

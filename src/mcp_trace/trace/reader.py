@@ -16,13 +16,14 @@ def read_events(
     *,
     strict: bool = False,
     on_read: Callable[[int], None] | None = None,
+    is_screened: Callable[[], bool] = bool,
 ) -> Iterator[Event]:
     """Yields a file's events ("-" is standard input) up to its first `TraceError`, then raises.
 
     With `strict`, only plain JSON Lines in our own format is read.
     """
     # Events travel in batches, so that no Python frame is resumed for each one.
-    return chain.from_iterable(_batches(Source(path, limits, strict, on_read)))
+    return chain.from_iterable(_batches(Source(path, limits, strict, on_read, is_screened)))
 
 
 def read_log_pair(

@@ -51,6 +51,8 @@ class Source:
     strict: bool = False
     on_read: Callable[[int], None] | None = None
     """Is told the size of each piece as it is read."""
+    is_screened: Callable[[], bool] = bool
+    """Whether another reader looks for duplicate keys and deep nesting in the latest piece."""
 
     def refuse_if_strict(self, line: int | None, cause: str, fix: str) -> None:
         if self.strict:
