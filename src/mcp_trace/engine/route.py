@@ -9,24 +9,24 @@ from mcp_trace.checks.registry import Check, TraceMemo
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.engine.plan import Duty
 from mcp_trace.engine.tally import Tally
+from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import Subject
 
 Found = list[tuple[Duty, Problem]]
 
 # A loop over the checks would cost as much as the checks themselves, so it is written out.
-# A pass, the commonest answer, is not even counted: it is what is left of `seen`.
+# A check nearly always answers as it did last time, so only other answers are counted.
 _BEGIN: Final = """
 def run(subject):
     global seen
     seen += 1
     found = None
+    if subject.session.memos is not memos:
+        route.bind(subject.session)
 """
 _CHECK: Final = """
     try:
-        answer = check_{n}(subject{memos})
-        if answer is None:
-            others[{n}] += 1
-        elif answer is not True:
+        if (answer := check_{n}(subject{memos})) is not usual_{n}:
             found = route.sort({n}, answer, found)
     except Exception as error:
         route.crashed({n}, subject, error)
@@ -44,28 +44,36 @@ class Route:
         self._duties = duties
         self._tally = tally
         self._steps = [*(duty.check for duty in duties), *recorders]
-        self._others = [0] * len(self._steps)
-        self._scope: dict[str, Any] = {
-            "route": self,
-            "tally": tally,
-            "others": self._others,
-            "seen": 0,
-        }
+        self._usual = [f"usual_{n}" for n in range(len(self._steps))]
+        self._corrections = [0] * len(self._steps)
+        """Each step's passes, less those that it would have if it had always answered as usual."""
+        kinds = dict.fromkeys(kind for step in self._steps for kind in step.memos)
+        names = {kind: f"memo_{n}" for n, kind in enumerate(kinds)}
+        self._memos = [(name, kind, issubclass(kind, TraceMemo)) for kind, name in names.items()]
+        self._scope: dict[str, Any] = {"route": self, "tally": tally, "seen": 0, "memos": None}
+        self._scope |= dict.fromkeys([*self._usual, *names.values()])
         source = _BEGIN
         for n, step in enumerate(self._steps):
             self._scope[f"check_{n}"] = step.run
-            memos = ""
-            for m, kind in enumerate(step.memos):
-                self._scope[f"memo_{n}_{m}"] = kind
-                holder = "trace_memos" if issubclass(kind, TraceMemo) else "memos"
-                memos += f", subject.session.{holder}[memo_{n}_{m}]"
-            source += _CHECK.format(n=n, memos=memos)
+            source += _CHECK.format(n=n, memos="".join(f", {names[k]}" for k in step.memos))
         exec(_compiled(source + _END), self._scope)  # only numbers were put into the source
         self.run: Callable[[Subject], None] = self._scope["run"]
 
+    def bind(self, session: Session) -> None:
+        scope = self._scope
+        memos = scope["memos"] = session.memos
+        for name, kind, is_shared in self._memos:
+            scope[name] = (session.trace_memos if is_shared else memos)[kind]
+
     def sort(
-        self, n: int, answer: Problem | Iterable[Verdict], found: Found | None
+        self, n: int, answer: Verdict | Iterable[Verdict], found: Found | None
     ) -> Found | None:
+        scope, usual = self._scope, self._usual[n]
+        if answer is OK or answer is None:
+            scope[usual] = answer
+            earlier = scope["seen"] - 1
+            self._corrections[n] += earlier if answer is None else -earlier
+            return found
         passes = 0
         for verdict in (answer,) if isinstance(answer, Problem) else answer:
             if verdict is OK:
@@ -73,16 +81,18 @@ class Route:
             elif verdict is not None:
                 found = found or []
                 found.append((self._duties[n], verdict))
-        self._others[n] += 1 - passes
+        self._corrections[n] += passes - (scope[usual] is OK)
         return found
 
     def crashed(self, n: int, subject: Subject, error: Exception) -> None:
-        self._others[n] += 1
+        self._corrections[n] -= self._scope[self._usual[n]] is OK
         self._tally.crashed(self._steps[n].name, subject, error)
 
     def count_passes(self) -> None:
-        for duty, others in zip(self._duties, self._others, strict=False):
-            self._tally.count(duty, examined=self._scope["seen"] - others)
+        for duty, usual, passes in zip(self._duties, self._usual, self._corrections, strict=False):
+            if self._scope[usual] is OK:
+                passes += self._scope["seen"]
+            self._tally.count(duty, examined=passes)
 
 
 @cache

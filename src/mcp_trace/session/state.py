@@ -111,7 +111,7 @@ class Session:
         if self.last is not None:
             for party in PEER:
                 self._plain(SessionEnd(self.last.event, party, None, self))
-        self.memos.clear()
+        self.memos = Memos()
 
     def _request(self, request: Request) -> None:
         sender = request.sender
