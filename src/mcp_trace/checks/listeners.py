@@ -29,7 +29,7 @@ class Listener(NamedTuple):
     methods: tuple[str, ...] = ()
     """Methods or verbs; none means any, a response that is paired with no request included."""
     details: tuple[Hashable, ...] = ()
-    """Members, statuses or error codes, one of which the subject must have."""
+    """Members, headers, statuses or error codes, one of which the subject must have."""
 
     def hears(self, topic: Topic) -> bool:
         return (
@@ -78,8 +78,9 @@ def batch(by: Party | None = None) -> Listener:
     return Listener((Batch,), by)
 
 
-def http_request(*verbs: str) -> Listener:
-    return Listener((HttpRequest,), None, verbs)
+def http_request(*verbs: str, having: Members = ()) -> Listener:
+    """`having` names a header, in lower case."""
+    return Listener((HttpRequest,), None, verbs, _members(having))
 
 
 def http_response(*verbs: str, statuses: tuple[int, ...] = ()) -> Listener:

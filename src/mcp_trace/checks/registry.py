@@ -13,6 +13,7 @@ from mcp_trace.session.subjects import Party
 SENDER: Final = "sender"
 RECEIVER: Final = "receiver"
 Blamed = Party | Literal["sender", "receiver"]
+Listeners = Listener | Sequence[Listener]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,6 +33,7 @@ class Check(NamedTuple):
     memos: tuple[type[Memo], ...]
     blames: Blamed = SENDER
     needs: Evidence = Evidence.NONE
+    once: tuple[Listener, ...] = ()
     general: bool = False
     writes: bool = False
     """It may change a memo, so it has to see the subjects that another process judges."""
@@ -42,10 +44,11 @@ _recorders: list[Check] = []
 
 
 def check(
-    on: Listener | Sequence[Listener],
+    on: Listeners,
     *,
     blames: Blamed = SENDER,
     needs: Evidence = Evidence.NONE,
+    once: Listeners = (),
     general: bool = False,
     only_reads: bool = False,
 ) -> Callable[[F], F]:
@@ -53,14 +56,16 @@ def check(
 
     It runs where a clause that cites it binds the party that it `blames`, and where the
     recording has the evidence that it `needs`. A `general` check's problem gives way to
-    another check's on the same member of the same message. One that takes a memo and
-    `only_reads` it can say so, to spare work when a trace is judged on two cores.
+    another check's on the same member of the same message.
+
+    The other two only spare work. A check that has nothing to say until the trace has shown
+    some subject runs `once` it has. One that `only_reads` its memos is left out of skimming.
     """
 
     def register(run: F) -> F:
         if run.__name__ in _checks:
             raise ValueError(f"two checks are named {run.__name__}")
-        described = _describe(run, on)
+        described = _describe(run, on, once)
         _checks[run.__name__] = described._replace(
             blames=blames, needs=needs, general=general, writes=described.writes and not only_reads
         )
@@ -69,12 +74,12 @@ def check(
     return register
 
 
-def remember(on: Listener | Sequence[Listener]) -> Callable[[F], F]:
+def remember(on: Listeners, *, once: Listeners = ()) -> Callable[[F], F]:
     """Registers a function that fills a memo. It runs after the checks of the same subject,
     wherever some check that takes that memo is in force."""
 
     def register(run: F) -> F:
-        _recorders.append(_describe(run, on))
+        _recorders.append(_describe(run, on, once))
         return run
 
     return register
@@ -89,9 +94,19 @@ def load() -> tuple[dict[str, Check], list[Check]]:
     return _checks, _recorders
 
 
-def _describe(run: Callable[..., Any], on: Listener | Sequence[Listener]) -> Check:
-    listeners = (on,) if isinstance(on, Listener) else tuple(on)
+@cache
+def triggers() -> frozenset[Listener]:
+    """All that some check waits for."""
+    checks, recorders = load()
+    return frozenset(each for step in (*checks.values(), *recorders) for each in step.once)
+
+
+def _describe(run: Callable[..., Any], on: Listeners, once: Listeners) -> Check:
     parameters = run.__code__.co_varnames[1 : run.__code__.co_argcount]
     memos = tuple(run.__annotations__[name] for name in parameters)
     writes = bool(memos) or not {"memos", "trace_memos"}.isdisjoint(run.__code__.co_names)
-    return Check(run.__name__, run, listeners, memos, writes=writes)
+    return Check(run.__name__, run, _each(on), memos, once=_each(once), writes=writes)
+
+
+def _each(listeners: Listeners) -> tuple[Listener, ...]:
+    return (listeners,) if isinstance(listeners, Listener) else tuple(listeners)

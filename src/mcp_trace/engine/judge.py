@@ -70,7 +70,7 @@ class Judge:
 def _rare_collections() -> Iterator[None]:
     """A block of decoded events would set off the collector, though it is freed by counting."""
     before = gc.get_threshold()
-    gc.set_threshold(3000, *before[1:])
+    gc.set_threshold(10_000, *before[1:])
     try:
         yield
     finally:

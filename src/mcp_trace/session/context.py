@@ -34,7 +34,7 @@ class Context(NamedTuple):
 
 
 Topic = tuple[Hashable, ...]
-"""A subject's class, sender and method or verb; then its members, status or error code."""
+"""A subject's class, sender and method or verb; then its members, headers, status or code."""
 
 ObserversFor = Callable[[Context], Mapping[Topic, Callable[[Any], None]]]
 """Gives, for every topic, the function that is to be shown each subject."""

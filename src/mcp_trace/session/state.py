@@ -181,7 +181,7 @@ class Session:
             self.accept(item)
 
     def _http_request(self, request: HttpRequest) -> None:
-        self._observers[(HttpRequest, CLIENT, request.verb)](request)
+        self._observers[(HttpRequest, CLIENT, request.verb, *(request.headers or ()))](request)
 
     def _http_response(self, response: HttpResponse) -> None:
         exchange, status = response.exchange, response.status

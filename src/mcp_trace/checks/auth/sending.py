@@ -37,7 +37,12 @@ class Tokenless(Memo):
         """The server has refused the token, so the client may have none to send."""
 
 
-@check(on=(http_response(), session_end(of=CLIENT)), blames=CLIENT, needs=Evidence.COMPLETE)
+@check(
+    on=(http_response(), session_end(of=CLIENT)),
+    blames=CLIENT,
+    needs=Evidence.COMPLETE,
+    once=http_request(having="authorization"),
+)
 def token_is_on_every_request(
     subject: HttpResponse | SessionEnd, tokenless: Tokenless, protection: Protection
 ) -> Verdict:

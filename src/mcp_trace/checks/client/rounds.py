@@ -112,7 +112,10 @@ def note_retry(retry: Request, rounds: Rounds) -> None:
         rounds.retries.put(retry.seq, followed)
 
 
-@remember(on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))])
+@remember(
+    on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))],
+    once=result(by=SERVER, having="resultType"),
+)
 def note_round(answer: Result, rounds: Rounds) -> None:
     call = answer.request
     if call is None:

@@ -84,7 +84,11 @@ def _subscription_of(sent: Notification) -> Request | None:
     return listen if listen and listen.method == LISTEN and not listen.has_twin else None
 
 
-@check(on=[response(), notification(PROGRESS, *CHANGES), session_end()], needs=Evidence.ORDER)
+@check(
+    on=[response(), notification(PROGRESS, *CHANGES), session_end()],
+    needs=Evidence.ORDER,
+    once=[notification(CANCELLED), stream_end("POST", by=CLIENT)],
+)
 def cancelled_request_gets_no_reply(
     sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: Tokens
 ) -> Verdict:

@@ -28,6 +28,7 @@ from mcp_trace.session.subjects import (
 )
 
 _HEADER: Final = named("header", SESSION_HEADER)
+_NOT_FOUND: Final = http_response("POST", statuses=(404,))
 _SECONDS_TO_NOTICE: Final = 2.0
 
 
@@ -43,7 +44,7 @@ class Lost(TraceMemo):
         """Requests that may have crossed the 404, in which case an `initialize` is to come."""
 
 
-@check(on=http_response("POST", "GET", "DELETE"))
+@check(on=http_response("POST", "GET", "DELETE"), once=http_response("DELETE"))
 def ended_session_gets_404(response: HttpResponse) -> Verdict:
     ended = response.session.terminated
     if ended is None:
@@ -64,7 +65,7 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
     )
 
 
-@remember(on=http_response("POST", statuses=(404,)))
+@remember(on=_NOT_FOUND)
 def note_lost_session(response: HttpResponse, lost: Lost) -> None:
     request, name = response.exchange.request, response.exchange.header(SESSION_HEADER)
     if request is None or name is None or request.is_deliberate:
@@ -84,7 +85,7 @@ def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
         del lost.first[name]
 
 
-@check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER)
+@check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER, once=_NOT_FOUND)
 def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> Verdict:
     if not lost.first:
         return None

@@ -8,7 +8,7 @@ from mcp_trace.checks.http.reading import (
     lacks_header,
     only_request,
 )
-from mcp_trace.checks.listeners import message, stream_end
+from mcp_trace.checks.listeners import http_request, message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
@@ -121,7 +121,7 @@ def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
     return Problem("The same message was sent on two streams.", thing=SESSION, see=first[1])
 
 
-@check(on=message(by=SERVER), only_reads=True)
+@check(on=message(by=SERVER), once=http_request("GET"), only_reads=True)
 def replay_keeps_to_its_stream(sent: Message) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":

@@ -27,9 +27,9 @@ class OwnOrigins(TraceMemo):
         """Those that the server has said it does not allow, each with the host that said so."""
 
 
-@remember(on=http_request("POST"))
+@remember(on=http_request("POST", having="origin"))
 def note_own_origin(asked: HttpRequest, own: OwnOrigins) -> None:
-    if asked.headers and "origin" in asked.headers and not asked.is_deliberate:
+    if asked.headers and not asked.is_deliberate:
         own.seen.put(asked.headers["origin"], None)
 
 
@@ -42,7 +42,9 @@ def note_forbidden_origin(refusal: Error, own: OwnOrigins) -> None:
         own.forbidden.put(_origin_at_host(exchange.request), None)
 
 
-@check(on=http_response("POST", "GET", "DELETE"), only_reads=True)
+@check(
+    on=http_response("POST", "GET", "DELETE"), once=http_request(having="origin"), only_reads=True
+)
 def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdict:
     asked = response.exchange.request
     if asked is None or not asked.headers or "origin" not in asked.headers:

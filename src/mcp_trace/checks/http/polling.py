@@ -86,10 +86,8 @@ def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict
     )
 
 
-@check(on=http_request("GET", "POST"), only_reads=True)
+@check(on=http_request("GET", "POST", having=RESUME_HEADER), only_reads=True)
 def resumption_uses_get(request: HttpRequest) -> Verdict:
-    if request.headers is None or RESUME_HEADER not in request.headers:
-        return None
     if request.verb == "GET":
         return OK
     memos = request.session.memos
@@ -128,9 +126,9 @@ def note_interruption(end: StreamEnd, log: EventLog, open_: Interrupted) -> None
         open_.streams.put(stream, call)
 
 
-@remember(on=http_request("GET", "POST"))
+@remember(on=http_request("GET", "POST", having=RESUME_HEADER))
 def note_reconnection(request: HttpRequest, open_: Interrupted) -> None:
-    if open_.streams and request.exchange.header(RESUME_HEADER) is not None:
+    if open_.streams:
         stream = request.session.memos[EventLog].resumed_by(request.exchange)
         if stream is None:
             open_.streams.clear()  # it may be any of them

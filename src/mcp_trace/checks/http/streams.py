@@ -13,7 +13,14 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.listeners import notification, request, response, stream_end
+from mcp_trace.checks.listeners import (
+    http_request,
+    message,
+    notification,
+    request,
+    response,
+    stream_end,
+)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.subjects import (
@@ -52,7 +59,7 @@ def response_rides_its_own_post(answer: Response) -> Verdict:
     )
 
 
-@check(on=[response(by=SERVER), notification(by=SERVER), request(by=SERVER)])
+@check(on=message(by=SERVER), once=http_request("GET"))
 def get_stream_carries_no_response(sent: Response | Call) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":
@@ -146,7 +153,7 @@ def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verd
     )
 
 
-@check(on=response(by=SERVER))
+@check(on=response(by=SERVER), once=stream_end(by=CLIENT))
 def disconnection_cancels_nothing(answer: Response) -> Verdict:
     asked = answer.request
     end = asked.exchange.end if asked and asked.exchange else None

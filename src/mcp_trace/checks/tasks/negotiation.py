@@ -21,6 +21,7 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
+_AS_TASK: Final = request(having="task")
 _KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
 _OPERATIONS: Final = ("tasks/get", "tasks/result", "tasks/list", "tasks/cancel")
 _OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*_OPERATIONS, "tools/call")]
@@ -158,7 +159,7 @@ def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "requires a task, and a call without one")
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN, only_reads=True)
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN, once=_AS_TASK, only_reads=True)
 def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     call = answer.request
     if call is None or "task" not in call.params or call.seq < listed.seq:
@@ -168,7 +169,7 @@ def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "does not support tasks, and a call with one")
 
 
-@check(on=result(*AUGMENTABLE), needs=_KNOWN, only_reads=True)
+@check(on=result(*AUGMENTABLE), needs=_KNOWN, once=_AS_TASK, only_reads=True)
 def accepted_task_gets_a_handle(answer: Result, listed: ToolsListed) -> Verdict:
     call, outcome = answer.request, answer.result
     if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):
