@@ -21,6 +21,8 @@ def run(subject):
     global seen
     seen += 1
     found = None
+"""
+_BIND: Final = """
     if subject.session.memos is not memos:
         route.bind(subject.session)
 """
@@ -52,7 +54,7 @@ class Route:
         self._memos = [(name, kind, issubclass(kind, TraceMemo)) for kind, name in names.items()]
         self._scope: dict[str, Any] = {"route": self, "tally": tally, "seen": 0, "memos": None}
         self._scope |= dict.fromkeys([*self._usual, *names.values()])
-        source = _BEGIN
+        source = _BEGIN + (_BIND if names else "")
         for n, step in enumerate(self._steps):
             self._scope[f"check_{n}"] = step.run
             source += _CHECK.format(n=n, memos="".join(f", {names[k]}" for k in step.memos))

@@ -48,37 +48,35 @@ class HttpSorter:
 
     def take(self, event: Event) -> None:
         number = event.exchange
-        if (
-            self._aside.requests
-            or event.path is not None
-            or event.document is not None
-            or (event.target is not None and WELL_KNOWN in event.target)
-        ) and self._aside.take(event):
-            return
-        if number is None:
-            self._inference.take(event)
-            return
-        from_client = event.direction == TO_SERVER
-        if from_client and event.kind == "http":
-            self._open(number, event)
-            return
-        exchange = self._exchanges.get(number) or self._adopt(number, event)
-        if event.kind == "message":
-            if from_client:
-                self._parts.carry(exchange, classify(event, CLIENT, exchange, event.payload))
+        if event.kind == "http":
+            if (
+                self._aside.requests
+                or event.path is not None
+                or event.document is not None
+                or (event.target is not None and WELL_KNOWN in event.target)
+            ) and self._aside.take_head(event):
                 return
-            body = classify(event, SERVER, exchange, event.payload)
-            if type(body) is Result and exchange.lane is not None:
-                exchange.lane.accept(body)
+            if number is None:
+                self._inference.take(event)
+            elif event.direction == TO_SERVER:
+                self._open(number, event)
             else:
-                self._parts.reply(exchange, body)
-        elif event.kind == "http":
-            self._parts.respond(exchange, event)
-        elif event.event != "transport-open":
-            sender: Party = CLIENT if from_client else SERVER
-            while self._deletes:  # a server may end a session's streams before it answers one
-                self._parts.release(self._deletes.popleft())
-            self._parts.release(exchange).accept(StreamEnd(event, sender, exchange, NO_SESSION))
+                exchange = self._exchanges.get(number) or self._adopt(number, event)
+                self._parts.respond(exchange, event)
+        elif number is None:
+            self._inference.take(event)
+        elif number not in self._aside.requests:
+            exchange = self._exchanges.get(number) or self._adopt(number, event)
+            if event.kind != "message":
+                self._end(exchange, event)
+            elif event.direction == TO_SERVER:
+                self._parts.carry(exchange, classify(event, CLIENT, exchange, event.payload))
+            else:
+                body = classify(event, SERVER, exchange, event.payload)
+                if type(body) is Result and exchange.lane is not None:
+                    exchange.lane.accept(body)
+                else:
+                    self._parts.reply(exchange, body)
 
     def finish(self) -> None:
         for exchange in self._exchanges.values():
@@ -93,10 +91,17 @@ class HttpSorter:
         if number in self._exchanges:  # another recorder's numbering has begun
             self._parts.release(self._exchanges.pop(number))
         exchange = self._exchanges[number] = self._parts.open(event, numbered=True)
-        if exchange.verb == "DELETE" and exchange.header(SESSION_HEADER):
+        if event.method != "POST" and exchange.verb == "DELETE" and exchange.header(SESSION_HEADER):
             self._deletes.append(exchange)
         if len(self._exchanges) > self._sweep_at:
             self._sweep()
+
+    def _end(self, exchange: Exchange, event: Event) -> None:
+        if event.event != "transport-open":
+            sender: Party = CLIENT if event.direction == TO_SERVER else SERVER
+            while self._deletes:  # a server may end a session's streams before it answers one
+                self._parts.release(self._deletes.popleft())
+            self._parts.release(exchange).accept(StreamEnd(event, sender, exchange, NO_SESSION))
 
     def _adopt(self, number: int, event: Event) -> Exchange:
         """An exchange that began before the recording did, or ended long ago."""

@@ -31,10 +31,8 @@ class SideFetches:
         self._unnumbered: list[SideFetch] = []
         self._statuses_owed = 0
 
-    def take(self, event: Event) -> bool:
-        """Whether the event belongs to a side fetch."""
-        if event.kind != "http":
-            return event.exchange is not None and event.exchange in self.requests
+    def take_head(self, event: Event) -> bool:
+        """Whether the request or response belongs to a side fetch."""
         if event.direction == TO_SERVER:
             return self._take_request(event)
         return self._take_response(event)
