@@ -46,6 +46,9 @@ class Server:
             time.sleep(60)
         if method is None or "id" not in message or self.quirks.get("ignore") == subject:
             return None
+        if "both" in self.quirks:  # the first request chooses the era
+            del self.quirks["both"]
+            self.quirks |= {"modern": ""} if method == "server/discover" else {}
         outcome = (
             self.modern(method, params) if "modern" in self.quirks else self.legacy(method, params)
         )
@@ -103,6 +106,7 @@ def error(code, message, **members):
 
 def main():
     server = Server(*sys.argv[1:])
+    time.sleep(float(server.quirks.get("start-in", 0)))
     if "crash" in server.quirks:
         sys.exit("ModuleNotFoundError: no module named 'weather'")
     for line in sys.stdin:

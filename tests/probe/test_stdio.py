@@ -57,6 +57,23 @@ def test_an_older_server_may_ignore_discovery_or_die_of_it(tmp_path, quirk):
     assert probed.stderr == ""
 
 
+def test_ignored_discovery_does_not_cost_the_timeout(tmp_path):
+    quirks = scripted("ignore=server/discover", "only=2025-11-25")
+    probed = probe(tmp_path, "--timeout", "1000", "--max-time", "100", *quirks)
+    assert (probed.exit_code, probed.revisions) == (0, ["2025-11-25"])
+    assert f"did not answer server/discover, so {MODERN} was not probed" in probed.notes
+    assert probed.own_faults() == []
+
+
+@pytest.mark.parametrize("quirk", ["modern", "both", "only=2025-11-25", "die-at=server/discover"])
+def test_a_server_that_is_slow_to_start_is_judged_like_a_quick_one(tmp_path, monkeypatch, quirk):
+    quick = probe(tmp_path, *scripted(quirk))
+    monkeypatch.setattr("mcp_trace.capture.probe.opening._PROMPT_SECONDS", 0.01)
+    slow = probe(tmp_path, "--force", *scripted(quirk, "start-in=0.1"))
+    assert (slow.exit_code, slow.revisions, slow.notes) == (0, quick.revisions, quick.notes)
+    assert slow.report["clauses"] == quick.report["clauses"]
+
+
 def test_an_empty_result_for_any_method_does_not_make_a_server_stateless(tmp_path):
     probed = probe(tmp_path, *scripted("catch-all", "only=2025-11-25"))
     assert len(probed.sent("server/discover")) == 1

@@ -1,15 +1,20 @@
 """Turns the bytes on a server's standard input and output into events."""
 
+from typing import Protocol
+
 from mcp_trace.capture.framing import LineSplitter
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event
 from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit
-from mcp_trace.trace.writer import TraceWriter
+
+
+class Sink(Protocol):
+    def write(self, *events: Event) -> None: ...
 
 
 class StdioTap:
     """Records one server process, from its start. Show it each chunk before passing that on."""
 
-    def __init__(self, writer: TraceWriter, limit: int = MAX_MESSAGE_BYTES) -> None:
+    def __init__(self, writer: Sink, limit: int = MAX_MESSAGE_BYTES) -> None:
         self._writer = writer
         self._limit = limit
         self._lines = {TO_SERVER: LineSplitter(limit), TO_CLIENT: LineSplitter(limit)}

@@ -1,6 +1,7 @@
 """Reaches the server that the user named."""
 
 import asyncio
+import itertools
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
@@ -25,10 +26,12 @@ async def link_maker(
 ) -> AsyncIterator[Callable[[], Link]]:
     """Gives a function that makes the link for one more session."""
     if settings.url is None:
+        started = itertools.count()
 
         def start_process() -> Link:
+            is_draft = next(started) == 0 and settings.revision is None
             try:
-                return StdioLink(settings, writer, budget)
+                return StdioLink(settings, writer, budget, is_draft)
             except CannotStart as error:
                 raise ProbeError(str(error)) from None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from mcp_trace.capture.messages import parse_json
+from mcp_trace.capture.probe.draft import Draft
 
 Headers = Mapping[str, str | None]
 """Changes to the usual headers, by lower-case name. None leaves one out."""
@@ -54,6 +55,8 @@ class Link:
         self.deliver: Callable[[dict[str, Any]], None] = lambda message: None
         self.lost: str | None = None
         """Why the session cannot go on, such as "exited with status 1"."""
+        self.draft: Draft | None = None
+        """While it is open, the session can still be left out of the trace."""
 
     def send(self, message: Any, headers: Headers, deliberate: bool) -> Flight:
         raise NotImplementedError

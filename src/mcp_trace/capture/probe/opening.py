@@ -1,6 +1,7 @@
 """The start of a session in each era, and what it means when a server refuses it."""
 
 from mcp_trace.capture.probe.client import Call, Client
+from mcp_trace.capture.probe.draft import Draft
 from mcp_trace.capture.probe.protocol import (
     CLIENT_INFO,
     HANDSHAKE_REVISIONS,
@@ -13,6 +14,12 @@ from mcp_trace.capture.routing import VERSION_KEY, member
 from mcp_trace.trace.redaction import excerpt
 
 _STATELESS_ERRORS = (-32020, -32021, -32022)
+_PROMPT_SECONDS = 3.0
+_OVERTAKEN_SECONDS = 2.0
+
+
+class SlowStart(Exception):
+    """The process does answer `server/discover`, but has been sent `initialize` meanwhile."""
 
 
 class Refused(Exception):
@@ -20,6 +27,7 @@ class Refused(Exception):
 
     def __init__(self, call: Call) -> None:
         self.call = call
+        self.is_silence = call.is_open
         super().__init__(f"answered {call.method} with {_answer(call)}{_advice(call)}")
 
     @property
@@ -45,6 +53,8 @@ async def discover(client: Client, patience: float, owed: bool) -> Json:
     call = client.start("server/discover")
     if owed:
         await client.insist(call, patience)
+    elif (draft := client.link.draft) and draft.is_open:
+        await _await_first_answer(client, call, draft, patience)
     else:
         await client.wait(call, patience)
     result = call.result or {}
@@ -55,6 +65,24 @@ async def discover(client: Client, patience: float, owed: bool) -> Json:
     return as_object(result.get("capabilities"))
 
 
+async def _await_first_answer(client: Client, call: Call, draft: Draft, patience: float) -> None:
+    """Tells a process that ignores `server/discover` from one that has not yet read it.
+
+    Only an answer to a later request shows the difference. That mixes the eras, and a server may
+    die of it blamelessly, so such a process is left out of the trace.
+    """
+    if await client.wait(call, min(_PROMPT_SECONDS, patience)):
+        draft.keep()
+        return
+    draft.discard()
+    client.answers.revision = HANDSHAKE_REVISIONS[0]
+    later = client.start("initialize", _greeting(client, client.answers.revision))
+    if await client.wait(call, patience, later.answered):
+        await client.wait(call, _OVERTAKEN_SECONDS)
+    if call.response is not None:
+        raise SlowStart
+
+
 async def discover_unsupported(client: Client, patience: float) -> None:
     call = client.start("server/discover", meta={VERSION_KEY: UNSUPPORTED_VERSION}, deliberate=True)
     await client.insist(call, patience)
@@ -63,11 +91,7 @@ async def discover_unsupported(client: Client, patience: float) -> None:
 
 async def initialize(client: Client, version: str, patience: float) -> Json:
     """The server's capabilities. The client goes on in the revision that the server chose."""
-    params = {
-        "protocolVersion": version,
-        "capabilities": client.answers.capabilities,
-        "clientInfo": CLIENT_INFO,
-    }
+    params = _greeting(client, version)
     call = client.start("initialize", params, deliberate=version not in HANDSHAKE_REVISIONS)
     result = (await client.insist(call, patience)).result
     if result is None or result.get("protocolVersion") not in HANDSHAKE_REVISIONS:
@@ -77,6 +101,11 @@ async def initialize(client: Client, version: str, patience: float) -> Json:
         client.http.version = client.answers.revision
     await client.notify("notifications/initialized")
     return as_object(result.get("capabilities"))
+
+
+def _greeting(client: Client, version: str) -> Json:
+    offer = client.answers.capabilities
+    return {"protocolVersion": version, "capabilities": offer, "clientInfo": CLIENT_INFO}
 
 
 def _answer(call: Call) -> str:

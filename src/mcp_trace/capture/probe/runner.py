@@ -14,7 +14,13 @@ from mcp_trace.capture.probe.budget import Budget, Stop
 from mcp_trace.capture.probe.client import Client, Lost
 from mcp_trace.capture.probe.connecting import link_maker
 from mcp_trace.capture.probe.link import Link
-from mcp_trace.capture.probe.opening import Refused, discover, discover_unsupported, initialize
+from mcp_trace.capture.probe.opening import (
+    Refused,
+    SlowStart,
+    discover,
+    discover_unsupported,
+    initialize,
+)
 from mcp_trace.capture.probe.plan import full_plan, lesser_plan
 from mcp_trace.capture.probe.protocol import (
     HANDSHAKE_REVISIONS,
@@ -30,6 +36,10 @@ from mcp_trace.trace.writer import TraceWriter
 
 _MAX_INCIDENTS: Final = 5
 _EXIT_SECONDS: Final = 0.2
+_DISCOVERY_IGNORED: Final = (
+    f"The server did not answer server/discover, so {STATELESS} was not probed. "
+    f"If it means to speak that revision, pass --revision {STATELESS}."
+)
 
 Plan = Callable[[Visit], Iterator[Step]]
 Progress = Callable[[str], None]
@@ -99,12 +109,14 @@ class _Runner:
     async def run(self) -> None:
         only, accepted = self._settings.revision, self._outcome.revisions
         refusal: Refused | Lost | None = None
+        is_ignored = False
         for revision in [only] if only else [STATELESS, *HANDSHAKE_REVISIONS]:
             try:
                 if revision not in accepted:
                     await self._visit(revision, full_plan)
             except (Refused, Lost) as error:
                 if revision == STATELESS and not only:
+                    is_ignored = isinstance(error, Refused) and error.is_silence
                     continue  # an older server may refuse, ignore or die of server/discover
                 refusal = refusal or error
                 if isinstance(error, Lost):
@@ -113,6 +125,8 @@ class _Runner:
                     break
         if not accepted:
             self._explain(refusal)
+        elif is_ignored:
+            self._outcome.notebook.note(_DISCOVERY_IGNORED)
         try:
             with suppress(Refused):
                 await self._follow_up()
@@ -143,7 +157,11 @@ class _Runner:
         """Follow a plan. Raises Refused or Lost if the first session does not open."""
         accepted = self._outcome.revisions
         async with AsyncExitStack() as session:
-            visit = await self._open(session, asked, offer)
+            try:
+                visit = await self._open(session, asked, offer)
+            except SlowStart:
+                await session.aclose()
+                visit = await self._open(session, asked, offer)
             if self._settings.revision not in (None, visit.revision):
                 raise ProbeError(f"the server answered {visit.revision} when asked for {asked}")
             if plan is full_plan:

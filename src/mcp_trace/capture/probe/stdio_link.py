@@ -13,6 +13,7 @@ from mcp_trace.capture.framing import LineSplitter
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
+from mcp_trace.capture.probe.draft import Draft
 from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.stdio_tap import StdioTap
@@ -28,12 +29,16 @@ _TAIL_LINES: Final = 20
 class StdioLink(Link):
     """Threads only move bytes. The event loop records them, so the trace has the client's order."""
 
-    def __init__(self, settings: Settings, writer: TraceWriter, budget: Budget) -> None:
+    def __init__(
+        self, settings: Settings, writer: TraceWriter, budget: Budget, is_draft: bool
+    ) -> None:
         super().__init__()
         self._child = Child(settings.command, env=settings.env, stderr=subprocess.PIPE)
         self._writer = writer
         self._budget = budget
-        self._tap = StdioTap(writer)
+        self.draft = Draft(writer) if is_draft else None
+        self._sink = self.draft or writer
+        self._tap = StdioTap(self._sink)
         self._loop = asyncio.get_running_loop()
         self._lines = LineSplitter(MAX_MESSAGE_BYTES)
         self._stderr = b""
@@ -55,6 +60,7 @@ class StdioLink(Link):
 
     async def close(self) -> None:
         with self._child:
+            self._keep_draft()
             self._input_open = False
             self._tap.input_closed()
             self._outgoing.put(None)
@@ -68,15 +74,20 @@ class StdioLink(Link):
         # A line that lost its start could show part of a secret, which masking would not know.
         return lines[len(self._stderr) == _TAIL_BYTES :][-_TAIL_LINES:]
 
+    def _keep_draft(self) -> None:
+        if self.draft:
+            self.draft.keep()
+
     def _give_up(self, waited: float) -> None:
         self.lost = f"did not answer within {waited:g} s"
         self._input_open = False
         abort = Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-abort", timeout=waited)
-        self._writer.write(abort)
+        self._sink.write(abort)
 
     def _on_output(self, chunk: bytes) -> None:
         self._turn.release()
         if self._budget.flooded:
+            self._keep_draft()
             self._writer.close()  # a trace may stop anywhere, but must have no hole
             return
         self._tap.to_client(chunk)
