@@ -133,3 +133,32 @@ def test_a_report_on_a_revision_that_is_unknown_here_is_not_merged_in_silence(pr
     assert json_report("merge", "a.json", "b.json")["errors"] == [
         "b.json:1: revision 2099-01-01 is unknown; upgrade mcp-trace"
     ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["absent.jsonl"], b"no file matches"),
+        (["absent.jsonl", "lost.jsonl"], b"absent.jsonl"),
+        (["traces", "--json", "traces"], b"it names a folder"),
+        (["traces/sound.jsonl", "--require-revision", "2024-11-05"], b"2024-11-05"),
+    ],
+)
+def test_a_log_of_both_streams_gives_each_error_once(project, arguments, said):
+    done = command("validate", *arguments)
+    assert (done.stdout + done.stderr).count(said) == 1
+    with open("log", "wb") as log:
+        command("validate", *arguments, stdout=log, stderr=log)
+    assert (project / "log").read_bytes() == done.stdout
+
+
+@pytest.mark.parametrize("destination", ["report.txt", os.devnull])
+def test_an_error_is_still_shown_when_the_report_is_redirected(project, destination):
+    with open(destination, "wb") as report:
+        done = command("validate", "absent.jsonl", stdout=report)
+    assert done.stderr.splitlines() == [b"mcp-trace: absent.jsonl: no file matches"]
+
+
+def test_the_summary_gives_a_single_error_once(project):
+    summary = run_cli("validate", "absent.jsonl", "--format", "markdown").stdout
+    assert summary.count("no file matches") == 1

@@ -77,7 +77,7 @@ def test_an_unreadable_trace_hides_no_finding():
     output = text.render(report("incomplete", traces=[unreadable()], findings=many(1)))
     assert "error: traces/b.jsonl:4: not a trace event" in output
     assert "Fault 0." in output
-    assert output.endswith("INCOMPLETE: The reason for this incomplete.\n")
+    assert output.endswith("INCOMPLETE: There is no verdict, because of the error just above.\n")
 
 
 def test_a_clause_broken_by_many_things_is_explained_only_at_first():

@@ -1,6 +1,7 @@
 """Printing, for the commands."""
 
 import os
+import stat
 import sys
 from typing import NoReturn
 
@@ -40,6 +41,16 @@ def crash() -> NoReturn:
 
 def is_terminal() -> bool:
     return sys.stdout is not None and sys.stdout.isatty()
+
+
+def is_put_away() -> bool:
+    """Standard output goes to a file or to nowhere, and standard error does not go with it."""
+    try:
+        output, errors = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    except (AttributeError, OSError, ValueError):  # closed, or not a real stream
+        return True
+    is_stored = stat.S_ISREG(output.st_mode) or (stat.S_ISCHR(output.st_mode) and not is_terminal())
+    return is_stored and not os.path.samestat(output, errors)
 
 
 def wants_color() -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from mcp_trace.cli.console import complain, fail, is_terminal, show, wants_color
+from mcp_trace.cli.console import complain, fail, is_put_away, show, wants_color
 from mcp_trace.cli.progress import progress_bar
 from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
@@ -38,7 +38,7 @@ def finish(report: Report, options: Options) -> NoReturn:
         show(text.render(report, color=wants_color()))
     else:
         show(render(report, options.format))
-    if options.format != "text" or not is_terminal():  # else they are on the screen already
+    if options.format != "text" or is_put_away():  # else they have just been shown
         for error in (*report.errors, *(trace.error for trace in report.traces if trace.error)):
             complain(error)
     sys.exit(report.exit_code)

@@ -49,6 +49,11 @@ def obstacles(report: Report) -> list[Obstacle]:
     return found + [Obstacle(t.error, t.path, t.error_line) for t in report.traces if t.error]
 
 
+def untold(sentences: list[str], report: Report) -> list[str]:
+    """The sentences, unless there is only one and the report's reason gives it."""
+    return [] if len(sentences) == 1 and sentences[0].rstrip(".") in report.reason else sentences
+
+
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """Groups in order of first appearance."""
     groups: dict[Key, list[Item]] = {}

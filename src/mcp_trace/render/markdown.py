@@ -24,10 +24,12 @@ def render(report: Report) -> str:
     revisions = digest.by_revision(report)
     counts = ", ".join(digest.finding_counts(report))
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
-    page.add((counts and f"**Findings: {counts}{repeats(report)}.** ") + digest.extent(report))
+    if report.traces:
+        page.add((counts and f"**Findings: {counts}{repeats(report)}.** ") + digest.extent(report))
     markdown_clauses.add_counts(page, revisions)
-    _add_sentences(page, "Could not judge", [found.message for found in digest.obstacles(report)])
-    _add_sentences(page, "Requirements not met", report.unmet)
+    obstacles = [found.message for found in digest.obstacles(report)]
+    _add_sentences(page, "Could not judge", digest.untold(obstacles, report))
+    _add_sentences(page, "Requirements not met", digest.untold(report.unmet, report))
     _add_open_findings(page, report)
     if report.comparison:
         _add_comparison(page, report.comparison)

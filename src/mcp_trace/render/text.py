@@ -26,9 +26,9 @@ def render(report: Report, color: bool = False) -> str:
         *_set_aside(report, pen),
         *(_comparison(report.comparison, pen) if report.comparison else ()),
         [pen.line(("notice", "note: "), note) for note in _capped(digest.notes(report))],
-        [pen.line(("error", "error: "), found.message) for found in digest.obstacles(report)],
-        [pen.line(("error", "unmet: "), sentence) for sentence in report.unmet],
+        [pen.line(("error", "unmet: "), text) for text in digest.untold(report.unmet, report)],
         [_counts(revision, rows, pen) for revision, rows in digest.by_revision(report).items()],
+        [pen.line(("error", "error: "), found.message) for found in digest.obstacles(report)],
         _verdict(report, pen),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -107,8 +107,12 @@ def _counts(revision: str, rows: list[ClauseResult], pen: Pen) -> str:
 def _verdict(report: Report, pen: Pen) -> list[str]:
     style, word = _VERDICTS[report.verdict]
     counts = ", ".join(digest.finding_counts(report))
+    reason = report.reason
+    if obstacles := len(digest.obstacles(report)):
+        errors = "error" if obstacles == 1 else f"{obstacles:,} errors"
+        reason = f"There is no verdict, because of the {errors} just above."
     return [
         *([f"Findings: {counts}{repeats(report)}."] if counts else []),
-        digest.extent(report),
-        pen.line((style, f"{word}: "), ("strong", report.reason)),
+        *([digest.extent(report)] if report.traces else []),
+        pen.line((style, f"{word}: "), ("strong", reason)),
     ]
