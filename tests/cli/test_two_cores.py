@@ -1,7 +1,10 @@
 """A trace that is judged in two halves gives the report of one pass."""
 
+import concurrent.futures
 import json
+import os
 import random
+import signal
 
 import pytest
 
@@ -97,3 +100,31 @@ def test_halves_that_cannot_be_joined_are_judged_again_in_one_go(long_trace, mon
     one, two = reports(long_trace)
     assert one == two
     assert json.loads(two)["findings"]
+
+
+@needs_fork
+def test_a_child_that_the_system_reaps_is_no_error(long_trace):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        one, two = reports(long_trace)
+    finally:
+        signal.signal(signal.SIGCHLD, before)
+    assert one == two
+    assert json.loads(two)["findings"]
+
+
+def no_semaphores(workers):
+    raise OSError("Function not implemented")
+
+
+def dying_workers(workers, pool=concurrent.futures.ProcessPoolExecutor):
+    return pool(workers, initializer=os._exit, initargs=(1,))
+
+
+@pytest.mark.parametrize("pool", [no_semaphores, dying_workers])
+def test_files_that_no_pool_takes_are_judged_in_turn(long_trace, monkeypatch, pool):
+    session("other name").write(long_trace.with_name("other.jsonl"))
+    monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", pool)
+    one, two = reports(long_trace.parent)
+    assert one == two
+    assert len(json.loads(two)["traces"]) == 2

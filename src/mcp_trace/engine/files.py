@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Final
@@ -64,19 +65,26 @@ def judge_files(
     is_parallel = workers > 1 and all(path != "-" and os.path.isfile(path) for path in paths)
     if is_parallel and paths:
         catalog.rules(), registry.load()  # once, ahead of a fork
+    judged = 0
     if is_parallel and len(paths) > 1:
-        from concurrent.futures import ProcessPoolExecutor
+        for judgement in _in_pool(paths, judge_file, workers):
+            advance(sizes[judged])
+            judged += 1
+            yield judgement
+    in_halves = is_parallel and len(paths) == 1 and CAN_FORK
+    judge = judge_file.on_two_cores if in_halves else judge_file
+    yield from (judge(path, advance) for path in paths[judged:])
 
-        with ProcessPoolExecutor(min(workers, len(paths))) as pool:
-            chunk = max(1, len(paths) // (workers * 16))
-            for size, judgement in zip(
-                sizes, pool.map(judge_file, paths, chunksize=chunk), strict=True
-            ):
-                advance(size)
-                yield judgement
-    else:
-        judge = judge_file.on_two_cores if is_parallel and CAN_FORK else judge_file
-        yield from (judge(path, advance) for path in paths)
+
+def _in_pool(paths: list[str], judge_file: FileJudge, workers: int) -> Iterator[Judgement]:
+    """Stops early where a sandbox allows no pool, or a worker is killed."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    with (
+        suppress(OSError, NotImplementedError, BrokenExecutor),
+        ProcessPoolExecutor(min(workers, len(paths))) as pool,
+    ):
+        yield from pool.map(judge_file, paths, chunksize=max(1, len(paths) // (workers * 16)))
 
 
 def _size_of(path: str) -> int:

@@ -9,6 +9,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Final, NoReturn
 
 from mcp_trace.engine.judge import Judge
@@ -52,8 +53,9 @@ def judge_in_halves(
             first.dispatcher.count_passes()
             sent = pipe.read()
         finally:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
     if not sent:
         return None
     rest: tuple[Judgement, Tally] = pickle.loads(sent)
