@@ -9,6 +9,7 @@ from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
+from mcp_trace.protocol import SAMPLING
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_list, as_object
 
 Path = tuple[str | int, ...]
@@ -19,7 +20,6 @@ _MIME_TYPE: Final = re.compile(r"[\w!#$&^.+-]++/[\w!#$&^.+-]++(?:[ \t]*+;.*)?", 
 _URI_CHARACTERS: Final = r"[\w.~:/?#\[\]@!$&'()*+,;=-]"
 _SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*+:"
 _URI: Final = rf"(?a){_SCHEME}(?:{_URI_CHARACTERS}++|%[0-9A-Fa-f]{{2}})*+"
-_SAMPLING: Final = "sampling/createMessage"
 _PROMPT: Final = result("prompts/get", by=SERVER, having="messages")
 
 
@@ -184,18 +184,18 @@ def tool_media_is_encoded(answer: Result) -> Verdicts | None:
 
 @check(
     on=[
-        request(_SAMPLING),
-        result(_SAMPLING),
+        request(SAMPLING),
+        result(SAMPLING),
         request(having="inputResponses"),
         result(having="inputRequests"),
     ]
 )
 def sampling_media_is_encoded(message: Request | Result) -> Verdicts:
     root: Literal["params", "result"] = "params" if isinstance(message, Request) else "result"
-    body, place = as_object(message.payload.get(root)), _Place("method", _SAMPLING)
+    body, place = as_object(message.payload.get(root)), _Place("method", SAMPLING)
     if not message.session.is_modern:
         call = message if isinstance(message, Request) else message.request
-        if call and call.method == _SAMPLING:
+        if call and call.method == SAMPLING:
             yield from place.binary(_message_blocks(body, root))
             yield from place.binary(_blocks(body.get("content"), root, "content"))
         return

@@ -14,6 +14,7 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
+from mcp_trace.protocol import NAMED_CALLS
 from mcp_trace.session.subjects import (
     PEER,
     Message,
@@ -35,11 +36,6 @@ _LISTED: Final[dict[object, tuple[str, str]]] = {
     "prompts": ("prompt", "name"),
     "resources": ("resource", "uri"),
     "resourceTemplates": ("resource-template", "uriTemplate"),
-}
-_ASKED_FOR: Final = {
-    "tools/call": ("tool", "name"),
-    "prompts/get": ("prompt", "name"),
-    "resources/read": ("resource", "uri"),
 }
 _WRITTEN_BY_SDKS: Final = ("_meta", "resultType", "ttlMs", "cacheScope")
 _KEYED_BY_ID: Final = ("inputRequests", "inputResponses")
@@ -104,7 +100,7 @@ def result_has_its_shape(answer: Result) -> Answer:
     if is_wrapped_task(answer):
         text = f"The {asked.method} result wraps the task in `task`; its members belong at the top."
         return iter([Problem(text, "/result/task")])
-    kind, key = _ASKED_FOR.get(asked.method, ("", ""))
+    kind, key = NAMED_CALLS.get(asked.method, ("", ""))
     return _problems(shape, answer, asked.method, _thing(kind, asked.params.get(key)))
 
 

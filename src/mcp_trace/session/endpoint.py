@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.protocol import MODERN_ERRORS, UNSUPPORTED_VERSION
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence, Transport
 from mcp_trace.session.lane import Lane
@@ -27,8 +28,6 @@ from mcp_trace.session.subjects import (
 )
 from mcp_trace.trace.redaction import excerpt
 
-_UNSUPPORTED_VERSION: Final = -32022
-_MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
 _MODERN_MEMBERS: Final = frozenset({"resultType", "supportedVersions", "capabilities"})
 _MOST_HELD: Final = 2000
 """A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
@@ -110,7 +109,7 @@ class Endpoint:
 
     def _weigh_midflow(self, lane: Lane, subject: Subject) -> None:
         """With no `initialize` in sight, its result, a version header or a modern error decides."""
-        if type(subject) is Error and subject.code == _UNSUPPORTED_VERSION:
+        if type(subject) is Error and subject.code == UNSUPPORTED_VERSION:
             self._confirm_modern(also=lane)
         elif (agreed := _agreed_in(subject)) and not lane.held_requests():
             lane.evidence &= ~(Evidence.START | Evidence.COMPLETE)  # the client's side is missing
@@ -123,7 +122,7 @@ class Endpoint:
     def _weigh_answer(self, lane: Lane, opening: Request, answer: Subject) -> None:
         if type(answer) is Error:
             lane.refused = True
-            if answer.code == _UNSUPPORTED_VERSION:
+            if answer.code == UNSUPPORTED_VERSION:
                 self._confirm_modern(also=lane)
             return
         version = answer.result.get("protocolVersion") if type(answer) is Result else None
@@ -283,7 +282,7 @@ def _declared(subject: Subject) -> str | None:
 
 def _shows_modern(subject: Subject, lane: Lane) -> bool:
     if type(subject) is Error:
-        return subject.code in _MODERN_ERRORS
+        return subject.code in MODERN_ERRORS
     if type(subject) is Result:
         is_probing = all(request.method == "server/discover" for request in lane.held_requests())
         if is_probing and _MODERN_MEMBERS.isdisjoint(subject.result):

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Final
 
+from mcp_trace.protocol import LISTS
 from mcp_trace.revisions import MODERN
 from mcp_trace.wire import client_features as client
 from mcp_trace.wire.parts import JUNE_2025, LOG_LEVEL, MARCH_2025, NOVEMBER_2025, ROLE, TASK, Parts
@@ -26,7 +27,6 @@ from mcp_trace.wire.shapes import (
 )
 
 _RESERVED: Final = "io.modelcontextprotocol/"
-_LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 _CHANGES: Final = ("toolsListChanged?", "promptsListChanged?", "resourcesListChanged?")
 _FILTER: Final = Object(dict.fromkeys(_CHANGES, BOOLEAN), {"resourceSubscriptions?": STRINGS})
 
@@ -68,7 +68,7 @@ def requests(revision: str) -> Members:
     tasks = dict.fromkeys(("tasks/get", "tasks/result", "tasks/cancel"), call({"taskId": STRING}))
     modern = {"server/discover": call(), "subscriptions/listen": call({"notifications": _FILTER})}
     return {
-        **dict.fromkeys(_LISTS, page),
+        **dict.fromkeys(LISTS, page),
         "tools/call": call({"name": STRING, "arguments?": OBJECT}, task, retry),
         "prompts/get": call({"name": STRING, "arguments?": Map(STRING)}, retry),
         "resources/read": call(uri, retry),

@@ -3,6 +3,7 @@
 from typing import Final, cast
 
 from mcp_trace.checks.listeners import request, response
+from mcp_trace.protocol import ELICITATION, LISTEN, NAMED_CALLS, ROOTS, SAMPLING, TASK_OPERATIONS
 from mcp_trace.revisions import LEGACY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
@@ -37,22 +38,17 @@ UNPAIRED: Final = cast("str", None)
 REQUEST_METHODS: Final = (
     *OPENING_METHODS,
     "ping",
-    "tools/call",
-    "prompts/get",
-    "resources/read",
+    *NAMED_CALLS,
     "resources/templates/list",
     "resources/subscribe",
     "resources/unsubscribe",
     "completion/complete",
     "logging/setLevel",
-    "subscriptions/listen",
-    "sampling/createMessage",
-    "elicitation/create",
-    "roots/list",
-    "tasks/get",
-    "tasks/result",
-    "tasks/list",
-    "tasks/cancel",
+    LISTEN,
+    SAMPLING,
+    ELICITATION,
+    ROOTS,
+    *TASK_OPERATIONS,
 )
 
 _KINDS: Final[dict[type, str]] = {

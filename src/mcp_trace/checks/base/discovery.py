@@ -6,6 +6,13 @@ from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
 from mcp_trace.checks.listeners import request, response
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    RESOURCE_NOT_FOUND,
+    SERVER_ERROR,
+)
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
@@ -19,8 +26,7 @@ from mcp_trace.session.subjects import (
     Response,
 )
 
-_METHOD_NOT_FOUND: Final = -32601
-_LEGACY_REFUSALS: Final = (-32600, -32602, -32000, -32002)
+_LEGACY_REFUSALS: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, RESOURCE_NOT_FOUND)
 """What older servers answer to a method that they do not know, ahead of `initialize`."""
 
 
@@ -45,7 +51,7 @@ def discovery_is_implemented(answer: Response) -> Verdict:
     asked = answer.request
     if asked is None or (is_preempted(answer) and status_of(answer) != 404):
         return None
-    if answer.code != _METHOD_NOT_FOUND:
+    if answer.code != METHOD_NOT_FOUND:
         has_answered_before = answer.session.server_capabilities is not None
         if has_answered_before or answer.code not in _LEGACY_REFUSALS or not _is_faultless(asked):
             return None

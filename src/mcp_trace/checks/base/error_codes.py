@@ -6,14 +6,23 @@ from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.listeners import error
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
+from mcp_trace.protocol import (
+    HEADER_MISMATCH,
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    MODERN_ERRORS,
+    PARSE_ERROR,
+    RESOURCE_NOT_FOUND,
+    URL_ELICITATION_REQUIRED,
+)
 from mcp_trace.session.subjects import Error
 
-_HEADER_MISMATCH: Final = -32020
-_DEFINED: Final = (_HEADER_MISMATCH, -32021, -32022)
-_STANDARD: Final = (-32700, -32600, -32601, -32602, -32603)
+_STANDARD: Final = (PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR)
 _WITHDRAWN: Final = {
-    -32002: "report a missing resource with -32602",
-    -32042: "ask for a URL elicitation in an input_required result",
+    RESOURCE_NOT_FOUND: "report a missing resource with -32602",
+    URL_ELICITATION_REQUIRED: "ask for a URL elicitation in an input_required result",
 }
 
 
@@ -32,7 +41,7 @@ def error_code_is_not_withdrawn(answer: Error) -> Verdict:
         return None
     if code not in _WITHDRAWN:
         return OK
-    if code == -32002 and answer.request and answer.request.method == "resources/read":
+    if code == RESOURCE_NOT_FOUND and answer.request and answer.request.method == "resources/read":
         return None  # `missing_resource_avoids_old_code` reports it, under this clause too
     return _misused(code, f"belongs to earlier revisions; {_WITHDRAWN[code]}")
 
@@ -50,9 +59,9 @@ def error_code_is_not_legacy(answer: Error) -> Verdict:
 def mcp_error_code_is_used_as_defined(answer: Error) -> Verdict:
     if (code := _code_of(answer)) is None or code in _WITHDRAWN:
         return None
-    if code == _HEADER_MISMATCH and answer.session.is_stdio:
+    if code == HEADER_MISMATCH and answer.session.is_stdio:
         return _misused(code, "means that HTTP headers do not match the body, and stdio has none")
-    if code in _DEFINED or not -32099 <= code <= -32020:
+    if code in MODERN_ERRORS or not -32099 <= code <= -32020:
         return OK
     return _misused(code, "is in the range that MCP keeps for itself, and MCP does not define it")
 

@@ -6,6 +6,7 @@ from mcp_trace.checks.base.common import kind_of
 from mcp_trace.checks.listeners import notification, request, result, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol import CANCELLED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -19,7 +20,7 @@ from mcp_trace.session.subjects import (
 )
 
 _WHOLE: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
-_PROBING: Final = ("ping", "server/discover", "notifications/cancelled")
+_PROBING: Final = ("ping", "server/discover", CANCELLED)
 """What a client sends to find out whether the server is up, and which era it is of."""
 
 

@@ -8,6 +8,7 @@ from typing import Final
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.protocol import ROOTS
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
     CLIENT,
@@ -29,7 +30,7 @@ _ITEMS_OF: Final = {
     "prompts/list": "prompts",
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
-    "roots/list": "roots",
+    ROOTS: "roots",
 }
 """Where a result has objects with a `_meta` of their own. Any other `_meta` is the user's data."""
 _WITH_META: Final = (request(having="_meta"), notification(having="_meta"), result(having="_meta"))

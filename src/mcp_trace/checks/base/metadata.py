@@ -7,6 +7,15 @@ from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
 from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.protocol import (
+    CLIENT_INFO_KEY,
+    HEADER_MISMATCH,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
+    SERVER_INFO_KEY,
+    UNSUPPORTED_VERSION,
+)
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
     CLIENT,
@@ -20,10 +29,7 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
-_CLIENT_INFO: Final = "io.modelcontextprotocol/clientInfo"
-_SERVER_INFO: Final = "io.modelcontextprotocol/serverInfo"
-_INVALID_PARAMS: Final = -32602
-_OTHER_REFUSALS: Final = (-32601, -32020, -32022)
+_OTHER_REFUSALS: Final = (METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION)
 """A request with no metadata can earn these too: by its method, its headers or its version."""
 
 
@@ -56,7 +62,7 @@ def missing_meta_is_refused(answer: Response, supported: Supported) -> Verdict:
     if not missing:
         return None
     if isinstance(answer, Error):
-        if answer.code == _INVALID_PARAMS:
+        if answer.code == INVALID_PARAMS:
             return OK
         if answer.code is None or answer.code in _OTHER_REFUSALS or is_preempted(answer):
             return None
@@ -73,27 +79,27 @@ def missing_meta_is_refused(answer: Response, supported: Supported) -> Verdict:
     )
 
 
-@check(on=error(by=SERVER, codes=(_INVALID_PARAMS,)))
+@check(on=error(by=SERVER, codes=(INVALID_PARAMS,)))
 def missing_meta_gets_status_400(answer: Error) -> Verdict:
     if not _missing(answer.request):
         return None
     return refusal_has_status_400(answer, "required `_meta` fields that are missing")
 
 
-@check(on=error(by=SERVER, codes=(-32021,)))
+@check(on=error(by=SERVER, codes=(MISSING_CAPABILITY,)))
 def missing_capability_gets_status_400(answer: Error) -> Verdict:
     return refusal_has_status_400(answer, "a capability that the client lacks")
 
 
 @check(on=request(by=CLIENT, having="_meta"))
 def request_names_client(asked: Request) -> Verdict:
-    if _CLIENT_INFO in asked.meta:
+    if CLIENT_INFO_KEY in asked.meta:
         return OK
     if _missing(asked) or is_legacy_attempt(asked):
         return None
     return Problem(
-        f"The client does not name itself in {_CLIENT_INFO}.",
-        at=pointer("params", "_meta", _CLIENT_INFO),
+        f"The client does not name itself in {CLIENT_INFO_KEY}.",
+        at=pointer("params", "_meta", CLIENT_INFO_KEY),
         thing=SESSION,
         notice=True,
     )
@@ -105,15 +111,15 @@ class Nameless(Memo):
 
 
 def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
-    if _SERVER_INFO in as_object(answer.result.get("_meta")):
+    if SERVER_INFO_KEY in as_object(answer.result.get("_meta")):
         return OK
     if type(answer.payload.get("result")) is not dict:
         return None
     if type(answer.result.get("_meta", EMPTY)) is not dict:
         return None  # a fault of shape
     return Problem(
-        f"The server does not name itself in the `_meta` of {what}, under {_SERVER_INFO}.",
-        at=pointer("result", "_meta", _SERVER_INFO),
+        f"The server does not name itself in the `_meta` of {what}, under {SERVER_INFO_KEY}.",
+        at=pointer("result", "_meta", SERVER_INFO_KEY),
         thing=SESSION,
         notice=notice,
     )

@@ -6,6 +6,7 @@ from typing import Final
 from mcp_trace.checks.listeners import closing
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
+from mcp_trace.protocol import LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Closing
 
@@ -42,7 +43,7 @@ def server_exits_when_input_ends(end: Closing) -> Verdict:
         return OK
     waited = _seconds_between(closed, end)
     requests = session.in_flight[CLIENT].requests.values()
-    is_busy = any(asked.method != "subscriptions/listen" for asked in requests)
+    is_busy = any(asked.method != LISTEN for asked in requests)
     if waited is None or waited < _PROMPT_SECONDS or is_busy:
         return None
     return Problem(

@@ -10,6 +10,7 @@ from mcp_trace.checks.listeners import response, session_end
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdicts, quote
+from mcp_trace.protocol import LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, SessionEnd
 
@@ -39,7 +40,7 @@ def _verdicts(strays: Strays, kind: type[Response]) -> Verdicts:
             continue
         if asked.answered:
             yield OK
-        elif not (asked.cancelled or asked.has_twin or asked.method == "subscriptions/listen"):
+        elif not (asked.cancelled or asked.has_twin or asked.method == LISTEN):
             text = (
                 f"The {kind.__name__.lower()} has the ID {quote(answer.key)}, but the only open "
                 f"request has the ID {quote(asked.key)}, and it got no other response."

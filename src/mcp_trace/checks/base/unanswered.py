@@ -10,6 +10,7 @@ from mcp_trace.checks.base.split_lines import text_of
 from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol import LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -56,7 +57,7 @@ def _is_owed(asked: Request, session: Session) -> bool:
         return False
     if asked.method == "server/discover":
         return session.is_modern and session.initialize is None
-    return asked.method != "subscriptions/listen" and session.terminated is None
+    return asked.method != LISTEN and session.terminated is None
 
 
 def _pending(session: Session, botched: Botched) -> list[Request]:

@@ -9,7 +9,14 @@ from mcp_trace.checks.base.common import error_text, is_preempted, is_well_forme
 from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.revisions import LEGACY, REVISIONS
+from mcp_trace.protocol import (
+    CLIENT_INFO_KEY,
+    HEADER_MISMATCH,
+    METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
+    UNSUPPORTED_VERSION,
+)
+from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
@@ -25,10 +32,10 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
-_UNSUPPORTED: Final = -32022
 _DATE: Final = re.compile(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])")
 _SAYS_UNSUPPORTED: Final = re.compile(r"unsupported (?:mcp )?protocol ?version")
 _NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 429)
+_OTHER_REFUSALS: Final = (None, METHOD_NOT_FOUND, HEADER_MISMATCH, MISSING_CAPABILITY)
 _BEFORE_MCP: Final = "2024"
 
 
@@ -45,6 +52,10 @@ class Supported(Memo):
     def includes_legacy(self) -> bool:
         return any(version in LEGACY for version in self.versions)
 
+    @property
+    def is_modern_only(self) -> bool:
+        return bool(self.versions) and min(self.versions) >= MODERN
+
 
 def listed_in(answer: Error) -> list[str]:
     return _texts(as_object(answer.error.get("data")).get("supported"))
@@ -54,7 +65,7 @@ def _texts(value: object) -> list[str]:
     return [item for item in as_list(value) if type(item) is str]
 
 
-@remember(on=[error(by=SERVER, codes=(_UNSUPPORTED,)), result("server/discover", by=SERVER)])
+@remember(on=[error(by=SERVER, codes=(UNSUPPORTED_VERSION,)), result("server/discover", by=SERVER)])
 def note_supported_versions(answer: Error | Result, supported: Supported) -> None:
     if isinstance(answer, Error):
         versions = listed_in(answer)
@@ -79,12 +90,12 @@ def refusal_has_status_400(answer: Error, reason: str) -> Verdict:
     )
 
 
-@check(on=error(by=SERVER, codes=(_UNSUPPORTED,)))
+@check(on=error(by=SERVER, codes=(UNSUPPORTED_VERSION,)))
 def unsupported_version_gets_status_400(answer: Error) -> Verdict:
     return refusal_has_status_400(answer, "an unsupported version")
 
 
-@check(on=error(by=SERVER, codes=(_UNSUPPORTED,)))
+@check(on=error(by=SERVER, codes=(UNSUPPORTED_VERSION,)))
 def unsupported_version_error_lists_versions(answer: Error) -> Verdict:
     listed = as_object(answer.error.get("data")).get("supported")
     if listed and listed_in(answer) == listed:
@@ -119,7 +130,7 @@ def unsupported_version_is_refused(answer: Response, supported: Supported) -> Ve
     version = asked.meta.get(VERSION_KEY) if asked else None
     if asked is None or type(version) is not str or version in supported.versions:
         return None
-    if isinstance(answer, Error) and answer.code == _UNSUPPORTED:
+    if isinstance(answer, Error) and answer.code == UNSUPPORTED_VERSION:
         return OK
     # A client may learn the versions from a discovery that it made with none of them.
     is_unlisted = bool(supported.versions) and asked.method != "server/discover"
@@ -129,7 +140,7 @@ def unsupported_version_is_refused(answer: Response, supported: Supported) -> Ve
         return None  # the mismatch is what it should be refused for
     got, at = "a result", ""
     if isinstance(answer, Error):
-        if answer.code in (None, -32601, -32020, -32021) or is_preempted(answer):
+        if answer.code in _OTHER_REFUSALS or is_preempted(answer):
             return None
         if not (_has_no_other_fault(asked) or _SAYS_UNSUPPORTED.search(error_text(answer))):
             return None
@@ -146,7 +157,7 @@ def unsupported_version_is_refused(answer: Response, supported: Supported) -> Ve
 def _is_another_client(asked: Request, refused: Request | None) -> bool:
     if refused is None or asked.session.has(Evidence.ONE_CLIENT):
         return False
-    ours, theirs = (r.meta.get("io.modelcontextprotocol/clientInfo") for r in (asked, refused))
+    ours, theirs = (r.meta.get(CLIENT_INFO_KEY) for r in (asked, refused))
     return ours is not None and theirs is not None and ours != theirs
 
 

@@ -5,19 +5,12 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.listeners import Listener, request, result
 from mcp_trace.checks.verdicts import Problem, Thing, named, pointer
+from mcp_trace.protocol import ELICITATION, NAMED_CALLS, ROOTS, SAMPLING
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_object
 
-SAMPLING: Final = "sampling/createMessage"
-ELICITATION: Final = "elicitation/create"
-ROOTS: Final = "roots/list"
 CAPABILITY_FOR: Final = {SAMPLING: "sampling", ELICITATION: "elicitation", ROOTS: "roots"}
 
-_TARGETS: Final = {
-    "tools/call": ("tool", "name"),
-    "prompts/get": ("prompt", "name"),
-    "resources/read": ("resource", "uri"),
-}
-RETRYABLE: Final = tuple(_TARGETS)
+RETRYABLE: Final = tuple(NAMED_CALLS)
 
 Asking = Request | Result
 
@@ -47,7 +40,7 @@ def asking(method: str) -> list[Listener]:
 
 def target_of(call: Request) -> Thing:
     """The tool, prompt or resource that a request is about, or else its method."""
-    kind, member = _TARGETS.get(call.method, ("method", None))
+    kind, member = NAMED_CALLS.get(call.method, ("method", None))
     return named(kind, call.params.get(member) if member else call.method)
 
 

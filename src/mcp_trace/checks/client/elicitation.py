@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.checks.base.common import kind_of
-from mcp_trace.checks.client.asks import ELICITATION, Ask, Asking, asking, asks_in
+from mcp_trace.checks.client.asks import Ask, Asking, asking, asks_in
 from mcp_trace.checks.client.replies import Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import Rounds
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Verdict, Verdicts, quote
+from mcp_trace.protocol import ELICITATION
 from mcp_trace.session.subjects import Json, as_object
 
 _SCHEMA: Final = "requestedSchema"

@@ -7,6 +7,7 @@ from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input,
 from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol import MISSING_CAPABILITY
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
 _NOT_RETRYABLE: Final = [m for m in REQUEST_METHODS if m not in RETRYABLE and "tasks/" not in m]
@@ -67,7 +68,7 @@ def input_request_is_of_a_known_kind(answer: Result) -> Verdicts:
         )
 
 
-@check(on=error(by=SERVER, codes=(-32021,)))
+@check(on=error(by=SERVER, codes=(MISSING_CAPABILITY,)))
 def missing_capabilities_are_listed(refusal: Error) -> Verdict:
     required = as_object(refusal.error.get("data")).get("requiredCapabilities")
     if type(required) is dict and required:

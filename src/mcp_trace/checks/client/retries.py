@@ -19,13 +19,14 @@ from mcp_trace.checks.client.rounds import (
 from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol import INVALID_REQUEST, METHOD_NOT_FOUND, MODERN_ERRORS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _WHOLE: Final = Evidence.ORDER | Evidence.COMPLETE
 _SHORTEST_UNIQUE_STATE: Final = 16
 """A shorter state, such as "step-1", may well be issued for more than one tool."""
-_OTHER_REFUSALS: Final = (-32600, -32601, -32020, -32021, -32022)
+_OTHER_REFUSALS: Final = (INVALID_REQUEST, METHOD_NOT_FOUND, *MODERN_ERRORS)
 
 
 def _lender(retry: Request, rounds: Rounds) -> tuple[str, Round] | None:

@@ -11,13 +11,13 @@ from mcp_trace.checks.listeners import request, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.verdicts import Thing
+from mcp_trace.protocol import CLIENT_INFO_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
 
 STATE: Final = "requestState"
 RESPONSES: Final = "inputResponses"
 RETRY: Final = request(by=CLIENT, having=(STATE, RESPONSES))
-_CLIENT_INFO: Final = "io.modelcontextprotocol/clientInfo"
 _MOST_CALLS: Final = 1000
 _MOST_ALIKE: Final = 16
 
@@ -99,7 +99,7 @@ def is_attributable(retry: Request) -> bool:
 def caller_of(call: Request) -> int | None:
     """A digest of all that tells one client from another."""
     token = call.exchange.header("authorization") if call.exchange else None
-    return digest([token, call.meta.get(_CLIENT_INFO), call.client_capabilities])
+    return digest([token, call.meta.get(CLIENT_INFO_KEY), call.client_capabilities])
 
 
 def _identity(call: Request) -> tuple[Thing, int | None]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.client.asks import SAMPLING, Ask, Asking, asking, asks_in
+from mcp_trace.checks.client.asks import Ask, Asking, asking, asks_in
 from mcp_trace.checks.client.replies import Reply, Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import Rounds
 from mcp_trace.checks.listeners import response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol import INVALID_PARAMS, SAMPLING
 from mcp_trace.session.subjects import CLIENT, Error, Json, Response, as_list, as_object
 
 _USER_REJECTED: Final = -1
@@ -84,7 +85,7 @@ def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
         return None
     if not isinstance(answer, Error):
         got, at = "a result", ""
-    elif answer.code == -32602:
+    elif answer.code == INVALID_PARAMS:
         return OK
     elif answer.code in (None, _USER_REJECTED) or not declares(
         ask.capabilities, "sampling", "tools"

@@ -4,16 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.base.common import OPENING_METHODS
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.client.asks import (
-    CAPABILITY_FOR,
-    ELICITATION,
-    ROOTS,
-    SAMPLING,
-    Ask,
-    Asking,
-    asking,
-    asks_in,
-)
+from mcp_trace.checks.client.asks import CAPABILITY_FOR, Ask, Asking, asking, asks_in
 from mcp_trace.checks.client.elicitation import mode_of
 from mcp_trace.checks.client.replies import Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import RESPONSES, Rounds
@@ -21,6 +12,7 @@ from mcp_trace.checks.client.sampling import blocks_of
 from mcp_trace.checks.listeners import error, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol import ELICITATION, INVALID_PARAMS, METHOD_NOT_FOUND, ROOTS, SAMPLING
 from mcp_trace.session.subjects import (
     CAPABILITIES_KEY,
     CLIENT,
@@ -64,7 +56,7 @@ def roots_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
 def unsupported_roots_are_not_found(refusal: Error) -> Verdict:
     if declares(refusal.session.client_capabilities, "roots") is not False or refusal.code is None:
         return None
-    if refusal.code == -32601:
+    if refusal.code == METHOD_NOT_FOUND:
         return OK
     text = f"A client without roots refused roots/list with error {quote(refusal.code)}"
     return Problem(f"{text}, not -32601.", "/error/code", see=refusal.request)
@@ -151,7 +143,7 @@ def undeclared_mode_is_refused(answer: Response) -> Verdict:
         return None
     if not isinstance(answer, Error):
         got, at = "a result", ""
-    elif answer.code in (None, -32602):
+    elif answer.code in (None, INVALID_PARAMS):
         return OK if answer.code else None
     else:
         got, at = f"error {quote(answer.code)}", "/error/code"

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any, Final
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
-from mcp_trace.checks.client.asks import ELICITATION, Ask, Asking, asking, target_of
+from mcp_trace.checks.client.asks import Ask, Asking, asking, target_of
 from mcp_trace.checks.client.elicitation import asks_in_mode, has_member
 from mcp_trace.checks.listeners import error, notification, request
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -23,7 +24,7 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
-_REQUIRED: Final = error(by=SERVER, codes=(-32042,))
+_REQUIRED: Final = error(by=SERVER, codes=(URL_ELICITATION_REQUIRED,))
 _WITH_URLS: Final = (*asking(ELICITATION), _REQUIRED)
 _ID: Final = "elicitationId"
 _CREDENTIALS: Final = ("password", "access_token", "refresh_token", "client_secret")

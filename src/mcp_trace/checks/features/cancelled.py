@@ -3,14 +3,15 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.features.cancelling import CANCELLED, cancelled_key
-from mcp_trace.checks.features.progress import PROGRESS, Tokens
+from mcp_trace.checks.features.cancelling import cancelled_key
+from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.features.refusals import says
-from mcp_trace.checks.features.subscriptions import CHANGES, LISTEN, SUBSCRIPTION_ID
+from mcp_trace.checks.features.subscriptions import CHANGES
 from mcp_trace.checks.http.reading import seconds_between
 from mcp_trace.checks.listeners import notification, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import CANCELLED, LISTEN, PROGRESS, REQUEST_CANCELLED, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -30,7 +31,6 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-_REQUEST_CANCELLED: Final = -32800
 _CANCELLED_CALL: Final = r"\b(request|call|context|operation) (was )?cancell?ed\b"
 _SECONDS_TO_NOTICE: Final = 2.0
 """A message that comes this long after its stream was closed did not cross the closing."""
@@ -65,7 +65,7 @@ def note_closed_stream(end: StreamEnd, cancellations: Cancellations) -> None:
 
 
 def _admits_cancellation(sent: Subject, asked: Request) -> bool:
-    if isinstance(sent, Error) and sent.code == _REQUEST_CANCELLED:
+    if isinstance(sent, Error) and sent.code == REQUEST_CANCELLED:
         return True
     name = asked.params.get("name")
     if type(name) is str and "cancel" in name.lower():
@@ -79,7 +79,7 @@ def _admits_cancellation(sent: Subject, asked: Request) -> bool:
 
 
 def _subscription_of(sent: Notification) -> Request | None:
-    key = wire_key(sent.meta.get(SUBSCRIPTION_ID))
+    key = wire_key(sent.meta.get(SUBSCRIPTION_KEY))
     listen = sent.session.in_flight[CLIENT].requests.get(key)
     return listen if listen and listen.method == LISTEN and not listen.has_twin else None
 

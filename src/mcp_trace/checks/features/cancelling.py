@@ -4,11 +4,12 @@ from collections.abc import Hashable
 from typing import Final
 
 from mcp_trace.checks.features.streams import stream_owner
-from mcp_trace.checks.features.subscriptions import LISTEN, Subscriptions
+from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.listeners import notification, request, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.used_ids import UsedIds
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol import CANCELLED, LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -21,7 +22,6 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-CANCELLED: Final = "notifications/cancelled"
 _AT: Final = "/params/requestId"
 _MOST_EARLY: Final = 100
 

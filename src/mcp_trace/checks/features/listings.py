@@ -5,9 +5,9 @@ from typing import Final
 from mcp_trace.checks.listeners import notification, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.protocol import LISTS
 from mcp_trace.session.subjects import SERVER, Notification, Result, as_list, as_object
 
-LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 _LIST_CHANGED: Final = {
     "notifications/prompts/list_changed": "prompts/list",
     "notifications/resources/list_changed": "resources/list",

@@ -4,19 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.features.refusals import INVALID_PARAMS, refused_with
+from mcp_trace.checks.features.refusals import refused_with
 from mcp_trace.checks.features.streams import stream_owner
-from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID
 from mcp_trace.checks.listeners import notification, request, response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
 from mcp_trace.trace.redaction import MASK
 
 _LOG: Final = notification("notifications/message", by=SERVER)
-_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
 _LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _PRIVATE_KEY: Final = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:\s|\\n){1,4}[A-Za-z0-9+/]{40}"
 _SHORTEST_TOKEN: Final = 16
@@ -37,7 +36,7 @@ class Askers(Memo):
 
 @remember(on=request(by=CLIENT, having="_meta"))
 def note_log_level(asked: Request, askers: Askers) -> None:
-    if _LEVEL_KEY in asked.meta:
+    if LOG_LEVEL_KEY in asked.meta:
         askers.drop_answered()
         askers.requests.put(asked.seq, asked)
         askers.any_ever = True
@@ -53,7 +52,7 @@ def unknown_log_level_is_refused(answer: Response) -> Verdict:
 
 @check(on=response(by=SERVER))
 def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
-    level = answer.request.meta.get(_LEVEL_KEY) if answer.request else None
+    level = answer.request.meta.get(LOG_LEVEL_KEY) if answer.request else None
     if level is None or level in _LEVELS:
         return None
     fault = f"with the unknown log level {quote(level)}"
@@ -62,7 +61,7 @@ def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
 
 def _is_on_subscription(log: Notification) -> bool:
     own = stream_owner(log)
-    return log.meta.get(SUBSCRIPTION_ID) is not None or (own is not None and own.method == LISTEN)
+    return log.meta.get(SUBSCRIPTION_KEY) is not None or (own is not None and own.method == LISTEN)
 
 
 @check(on=_LOG)
@@ -76,7 +75,7 @@ def _is_late(log: Notification, askers: Askers) -> bool:
     """Some request set a log level, but every request has been answered."""
     own, session = stream_owner(log), log.session
     if own is not None:
-        return own.answered and _LEVEL_KEY in own.meta
+        return own.answered and LOG_LEVEL_KEY in own.meta
     is_idle = session.has(Evidence.START) and not session.in_flight[CLIENT].requests
     return is_idle and askers.any_ever
 
@@ -97,7 +96,7 @@ def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
     if _is_on_subscription(log) or session.initialize is not None:
         return None
     if own is not None:
-        if _LEVEL_KEY in own.meta:
+        if LOG_LEVEL_KEY in own.meta:
             return OK
         text = f"The server logged during a {quote(own.method)} request that set no log level."
         return Problem(text, thing=SESSION, see=own)
@@ -108,7 +107,7 @@ def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
         return OK
     if _is_late(log, askers):
         return None
-    text = f"The server sent a log message while no running request had set {_LEVEL_KEY}."
+    text = f"The server sent a log message while no running request had set {LOG_LEVEL_KEY}."
     return Problem(text, thing=SESSION)
 
 

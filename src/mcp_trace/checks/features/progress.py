@@ -10,6 +10,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.task_origins import TASKS_REVISION
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
+from mcp_trace.protocol import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     PEER,
@@ -22,11 +23,9 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-PROGRESS: Final = "notifications/progress"
 _TOKEN: Final = "progressToken"
 _IN_REQUEST: Final = "/params/_meta/progressToken"
 _IN_NOTIFICATION: Final = "/params/progressToken"
-_RELATED_TASK: Final = "io.modelcontextprotocol/related-task"
 _TASKS_EXTENSION: Final = "io.modelcontextprotocol/tasks"
 _MOST_TOKENS: Final = 1000
 
@@ -123,7 +122,7 @@ def progress_token_was_given(progress: Notification, tokens: Tokens) -> Verdict:
         return Problem(text, _IN_NOTIFICATION, SESSION)
     if (asker, wire_key(token)) in tokens.given:
         return OK
-    if _RELATED_TASK in progress.meta:
+    if TASK_KEY in progress.meta:
         return None
     asker_was_garbled = session.in_flight[progress.sender].last_stray_seq >= 0
     if tokens.given.has_forgotten or asker_was_garbled:

@@ -4,12 +4,16 @@ import re
 from typing import Final
 
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, quote
+from mcp_trace.protocol import (
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    MODERN_ERRORS,
+    PARSE_ERROR,
+    URL_ELICITATION_REQUIRED,
+)
 from mcp_trace.session.subjects import Error, Response, Result
 
-INVALID_PARAMS: Final = -32602
-METHOD_NOT_FOUND: Final = -32601
-INVALID_REQUEST: Final = -32600
-_ABOUT_THE_ENVELOPE: Final = (-32700, -32020, -32021, -32022, -32042)
+_ABOUT_THE_ENVELOPE: Final = (PARSE_ERROR, *MODERN_ERRORS, URL_ELICITATION_REQUIRED)
 _NAMES_A_PARAMETER: Final = r"\b(resource|prompt|cursor|level|argument)s?\b(?!/)"
 _MOST_READ: Final = 500
 

@@ -4,13 +4,13 @@ from typing import Final
 
 from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.features.listings import Offered
-from mcp_trace.checks.features.refusals import INVALID_PARAMS, is_final, refused_with, says
+from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.listeners import error, response, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
+from mcp_trace.protocol import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
-_NOT_FOUND: Final = -32002
 _SAYS_MISSING: Final = (
     r"(unknown|no such) resource(?! (type|template|scheme))"
     r"|resource:? (with (the )?uri:? )?(\S{1,300} )?(was |is )?(not found|does not exist)"
@@ -29,7 +29,9 @@ def _missing_uri(answer: Response, offered: Offered) -> str | None:
     uri = asked.params.get("uri")
     if type(uri) is not str:
         return None
-    if isinstance(answer, Error) and (answer.code == _NOT_FOUND or says(answer, _SAYS_MISSING)):
+    if isinstance(answer, Error) and (
+        answer.code == RESOURCE_NOT_FOUND or says(answer, _SAYS_MISSING)
+    ):
         return uri
     if uri.startswith("file:") and says(answer, _SAYS_NO_FILE):
         return uri
@@ -49,7 +51,9 @@ def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdi
     # The official SDKs send the newer code on every revision, and no client met it here.
     is_harmless = is_about_params and answer.request and answer.request.is_deliberate
     excuse = "That is the code which 2026-07-28 prescribes." if is_harmless else ""
-    return refused_with(_NOT_FOUND, answer, f"for the missing resource {quote(uri)}", excuse)
+    return refused_with(
+        RESOURCE_NOT_FOUND, answer, f"for the missing resource {quote(uri)}", excuse
+    )
 
 
 @check(on=response("resources/read", by=SERVER))
@@ -57,12 +61,12 @@ def missing_resource_gets_invalid_params(answer: Response, offered: Offered) -> 
     uri = _missing_uri(answer, offered)
     if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
         return None
-    if isinstance(answer, Error) and answer.code == _NOT_FOUND:
+    if isinstance(answer, Error) and answer.code == RESOURCE_NOT_FOUND:
         return None
     return refused_with(INVALID_PARAMS, answer, f"for the missing resource {quote(uri)}")
 
 
-@check(on=error("resources/read", by=SERVER, codes=(_NOT_FOUND, INVALID_PARAMS)))
+@check(on=error("resources/read", by=SERVER, codes=(RESOURCE_NOT_FOUND, INVALID_PARAMS)))
 def missing_resource_avoids_old_code(answer: Error) -> Verdict:
     """Apart from the other wrong codes, since the clause on withdrawn codes forbids it too."""
     if answer.request is None or is_legacy_attempt(answer.request):

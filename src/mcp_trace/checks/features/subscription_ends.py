@@ -2,10 +2,11 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.subscriptions import LISTEN, SUBSCRIPTION_ID, Subscriptions
+from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.listeners import closing, response, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -86,10 +87,10 @@ def _closing_result(answer: Result) -> Verdict:
     if extra is not None:
         text = f"The result that closes a subscription holds {quote(extra)}; it carries no data."
         return Problem(text, pointer("result", extra))
-    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_ID)
+    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_KEY)
     if tag is None:
         return None
     if wire_key(tag) == answer.key:
         return OK
     text = f"The result that closes subscription {quote(answer.key)} names {quote(tag)} instead."
-    return Problem(text, pointer("result", "_meta", SUBSCRIPTION_ID))
+    return Problem(text, pointer("result", "_meta", SUBSCRIPTION_KEY))

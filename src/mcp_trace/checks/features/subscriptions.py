@@ -11,6 +11,7 @@ from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -23,8 +24,6 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-LISTEN: Final = "subscriptions/listen"
-SUBSCRIPTION_ID: Final = "io.modelcontextprotocol/subscriptionId"
 _ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 _UPDATED: Final = "notifications/resources/updated"
 _FILTER_FOR: Final = {
@@ -34,7 +33,7 @@ _FILTER_FOR: Final = {
     _UPDATED: "resourceSubscriptions",
 }
 CHANGES: Final = tuple(_FILTER_FOR)
-_JUDGED_ELSEWHERE: Final = ("notifications/message", "notifications/cancelled")
+_JUDGED_ELSEWHERE: Final = ("notifications/message", CANCELLED)
 _NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
 _MOST: Final = 1000
 
@@ -62,7 +61,7 @@ class Subscriptions(Memo):
         own = stream_owner(sent)
         if own is not None and own.method == LISTEN:
             return self.by_seq.get(own.seq)
-        tag = sent.meta.get(SUBSCRIPTION_ID)
+        tag = sent.meta.get(SUBSCRIPTION_KEY)
         found = None if tag is None else self.by_id.get(wire_key(tag))
         return None if found is None or found.is_shared or own is not None else found
 
@@ -93,7 +92,7 @@ def note_acknowledgment(sent: Notification, known: Subscriptions) -> None:
         subscription.agreed_seq = sent.seq
 
 
-@remember(on=notification(_ACKNOWLEDGED, "notifications/cancelled", *_FILTER_FOR, by=SERVER))
+@remember(on=notification(_ACKNOWLEDGED, CANCELLED, *_FILTER_FOR, by=SERVER))
 def note_delivery(sent: Notification, known: Subscriptions) -> None:
     subscription = known.of(sent)
     if subscription is not None and not (sent.exchange and sent.exchange.numbered):
@@ -110,7 +109,7 @@ def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
 def notification_names_its_subscription(sent: Notification, known: Subscriptions) -> Verdict:
     if not known.by_id or sent.method in _JUDGED_ELSEWHERE:
         return None
-    tag, own = sent.meta.get(SUBSCRIPTION_ID), stream_owner(sent)
+    tag, own = sent.meta.get(SUBSCRIPTION_KEY), stream_owner(sent)
     if own is not None and own.method == LISTEN:
         if tag is not None and wire_key(tag) == own.key:
             return OK
@@ -121,10 +120,10 @@ def notification_names_its_subscription(sent: Notification, known: Subscriptions
         if not (needs_tag and _knows_every_subscription(sent, known)):
             return None
     if tag is None:
-        text = f"{quote(sent.method)} belongs to a subscription but has no {SUBSCRIPTION_ID}."
+        text = f"{quote(sent.method)} belongs to a subscription but has no {SUBSCRIPTION_KEY}."
     else:
         text = f"The subscription ID {quote(tag)} is not the ID of the {LISTEN} request."
-    return Problem(text, pointer("params", "_meta", SUBSCRIPTION_ID), SESSION, see=own)
+    return Problem(text, pointer("params", "_meta", SUBSCRIPTION_KEY), SESSION, see=own)
 
 
 def _covered(update: Notification, listen: Request) -> Verdict:
@@ -154,7 +153,7 @@ def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> 
         text = f"The server sent {sent.method} on a subscription that did not ask for {name}."
         return Problem(text, "/method", see=subscription.request)
     own = stream_owner(sent)
-    if own is not None and own.method != LISTEN and SUBSCRIPTION_ID not in sent.meta:
+    if own is not None and own.method != LISTEN and SUBSCRIPTION_KEY not in sent.meta:
         text = f"The server sent {sent.method} on the stream of a {quote(own.method)} request."
         return Problem(f"{text} Only a subscription can ask for it.", "/method", see=own)
     if sent.method in known.requested or not _knows_every_subscription(sent, known):
@@ -175,7 +174,7 @@ def subscription_is_acknowledged_first(
             return None
         subscription, what = known.of(sent), quote(sent.method)
     else:
-        if sent.request is None or SUBSCRIPTION_ID not in as_object(sent.result.get("_meta")):
+        if sent.request is None or SUBSCRIPTION_KEY not in as_object(sent.result.get("_meta")):
             return None
         subscription, what = known.by_seq.get(sent.request.seq), "its closing result"
     if subscription is None or subscription.has_begun:

@@ -15,6 +15,7 @@ from mcp_trace.checks.listeners import error, http_request, http_response, sessi
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol import INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -77,7 +78,7 @@ def note_lost_session(response: HttpResponse, lost: Lost) -> None:
         lost.again.put(name, response.seq)
 
 
-@remember(on=error(by=SERVER, codes=(-32601, -32602, -32002)))
+@remember(on=error(by=SERVER, codes=(METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND)))
 def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
     """The method or the resource was not found, and the session lives."""
     name = refusal.exchange.header(SESSION_HEADER) if refusal.exchange else None

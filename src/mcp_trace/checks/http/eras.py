@@ -3,11 +3,13 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import error_text
+from mcp_trace.checks.base.versions import Supported, listed_in
 from mcp_trace.checks.http.mirroring import SOUND, Mirrors, client_info
 from mcp_trace.checks.http.reading import is_preempted, is_success
-from mcp_trace.checks.listeners import error, http_response, request, result
+from mcp_trace.checks.listeners import error, http_response, request
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.protocol import METHOD_NOT_FOUND, MODERN_ERRORS, NAMED_CALLS, UNSUPPORTED_VERSION
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -18,25 +20,9 @@ from mcp_trace.session.subjects import (
     Error,
     HttpResponse,
     Request,
-    Result,
-    as_list,
-    as_object,
 )
 
-_UNSUPPORTED_VERSION: Final = -32022
-_MODERN_ERRORS: Final = (-32020, -32021, _UNSUPPORTED_VERSION)
-_METHOD_NOT_FOUND: Final = -32601
 _SAYS_UNKNOWN_METHOD: Final = ("method not found", "unknown method", "unsupported method")
-_BY_NAME: Final = ("tools/call", "prompts/get", "resources/read")
-
-
-class Supported(Memo):
-    def __init__(self) -> None:
-        self.versions: list[str] | None = None
-
-    @property
-    def is_modern_only(self) -> bool:
-        return self.versions is not None and min(self.versions) >= MODERN
 
 
 class ModernRefusal(Memo):
@@ -47,18 +33,13 @@ class ModernRefusal(Memo):
         self.line: int | None = None
 
 
-@remember(on=[result("server/discover", by=SERVER), error(by=SERVER, codes=(-32022,))])
-def note_supported(answer: Result | Error, known: Supported) -> None:
-    known.versions = _versions(answer) or known.versions
-
-
 @check(on=error(by=SERVER))
 def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
     exchange, call = refusal.exchange, refusal.request
     if exchange is None or call is None or exchange.status is None:
         return None
-    if refusal.code != _METHOD_NOT_FOUND:
-        if refusal.code is None or call.method in (*_BY_NAME, "server/discover"):
+    if refusal.code != METHOD_NOT_FOUND:
+        if refusal.code is None or call.method in (*NAMED_CALLS, "server/discover"):
             return None
         if not error_text(refusal).startswith(_SAYS_UNKNOWN_METHOD):
             return None
@@ -66,7 +47,7 @@ def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
         return OK
     if VERSION_KEY not in call.meta or any(m.state not in SOUND for m in mirrors.recall(call)):
         return None
-    if refusal.code != _METHOD_NOT_FOUND:
+    if refusal.code != METHOD_NOT_FOUND:
         return Problem(
             f"The unknown method {quote(call.method)} got error {quote(refusal.code)}, not -32601.",
             at="/error/code",
@@ -76,7 +57,9 @@ def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
         return None
     declared = refusal.session.server_capabilities
     # There the code may be a wrong way to say that the tool, prompt or resource is unknown.
-    if call.method in _BY_NAME and (declared is None or call.method.partition("/")[0] in declared):
+    if call.method in NAMED_CALLS and (
+        declared is None or call.method.partition("/")[0] in declared
+    ):
         return None
     return Problem(
         f"The unknown method {quote(call.method)} was refused with status {exchange.status}, "
@@ -107,7 +90,7 @@ def modern_server_has_no_sessions(response: HttpResponse, known: Supported) -> V
     return OK if SESSION_HEADER in (asked.headers or EMPTY) else None
 
 
-@remember(on=error(by=SERVER, codes=_MODERN_ERRORS))
+@remember(on=error(by=SERVER, codes=MODERN_ERRORS))
 def note_modern_refusal(refusal: Error, latest: ModernRefusal) -> None:
     call = refusal.request
     if call is None or call.is_deliberate or VERSION_KEY not in call.meta:
@@ -115,7 +98,7 @@ def note_modern_refusal(refusal: Error, latest: ModernRefusal) -> None:
     if refusal.exchange is None or refusal.exchange.status != 400:
         return
     # A client may take up an older version that the server offers, or have no other to offer.
-    if refusal.code != _UNSUPPORTED_VERSION or min(_versions(refusal), default="") == MODERN:
+    if refusal.code != UNSUPPORTED_VERSION or min(listed_in(refusal), default="") == MODERN:
         latest.client, latest.line = client_info(call), refusal.event.line
 
 
@@ -131,11 +114,3 @@ def modern_error_starts_no_fallback(call: Request, latest: ModernRefusal) -> Ver
         f"{MODERN}.",
         see=line,
     )
-
-
-def _versions(answer: Result | Error) -> list[str]:
-    if isinstance(answer, Result):
-        listed = answer.result.get("supportedVersions")
-    else:
-        listed = as_object(answer.error.get("data")).get("supported")
-    return [version for version in as_list(listed) if type(version) is str]

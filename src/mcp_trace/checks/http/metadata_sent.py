@@ -6,11 +6,12 @@ from mcp_trace.checks.http.mirroring import Mirror, Mirrors, Source, State
 from mcp_trace.checks.listeners import request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, quote
+from mcp_trace.protocol import NAMED_CALLS
 from mcp_trace.session.subjects import CLIENT, Request
 from mcp_trace.trace.secret_patterns import is_secret_name
 
 _ANY: Final = request(by=CLIENT)
-_NAMED: Final = request("tools/call", "prompts/get", "resources/read", by=CLIENT)
+_NAMED: Final = request(*NAMED_CALLS, by=CLIENT)
 _CALL: Final = request("tools/call", by=CLIENT)
 
 _VERSION: Final = (Source.VERSION,)

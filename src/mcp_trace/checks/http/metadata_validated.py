@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from mcp_trace.checks.base.common import error_text, is_well_formed
-from mcp_trace.checks.http.eras import Supported
+from mcp_trace.checks.base.versions import Supported
 from mcp_trace.checks.http.metadata_sent import describe, title
 from mcp_trace.checks.http.mirroring import (
     MISMATCHED,
@@ -19,18 +19,22 @@ from mcp_trace.checks.http.mirroring import (
 from mcp_trace.checks.listeners import error, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol import (
+    HEADER_MISMATCH,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    NAMED_CALLS,
+    SERVER_ERROR,
+)
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.subjects import EMPTY, SERVER, VERSION_KEY, Error, Response
 
-HEADER_MISMATCH: Final = -32020
-
 _ANSWER: Final = response(by=SERVER)
 _CALL_ANSWER: Final = response("tools/call", by=SERVER)
-_NAMED_ANSWER: Final = response("tools/call", "prompts/get", "resources/read", by=SERVER)
+_NAMED_ANSWER: Final = response(*NAMED_CALLS, by=SERVER)
 _ROUTING: Final = (Source.METHOD, Source.NAME)
 _INVALID: Final = (State.MISSING, State.UNENCODED, *MISMATCHED)
-_INVALID_REQUEST: Final = -32600
-_VAGUE_CODES: Final = (_INVALID_REQUEST, -32602, -32000, -32001)
+_VAGUE_CODES: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, -32001)
 _HEADER_NAME: Final = re.compile(r"mcp-(?:name|method|protocol-version|param-[a-z0-9_-]+)")
 _ODD_YET_SOUND: Final = (State.DECIMAL, State.ENCODED, State.OMITTED_NULL, State.OMITTED_ABSENT)
 """Where a request has several and the error names none, the first is taken for the cause."""
@@ -47,7 +51,7 @@ def missing_version_is_rejected(answer: Response, mirrors: Mirrors, known: Suppo
     faults = _find(answer, mirrors, (Source.VERSION,), (State.MISSING,))
     if not faults or type(answer) is Error:
         return _rejects(answer, faults)
-    if known.versions is None or any(version < "2025-06-18" for version in known.versions):
+    if not known.versions or any(version < "2025-06-18" for version in known.versions):
         return None
     is_modern_answer = "resultType" in getattr(answer, "result", EMPTY)
     return _rejects(answer, faults) if is_modern_answer else None
@@ -174,7 +178,7 @@ def _earns_no_other_refusal(refusal: Error) -> bool:
         return False
     if exchange.header("origin") is not None or "version" in error_text(refusal):
         return False
-    return refusal.code == _INVALID_REQUEST or call.params.keys() == {"_meta"}
+    return refusal.code == INVALID_REQUEST or call.params.keys() == {"_meta"}
 
 
 def _accepts(answer: Response, mirrors: Mirrors, state: State, why: str) -> Verdict:

@@ -10,6 +10,7 @@ from mcp_trace.checks.http.annotations import Annotation, Steps, annotations_of
 from mcp_trace.checks.listeners import request
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.protocol import CLIENT_INFO_KEY, NAMED_CALLS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -28,7 +29,7 @@ PARAM_PREFIX: Final = "mcp-param-"
 SAFE_INTEGER: Final = 2**53 - 1
 ABSENT: Final = object()
 
-_NAME_SOURCES: Final = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_NAME_SOURCES: Final = {method: member for method, (_, member) in NAMED_CALLS.items()}
 _OPENER: Final = "=?base64?"
 _CLOSER: Final = "?="
 _BLANKS: Final = " \t"
@@ -142,7 +143,7 @@ def value_at(call: Request, path: Steps) -> object:
 
 def client_info(call: Request) -> str:
     """The nearest thing to a client's identity, where no session ID tells clients apart."""
-    info = call.meta.get("io.modelcontextprotocol/clientInfo") or call.params.get("clientInfo")
+    info = call.meta.get(CLIENT_INFO_KEY) or call.params.get("clientInfo")
     return repr([as_object(info).get(member) for member in ("name", "version")])
 
 

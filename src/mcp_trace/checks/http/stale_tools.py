@@ -1,11 +1,11 @@
 """A client whose parameter headers were rejected looks the tool up again."""
 
 from mcp_trace.checks.base.common import error_text
-from mcp_trace.checks.http.metadata_validated import HEADER_MISMATCH
 from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client_info
 from mcp_trace.checks.listeners import error, request
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 

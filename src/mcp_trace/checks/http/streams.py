@@ -23,6 +23,7 @@ from mcp_trace.checks.listeners import (
 )
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import PROGRESS, REQUEST_CANCELLED
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -36,10 +37,8 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-_PROGRESS: Final = "notifications/progress"
 _MOST_SEARCHED: Final = 64
 _SECONDS_TO_CLOSE: Final = 2.0
-_REQUEST_CANCELLED: Final = -32800
 _SAYS_CANCELLED: Final = ("request cancelled", "request canceled", "request was cancelled")
 
 
@@ -77,7 +76,7 @@ def get_stream_carries_no_response(sent: Response | Call) -> Verdict:
     )
 
 
-@check(on=notification(_PROGRESS, by=SERVER))
+@check(on=notification(PROGRESS, by=SERVER))
 def post_stream_is_about_its_request(progress: Notification) -> Verdict:
     exchange = progress.exchange
     own = only_request(exchange)
@@ -108,7 +107,7 @@ def get_stream_is_about_no_request(sent: Notification) -> Verdict:
         return None
     if sent.method.endswith("/list_changed"):
         return OK
-    running = _running_request(sent) if sent.method == _PROGRESS else None
+    running = _running_request(sent) if sent.method == PROGRESS else None
     if running is None or "task" in running.params or not is_one_clients(sent):
         return None
     if running.exchange is None or running.exchange.end or not _is_stream(running.exchange):
@@ -134,7 +133,7 @@ def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verd
     if not calls or not all(call.answered for call in calls) or not _is_stream(exchange):
         return None
     if isinstance(subject, Call):
-        if subject.method == _PROGRESS:  # late progress is a fault of its own
+        if subject.method == PROGRESS:  # late progress is a fault of its own
             return None
         seen = f"The stream went on after its response, with {quote(subject.method)}."
         return Problem(seen, thing=SESSION, see=calls[0])
@@ -163,7 +162,7 @@ def disconnection_cancels_nothing(answer: Response) -> Verdict:
         return OK
     text = answer.error.get("message")
     says_so = type(text) is str and text.lower().rstrip(".") in _SAYS_CANCELLED
-    if not (says_so or answer.code == _REQUEST_CANCELLED) or not is_one_clients(answer):
+    if not (says_so or answer.code == REQUEST_CANCELLED) or not is_one_clients(answer):
         return None
     return Problem(
         f"The server reports {quote(asked.method)} as cancelled, but the client only disconnected.",

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import Final
 
-from mcp_trace.checks.client.asks import ELICITATION, ROOTS, SAMPLING
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tasks.ledger import RELATED, Ledger, related_id
+from mcp_trace.checks.tasks.ledger import Ledger, related_id
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -33,8 +33,8 @@ def _names(answer: Result, task_id: object, what: str) -> Verdict:
     if found == task_id:
         return OK
     how = "does not name the task" if found is None else f"names another task, {quote(found)},"
-    at = pointer("result", "_meta", RELATED)
-    return Problem(f"{what} {how} in `_meta` under {RELATED}.", at, see=answer.request)
+    at = pointer("result", "_meta", TASK_KEY)
+    return Problem(f"{what} {how} in `_meta` under {TASK_KEY}.", at, see=answer.request)
 
 
 @check(on=result("tasks/result"))
@@ -68,13 +68,13 @@ def _awaited_results(ask: Request) -> Iterable[Request]:
 def input_request_names_its_task(ask: Request, ledger: Ledger) -> Verdict:
     if type(related_id(ask.meta)) is str:
         return OK
-    at = pointer("params", "_meta", RELATED)
-    if ask.meta.get(RELATED) is not None:
-        return Problem(f"{RELATED} is not an object with a string `taskId`.", at)
+    at = pointer("params", "_meta", TASK_KEY)
+    if ask.meta.get(TASK_KEY) is not None:
+        return Problem(f"{TASK_KEY} is not an object with a string `taskId`.", at)
     for call in _awaited_results(ask):
         task = ledger.named_by(call)
         if task and task.status == "input_required":
-            text = f"The {ask.method} request for a task that needs input has no {RELATED}."
+            text = f"The {ask.method} request for a task that needs input has no {TASK_KEY}."
             return Problem(text, at, see=call)
     return None
 
@@ -110,10 +110,10 @@ def task_is_not_named_twice(message: Call | Result) -> Verdict:
         holder, meta = "params", message.meta
     else:
         holder, meta = "result", as_object(message.result.get("_meta"))
-    if RELATED not in meta:
+    if TASK_KEY not in meta:
         return OK
-    text = f"{RELATED} is out of place in a message that has task IDs as members of its own."
-    return Problem(text, pointer(holder, "_meta", RELATED), SESSION)
+    text = f"{TASK_KEY} is out of place in a message that has task IDs as members of its own."
+    return Problem(text, pointer(holder, "_meta", TASK_KEY), SESSION)
 
 
 def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
@@ -123,7 +123,7 @@ def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
     return any(wire_key(call.meta.get("progressToken")) == token for call in in_flight.values())
 
 
-@check(on=notification("notifications/progress"), needs=_KNOWN)
+@check(on=notification(PROGRESS), needs=_KNOWN)
 def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Verdict:
     if not ledger.by_token:
         return None
@@ -145,7 +145,7 @@ def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Ver
     )
 
 
-@check(on=notification("notifications/progress"), needs=_KNOWN | Evidence.COMPLETE)
+@check(on=notification(PROGRESS), needs=_KNOWN | Evidence.COMPLETE)
 def task_progress_stops_at_the_end(progress: Notification, ledger: Ledger) -> Verdict:
     if not ledger.by_token:
         return None

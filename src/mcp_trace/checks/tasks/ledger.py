@@ -10,6 +10,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import pointer
+from mcp_trace.protocol import TASK_KEY
 from mcp_trace.session.subjects import (
     PEER,
     Call,
@@ -22,7 +23,6 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-RELATED: Final = "io.modelcontextprotocol/related-task"
 TERMINAL: Final = ("completed", "failed", "cancelled")
 RUNNING: Final = ("working", "input_required")
 HANDLE: Final = result(*AUGMENTABLE, having="task")
@@ -89,7 +89,7 @@ def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
 
 
 def related_id(meta: object) -> object:
-    return as_object(as_object(meta).get(RELATED)).get("taskId")
+    return as_object(as_object(meta).get(TASK_KEY)).get("taskId")
 
 
 def moment(text: object) -> datetime | None:

@@ -9,6 +9,7 @@ from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
 from mcp_trace.checks.tasks.ledger import HANDLE
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.protocol import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, TASK_OPERATIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -23,9 +24,8 @@ from mcp_trace.session.subjects import (
 
 _AS_TASK: Final = request(having="task")
 _KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
-_OPERATIONS: Final = ("tasks/get", "tasks/result", "tasks/list", "tasks/cancel")
-_OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*_OPERATIONS, "tools/call")]
-_OTHER_REFUSALS: Final = (None, -32600, -32602)
+_OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*TASK_OPERATIONS, "tools/call")]
+_OTHER_REFUSALS: Final = (None, INVALID_REQUEST, INVALID_PARAMS)
 """A receiver may insist on tasks with -32600, and may find fault with the arguments first."""
 
 
@@ -142,7 +142,7 @@ def tool_gets_its_required_task(call: Request) -> Verdict:
 def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
     if not isinstance(answer, Error):
         got, at = "a result", ""
-    elif answer.code == -32601:
+    elif answer.code == METHOD_NOT_FOUND:
         return OK
     elif answer.code in _OTHER_REFUSALS or is_preempted(answer):
         return None

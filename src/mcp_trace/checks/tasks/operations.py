@@ -11,6 +11,7 @@ from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.tasks.ledger import RUNNING, TERMINAL, Ledger, moment, reports_in
 from mcp_trace.checks.tasks.negotiation import is_augmented, receiver_declares, takes_tasks
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     PEER,
@@ -24,7 +25,6 @@ from mcp_trace.session.subjects import (
 )
 
 _KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
-_INVALID_PARAMS: Final = -32602
 
 
 class Delivery(NamedTuple):
@@ -155,7 +155,7 @@ def retrievable_task_is_listed(answer: Result, seen: Operations, ledger: Ledger)
 def _refusal(answer: Response, what: str, see: Request | int) -> Verdict:
     if not isinstance(answer, Error):
         return Problem(f"{what} got a result, not error -32602.", see=see)
-    if answer.code == _INVALID_PARAMS:
+    if answer.code == INVALID_PARAMS:
         return OK
     if answer.code is None or is_preempted(answer):
         return None
@@ -202,11 +202,13 @@ def unknown_task_is_refused(answer: Response, ledger: Ledger) -> Verdict:
         # The error of tasks/result may be the task's own.
         said = answer.error.get("message") if call.method != "tasks/result" else None
         is_admitted = type(said) is str and "not found" in said.lower()
-        is_unknown = answer.code == _INVALID_PARAMS or (is_admitted and answer.code != -32601)
+        is_unknown = answer.code == INVALID_PARAMS or (
+            is_admitted and answer.code != METHOD_NOT_FOUND
+        )
     return _refusal(answer, f"{call.method} for an unknown task", call) if is_unknown else None
 
 
-@check(on=notification("notifications/cancelled"), needs=_KNOWN)
+@check(on=notification(CANCELLED), needs=_KNOWN)
 def task_is_not_cancelled_by_notification(cancel: Notification, ledger: Ledger) -> Verdict:
     key = wire_key(cancel.params.get("requestId"))
     running = cancel.session.in_flight[cancel.sender].requests.get(key)

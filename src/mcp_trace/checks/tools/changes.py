@@ -8,6 +8,7 @@ from mcp_trace.checks.listeners import notification, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -20,7 +21,6 @@ from mcp_trace.session.subjects import (
 )
 
 _CHANGED: Final = "notifications/tools/list_changed"
-_SUBSCRIPTION: Final = "io.modelcontextprotocol/subscriptionId"
 
 
 class ToolChanges(Memo):
@@ -73,7 +73,7 @@ def note_tool_announcement(sent: Notification, changes: ToolChanges) -> None:
     if sent.method == _CHANGED:
         changes.was_announced = True
     elif as_object(sent.params.get("notifications")).get("toolsListChanged") is True:
-        changes.subscription = wire_key(sent.meta.get(_SUBSCRIPTION))
+        changes.subscription = wire_key(sent.meta.get(SUBSCRIPTION_KEY))
     else:
         return
     changes.listings.forget(sent.seq)

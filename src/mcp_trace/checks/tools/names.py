@@ -8,12 +8,12 @@ from mcp_trace.checks.listeners import response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _LONGEST_NAME: Final = 128
 _ALLOWED: Final = frozenset(string.ascii_letters + string.digits + "_-.")
-_METHOD_NOT_FOUND: Final = -32601
 
 
 @check(on=TOOL_LIST)
@@ -101,7 +101,7 @@ def declared_tools_can_be_listed(answer: Response) -> Verdict:
         return None
     if not isinstance(answer, Error):
         return OK
-    if answer.code != _METHOD_NOT_FOUND or (answer.request and answer.request.is_deliberate):
+    if answer.code != METHOD_NOT_FOUND or (answer.request and answer.request.is_deliberate):
         return None
     return Problem(
         "The server declared the tools capability, but answered tools/list with "

@@ -9,6 +9,7 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, is_last_page, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol import SERVER_INFO_KEY
 from mcp_trace.schemas import dialects
 from mcp_trace.schemas.walk import Path, Schema, subschemas
 from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
@@ -18,7 +19,6 @@ _KEY_CHARACTERS: Final = _NAME_CHARACTERS | {"."}
 _LONGEST_KEY: Final = 64
 _LONGEST_JOINED_NAME: Final = 60
 _MOST_TOOLS: Final = 128
-_SERVER_INFO: Final = "io.modelcontextprotocol/serverInfo"
 
 
 def _advise(
@@ -87,7 +87,7 @@ def note_server_name(answer: Result, server: ServerName) -> None:
 
 def _server_name(answer: Result) -> str:
     info = answer.result.get("serverInfo") or as_object(answer.result.get("_meta")).get(
-        _SERVER_INFO
+        SERVER_INFO_KEY
     )
     name = as_object(info).get("name")
     return name if type(name) is str else ""

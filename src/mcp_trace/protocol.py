@@ -1,0 +1,41 @@
+"""The error codes, `_meta` keys and methods that more than one module names."""
+
+from typing import Final
+
+PARSE_ERROR: Final = -32700
+INVALID_REQUEST: Final = -32600
+METHOD_NOT_FOUND: Final = -32601
+INVALID_PARAMS: Final = -32602
+INTERNAL_ERROR: Final = -32603
+SERVER_ERROR: Final = -32000
+"""The first of the codes that JSON-RPC leaves to servers; many use it for any refusal."""
+REQUEST_CANCELLED: Final = -32800
+"""From the Language Server Protocol. MCP does not define it, but SDKs send it."""
+RESOURCE_NOT_FOUND: Final = -32002
+URL_ELICITATION_REQUIRED: Final = -32042
+HEADER_MISMATCH: Final = -32020
+MISSING_CAPABILITY: Final = -32021
+UNSUPPORTED_VERSION: Final = -32022
+MODERN_ERRORS: Final = (HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION)
+"""No revision before 2026-07-28 has these."""
+
+CLIENT_INFO_KEY: Final = "io.modelcontextprotocol/clientInfo"
+SERVER_INFO_KEY: Final = "io.modelcontextprotocol/serverInfo"
+LOG_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
+SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
+TASK_KEY: Final = "io.modelcontextprotocol/related-task"
+
+PROGRESS: Final = "notifications/progress"
+CANCELLED: Final = "notifications/cancelled"
+LISTEN: Final = "subscriptions/listen"
+SAMPLING: Final = "sampling/createMessage"
+ELICITATION: Final = "elicitation/create"
+ROOTS: Final = "roots/list"
+LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
+TASK_OPERATIONS: Final = ("tasks/get", "tasks/result", "tasks/list", "tasks/cancel")
+NAMED_CALLS: Final = {
+    "tools/call": ("tool", "name"),
+    "prompts/get": ("prompt", "name"),
+    "resources/read": ("resource", "uri"),
+}
+"""The requests that are about one thing: its kind, and the parameter that names it."""
