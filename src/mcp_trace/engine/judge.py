@@ -68,9 +68,9 @@ class Judge:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """A block of decoded events would set off the collector, though it is freed by counting."""
+    """Exchanges are cycles that die young. Full collections would only walk the loaded modules."""
     before = gc.get_threshold()
-    gc.set_threshold(10_000, *before[1:])
+    gc.set_threshold(3000, 10, 100)
     try:
         yield
     finally:

@@ -27,6 +27,8 @@ from mcp_trace.trace.events import TO_SERVER, Event
 
 _KEPT_AFTER_END: Final = 128
 """Finished exchanges are kept for a while, since a late event on one may be a fault."""
+_KEPT_WHEN_SPENT: Final = 16
+"""Most can carry nothing more, and are freed while they are still in the processor's cache."""
 _MOST_DELETES: Final = 64
 _HEADLESS: Final = (
     "The recording lacks the requests of some HTTP exchanges. They could be any client's, so "
@@ -42,6 +44,7 @@ class HttpSorter:
         self._parts = HttpParts(self._lanes)
         self._inference = Inference(recording, self._lanes, self._parts)
         self._exchanges: dict[int, Exchange] = {}
+        self._latest: deque[int] = deque()
         self._sweep_at = 2 * _KEPT_AFTER_END
         self._deletes: deque[Exchange] = deque(maxlen=_MOST_DELETES)
         self._aside = SideFetches(self._lanes, self._parts, self._inference, self._withdraw)
@@ -66,10 +69,11 @@ class HttpSorter:
         elif number is None:
             self._inference.take(event)
         elif number not in self._aside.requests:
-            exchange = self._exchanges.get(number) or self._adopt(number, event)
             if event.kind != "message":
-                self._end(exchange, event)
-            elif event.direction == TO_SERVER:
+                self._end(number, event)
+                return
+            exchange = self._exchanges.get(number) or self._adopt(number, event)
+            if event.direction == TO_SERVER:
                 self._parts.carry(exchange, classify(event, CLIENT, exchange, event.payload))
             else:
                 body = classify(event, SERVER, exchange, event.payload)
@@ -93,10 +97,18 @@ class HttpSorter:
         exchange = self._exchanges[number] = self._parts.open(event, numbered=True)
         if event.method != "POST" and exchange.verb == "DELETE" and exchange.header(SESSION_HEADER):
             self._deletes.append(exchange)
+        self._latest.append(number)
+        if len(self._latest) > _KEPT_WHEN_SPENT:
+            oldest = self._latest.popleft()
+            if _is_spent(self._exchanges.get(oldest)):
+                del self._exchanges[oldest]
         if len(self._exchanges) > self._sweep_at:
             self._sweep()
 
-    def _end(self, exchange: Exchange, event: Event) -> None:
+    def _end(self, number: int, event: Event) -> None:
+        if self._has_heads and number not in self._exchanges:
+            return  # it was over and has been forgotten, or is no known client's
+        exchange = self._exchanges.get(number) or self._adopt(number, event)
         if event.event != "transport-open":
             sender: Party = CLIENT if event.direction == TO_SERVER else SERVER
             while self._deletes:  # a server may end a session's streams before it answers one
@@ -143,6 +155,14 @@ class HttpSorter:
         if exchange is None or exchange.lane is not None:
             return None
         return self._exchanges.pop(number).request
+
+
+def _is_spent(exchange: Exchange | None) -> bool:
+    if exchange is None or type(exchange.message) is not Request or not exchange.message.answered:
+        return False
+    headers = exchange.response and exchange.response.headers
+    is_json = headers and headers.get("content-type") == "application/json"
+    return bool(is_json and exchange.replies) or exchange.end is not None
 
 
 def _is_finished(exchange: Exchange) -> bool:

@@ -1,5 +1,6 @@
 """Reads our own format: a block of lines at once while they are plain, else a value at a time."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Final
@@ -15,6 +16,7 @@ from mcp_trace.trace.source import Source
 
 decode_event: Final = msgspec.json.Decoder(Event).decode
 
+_BYTES_WORTH_COLLECTING: Final = 32 * 2**20
 _EXPECTED: Final = {
     "seq": "an unsigned integer",
     "direction": '"client-to-server" or "server-to-client"',
@@ -47,7 +49,13 @@ class NativeReader:
         self._has_other_members = False
 
     def read_blocks(self, blocks: Iterator[Block]) -> Iterator[Iterable[Event]]:
+        uncollected = 0
         for block in blocks:
+            # The collector counts objects and not bytes, so a few huge messages never set it off.
+            uncollected += block.longest
+            if uncollected > _BYTES_WORTH_COLLECTING:
+                uncollected = 0
+                gc.collect()
             events = self._read_plain(block)
             if events is None:
                 # A value that runs over its line takes the rest of `blocks` with it.
