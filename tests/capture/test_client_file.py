@@ -22,6 +22,7 @@ DAMAGED = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
         ("client.toml", 'url = "https://127.0.0.1:x/"\nkey_file = "key"', "url: is not a valid"),
         ("client.toml", f'url = "{URL}"\nkey_file = 1', "key_file: must be a string"),
         ("client.toml", f'url = "{URL}"\nkey_file = "gone"', "key_file: cannot read"),
+        ("client.toml", f'url = "{URL}"\nkey_file = "horse/horse.7"', "key_file: .* not the key"),
         ("client.toml", f'url = "{URL}"\nkey_file = "key"\nca = "gone"', "ca: cannot read"),
         ("client.toml", KEY, "client file: .* is not TOML.*line 1"),
         ("key", " \n", "key_file: .* is empty"),

@@ -22,6 +22,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(200, {"resource": site.url, "authorization_servers": [site.origin]})
         if path == "/moved":
             return self.reply(307, location=quirks.get("location", "/mcp"))
+        if path == "/":
+            return self.send(200, b"<html></html>", {"Content-Type": "text/html; charset=utf-8"})
         if path != "/mcp":
             return self.reply(404)
         if "token" in quirks and self.headers.get("authorization") != f"Bearer {quirks['token']}":

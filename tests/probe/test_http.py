@@ -155,3 +155,17 @@ def test_a_wrecked_session_is_one_finding_and_is_replaced(tmp_path, method, sess
     assert (len(probed.errors), site.sessions) == (1, set())
     assert len(probed.sent("initialize")) == sessions
     assert probed.own_faults() == []
+
+
+def test_a_web_page_is_a_wrong_url_and_no_verdict(tmp_path):
+    with serving() as site:
+        probed = probe(tmp_path, "--fail-on", "never", "--url", f"{site.origin}/")
+    assert (probed.exit_code, probed.report["findings"]) == (2, [])
+    assert "a web page; --url must be a Streamable HTTP endpoint" in probed.stderr
+
+
+def test_a_server_that_was_never_reached_is_not_said_to_refuse_anything(tmp_path):
+    with serving() as site:
+        probed = probe(tmp_path, "--url", site.url.replace("http:", "https:"))
+    assert (probed.exit_code, probed.report["traces"]) == (2, [])
+    assert "cannot reach the server" in probed.stderr

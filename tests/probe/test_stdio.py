@@ -149,6 +149,13 @@ def test_a_key_given_with_env_reaches_neither_the_trace_nor_the_terminal(tmp_pat
     assert "open-sesame" not in probed.trace.read_text() + probed.stderr
 
 
+def test_the_password_in_a_url_given_with_env_stays_out_of_the_trace(tmp_path):
+    address = "--env=PROBE_TEST_DATABASE=postgres://app:open%40sesame@db/notes"
+    probed = probe(tmp_path, *NEWEST, address, *scripted())
+    assert "postgres://app:REDACTED@db/notes" in probed.received()
+    assert "sesame" not in probed.trace.read_text()
+
+
 def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
     probed = probe(tmp_path, *scripted("crash"))
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
@@ -163,6 +170,7 @@ def test_a_server_that_hangs_gives_one_finding(tmp_path, method):
     assert f"did not answer {method}" in probed.notes
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
     assert probed.own_faults() == []
+    assert ("flush" in probed.notes) == (method == "initialize")
 
 
 def test_the_probe_goes_on_in_a_new_process_after_a_crash(tmp_path):

@@ -132,6 +132,8 @@ def _probe_and_judge(
         if writer.path.is_file():
             writer.path.unlink()  # or the next run would need --force
         return Judgement(errors=errors or [outcome.failure or "the trace could not be written"])
+    if outcome.is_wrong_address:
+        return Judgement(errors=errors)
     if writer.lost_events:
         errors.append(f"the trace could not be written after {writer.events} events")
     name = writer.path.as_posix() if kept else UNKEPT_TRACE

@@ -67,9 +67,14 @@ def _read_text(cause: str, path: Path) -> str:
     try:
         data = path.read_bytes()
     except (OSError, ValueError) as error:
-        # The name is masked because people paste the key itself in its place.
-        shown = path.parent / mask(path.name)
         why = getattr(error, "strerror", error)
+        # People paste the key itself in place of its file's name, and a key can have any shape.
+        if cause == "key_file" and not os.path.lexists(path):
+            raise BadClientFile(
+                f"key_file: cannot read the file that it names: {why}; give a path from the "
+                "client file's folder, not the key itself"
+            ) from None
+        shown = path.parent / mask(path.name)
         raise BadClientFile(f"{cause}: cannot read {shown}: {why}") from None
     # Windows PowerShell's `>` writes UTF-16.
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -43,7 +43,8 @@ class Refused(Exception):
     def is_mcp(self) -> bool:
         """Otherwise the URL or the credentials are wrong, which is no verdict on the server."""
         status = self.call.flight.status or 200
-        return not self.wants_credentials and (status < 300 or self.call.response is not None)
+        is_endpoint = self.call.response is not None or (status < 300 and not _is_page(self.call))
+        return is_endpoint and not self.wants_credentials
 
 
 async def discover(client: Client, patience: float, owed: bool) -> Json:
@@ -108,8 +109,16 @@ def _greeting(client: Client, version: str) -> Json:
     return {"protocolVersion": version, "capabilities": offer, "clientInfo": CLIENT_INFO}
 
 
+def _is_page(call: Call) -> bool:
+    """Many sites answer any path that they do not know with their front page."""
+    media_type = call.flight.headers.get("content-type", "").lower()
+    return call.response is None and call.flight.status == 200 and "text/html" in media_type
+
+
 def _answer(call: Call) -> str:
     status, error = call.flight.status, member(call.response, "error")
+    if _is_page(call):
+        return "a web page"
     if status and status >= 300:
         return f"HTTP {status}" + (f" and the error {excerpt(error)}" if error else "")
     if error:
@@ -123,7 +132,7 @@ def _advice(call: Call) -> str:
     status = call.flight.status or 0
     if status in (401, 403):
         return "; give valid credentials with --header"
-    if status in (404, 405) and call.response is None:
+    if (status in (404, 405) and call.response is None) or _is_page(call):
         return "; --url must be a Streamable HTTP endpoint, often /mcp, and not an HTTP+SSE one"
     if 300 <= status < 400:
         return "; only a 307 or 308 within the origin is followed, so give the final URL"

@@ -62,6 +62,8 @@ class Outcome:
     stopped: bool = False
     error: str | None = None
     """Why the probe could not do what it was asked to."""
+    is_wrong_address: bool = False
+    """Whatever is at the URL is no MCP server, so the trace says nothing about one."""
     failure: str | None = None
     """How the server itself kept every session from opening, or the probe from ending."""
 
@@ -150,6 +152,7 @@ class _Runner:
 
     def _explain(self, refusal: Refused | Lost | None) -> None:
         if isinstance(refusal, Refused) and not refusal.is_mcp:
+            self._outcome.is_wrong_address = not refusal.wants_credentials
             raise ProbeError(f"the server {refusal}")
         self._outcome.failure = f"no session opened: the server {refusal}"
 
@@ -212,6 +215,7 @@ class _Runner:
             if client.http and (cause := client.http.endpoint.unreachable):
                 if self._outcome.revisions:
                     raise self._went_away(cause) from None
+                self._outcome.is_wrong_address = True
                 raise ProbeError(f"cannot reach the server: {cause}") from None
             raise
         return Visit(client, capabilities, settings, self._outcome.notebook, thorough=False)

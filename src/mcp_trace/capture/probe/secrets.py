@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Final
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.trace.redaction import MASK, mask_headers, names_credential
@@ -15,6 +15,7 @@ _SHORTEST: Final = 8
 _ORDINARY: Final = re.compile(
     r"[a-z]{1,15}|\d{4}-\d\d-\d\d|(application|text)/[a-z+.-]+|https?://[^/@]+/?"
 )
+_URL_PASSWORD: Final = re.compile(r"://[^\s/:]*:([^\s/]+)@")
 
 
 def hidden_header(name: str, value: str) -> str:
@@ -52,6 +53,9 @@ def _values(settings: Settings) -> Iterator[str]:
     for name, value in settings.env.items():
         if names_credential(name) and _is_secret(name, value):
             yield value
+        for password in _URL_PASSWORD.findall(value):  # such as that of DATABASE_URL
+            if not _ORDINARY.fullmatch(password):
+                yield from (password, unquote(password))
 
 
 def _is_secret(name: str, value: str) -> bool:

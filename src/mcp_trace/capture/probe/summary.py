@@ -24,8 +24,9 @@ def notes(settings: Settings, outcome: Outcome) -> list[str]:
     found = [incident.what for incident in outcome.incidents] + notebook.notes
     if settings.command and outcome.incidents and not outcome.revisions:
         found.append(
-            "The command must serve MCP on stdio; probe an HTTP server with --url. It gets only "
-            "the variables that a program needs to start; pass others with --env NAME."
+            "The command must serve MCP on stdio, and flush each message as one line; probe an "
+            "HTTP server with --url. It gets only the variables that a program needs to start; "
+            "pass others with --env NAME."
         )
     left = notebook.listed - notebook.read_only - choice.skipped
     if left and not (choice.named or choice.everything):
