@@ -34,6 +34,8 @@ def run(
     judgement = combine([*also, *_judgements(options, roots, progress)])
     if not (also or judgement.traces or judgement.errors):
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
+    if options.fail_on_portability and not (options.portability or options.reports):
+        judgement.errors.append("fail-on-portability has nothing to fail on; set portability too")
     gate = Gate(
         parties=("client", "server") if options.party == "both" else (options.party,),
         fail_on=options.fail_on,

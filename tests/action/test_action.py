@@ -212,3 +212,16 @@ def test_an_anchor_can_be_a_path_on_the_host(project):
     (project / "README.md").write_text("Notes\n\n")
     done = run_action(project, traces="traces/error.jsonl", anchor=f"{HOST_WORKSPACE}/README.md:2")
     assert ",file=README.md,line=2::" in done.commands[0]
+
+
+def test_lists_may_be_written_as_yaml_would_have_them(project):
+    traces = "# all of them\n- 'traces/*.jsonl'  # recorded\n\"! traces/sound.jsonl\"\nrun # 2"
+    session("fine").write(project / "run # 2")
+    done = run_action(project, traces=traces, ignore="- TOOL-006 # the SDK's\n#\n- TRAN-004")
+    report = json.loads((project / "mcp-trace.json").read_text())
+    assert [trace["path"] for trace in report["traces"]] == [
+        "run # 2",
+        "traces/error.jsonl",
+        "traces/warning.jsonl",
+    ]
+    assert (done.exit_code, [f["ignored"] for f in report["findings"]]) == (0, [True, True])

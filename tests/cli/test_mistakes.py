@@ -162,3 +162,16 @@ def test_an_error_is_still_shown_when_the_report_is_redirected(project, destinat
 def test_the_summary_gives_a_single_error_once(project):
     summary = run_cli("validate", "absent.jsonl", "--format", "markdown").stdout
     assert summary.count("no file matches") == 1
+
+
+@pytest.mark.parametrize("name", ["probe", "record", "validate"])
+def test_a_servers_own_option_needs_two_dashes_before_the_command(project, name):
+    done = run_cli(name, "npx", "-y", "notes")
+    assert (done.exit_code, "put -- before" in done.stderr) == (2, name != "validate")
+
+
+def test_a_gate_on_advice_that_was_not_asked_for_does_not_pass(project):
+    asked = ("validate", "traces/sound.jsonl", "--fail-on-portability")
+    assert "set portability too" in json_report(*asked)["errors"][0]
+    assert run_cli(*asked, "--portability", "claude", "--json", "job.json").exit_code == 0
+    assert run_cli("merge", "job.json", "--fail-on-portability").exit_code == 0

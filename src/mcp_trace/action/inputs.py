@@ -33,8 +33,7 @@ class Inputs:
         return {field: self._boolean(name) for name, field in SWITCHES.items() if self.text(name)}
 
     def paths(self, name: str) -> list[str]:
-        lines = (line.strip() for line in self.text(name).splitlines())
-        return [self._local(line) for line in lines if line and not line.startswith("# ")]
+        return [self._local(item) for item in self._items(name)]
 
     def options(self) -> Options:
         given: dict[str, Any] = {}
@@ -66,6 +65,12 @@ class Inputs:
         variable = f"INPUT_{name.upper()}"
         return self._environment.get(variable, self._environment.get(variable.replace("-", "_")))
 
+    def _items(self, name: str) -> list[str]:
+        """People write a block of text as if it were YAML, with dashes, quotes and comments."""
+        lines = (line.strip() for line in self.text(name).splitlines())
+        items = (line if os.path.lexists(line) else _undressed(line) for line in lines)
+        return [item for item in items if item]
+
     def _value(self, key: str, name: str) -> Any:
         kind, text = FIELDS[key].type, self.text(name)
         if kind is bool:
@@ -77,7 +82,7 @@ class Inputs:
         if key == "anchor":
             return self._local(text) if os.path.isabs(text) else text
         if key not in PATH_KEYS:
-            return text
+            return self._items(name) if kind == list[str] else text
         if text.lower() in _BOOLEANS:  # `write-baseline: false` would accept every finding
             raise UsageError(f"input {name}: should be a path, or empty for none, not {text}")
         paths = self.paths(name)
@@ -105,6 +110,11 @@ class Inputs:
         if f"{path}/".startswith(f"{workspace}/"):
             path = path[len(workspace) + 1 :] or "."
         return negation + path
+
+
+def _undressed(line: str) -> str:
+    item = re.sub(r"^- +|(?:^|\s+)#(?:\s.*)?$", "", line)
+    return re.sub(r"^!\s+", "!", re.sub(r"""^(["'])(.*)\1$""", r"\2", item))
 
 
 def _named(key: str) -> str:

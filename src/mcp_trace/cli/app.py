@@ -32,8 +32,16 @@ def _inert_errors() -> Iterator[None]:
     try:
         yield
     except typer.TyperException as error:
+        if _may_be_the_servers(error):
+            error.message += " (put -- before a command that has options of its own)"
         error.message = "\n".join(map(log_line, error.message.split("\n")))
         raise
+
+
+def _may_be_the_servers(error: Exception) -> bool:
+    """An option that is like none of ours, given to a command that runs another."""
+    command = getattr(getattr(error, "ctx", None), "info_name", None)
+    return command in ("probe", "record") and not getattr(error, "possibilities", True)
 
 
 def _print_version(wanted: bool) -> None:
@@ -61,5 +69,7 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in commands:
-        app.command(name)(getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name))
+        command = getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name)
+        # Left to itself, the list of commands would cut each sentence short.
+        app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app

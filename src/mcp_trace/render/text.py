@@ -28,7 +28,6 @@ def render(report: Report, color: bool = False) -> str:
         [pen.line(("notice", "note: "), note) for note in _capped(digest.notes(report))],
         [pen.line(("error", "unmet: "), text) for text in digest.untold(report.unmet, report)],
         [_counts(revision, rows, pen) for revision, rows in digest.by_revision(report).items()],
-        [pen.line(("error", "error: "), found.message) for found in digest.obstacles(report)],
         _verdict(report, pen),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -108,11 +107,12 @@ def _verdict(report: Report, pen: Pen) -> list[str]:
     style, word = _VERDICTS[report.verdict]
     counts = ", ".join(digest.finding_counts(report))
     reason = report.reason
-    if obstacles := len(digest.obstacles(report)):
-        errors = "error" if obstacles == 1 else f"{obstacles:,} errors"
+    if obstacles := digest.obstacles(report):
+        errors = "error" if len(obstacles) == 1 else f"{len(obstacles):,} errors"
         reason = f"There is no verdict, because of the {errors} just above."
     return [
         *([f"Findings: {counts}{repeats(report)}."] if counts else []),
         *([digest.extent(report)] if report.traces else []),
+        *(pen.line(("error", "error: "), found.message) for found in obstacles),
         pen.line((style, f"{word}: "), ("strong", reason)),
     ]

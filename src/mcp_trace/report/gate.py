@@ -136,5 +136,5 @@ def _listed(blocking: list[Finding], unmet: list[str]) -> str:
         "portability notice": sum(finding.is_advice for finding in blocking),
         "unmet requirement": len(unmet),
     }
-    *others, last = (f"{n} {noun}{'s' if n > 1 else ''}" for noun, n in counts.items() if n)
+    *others, last = (f"{n:,} {noun}{'s' if n > 1 else ''}" for noun, n in counts.items() if n)
     return f"{', '.join(others)} and {last}" if others else last
