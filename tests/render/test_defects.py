@@ -24,6 +24,11 @@ def test_the_counts_say_why_fewer_are_shown():
     assert "Findings: 2 errors (1 distinct; the rest recur under other revisions)." in shown
 
 
+def test_accepted_findings_are_counted_apart_from_the_distinct_ones():
+    findings = [under("2025-06-18"), under("2025-11-25"), under("2025-03-26", accepted="Known.")]
+    assert "under other revisions), 1 accepted." in text.render(report(findings=findings))
+
+
 @pytest.mark.parametrize(
     "difference",
     [

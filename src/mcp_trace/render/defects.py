@@ -26,13 +26,15 @@ def defects(findings: Iterable[Finding]) -> list[Defect]:
     return found
 
 
-def repeats(report: Report) -> str:
-    """What to put after the counts of findings, if fewer are shown."""
+def finding_counts(report: Report) -> str:
+    """Such as `2 errors, 1 accepted`, without the zeros. It says why if fewer are shown."""
+    levels = ((len(report.open_findings(severity)), severity) for severity in digest.SEVERITIES)
+    counts = [digest.plural(n, severity) for n, severity in levels if n]
     findings = [finding for finding in report.findings if finding.is_open]
-    distinct = len(defects(findings))
-    if distinct == len(findings):
-        return ""
-    return f" ({distinct:,} distinct; the rest recur under other revisions)"
+    if (distinct := len(defects(findings))) < len(findings):
+        counts[-1] += f" ({distinct:,} distinct; the rest recur under other revisions)"
+    aside = zip(digest.set_aside(report), ("accepted", "ignored"), strict=True)
+    return ", ".join(counts + [f"{len(found):,} {word}" for found, word in aside if found])
 
 
 def _identity(finding: Finding) -> Hashable:

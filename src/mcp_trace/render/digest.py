@@ -114,14 +114,6 @@ def extent(report: Report) -> str:
     return f"Observed {observed} of {plural(applicable, 'applicable clause')} in {read}."
 
 
-def finding_counts(report: Report) -> list[str]:
-    """Such as `2 errors` and `1 accepted`, without the zeros."""
-    counts = [(len(report.open_findings(severity)), severity) for severity in SEVERITIES]
-    accepted, ignored = set_aside(report)
-    aside = ((len(accepted), "accepted"), (len(ignored), "ignored"))
-    return [plural(n, word) for n, word in counts if n] + [f"{n:,} {w}" for n, w in aside if n]
-
-
 def blame(finding: Finding) -> str:
     if finding.is_advice:
         return f"portability advice for the {finding.party}"

@@ -3,7 +3,7 @@
 from typing import Final
 
 from mcp_trace.render import digest, markdown_clauses
-from mcp_trace.render.defects import Defect, defects, repeats
+from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
 from mcp_trace.report.model import Change, Comparison, Finding, Report, Trace, UnusedEntry
@@ -22,10 +22,10 @@ _EXCERPTS_PER_CLAUSE: Final = 3
 def render(report: Report) -> str:
     page = Page()
     revisions = digest.by_revision(report)
-    counts = ", ".join(digest.finding_counts(report))
+    counts = finding_counts(report)
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
     if report.traces:
-        page.add((counts and f"**Findings: {counts}{repeats(report)}.** ") + digest.extent(report))
+        page.add((counts and f"**Findings: {counts}.** ") + digest.extent(report))
     markdown_clauses.add_counts(page, revisions)
     obstacles = [found.message for found in digest.obstacles(report)]
     _add_sentences(page, "Could not judge", digest.untold(obstacles, report))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.render import digest
-from mcp_trace.render.defects import defects, repeats
+from mcp_trace.render.defects import defects, finding_counts
 from mcp_trace.render.diagnostic import Pen, in_brief, in_full
 from mcp_trace.report.model import ClauseResult, Comparison, Report
 
@@ -105,13 +105,13 @@ def _counts(revision: str, rows: list[ClauseResult], pen: Pen) -> str:
 
 def _verdict(report: Report, pen: Pen) -> list[str]:
     style, word = _VERDICTS[report.verdict]
-    counts = ", ".join(digest.finding_counts(report))
+    counts = finding_counts(report)
     reason = report.reason
     if obstacles := digest.obstacles(report):
         errors = "error" if len(obstacles) == 1 else f"{len(obstacles):,} errors"
         reason = f"There is no verdict, because of the {errors} just above."
     return [
-        *([f"Findings: {counts}{repeats(report)}."] if counts else []),
+        *([f"Findings: {counts}."] if counts else []),
         *([digest.extent(report)] if report.traces else []),
         *(pen.line(("error", "error: "), found.message) for found in obstacles),
         pen.line((style, f"{word}: "), ("strong", reason)),
