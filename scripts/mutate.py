@@ -11,6 +11,7 @@ import ast
 import gc
 import importlib
 import os
+import random
 import signal
 import sys
 import zlib
@@ -26,7 +27,7 @@ from mutants import FORCED, Mutant, mutants_in
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 SECONDS_A_TEST = 20
 UNUSED_PLUGINS = ("terminal", "logging", "cacheprovider", "warnings", "unraisableexception")
-SURVEYS = "test_every_judged_clause"
+SURVEYS = ("test_every_judged_clause", "test_every_case")
 """These run every case again."""
 
 Rewrite = Callable[[ast.AST, Any], Any]
@@ -55,8 +56,8 @@ class Source:
 class Run:
     """A pytest plugin that takes over the running of the tests."""
 
-    def __init__(self, paths: list[Path], most: int) -> None:
-        self.paths, self.most = paths, most
+    def __init__(self, paths: list[Path], most: int, sample: int | None) -> None:
+        self.paths, self.most, self.sample = paths, most, sample
         self.seen: set[tuple[int, bool]] = set()
         self.reached_by: dict[tuple[int, bool], list[pytest.Item]] = defaultdict(list)
         self.is_mutated = False
@@ -78,13 +79,16 @@ class Run:
         for found in gc.get_objects():
             if type(found) is FunctionType and id(found.__globals__) in by_globals:
                 by_globals[id(found.__globals__)].functions.append(found)
-        self._note_reach(sources, [item for item in session.items if SURVEYS not in item.name])
-        for source in sources:
-            for mutant in source.mutants:
-                self._try(source, mutant)
+        self._note_reach(sources, [i for i in session.items if not i.name.startswith(SURVEYS)])
+        every = [(source, mutant) for source in sources for mutant in source.mutants]
+        chosen = random.Random(0).sample(every, min(self.sample or len(every), len(every)))
+        for source, mutant in sorted(chosen, key=every.index):
+            self._try(source, mutant)
         for kind, tried in sorted(self.tried.items()):
             print(f"{kind}: {self.killed[kind]} of {tried}")
-        print(f"killed: {self.killed.total()} of {self.tried.total()}")
+        print(
+            f"killed: {self.killed.total()} of {self.tried.total()} tried, of {len(every)} in all"
+        )
         return True
 
     def _note_reach(self, sources: list[Source], items: list[pytest.Item]) -> None:
@@ -190,11 +194,12 @@ def main() -> int:
     parser.add_argument("tests", help="a file or folder of tests")
     parser.add_argument("sources", nargs="+", type=Path, help="files or folders to mutate")
     parser.add_argument("--most", type=int, default=40, help="tests to try on one mutant")
+    parser.add_argument("--sample", type=int, help="try only so many mutants, drawn at random")
     options = parser.parse_args()
     paths = [file for path in options.sources for file in sorted(path.rglob("*.py")) or [path]]
     arguments = ["-s", "--assert=plain", "-o", "addopts=--import-mode=importlib", options.tests]
     arguments += [f"-pno:{plugin}" for plugin in UNUSED_PLUGINS]
-    run = Run(paths, options.most)
+    run = Run(paths, options.most, options.sample)
     return pytest.main(arguments, plugins=[run])
 
 
