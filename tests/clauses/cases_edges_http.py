@@ -52,7 +52,7 @@ def ended_session_gets(t, status):
     after_delete(t).http_response(status)
 
 
-variants(silent("ended_session_gets_404"), ended_session_gets, 401, 405, 503, 307)
+variants(silent("ended_session_gets_404"), ended_session_gets, 405, 503, 307)
 
 
 @silent("ended_session_gets_404", revisions=LEGACY[2:])

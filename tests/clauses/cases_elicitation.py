@@ -31,6 +31,7 @@ def visit(t, url):
 @keeps("elicitation_mode_is_declared")
 @keeps("elicitation_has_mode_and_message")
 @keeps("form_has_a_flat_schema")
+@keeps("form_names_no_other_mode")
 @keeps("form_asks_for_no_secret")
 @keeps("form_has_no_link")
 @keeps("accepted_form_fits_its_schema")
@@ -40,6 +41,7 @@ def form_is_filled_in(t):
 
 @keeps("elicitation_mode_is_declared")
 @keeps("url_elicitation_is_whole")
+@keeps("url_elicitation_has_a_message")
 @keeps("elicitation_url_is_valid")
 @keeps("elicitation_url_has_no_credential")
 @keeps("elicitation_url_is_https")
@@ -66,8 +68,16 @@ variants(
     breaks("elicitation_has_mode_and_message"),
     elicit,
     FORM | {"message": ABSENT},
-    FORM | {"mode": "voice"},
 )
+variants(
+    breaks(
+        "elicitation_has_mode_and_message", also=["request_has_its_shape", "result_has_its_shape"]
+    ),
+    elicit,
+    {"mode": "voice", "message": "Say your name"},
+)
+variants(breaks("form_names_no_other_mode"), elicit, FORM | {"mode": "voice"})
+variants(breaks("url_elicitation_has_a_message"), elicit, URL | {"message": ABSENT})
 variants(
     breaks("form_has_a_flat_schema"),
     elicit,

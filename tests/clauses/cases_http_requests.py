@@ -87,9 +87,28 @@ def get_is_answered_with_a_page(t):
     t.open().http_request("GET").http_response(200, "text/html")
 
 
-@breaks("get_gets_stream_or_405", http=True, says="404")
+def get_is_not_found(t):
+    return t.open().http_request("GET").http_response(404)
+
+
+@breaks("get_on_a_live_session_is_found", http=True, says="404")
 def get_has_no_route_though_the_session_lives(t):
-    t.open().http_request("GET").http_response(404).call("ping")
+    get_is_not_found(t).call("tools/call", {"name": "add"}, {"content": []})
+
+
+@breaks("get_on_a_live_session_is_found", http=True)
+def get_has_no_route_and_the_session_is_deleted(t):
+    get_is_not_found(t).http_request("DELETE").http_response(200)
+
+
+@keeps("get_on_a_live_session_is_found", http=True)
+def get_finds_the_session_over(t):
+    get_is_not_found(t).request("ping").http_response(404)
+
+
+@silent("get_on_a_live_session_is_found", http=True)
+def request_crosses_the_get_that_is_not_found(t):
+    t.open().request("ping").http_request("GET").http_response(404).result()
 
 
 @breaks("get_gets_stream_or_405", http=True, says="404")
@@ -251,6 +270,11 @@ def the_clients_own_origin_rides_on_a_deliberate_request(t):
 @breaks("unknown_method_gets_404", http=True, says="200")
 def unknown_method_under_200(t):
     t.open().request("example/unknown").error(-32601)
+
+
+@breaks("unknown_method_gets_404", http=True, says="not -32601")
+def unknown_method_is_called_invalid(t):
+    t.open().request("example/unknown").error(-32600, "Invalid method")
 
 
 @breaks("unknown_method_gets_404", http=True, says="not -32601")

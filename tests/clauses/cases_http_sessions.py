@@ -2,6 +2,7 @@ from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, SESSION_ID
 
 OTHER_ID = "7d1c52e09b3f4a68b1e4c7a20f9d8356"
+LATER_ID = f"{SESSION_ID[:12]}{OTHER_ID[12:]}"
 NEGOTIATED = "version_header_is_the_negotiated_one"
 NO_ID = {"mcp-session-id": ABSENT}
 NO_VERSION = {"mcp-protocol-version": ABSENT}
@@ -123,6 +124,57 @@ def ended_session_predates_the_recording(t):
     del after_delete(t).result().events[:7]
 
 
+@breaks("ended_session_gets_404", http=True, says="401")
+def ended_session_is_called_unauthorized(t):
+    after_delete(t).http_response(401)
+
+
+@silent("ended_session_gets_404", http=True)
+def ended_session_is_asked_for_credentials(t):
+    after_delete(t).http_response(401, headers={"www-authenticate": 'Basic realm="mcp"'})
+
+
+@silent("ended_session_gets_404", http=True)
+def key_may_have_ended_with_the_session(t):
+    t.open().http_request("DELETE", {"x-api-key": "k"}).http_response(200)
+    t.request("ping").http_response(401)
+
+
+def refuse(t, status, text):
+    error = {"code": -32000, "message": text}
+    t.http_response(status).server({"jsonrpc": "2.0", "id": None, "error": error})
+
+
+@breaks("forgotten_session_gets_404", http=True, says="400")
+def session_is_lost_in_a_restart(t):
+    refuse(t.open().request("ping"), 400, "Bad Request: No valid session ID provided")
+
+
+@breaks("forgotten_session_gets_404", http=True, says="500")
+def ended_session_is_an_internal_error(t):
+    refuse(after_delete(t), 500, f"Session {SESSION_ID} not found")
+
+
+@keeps("forgotten_session_gets_404", http=True)
+def expired_session_is_not_found(t):
+    refuse(t.open().request("ping"), 404, "Session has been terminated")
+
+
+@silent("forgotten_session_gets_404", http=True, also=["ended_session_gets_404"])
+def deleted_session_is_reported_once(t):
+    refuse(after_delete(t), 400, "Unknown session")
+
+
+@silent("forgotten_session_gets_404", http=True)
+def tool_speaks_of_a_session_of_its_own(t):
+    t.open().request("tools/call", {"name": "browse"}).error(-32603, "Session expired", status=500)
+
+
+@silent("forgotten_session_gets_404", http=True)
+def request_without_an_id_has_no_valid_session(t):
+    refuse(t.open().request("ping", headers=NO_ID, deliberate=True), 400, "No valid session ID")
+
+
 @keeps("ended_session_gets_404", http=True)
 def ended_session_is_not_found(t):
     after_delete(t).http_response(404)
@@ -234,3 +286,16 @@ def invented_version_is_refused(t):
 @silent("invalid_version_header_gets_400", http=True)
 def two_refusals_are_earned(t):
     ask_in(t, "banana").http_response(401)
+
+
+@silent("session_id_is_sent", http=True, also=["session_id_is_unguessable"])
+def empty_session_id_is_none_to_send(t):
+    t.open(session_id=None).call("ping")
+    t.events[2]["headers"]["mcp-session-id"] = ""
+
+
+@keeps("session_id_is_sent_unchanged", http=True)
+def client_takes_up_the_id_of_a_later_response(t):
+    t.open().request("ping", id=2).http_response(headers={"mcp-session-id": LATER_ID}).result()
+    t.session_id = LATER_ID
+    t.request("ping", id=3).result()

@@ -196,3 +196,15 @@ code_case("error_code_is_not_legacy", [-32000, -32019], [-31999])
 code_case("error_code_is_not_withdrawn", [-32002, -32042], [-32603])
 code_case("mcp_error_code_is_used_as_defined", [-32020, -32023, -32099], [-32603])
 code_case("own_error_code_is_not_reserved", [-32100, -32604, -32768], [-32769, -32603])
+
+
+@keeps("request_id_is_unused")
+def unanswered_initialize_is_sent_to_a_new_process(t):
+    t.open().events.insert(0, dict(t.events[0]))
+    for seq, event in enumerate(t.events):
+        event["seq"] = seq
+
+
+@silent("error_answers_an_open_request", http=True, revisions=STREAMABLE)
+def error_without_an_id_has_an_unrecorded_status(t):
+    t.open().request("tools/list").http_response(ABSENT).server(NO_ID)

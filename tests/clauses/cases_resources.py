@@ -185,3 +185,9 @@ def made_up_uri_is_refused_for_its_form(t):
 @silent("missing_resource_gets_invalid_params")
 def file_behind_a_resource_is_missing(t):
     read(t.open()).error(-32603, "No such file: settings.ini")
+
+
+@breaks("missing_resource_gets_not_found", says="error 404")
+@breaks("missing_resource_gets_invalid_params", says="error 404")
+def http_status_is_used_as_the_code(t):
+    t.open().request("resources/read", {"uri": GONE}).error(404)

@@ -1,5 +1,5 @@
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
-from tests.clauses.cases import breaks, keeps
+from tests.clauses.cases import breaks, keeps, silent
 
 STREAMABLE = REVISIONS[1:]
 CLOSING = "request_is_answered_before_closing"
@@ -147,3 +147,18 @@ def server_outlives_its_input(t):
 @keeps("server_exits_when_input_ends")
 def server_exits_by_itself(t):
     t.open().close(by="client").close(exit={"code": 0})
+
+
+@breaks("ping_is_answered_before_closing", says='"ping" request unanswered')
+def ping_is_left_at_the_end(t):
+    t.open().request("ping").call("tools/list", result={"tools": []}).close()
+
+
+@keeps("ping_is_answered_before_closing")
+def ping_is_answered_before_the_end(t):
+    t.open().call("ping").close()
+
+
+@silent("ping_is_answered_before_closing", also=[CLOSING])
+def ping_is_one_of_several_requests_in_a_crash(t):
+    crash(asking(t).request("ping"))

@@ -168,3 +168,8 @@ def fallback_with_no_probe(t):
 @silent("dual_era_client_probes_first")
 def a_modern_client_need_not_probe(t):
     t.call("tools/list", result={"tools": []})
+
+
+@breaks("unsupported_version_is_refused", forced=True, says="2099-01-01")
+def placeholder_date_is_served(t):
+    ask_in(t, "2099-01-01").result({"tools": []})

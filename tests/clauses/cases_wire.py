@@ -113,3 +113,26 @@ def task_handle_owes_no_content(t):
 @breaks("task_result_has_its_shape", says='for tool "add", `content` is missing')
 def task_result_without_content(t):
     run_as_task(t, {"sum": 3})
+
+
+DIRECTION = "method_is_the_senders_to_send"
+
+
+@breaks(DIRECTION, says="only a client")
+def server_echoes_a_request(t):
+    t.open().request("tools/list").server_request("tools/list", id=t.last_id).result({"tools": []})
+
+
+@breaks(DIRECTION, says="notifications/initialized")
+def server_confirms_the_handshake(t):
+    t.open().server_notify("notifications/initialized")
+
+
+@breaks(DIRECTION, says="only a server")
+def client_announces_changed_tools(t):
+    t.open().notify("notifications/tools/list_changed")
+
+
+@keeps(DIRECTION)
+def ping_and_methods_of_its_own_go_either_way(t):
+    t.open().server_request("ping").client_result().server_notify("example/event")

@@ -278,6 +278,52 @@ def test_streamable_clauses_do_not_bind_the_old_transport():
     assert outcome(judge(trace), "TRAN-025") == "not-applicable"
 
 
+def without_endpoint_event(t, status=202, accept="*/*", answer_first=False):
+    def post(**members):
+        t.http_request(headers={"accept": accept}).client({"jsonrpc": "2.0", **members})
+        t.http_response(status, ABSENT)
+
+    post(id=1, method="initialize", params=hello(t))
+    welcome = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
+    t.server({"jsonrpc": "2.0", "id": 1, "result": welcome})
+    if answer_first:
+        reorder(t, 1, 0)
+    post(method="notifications/initialized")
+    report = judge(stripped(t.events))
+    return faults(report), outcome(report, "TRAN-029")
+
+
+def listening(t):
+    return t.http_request("GET", {"accept": STREAM}).http_response(200, STREAM)
+
+
+@pytest.mark.parametrize("how", [{"status": 200}, {"answer_first": True}], ids=str)
+def test_a_stream_ahead_of_the_handshake_shows_the_old_transport(how):
+    assert without_endpoint_event(listening(Trace(http=True)), **how) == ([], "not-applicable")
+
+
+def test_the_old_transport_shows_without_its_stream():
+    assert without_endpoint_event(Trace(http=True)) == ([], "not-applicable")
+
+
+def test_a_client_falls_back_to_the_old_transport():
+    trace = Trace(http=True)
+    listening(trace.request("initialize", hello(trace)).http_response(405, "text/plain"))
+    found = without_endpoint_event(trace, accept=f"application/json, {STREAM}")
+    assert found == ([], "not-applicable")
+
+
+def test_a_202_to_a_client_that_takes_a_stream_is_no_old_transport():
+    found = without_endpoint_event(Trace(http=True), accept=f"application/json, {STREAM}")
+    assert found[1] == "fail"
+
+
+def test_an_endpoint_event_does_not_undo_a_streamable_handshake():
+    trace = listening(Trace(http=True).open(session_id=None))
+    trace.server("/mcp", raw=True, sse={"event": "endpoint"}).request("ping").http_response(202)
+    assert outcome(judge(trace), "TRAN-029") == "fail"
+
+
 def test_accept_is_judged_where_the_body_is_in_doubt():
     trace = Trace(http=True).open()
     trace.request("ping", headers={"accept": "application/json"}).request("ping")

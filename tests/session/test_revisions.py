@@ -109,6 +109,32 @@ def test_an_unknown_agreed_revision_asks_for_the_flag(http):
     assert judge(trace, "2025-11-25").traces[0].revisions == ["2025-11-25"]
 
 
+@both_transports
+def test_an_answer_that_is_no_revision_is_a_fault_under_the_requested_one(http):
+    report = judge(Trace(http=http).call("initialize", hello("2025-11-25"), welcome("1.0")))
+    assert (report.exit_code, outcome(report, "LIFE-006", "2025-11-25")) == (1, "fail")
+
+
+def test_an_answer_under_the_wrong_id_still_names_the_revision():
+    trace = Trace().request("initialize", hello("2025-11-25"), id="a")
+    report = judge(trace.result(welcome("2024-11-05"), id=0))
+    assert (report.traces[0].revisions, outcome(report, "BASE-004")) == (["2024-11-05"], "fail")
+
+
+@pytest.mark.parametrize(
+    ("http", "code", "text"),
+    [
+        (True, -32000, "Bad Request: No valid session ID provided"),
+        (True, -32000, "Bad Request: Unsupported protocol version: 2026-07-28"),
+        (False, -32002, "Server not initialized"),
+    ],
+)
+def test_a_server_that_wants_a_handshake_is_not_held_to_the_modern_revision(http, code, text):
+    trace = Trace(MODERN, http).request("tools/list").error(code, text, status=400)
+    assert faults(judge(trace)) == []
+    assert faults(judge(trace, MODERN)) != []
+
+
 def test_a_modern_session_on_an_unknown_revision_asks_for_the_flag():
     future = {"_meta": {f"{META}protocolVersion": "2031-01-01"}}
     report = judge(Trace(MODERN).call("tools/list", future, {"tools": []}))

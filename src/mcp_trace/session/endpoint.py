@@ -1,5 +1,6 @@
 """Finds the revision of each session with one server: a stdio process or an HTTP endpoint."""
 
+import re
 from typing import Final
 
 from mcp_trace.protocol import MODERN_ERRORS, UNSUPPORTED_VERSION
@@ -29,6 +30,11 @@ from mcp_trace.session.subjects import (
 from mcp_trace.trace.redaction import excerpt
 
 _MODERN_MEMBERS: Final = frozenset({"resultType", "supportedVersions", "capabilities"})
+_LIKE_A_REVISION: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|draft", re.IGNORECASE)
+_WANTS_A_HANDSHAKE: Final = re.compile(
+    r"(no valid|missing) (mcp-)?session[ -]id|session[ -]id( header)? is required"
+    r"|(server|session) (is )?not initialized|before initialization|unsupported protocol version"
+)
 _MOST_HELD: Final = 2000
 """A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
 _MOST_WAITING: Final = 200
@@ -127,7 +133,7 @@ class Endpoint:
             return
         version = answer.result.get("protocolVersion") if type(answer) is Result else None
         if version not in REVISIONS:
-            if type(version) is str and not (self._recording.forced or opening.is_deliberate):
+            if type(version) is str and self._may_be_agreed(version, opening):
                 cause = f"the session agreed on revision {excerpt(version, 40)}, which is unknown"
                 self._recording.cannot_judge(answer.event.line, cause)
                 lane.discard()
@@ -138,6 +144,13 @@ class Endpoint:
             self._fall_back(lane)
             self._settle_waiting(only_refused=True)
             lane.settle(version)
+
+    def _may_be_agreed(self, unknown: str, opening: Request) -> bool:
+        """Else it is a faulty answer, such as "1.0", and the session is on a revision we know."""
+        if self._recording.forced or opening.is_deliberate:
+            return False
+        is_plausible = _LIKE_A_REVISION.search(unknown) is not None
+        return is_plausible or opening.params.get("protocolVersion") not in LEGACY
 
     def _weigh_modern(self, lane: Lane, subject: Subject) -> None:
         if lane.declared != MODERN:
@@ -182,12 +195,14 @@ class Endpoint:
             modern.discard()
             self.modern = None
         elif modern.declared == MODERN:
-            if probed and not (self._recording.forced or _was_barred(modern)):
+            is_legacy = probed or _wants_a_handshake(modern)
+            if is_legacy and not (self._recording.forced or _was_barred(modern)):
+                refused = "server/discover" if probed else "a request without a handshake"
                 self._recording.note(
-                    f"The server did not accept server/discover, so it is not held to {MODERN}. "
+                    f"The server did not accept {refused}, so it is not held to {MODERN}. "
                     f"If it means to speak that revision, pass --revision {MODERN}."
                 )
-            modern.settle(MODERN, exempt=SERVER if probed or self._agreed else None)
+            modern.settle(MODERN, exempt=SERVER if is_legacy or self._agreed else None)
         else:
             self._settle_by_guess(modern)
 
@@ -240,6 +255,14 @@ def _was_barred(lane: Lane) -> bool:
     return statuses <= {401, 403, 421}
 
 
+def _wants_a_handshake(lane: Lane) -> bool:
+    """The server refused a request of 2026-07-28 in the words of an older one."""
+    if any(request.meta.get(VERSION_KEY) != MODERN for request in lane.held_requests()):
+        return False
+    said = (s.error.get("message") for s in lane.held if type(s) is Error and s.sender == SERVER)
+    return any(type(text) is str and _WANTS_A_HANDSHAKE.search(text[:500].lower()) for text in said)
+
+
 def _authorization_steps(probe: Lane) -> list[Subject]:
     """What is worth keeping of a refused `server/discover`: its 401, and the fetches after it."""
     kept: list[Subject] = []
@@ -258,6 +281,8 @@ def _authorization_steps(probe: Lane) -> list[Subject]:
 def _answers(subject: Subject, request: Request) -> bool:
     if not isinstance(subject, Response) or subject.sender != SERVER:
         return False
+    if _agreed_in(subject):
+        return True  # even under a wrong ID
     return subject.key == request.key or (subject.key is None and type(subject) is Error)
 
 

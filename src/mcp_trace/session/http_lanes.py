@@ -20,6 +20,7 @@ from mcp_trace.session.subjects import (
 )
 
 _OWE_NO_VERSION_HEADER: Final = ("2025-03-26", "2024-11-05")
+_STREAM: Final = "text/event-stream"
 _MOST_CANDIDATES: Final = 8
 _MOST_EARLY: Final = 1000
 
@@ -74,6 +75,8 @@ class HttpLanes:
 
     def mark_old_transport(self, lane: Lane) -> None:
         """The lane turned out to use the HTTP+SSE transport of 2024-11-05."""
+        if _is_streamable(lane):
+            return  # a server of both transports may greet every GET with an `endpoint` event
         if self._old_transport is not None and self._old_transport is not lane:
             # Only the query of a POST, which is not recorded, names its stream.
             lane.blur()
@@ -84,7 +87,11 @@ class HttpLanes:
             lane.session.change(lane.session.context._replace(transport="http+sse"))
 
     def find_old_transport(self, lane: Lane) -> None:
-        """A 202 to `initialize`, after a GET on no session, shows HTTP+SSE just as well."""
+        """A 202 to `initialize` shows HTTP+SSE just as well, after a GET on no session or to
+        a client that does not look for the answer in the POST's response."""
+        posted = lane.opening.exchange if lane.opening else None
+        if posted and lane.session_id is None and _takes_no_stream(posted.request):
+            self.mark_old_transport(lane)
         for opened in self._opened.values():
             stream = opened[-1] if opened else None
             if stream and (stream is lane or not stream.opening) and _holds_get(stream):
@@ -116,6 +123,9 @@ class HttpLanes:
         endpoint = self._endpoint_for(request)
         opened = self._opened.setdefault(endpoint, [])
         is_modern = MODERN in (version, header, self._recording.forced)
+        is_newcomer = method == "initialize" and not is_modern and session_id is None
+        if is_newcomer and opened and _awaits_old_handshake(opened[-1], request):
+            self.mark_old_transport(opened[-1])
         if self._old_transport and not is_modern and session_id is None:
             if request is not None and request.verb == "GET":
                 return endpoint.new_lane()
@@ -180,3 +190,25 @@ def _is_tail(lane: Lane) -> bool:
 
 def _holds_get(lane: Lane) -> bool:
     return any(type(subject) is HttpRequest and subject.verb == "GET" for subject in lane.held)
+
+
+def _takes_no_stream(request: HttpRequest | None) -> bool:
+    headers = request.headers if request else None
+    return headers is not None and _STREAM not in headers.get("accept", "").lower()
+
+
+def _awaits_old_handshake(lane: Lane, initialize: HttpRequest | None) -> bool:
+    """A stream is open on no session, and the client means to read the answer there."""
+    heads = [subject for subject in lane.held if type(subject) is HttpResponse]
+    if not heads or not (lane.refused or (lane.opening is None and _takes_no_stream(initialize))):
+        return False
+    last = heads[-1]
+    is_stream = last.status == 200 and last.media_type == _STREAM
+    return is_stream and last.exchange.request is not None and last.exchange.message is None
+
+
+def _is_streamable(lane: Lane) -> bool:
+    """The result of `initialize` came as the body of its own POST's response."""
+    welcome = lane.session.welcome if lane.session and lane.transport == "http" else None
+    head = welcome.exchange.response if welcome and welcome.exchange else None
+    return head is not None and head.status == 200 and head.exchange.verb == "POST"

@@ -83,7 +83,7 @@ def server_answers_with_a_supported_version(
         )
         return Problem(text, _AT, see=asked)
     if not could_be_a_revision(answered):
-        text = f"{quote(answered)} is no protocol version; those are dates, from 2024 on."
+        text = f"{quote(answered)} is no protocol version; those are recent dates, from 2024 on."
         return Problem(text, _AT)
     known = _known_support(welcome, agreed, listed)
     if requested is None or requested not in known:

@@ -3,7 +3,13 @@
 from itertools import islice
 from typing import Final
 
-from mcp_trace.checks.base.common import UNPAIRED, is_refusal_page, is_well_formed, media_type_of
+from mcp_trace.checks.base.common import (
+    UNPAIRED,
+    is_refusal_page,
+    is_well_formed,
+    media_type_of,
+    status_of,
+)
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.listeners import error, response, result, session_end
 from mcp_trace.checks.registry import check
@@ -169,7 +175,7 @@ def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
     if answer.key is not None:
         return _unknown_id(answer, "error", history)
     if asked is not None:
-        if not is_well_formed(asked) or answer.exchange is None or not answer.exchange.response:
+        if not is_well_formed(asked) or status_of(answer) is None:
             return None
     elif not _sees_all_causes(answer) or _may_answer_garbage(answer, history):
         return None

@@ -89,11 +89,13 @@ def _media_type(exchange: Exchange | None) -> str | None:
     return exchange.response.media_type if exchange and exchange.response else None
 
 
-def _after_exit(end: Closing, botched: Botched) -> Verdict:
+def _after_exit(end: Closing, botched: Botched, only_pings: bool) -> Verdict:
     session, exit = end.session, end.event.exit
     if not session.is_stdio or session.closed or (exit is not None and exit.by == CLIENT):
         return None
-    return _dropped(_how_it_ended(end), _pending(session, botched))
+    requests = _pending(session, botched)
+    are_pings = not session.is_modern and all(asked.method == "ping" for asked in requests)
+    return _dropped(_how_it_ended(end), requests) if are_pings == only_pings else None
 
 
 def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
@@ -151,10 +153,16 @@ def request_is_answered_before_closing(
     if isinstance(subject, StreamEnd):
         return _after_exchange(subject, botched)
     if isinstance(subject, Closing):
-        return _after_exit(subject, botched)
+        return _after_exit(subject, botched, only_pings=False)
     if isinstance(subject, SessionEnd):
         return _after_recording(subject, botched, history)
     return OK
+
+
+@check(on=[response("ping", by=SERVER), closing(by=SERVER)], needs=_NOTHING_LOST)
+def ping_is_answered_before_closing(subject: Response | Closing, botched: Botched) -> Verdict:
+    """Apart from other requests, since the clause on pings is broken too."""
+    return _after_exit(subject, botched, only_pings=True) if isinstance(subject, Closing) else OK
 
 
 @check(on=[_ANSWERS, closing(by=CLIENT), stream_end(by=CLIENT)], blames=SERVER, needs=_NOTHING_LOST)

@@ -37,6 +37,8 @@ _SAYS_UNSUPPORTED: Final = re.compile(r"unsupported (?:mcp )?protocol ?version")
 _NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 429)
 _OTHER_REFUSALS: Final = (None, METHOD_NOT_FOUND, HEADER_MISMATCH, MISSING_CAPABILITY)
 _BEFORE_MCP: Final = "2024"
+_FAR_OFF: Final = "2050"
+"""From here on a date is a placeholder, such as 2099-01-01."""
 
 
 class Supported(Memo):
@@ -116,7 +118,7 @@ def is_invented(version: str, asked: Request) -> bool:
 
 
 def could_be_a_revision(version: str) -> bool:
-    return "draft" in version.lower() or (is_date(version) and version >= _BEFORE_MCP)
+    return "draft" in version.lower() or (is_date(version) and _BEFORE_MCP <= version < _FAR_OFF)
 
 
 def _has_no_other_fault(asked: Request) -> bool:

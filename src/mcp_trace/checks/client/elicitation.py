@@ -62,13 +62,31 @@ def _fields(ask: Ask) -> Iterator[tuple[str, Json]]:
     return ((name, field) for name, field in properties.items() if type(field) is dict)
 
 
+def _unknown_mode(ask: Ask) -> Verdict:
+    return ask.problem(f'The mode {quote(ask.params["mode"])} is neither "form" nor "url".', "mode")
+
+
 @check(on=asking(ELICITATION))
 def elicitation_has_mode_and_message(subject: Asking) -> Verdicts:
     for ask in asks_in(subject, ELICITATION):
-        yield has_member(ask, "message")
-        if mode_of(ask.params) is None:
-            text = f'The mode {quote(ask.params["mode"])} is neither "form" nor "url".'
-            yield ask.problem(text, "mode")
+        mode = mode_of(ask.params)
+        if mode != "url":
+            yield has_member(ask, "message")
+        if mode is None and _SCHEMA not in ask.params:
+            yield _unknown_mode(ask)
+
+
+@check(on=asking(ELICITATION))
+def form_names_no_other_mode(subject: Asking) -> Verdicts:
+    """This and the next stand apart, since the clause on each mode is broken too."""
+    for ask in asks_in(subject, ELICITATION):
+        if _SCHEMA in ask.params and (mode := mode_of(ask.params)) != "url":
+            yield OK if mode else _unknown_mode(ask)
+
+
+@check(on=asking(ELICITATION))
+def url_elicitation_has_a_message(subject: Asking) -> Verdicts:
+    return (has_member(ask, "message") for ask in asks_in_mode(subject, "url"))
 
 
 @check(on=asking(ELICITATION))

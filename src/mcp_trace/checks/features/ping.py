@@ -25,7 +25,9 @@ class Pings(Memo):
 
 def _is_called_invalid(ping: Request, answer: Error) -> bool:
     """It got -32600, though nothing was wrong with it or with its session."""
-    is_sound = is_well_formed(ping) and not ping.cancelled and ping.session.initialized is not None
+    is_sound = (
+        is_well_formed(ping) and not ping.cancelled and answer.session.initialized is not None
+    )
     return answer.code == INVALID_REQUEST and is_sound and answer.session.is_stdio
 
 

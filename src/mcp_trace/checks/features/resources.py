@@ -30,7 +30,7 @@ def _missing_uri(answer: Response, offered: Offered) -> str | None:
     if type(uri) is not str:
         return None
     if isinstance(answer, Error) and (
-        answer.code == RESOURCE_NOT_FOUND or says(answer, _SAYS_MISSING)
+        answer.code in (RESOURCE_NOT_FOUND, 404) or says(answer, _SAYS_MISSING)
     ):
         return uri
     if uri.startswith("file:") and says(answer, _SAYS_NO_FILE):

@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from mcp_trace.checks.auth.reading import CHALLENGE
+from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.http.reading import (
     has_other_flaw,
     is_initialize,
@@ -15,7 +17,7 @@ from mcp_trace.checks.listeners import error, http_request, http_response, sessi
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND
+from mcp_trace.protocol import INVALID_PARAMS, METHOD_NOT_FOUND, NAMED_CALLS, RESOURCE_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -31,6 +33,12 @@ from mcp_trace.session.subjects import (
 _HEADER: Final = named("header", SESSION_HEADER)
 _NOT_FOUND: Final = http_response("POST", statuses=(404,))
 _SECONDS_TO_NOTICE: Final = 2.0
+_CREDENTIALS: Final = ("authorization", "cookie", "x-api-key")
+_SESSION_REFUSALS: Final = (400, 404, 410, 500)
+_SAYS_FORGOTTEN: Final = (
+    r"(unknown|invalid|expired|terminated|no valid) (mcp[ -])?session"
+    r"|session([ -]id)?:? (\S{1,100} )?(was |is |has been )?(not found|expired|terminated)"
+)
 
 
 class Lost(TraceMemo):
@@ -57,12 +65,49 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
         return None
     if status == 404:
         return OK
-    if is_preempted(status) or (not is_success(status) and has_other_flaw(request)):
+    if is_preempted(status) and not _is_bare_401(response, ended):
+        return None
+    if not is_success(status) and has_other_flaw(request):
         return None
     return Problem(
         f"A request on a session that the server had ended got status {status}, not 404.",
         thing=_HEADER,
         see=ended,
+    )
+
+
+def _is_bare_401(response: HttpResponse, ended: HttpResponse) -> bool:
+    """It asks for no credentials, and the DELETE needed none, so it can only mean the session."""
+    if response.status != 401 or response.headers is None or CHALLENGE in response.headers:
+        return False
+    deletion = ended.exchange.request
+    return deletion is not None and all(lacks_header(deletion, name) for name in _CREDENTIALS)
+
+
+@check(on=error(by=SERVER))
+def forgotten_session_gets_404(refusal: Error) -> Verdict:
+    """A session that expired, or was lost in a restart, shows only in what the server says."""
+    exchange, session = refusal.exchange, refusal.session
+    if exchange is None or exchange.request is None or exchange.status not in _SESSION_REFUSALS:
+        return None
+    if not session.id or exchange.header(SESSION_HEADER) != session.id:
+        return None
+    if session.welcome is None or is_initialize(exchange.request):
+        return None
+    if session.terminated is not None and not is_preempted(exchange.status):
+        return None  # `ended_session_gets_404` has judged the status
+    if refusal.key is not None and any(call.method in NAMED_CALLS for call in exchange.calls):
+        return None  # a handler may be speaking of a session of its own
+    if not says(refusal, _SAYS_FORGOTTEN):
+        return None
+    if exchange.status == 404:
+        return OK
+    return Problem(
+        f"The server no longer knows the session that it opened, and says so with status "
+        f"{exchange.status}, not 404.",
+        thing=_HEADER,
+        on=exchange.response,
+        see=session.assigned,
     )
 
 

@@ -22,7 +22,13 @@ from mcp_trace.session.subjects import (
     Request,
 )
 
-_SAYS_UNKNOWN_METHOD: Final = ("method not found", "unknown method", "unsupported method")
+_SAYS_UNKNOWN_METHOD: Final = (
+    "method not found",
+    "method not supported",
+    "unknown method",
+    "unsupported method",
+    "invalid method",
+)
 
 
 class ModernRefusal(Memo):

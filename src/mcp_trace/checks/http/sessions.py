@@ -24,6 +24,7 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,
+    EMPTY,
     SERVER,
     SESSION_HEADER,
     HttpRequest,
@@ -91,7 +92,7 @@ def note_assigned(welcome: Result, assigned: Assigned) -> None:
 @check(on=http_request("POST", "GET"), only_reads=True)
 def session_id_is_sent(request: HttpRequest) -> Verdict:
     session = request.session
-    if session.id is None or request.headers is None:
+    if not session.id or request.headers is None:
         return None
     if SESSION_HEADER in request.headers:
         return OK
@@ -102,7 +103,7 @@ def session_id_is_sent(request: HttpRequest) -> Verdict:
 
 @check(on=http_request("DELETE"))
 def delete_names_its_session(request: HttpRequest) -> Verdict:
-    if request.session.id is None:
+    if not request.session.id:
         return None
     return OK if request.exchange.header(SESSION_HEADER) else _omission(request)
 
@@ -121,6 +122,8 @@ def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: Assi
         return None
     if name == sent.session.id:
         return OK
+    if _was_handed_out(name, latest):
+        return None
     if name in assigned.lines or latest.initialized or sent.seq < latest.assigned.seq:
         return None
     if sent.session.has(Evidence.START) or not latest.has(Evidence.COMPLETE):
@@ -143,6 +146,8 @@ def _stranger(session: Session, assigned: Assigned) -> Verdict:
         return None
     if known is None or known.assigned is None or first.seq < known.assigned.seq:
         return None
+    if _was_handed_out(name, known):
+        return None
     is_only_session = len(assigned.lines) == 1
     if not (_is_garbled(name, known.id or "") or (is_only_session and _takes_over(first, known))):
         return None
@@ -152,6 +157,12 @@ def _stranger(session: Session, assigned: Assigned) -> Verdict:
         on=first,
         see=known.assigned,
     )
+
+
+def _was_handed_out(name: str, known: Session) -> bool:
+    """The server named this other ID in a later response, and the client took its word."""
+    head = known.last.exchange.response if known.last and known.last.exchange else None
+    return head is not None and (head.headers or EMPTY).get(SESSION_HEADER) == name
 
 
 def _is_garbled(sent: str, assigned: str) -> bool:
@@ -176,7 +187,7 @@ def _takes_over(request: HttpRequest, known: Session) -> bool:
 @check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
 def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
-    if request is None or status is None or response.session.id is None:
+    if request is None or status is None or not response.session.id:
         return None
     if not (lacks_header(request, SESSION_HEADER) and follows_handshake(request)):
         return None

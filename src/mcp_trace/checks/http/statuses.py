@@ -29,7 +29,6 @@ from mcp_trace.session.subjects import (
 )
 
 _CONTENT_TYPE: Final = named("header", "content-type")
-_SOON_AFTER_GET: Final = ("ping", "tools/list", "prompts/list", "resources/list")
 
 
 class Gets(Memo):
@@ -56,17 +55,8 @@ def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
     return _wrong_media(response, "A request", f"{JSON} or {STREAM}")
 
 
-@check(on=[http_response("GET"), result(*_SOON_AFTER_GET, by=SERVER)])
-def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdict:
-    if isinstance(subject, Result):
-        # A 404 may mean that the session is over. A later answer shows that it did not.
-        refusal, asked = gets.not_found, subject.request
-        if refusal is None or asked is None or asked.seq < refusal.seq:
-            return None
-        if asked.exchange is None or asked.exchange.header(SESSION_HEADER) is None:
-            return None
-        gets.not_found = None
-        return _no_stream(refusal)
+@check(on=http_response("GET"))
+def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
     request, status = subject.exchange.request, subject.status
     if status == 405 or (is_success(status) and subject.media_type == STREAM):
         gets.had_stream |= status != 405
@@ -93,6 +83,26 @@ def get_gets_stream_or_405(subject: HttpResponse | Result, gets: Gets) -> Verdic
     is_sound = subject.session.initialized is not None and "origin" not in request.headers
     is_refusal = status in (404, 501) or (is_sound and status == 400)
     return _no_stream(subject) if is_refusal and not gets.had_stream else None
+
+
+@check(
+    on=http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)),
+    once=http_response("GET", statuses=(404,)),
+)
+def get_on_a_live_session_is_found(later: HttpResponse, gets: Gets) -> Verdict:
+    """A 404 to a GET may mean that the session is over. A later response shows whether it did."""
+    refusal, request = gets.not_found, later.exchange.request
+    if refusal is None or request is None or request.seq < refusal.seq:
+        return None
+    if later.exchange.header(SESSION_HEADER) is None:
+        return None
+    if later.status == 404:
+        if request.verb != "POST":
+            return None  # that verb may have no route either
+        gets.not_found = None
+        return OK
+    gets.not_found = None
+    return _no_stream(refusal)
 
 
 @check(on=[http_response("POST", statuses=(405, 501)), result("initialize", "server/discover")])
