@@ -67,6 +67,8 @@ class Server:
         meta = params.get("_meta", {})
         if not {VERSION_KEY, "io.modelcontextprotocol/clientCapabilities"} <= meta.keys():
             return error(-32602, f"This server speaks {MODERN}, which needs _meta.")
+        if "needs-name" in self.quirks and "io.modelcontextprotocol/clientInfo" not in meta:
+            return error(-32602, "Who is there?")
         if meta[VERSION_KEY] != MODERN and "any-version" not in self.quirks:
             data = {"supported": [MODERN], "requested": meta[VERSION_KEY]}
             return error(-32022, "Unsupported version.", data=data)

@@ -29,6 +29,13 @@ def test_a_stateless_server_that_takes_any_version_fails(tmp_path):
     assert [finding["clauses"][0] for finding in probed.errors] == ["VERS-001"]
 
 
+def test_a_stateless_server_that_demands_the_clients_name_fails(tmp_path):
+    probed = probe(tmp_path, *scripted("modern", "needs-name"))
+    assert [finding["clauses"][0] for finding in probed.errors] == ["DISC-001"]
+    assert "clientInfo, which is optional" in probed.errors[0]["message"]
+    assert probed.own_faults() == []
+
+
 def test_a_server_with_one_revision_is_probed_once(tmp_path):
     probed = probe(tmp_path, *scripted("only=2025-03-26"))
     assert (probed.exit_code, probed.revisions) == (0, ["2025-03-26"])

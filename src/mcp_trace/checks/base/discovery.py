@@ -7,6 +7,7 @@ from mcp_trace.checks.listeners import request, response
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol import (
+    CLIENT_INFO_KEY,
     INVALID_PARAMS,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
@@ -31,7 +32,17 @@ _LEGACY_REFUSALS: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, RESOUR
 
 
 def _is_faultless(asked: Request) -> bool:
-    if asked.is_deliberate or not is_well_formed(asked) or len(asked.params) != 1:
+    return not asked.is_deliberate and _is_valid(asked)
+
+
+def _lacks_only_a_name(asked: Request) -> bool:
+    """`clientInfo` is optional. To leave it out is a SHOULD broken, so it may be deliberate."""
+    is_bare = asked.meta.keys() == {VERSION_KEY, CAPABILITIES_KEY}
+    return is_bare and _is_valid(asked)
+
+
+def _is_valid(asked: Request) -> bool:
+    if not is_well_formed(asked) or len(asked.params) != 1:
         return False
     if asked.meta.get(VERSION_KEY) != MODERN or type(asked.meta.get(CAPABILITIES_KEY)) is not dict:
         return False
@@ -51,10 +62,13 @@ def discovery_is_implemented(answer: Response) -> Verdict:
     asked = answer.request
     if asked is None or (is_preempted(answer) and status_of(answer) != 404):
         return None
-    if answer.code != METHOD_NOT_FOUND:
-        has_answered_before = answer.session.server_capabilities is not None
-        if has_answered_before or answer.code not in _LEGACY_REFUSALS or not _is_faultless(asked):
-            return None
+    has_answered_before = answer.session.server_capabilities is not None
+    if has_answered_before and answer.code in _LEGACY_REFUSALS and _lacks_only_a_name(asked):
+        text = f"The server refused a server/discover request without {CLIENT_INFO_KEY}"
+        return Problem(f"{text}, which is optional.", "/error/code", see=asked)
+    is_older = not has_answered_before and answer.code in _LEGACY_REFUSALS and _is_faultless(asked)
+    if not (is_older or answer.code == METHOD_NOT_FOUND):
+        return None
     said = answer.error.get("message")
     why = f": {quote(said)}" if said and type(said) is str else ""
     kind = "a valid" if _is_faultless(asked) else "a"

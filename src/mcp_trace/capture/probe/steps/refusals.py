@@ -6,6 +6,7 @@ from typing import Any, Final
 from mcp_trace.capture.probe import uri_templates
 from mcp_trace.capture.probe.protocol import (
     CAPABILITIES_KEY,
+    CLIENT_KEY,
     LOG_LEVEL_KEY,
     UNSUPPORTED_VERSION,
     VERSION_HEADER,
@@ -63,6 +64,8 @@ def _unknown_names(visit: Visit) -> Iterator[Step]:
 def _bad_metadata(visit: Visit) -> Iterator[Step]:
     method = harmless_method(visit)
     yield refusal("a request with no capabilities", method, meta={CAPABILITIES_KEY: None})
+    # The one request here that has to be served: a client only should name itself.
+    yield refusal("a request with no clientInfo", "server/discover", meta={CLIENT_KEY: None})
     if visit.declares("logging"):
         yield refusal("a bad log level", method, meta={LOG_LEVEL_KEY: UNKNOWN})
     # A process is asked in its first request. A common SDK checks no later one, against the rule.
