@@ -23,7 +23,7 @@ def test_the_rows_are_the_specifications_clauses_and_none_is_ignored_unasked():
 
 @pytest.mark.parametrize("party", ["client", "server"])
 def test_a_clause_on_both_parties_applies_to_either_alone(party):
-    assert outcome(judge(SOUND, parties=(party,)), "PROG-001") == "not-observed"
+    assert outcome(judge(SOUND, parties=(party,)), "PROG-009") == "not-observed"
 
 
 def test_a_clause_with_an_open_finding_is_not_ignored():
