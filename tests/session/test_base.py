@@ -1,5 +1,7 @@
 """Pairing over HTTP where a message is repeated, or the head of its request is missing."""
 
+import pytest
+
 from tests.traces import ABSENT, META, Trace, faults, judge, outcome
 
 
@@ -37,3 +39,20 @@ def test_the_tail_of_an_earlier_exchange_is_no_part_of_the_next_session():
     t = Trace(http=True).client({"jsonrpc": "2.0", "id": "a", "method": "ping"})
     t.http_response().server({"jsonrpc": "2.0", "id": "a", "result": {}})
     assert faults(judge(t.open().request("ping", id="a").result())) == []
+
+
+@pytest.mark.parametrize("http", [False, True])
+@pytest.mark.parametrize("extra", [{}, {"params": None}])
+@pytest.mark.parametrize("method", ["", None, "tools/list"])
+def test_a_response_with_a_method_is_still_a_response(method, extra, http):
+    t = Trace(http=http).open().call("ping").request("tools/list").error(-32603).close()
+    for event in t.events:
+        if event["direction"] == "server-to-client" and "payload" in event:
+            event["payload"] |= {"method": method, **extra}
+    assert faults(judge(t)) == []
+
+
+def test_a_request_with_a_null_result_is_still_a_request():
+    t = Trace().open().request("ping")
+    t.events[-1]["payload"] |= {"result": None, "error": None}
+    assert faults(judge(t.result())) == []

@@ -9,6 +9,7 @@ from mcp_trace.session.subjects import (
     Body,
     Error,
     Exchange,
+    Json,
     Junk,
     Notification,
     Party,
@@ -33,7 +34,7 @@ def classify(
         key = payload.get("id")
         if type(key) is not int:
             key = wire_key(key)
-        if "method" in payload:
+        if "method" in payload and (payload.get("params") or not _has_outcome(payload)):
             method, params = payload["method"], payload.get("params")
             if type(method) is not str:
                 method = ""
@@ -62,6 +63,11 @@ def classify(
                 event, sender, exchange, NO_SESSION, payload, at, key, None, False, result
             )
     return Junk(event, sender, exchange, NO_SESSION, payload, at)
+
+
+def _has_outcome(payload: Json) -> bool:
+    """A response may repeat its request's method, or carry an empty one from a shared struct."""
+    return "id" in payload and not (payload.get("result") is None and payload.get("error") is None)
 
 
 def _means_to_be_message(value: object) -> bool:

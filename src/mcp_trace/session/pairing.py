@@ -42,6 +42,7 @@ class InFlight:
             if (
                 type(asked) is Request
                 and asked.sender != response.sender
+                and asked.session is response.session
                 and not asked.answered
                 and (asked.key == key or (key is None and type(response) is Error))
             ):

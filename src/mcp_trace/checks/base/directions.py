@@ -36,7 +36,5 @@ _SERVER_NOTIFICATIONS: Final = (
 def method_is_the_senders_to_send(call: Call) -> Verdict:
     if call.sender == CLIENT and call.method == _INITIALIZED:
         return OK
-    if "result" in call.payload or "error" in call.payload:
-        return None  # a response that repeats its request's method
     text = f"The {call.sender} sent {call.method}, which only a {PEER[call.sender]} sends."
     return Problem(text, "/method")
