@@ -191,13 +191,14 @@ def _is_bounded_cache(value: Any) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Prints the mutants that no test kills.")
-    parser.add_argument("tests", help="a file or folder of tests")
+    parser.add_argument("tests", help="files or folders of tests, with commas between")
     parser.add_argument("sources", nargs="+", type=Path, help="files or folders to mutate")
     parser.add_argument("--most", type=int, default=40, help="tests to try on one mutant")
     parser.add_argument("--sample", type=int, help="try only so many mutants, drawn at random")
     options = parser.parse_args()
     paths = [file for path in options.sources for file in sorted(path.rglob("*.py")) or [path]]
-    arguments = ["-s", "--assert=plain", "-o", "addopts=--import-mode=importlib", options.tests]
+    arguments = ["-s", "--assert=plain", "-o", "addopts=--import-mode=importlib"]
+    arguments += options.tests.split(",")
     arguments += [f"-pno:{plugin}" for plugin in UNUSED_PLUGINS]
     run = Run(paths, options.most, options.sample)
     return pytest.main(arguments, plugins=[run])

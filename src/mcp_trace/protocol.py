@@ -1,4 +1,4 @@
-"""The error codes, `_meta` keys and methods that more than one module names."""
+"""The error codes, `_meta` keys, headers and methods that more than one module names."""
 
 from typing import Final
 
@@ -19,11 +19,16 @@ UNSUPPORTED_VERSION: Final = -32022
 MODERN_ERRORS: Final = (HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION)
 """No revision before 2026-07-28 has these."""
 
+VERSION_KEY: Final = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY: Final = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_INFO_KEY: Final = "io.modelcontextprotocol/clientInfo"
 SERVER_INFO_KEY: Final = "io.modelcontextprotocol/serverInfo"
 LOG_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
 SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 TASK_KEY: Final = "io.modelcontextprotocol/related-task"
+
+SESSION_HEADER: Final = "mcp-session-id"
+VERSION_HEADER: Final = "mcp-protocol-version"
 
 PROGRESS: Final = "notifications/progress"
 CANCELLED: Final = "notifications/cancelled"

@@ -3,17 +3,20 @@
 import re
 from typing import Final
 
-from mcp_trace.protocol import MODERN_ERRORS, UNSUPPORTED_VERSION
+from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
+    MODERN_ERRORS,
+    UNSUPPORTED_VERSION,
+    VERSION_HEADER,
+    VERSION_KEY,
+)
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence, Transport
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
     CLIENT,
     SERVER,
-    VERSION_HEADER,
-    VERSION_KEY,
     Batch,
     Body,
     Error,

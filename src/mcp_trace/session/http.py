@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Final
 
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.classify import classify
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.http_inference import Inference
@@ -15,7 +16,6 @@ from mcp_trace.session.subjects import (
     CLIENT,
     NO_SESSION,
     SERVER,
-    SESSION_HEADER,
     Exchange,
     HttpRequest,
     Party,

@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from itertools import islice
 from typing import Final
 
+from mcp_trace.protocol import SESSION_HEADER, VERSION_KEY
 from mcp_trace.session.classify import classify
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.endpoint import is_initialize
@@ -21,8 +22,6 @@ from mcp_trace.session.subjects import (
     EMPTY,
     NO_SESSION,
     SERVER,
-    SESSION_HEADER,
-    VERSION_KEY,
     Batch,
     Body,
     Closing,

@@ -2,15 +2,13 @@
 
 from typing import Final
 
+from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 from mcp_trace.revisions import LEGACY, MODERN
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
     EMPTY,
-    SESSION_HEADER,
-    VERSION_HEADER,
-    VERSION_KEY,
     Batch,
     Body,
     HttpRequest,

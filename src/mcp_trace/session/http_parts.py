@@ -1,12 +1,12 @@
 """Turns the events of one HTTP exchange into subjects, once it is known which they are."""
 
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.http_lanes import HttpLanes
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.subjects import (
     CLIENT,
     NO_SESSION,
     SERVER,
-    SESSION_HEADER,
     Body,
     Error,
     Exchange,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.pairing import InFlight
@@ -11,7 +12,6 @@ from mcp_trace.session.subjects import (
     EMPTY,
     PEER,
     SERVER,
-    SESSION_HEADER,
     Batch,
     Body,
     Closing,

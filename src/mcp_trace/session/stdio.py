@@ -2,17 +2,16 @@
 
 from typing import Final
 
+from mcp_trace.protocol import CAPABILITIES_KEY, VERSION_KEY
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
     CLIENT,
     NO_SESSION,
     SERVER,
-    VERSION_KEY,
     Body,
     Closing,
     Junk,

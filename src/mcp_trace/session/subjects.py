@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal, cast
 
 from msgspec import Struct
 
+from mcp_trace.protocol import CAPABILITIES_KEY
 from mcp_trace.trace.events import Event
 
 if TYPE_CHECKING:
@@ -19,10 +20,6 @@ CLIENT: Final = "client"
 SERVER: Final = "server"
 PEER: Final[dict[Party, Party]] = {CLIENT: SERVER, SERVER: CLIENT}
 
-VERSION_KEY: Final = "io.modelcontextprotocol/protocolVersion"
-CAPABILITIES_KEY: Final = "io.modelcontextprotocol/clientCapabilities"
-SESSION_HEADER: Final = "mcp-session-id"
-VERSION_HEADER: Final = "mcp-protocol-version"
 
 Json = dict[str, Any]
 EMPTY: Final[Json] = {}

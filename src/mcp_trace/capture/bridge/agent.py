@@ -14,9 +14,6 @@ from mcp_trace.capture.known_secrets import KnownSecrets
 from mcp_trace.capture.messages import one_line
 from mcp_trace.capture.pipes import STDIN, STDOUT, read_chunks, write_all
 
-PARSE_ERROR = -32700
-INTERNAL_ERROR = -32603
-
 
 class Agent:
     """All that the bridge prints goes through here, so the key is taken out of all of it."""

@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp_trace.capture.bridge.agent import INTERNAL_ERROR, PARSE_ERROR, Agent
+from mcp_trace.capture.bridge.agent import Agent
 from mcp_trace.capture.bridge.endpoint import Endpoint
 from mcp_trace.capture.bridge.errors import Failure, Fatal
 from mcp_trace.capture.bridge.jsonrpc import Message, id_key
 from mcp_trace.capture.bridge.stateless import StatelessRelay
 from mcp_trace.capture.bridge.with_session import SessionRelay
 from mcp_trace.capture.routing import declared_version, member
+from mcp_trace.protocol import INTERNAL_ERROR, PARSE_ERROR
 
 # How long a notification that the server is slow to accept holds back the messages behind it.
 _ORDER_SECONDS = 5.0

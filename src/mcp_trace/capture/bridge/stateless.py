@@ -15,8 +15,8 @@ from mcp_trace.capture.routing import (
     param_headers,
     routing_headers,
 )
+from mcp_trace.protocol import HEADER_MISMATCH
 
-_HEADER_MISMATCH = -32020
 _MOST_PAGES = 100
 
 
@@ -33,7 +33,7 @@ class StatelessRelay:
 
         def take(answer: Message) -> None:
             code = member(answer.value, "error", "code")
-            if message.method == "tools/call" and code == _HEADER_MISMATCH:
+            if message.method == "tools/call" and code == HEADER_MISMATCH:
                 mismatches.append(answer)
             else:
                 on_answer(self._learn_tools(answer) if message.method == "tools/list" else answer)

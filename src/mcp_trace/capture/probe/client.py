@@ -11,21 +11,19 @@ from mcp_trace.capture.probe.answers import Answers, lesser_offers
 from mcp_trace.capture.probe.budget import Budget, Stop
 from mcp_trace.capture.probe.http_link import HttpLink
 from mcp_trace.capture.probe.link import Flight, Headers, Link
-from mcp_trace.capture.probe.protocol import (
+from mcp_trace.capture.probe.protocol import CLIENT_INFO, STATELESS, Json, as_object
+from mcp_trace.capture.routing import ParamHeaders, member, routing_headers
+from mcp_trace.protocol import (
     CAPABILITIES_KEY,
-    CLIENT_INFO,
-    CLIENT_KEY,
-    STATELESS,
+    CLIENT_INFO_KEY,
+    SUBSCRIPTION_KEY,
     TASK_KEY,
-    Json,
-    as_object,
+    VERSION_KEY,
 )
-from mcp_trace.capture.routing import VERSION_KEY, ParamHeaders, member, routing_headers
 
 _TICK_SECONDS: Final = 0.25
 # A token that differs from the ID shows a server that confuses the two.
 _TOKEN_PREFIX: Final = "progress-"
-_SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 
 
 class Lost(Exception):
@@ -96,7 +94,7 @@ class Client:
         wanted: Json = {"progressToken": f"{_TOKEN_PREFIX}{id}"} if progress else {}
         if self.stateless:
             wanted[VERSION_KEY] = STATELESS
-            wanted[CLIENT_KEY] = CLIENT_INFO
+            wanted[CLIENT_INFO_KEY] = CLIENT_INFO
             wanted[CAPABILITIES_KEY] = self.answers.capabilities
         wanted = {
             key: value for key, value in {**wanted, **(meta or {})}.items() if value is not None
@@ -236,7 +234,7 @@ class Client:
     def _on_notification(self, notification: Json) -> None:
         params = as_object(notification.get("params"))
         self.logs += notification["method"] == "notifications/message"
-        named = params.get("progressToken", member(params, "_meta", _SUBSCRIPTION_KEY))
+        named = params.get("progressToken", member(params, "_meta", SUBSCRIPTION_KEY))
         if call := self._calls.get(str(named).removeprefix(_TOKEN_PREFIX)):
             call.stirred.set()
 

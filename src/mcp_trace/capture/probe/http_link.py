@@ -15,9 +15,10 @@ from mcp_trace.capture.http_tap import Exchange, HttpTap, media_type
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
-from mcp_trace.capture.probe.protocol import SESSION_HEADER, STATELESS, VERSION_HEADER
+from mcp_trace.capture.probe.protocol import STATELESS
 from mcp_trace.capture.probe.secrets import hidden_header
 from mcp_trace.capture.routing import member
+from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER
 from mcp_trace.trace.events import HTTP, TO_SERVER, Event
 from mcp_trace.version import VERSION
 

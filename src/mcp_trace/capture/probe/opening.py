@@ -10,7 +10,8 @@ from mcp_trace.capture.probe.protocol import (
     Json,
     as_object,
 )
-from mcp_trace.capture.routing import VERSION_KEY, member
+from mcp_trace.capture.routing import member
+from mcp_trace.protocol import VERSION_KEY
 from mcp_trace.trace.redaction import excerpt
 
 _STATELESS_ERRORS = (-32020, -32021, -32022)

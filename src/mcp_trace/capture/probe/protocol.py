@@ -12,16 +12,6 @@ STATELESS: Final = "2026-07-28"
 HANDSHAKE_REVISIONS: Final = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 UNSUPPORTED_VERSION: Final = "1900-01-01"
 
-CLIENT_KEY: Final = "io.modelcontextprotocol/clientInfo"
-CAPABILITIES_KEY: Final = "io.modelcontextprotocol/clientCapabilities"
-LOG_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
-TASK_KEY: Final = "io.modelcontextprotocol/related-task"
-
-SESSION_HEADER: Final = "mcp-session-id"
-VERSION_HEADER: Final = "mcp-protocol-version"
-
-METHOD_NOT_FOUND: Final = -32601
-INVALID_PARAMS: Final = -32602
 
 CLIENT_INFO: Final = {"name": "mcp-trace-probe", "version": VERSION}
 # No name under `.invalid` resolves, so a server that fetches one reaches nobody.

@@ -6,14 +6,9 @@ from mcp_trace.checks.http.reading import lacks_header
 from mcp_trace.checks.listeners import http_request, http_response, session_end
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SESSION_HEADER,
-    HttpRequest,
-    HttpResponse,
-    SessionEnd,
-)
+from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
 
 
 @check(on=http_request())

@@ -5,13 +5,12 @@ from mcp_trace.checks.base.history import History
 from mcp_trace.checks.listeners import batch, http_response, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
+from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,
     SERVER,
-    SESSION_HEADER,
-    VERSION_HEADER,
     Batch,
     Body,
     Call,

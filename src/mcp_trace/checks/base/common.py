@@ -3,23 +3,22 @@
 from typing import Final, cast
 
 from mcp_trace.checks.listeners import request, response
-from mcp_trace.protocol import ELICITATION, LISTEN, NAMED_CALLS, ROOTS, SAMPLING, TASK_OPERATIONS
+from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
+    ELICITATION,
+    LISTEN,
+    NAMED_CALLS,
+    ROOTS,
+    SAMPLING,
+    SESSION_HEADER,
+    TASK_OPERATIONS,
+    VERSION_HEADER,
+    VERSION_KEY,
+)
 from mcp_trace.revisions import LEGACY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
-    SERVER,
-    SESSION_HEADER,
-    VERSION_HEADER,
-    VERSION_KEY,
-    Body,
-    Call,
-    Error,
-    Exchange,
-    Request,
-    Response,
-)
+from mcp_trace.session.subjects import SERVER, Body, Call, Error, Exchange, Request, Response
 
 OPENING_METHODS: Final = (
     "initialize",

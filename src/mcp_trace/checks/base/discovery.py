@@ -7,25 +7,19 @@ from mcp_trace.checks.listeners import request, response
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     INVALID_PARAMS,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
     RESOURCE_NOT_FOUND,
     SERVER_ERROR,
+    VERSION_HEADER,
+    VERSION_KEY,
 )
 from mcp_trace.revisions import MODERN
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
-    CLIENT,
-    SERVER,
-    VERSION_HEADER,
-    VERSION_KEY,
-    Error,
-    Request,
-    Response,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response
 
 _LEGACY_REFUSALS: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, RESOURCE_NOT_FOUND)
 """What older servers answer to a method that they do not know, ahead of `initialize`."""

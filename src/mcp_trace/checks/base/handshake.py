@@ -6,18 +6,9 @@ from mcp_trace.checks.base.common import kind_of
 from mcp_trace.checks.listeners import notification, request, result, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol import CANCELLED
+from mcp_trace.protocol import CANCELLED, VERSION_KEY
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    VERSION_KEY,
-    Call,
-    Json,
-    Request,
-    Result,
-    SessionEnd,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, SessionEnd
 
 _WHOLE: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
 _PROBING: Final = ("ping", "server/discover", CANCELLED)

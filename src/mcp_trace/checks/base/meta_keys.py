@@ -8,17 +8,8 @@ from typing import Final
 from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
-from mcp_trace.protocol import ROOTS
-from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
-    CLIENT,
-    SERVER,
-    Call,
-    Json,
-    Request,
-    Result,
-    as_object,
-)
+from mcp_trace.protocol import CAPABILITIES_KEY, ROOTS
+from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, as_object
 
 _LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")
 _NAME: Final = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9._-]*(?<![._-]))?")

@@ -8,6 +8,7 @@ from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
     INVALID_PARAMS,
@@ -15,13 +16,12 @@ from mcp_trace.protocol import (
     MISSING_CAPABILITY,
     SERVER_INFO_KEY,
     UNSUPPORTED_VERSION,
+    VERSION_KEY,
 )
 from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
     CLIENT,
     EMPTY,
     SERVER,
-    VERSION_KEY,
     Error,
     Request,
     Response,

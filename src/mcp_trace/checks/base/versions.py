@@ -10,20 +10,20 @@ from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
     METHOD_NOT_FOUND,
     MISSING_CAPABILITY,
     UNSUPPORTED_VERSION,
+    VERSION_HEADER,
+    VERSION_KEY,
 )
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
-    CAPABILITIES_KEY,
     CLIENT,
     SERVER,
-    VERSION_HEADER,
-    VERSION_KEY,
     Error,
     Request,
     Response,

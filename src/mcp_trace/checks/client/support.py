@@ -12,16 +12,15 @@ from mcp_trace.checks.client.sampling import blocks_of
 from mcp_trace.checks.listeners import error, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
-from mcp_trace.protocol import ELICITATION, INVALID_PARAMS, METHOD_NOT_FOUND, ROOTS, SAMPLING
-from mcp_trace.session.subjects import (
+from mcp_trace.protocol import (
     CAPABILITIES_KEY,
-    CLIENT,
-    Error,
-    Json,
-    Request,
-    Response,
-    as_object,
+    ELICITATION,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    ROOTS,
+    SAMPLING,
 )
+from mcp_trace.session.subjects import CLIENT, Error, Json, Request, Response, as_object
 
 _CONTEXTS: Final = ("thisServer", "allServers")
 _MODES: Final = ("form", "url")

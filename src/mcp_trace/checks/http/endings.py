@@ -17,18 +17,16 @@ from mcp_trace.checks.listeners import error, http_request, http_response, sessi
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import INVALID_PARAMS, METHOD_NOT_FOUND, NAMED_CALLS, RESOURCE_NOT_FOUND
+from mcp_trace.protocol import (
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    NAMED_CALLS,
+    RESOURCE_NOT_FOUND,
+    SESSION_HEADER,
+)
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    SESSION_HEADER,
-    Error,
-    HttpRequest,
-    HttpResponse,
-    SessionEnd,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpRequest, HttpResponse, SessionEnd
 
 _HEADER: Final = named("header", SESSION_HEADER)
 _NOT_FOUND: Final = http_response("POST", statuses=(404,))

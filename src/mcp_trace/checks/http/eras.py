@@ -9,18 +9,16 @@ from mcp_trace.checks.http.reading import is_preempted, is_success
 from mcp_trace.checks.listeners import error, http_response, request
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
-from mcp_trace.protocol import METHOD_NOT_FOUND, MODERN_ERRORS, NAMED_CALLS, UNSUPPORTED_VERSION
-from mcp_trace.revisions import MODERN
-from mcp_trace.session.subjects import (
-    CLIENT,
-    EMPTY,
-    SERVER,
+from mcp_trace.protocol import (
+    METHOD_NOT_FOUND,
+    MODERN_ERRORS,
+    NAMED_CALLS,
     SESSION_HEADER,
+    UNSUPPORTED_VERSION,
     VERSION_KEY,
-    Error,
-    HttpResponse,
-    Request,
 )
+from mcp_trace.revisions import MODERN
+from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (
     "method not found",

@@ -11,10 +11,10 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import http_request, message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol import VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     SERVER,
-    VERSION_HEADER,
     Message,
     Notification,
     Request,

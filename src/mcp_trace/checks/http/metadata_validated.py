@@ -25,9 +25,10 @@ from mcp_trace.protocol import (
     INVALID_REQUEST,
     NAMED_CALLS,
     SERVER_ERROR,
+    VERSION_KEY,
 )
 from mcp_trace.revisions import MODERN
-from mcp_trace.session.subjects import EMPTY, SERVER, VERSION_KEY, Error, Response
+from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)
 _CALL_ANSWER: Final = response("tools/call", by=SERVER)

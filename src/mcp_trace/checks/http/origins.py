@@ -8,7 +8,8 @@ from mcp_trace.checks.listeners import error, http_request, http_response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.session.subjects import SERVER, SESSION_HEADER, Error, HttpRequest, HttpResponse
+from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
 from mcp_trace.trace.redaction import MASK
 
 _ORIGIN: Final = named("header", "origin")

@@ -5,11 +5,10 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Final
 
+from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     EMPTY,
-    SESSION_HEADER,
-    VERSION_HEADER,
     Batch,
     Exchange,
     HttpRequest,

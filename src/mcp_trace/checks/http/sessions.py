@@ -20,13 +20,13 @@ from mcp_trace.checks.listeners import (
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
     SERVER,
-    SESSION_HEADER,
     HttpRequest,
     HttpResponse,
     Notification,

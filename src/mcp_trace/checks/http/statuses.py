@@ -18,15 +18,9 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import http_response, result
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import (
-    EMPTY,
-    SERVER,
-    SESSION_HEADER,
-    HttpResponse,
-    Request,
-    Result,
-)
+from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, Request, Result
 
 _CONTENT_TYPE: Final = named("header", "content-type")
 

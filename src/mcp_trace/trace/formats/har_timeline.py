@@ -10,11 +10,11 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
 from mcp_trace.trace.formats.common import id_key, member, objects_in, request_ids, response_ids
 from mcp_trace.trace.formats.har_entry import Entry
 
-_SESSION_HEADER: Final = "mcp-session-id"
 # In milliseconds, like all times here: less than any two times in a file differ by.
 _INSTANT: Final = 1e-4
 _NEVER: Final = float("inf")
@@ -54,7 +54,7 @@ def _spans(exchanges: list[Exchange]) -> list[_Span]:
     spans = []
     for entry, events in exchanges:
         start = (entry.started - exchanges[0].entry.started).total_seconds() * 1000
-        session = entry.request.header(_SESSION_HEADER) or entry.response.header(_SESSION_HEADER)
+        session = entry.request.header(SESSION_HEADER) or entry.response.header(SESSION_HEADER)
         spans.append(
             _Span(start, start + entry.answered_after, start + entry.ended_after, session, events)
         )
@@ -75,7 +75,7 @@ def _mark_first_overlap(spans: list[_Span]) -> None:
 def _client_messages(spans: list[_Span]) -> _Sent:
     sent: _Sent = defaultdict(list)
     for span in spans:
-        if _SESSION_HEADER in (span.events[0].headers or {}):
+        if SESSION_HEADER in (span.events[0].headers or {}):
             sent[span.session, "session"].append(span.start)
         for event in span.events[1:2]:
             if event.direction == TO_SERVER:
@@ -113,7 +113,7 @@ def _times(span: _Span, sent: _Sent) -> list[float]:
     is_get = span.events[0].method == "GET"
     # A stream that the file does not show closed may have been open until the file was saved.
     end = _NEVER if is_get and span.events[-1].kind != "lifecycle" else span.end
-    opens_session = _SESSION_HEADER not in (span.events[0].headers or {})
+    opens_session = SESSION_HEADER not in (span.events[0].headers or {})
     times: list[float] = []
     deadlines: list[float] = []
     now = span.answered

@@ -2,8 +2,9 @@
 
 from typing import Any, Final
 
+from mcp_trace.protocol import VERSION_KEY
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction
-from mcp_trace.trace.formats.common import VERSION_KEY, IdKey, id_key, member, objects_in, opposite
+from mcp_trace.trace.formats.common import IdKey, id_key, member, objects_in, opposite
 
 _ONLY_CLIENTS_SEND: Final = frozenset(
     {

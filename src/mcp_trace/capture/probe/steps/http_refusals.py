@@ -4,20 +4,15 @@ import base64
 from collections.abc import Iterator
 
 from mcp_trace.capture.probe.link import Headers
-from mcp_trace.capture.probe.protocol import (
-    NOWHERE,
-    SESSION_HEADER,
-    UNSUPPORTED_VERSION,
-    VERSION_HEADER,
-    Json,
-)
+from mcp_trace.capture.probe.protocol import NOWHERE, UNSUPPORTED_VERSION, Json
 from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.refusals import UNKNOWN, refusal
 from mcp_trace.capture.probe.steps.rounds import await_answer
 from mcp_trace.capture.probe.steps.tools import Tool, is_quick
 from mcp_trace.capture.probe.values import validator
 from mcp_trace.capture.probe.visit import Step, Visit
-from mcp_trace.capture.routing import VERSION_KEY, member
+from mcp_trace.capture.routing import member
+from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 
 _MAX_EMPTIED = 3
 

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from mcp_trace.capture.probe import uri_templates
-from mcp_trace.capture.probe.protocol import (
-    CAPABILITIES_KEY,
-    CLIENT_KEY,
-    LOG_LEVEL_KEY,
-    UNSUPPORTED_VERSION,
-    VERSION_HEADER,
-    Json,
-)
+from mcp_trace.capture.probe.protocol import UNSUPPORTED_VERSION, Json
 from mcp_trace.capture.probe.steps.content import required_arguments
 from mcp_trace.capture.probe.steps.lists import declared_lists, harmless_method
 from mcp_trace.capture.probe.visit import Step, Visit
-from mcp_trace.capture.routing import VERSION_KEY
+from mcp_trace.protocol import (
+    CAPABILITIES_KEY,
+    CLIENT_INFO_KEY,
+    LOG_LEVEL_KEY,
+    VERSION_HEADER,
+    VERSION_KEY,
+)
 
 UNKNOWN: Final = "mcp-trace-probe-unknown"
 _UNKNOWN_URI: Final = "mcp-trace-probe://unknown/resource"
@@ -65,7 +64,7 @@ def _bad_metadata(visit: Visit) -> Iterator[Step]:
     method = harmless_method(visit)
     yield refusal("a request with no capabilities", method, meta={CAPABILITIES_KEY: None})
     # The one request here that has to be served: a client only should name itself.
-    yield refusal("a request with no clientInfo", "server/discover", meta={CLIENT_KEY: None})
+    yield refusal("a request with no clientInfo", "server/discover", meta={CLIENT_INFO_KEY: None})
     if visit.declares("logging"):
         yield refusal("a bad log level", method, meta={LOG_LEVEL_KEY: UNKNOWN})
     # A process is asked in its first request. A common SDK checks no later one, against the rule.

@@ -5,12 +5,13 @@ import time
 from collections import Counter
 from typing import Final, NamedTuple
 
-from mcp_trace.capture.probe.protocol import CAPABILITIES_KEY, LOG_LEVEL_KEY, Json, as_list
+from mcp_trace.capture.probe.protocol import Json, as_list
 from mcp_trace.capture.probe.settings import ProbeError
 from mcp_trace.capture.probe.steps.rounds import await_answer, retry_members, see_through
 from mcp_trace.capture.probe.values import fitting_object
 from mcp_trace.capture.probe.visit import Visit
 from mcp_trace.capture.routing import member, param_headers
+from mcp_trace.protocol import CAPABILITIES_KEY, LOG_LEVEL_KEY
 
 SLOW_SECONDS: Final = 2.0
 
