@@ -8,7 +8,7 @@ from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 from mcp_trace.checks.listeners import Listener
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import Party
+from mcp_trace.session.subjects import Party, Subject
 
 SENDER: Final = "sender"
 RECEIVER: Final = "receiver"
@@ -34,6 +34,7 @@ class Check(NamedTuple):
     blames: Blamed = SENDER
     needs: Evidence = Evidence.NONE
     once: tuple[Listener, ...] = ()
+    unless: Callable[[Subject], bool] | None = None
     general: bool = False
     writes: bool = False
     """It may change a memo, so it has to see the subjects that another process judges."""
@@ -49,6 +50,7 @@ def check(
     blames: Blamed = SENDER,
     needs: Evidence = Evidence.NONE,
     once: Listeners = (),
+    unless: Callable[[Subject], bool] | None = None,
     general: bool = False,
     only_reads: bool = False,
 ) -> Callable[[F], F]:
@@ -58,8 +60,9 @@ def check(
     recording has the evidence that it `needs`. A `general` check's problem gives way to
     another check's on the same member of the same message.
 
-    The other two only spare work. A check that has nothing to say until the trace has shown
-    some subject runs `once` it has. One that `only_reads` its memos is left out of skimming.
+    The others only spare work. A check that has nothing to say until the trace has shown some
+    subject runs `once` it has. Several that have nothing to say about the same subjects run
+    `unless` one shared test holds. One that `only_reads` its memos is left out of skimming.
     """
 
     def register(run: F) -> F:
@@ -67,7 +70,11 @@ def check(
             raise ValueError(f"two checks are named {run.__name__}")
         described = _describe(run, on, once)
         _checks[run.__name__] = described._replace(
-            blames=blames, needs=needs, general=general, writes=described.writes and not only_reads
+            blames=blames,
+            needs=needs,
+            unless=unless,
+            general=general,
+            writes=described.writes and not only_reads,
         )
         return run
 

@@ -35,9 +35,12 @@ class FileJudge:
     def judge(self, path: str, read: Read) -> Judgement:
         return self._new_judge(path).judge(read)
 
-    def on_two_cores(self, path: str, on_read: Callable[[int], None]) -> Judgement:
-        new_judge = partial(self._new_judge, path)
-        return judge_in_halves(new_judge, self._reader(path), _size_of(path), on_read) or self(path)
+    def on_two_cores(
+        self, path: str, on_read: Callable[[int], None], while_waiting: Callable[[], object]
+    ) -> Judgement:
+        new_judge, read = partial(self._new_judge, path), self._reader(path)
+        joined = judge_in_halves(new_judge, read, _size_of(path), on_read, while_waiting)
+        return joined or self(path)
 
     def _new_judge(self, path: str) -> Judge:
         return Judge(path, self.revision, self.advice_for)
@@ -47,7 +50,11 @@ class FileJudge:
 
 
 def judge_files(
-    paths: list[str], judge_file: FileJudge, jobs: int, progress: OnProgress | None = None
+    paths: list[str],
+    judge_file: FileJudge,
+    jobs: int,
+    progress: OnProgress | None,
+    while_waiting: Callable[[], object],
 ) -> Iterator[Judgement]:
     """One judgement for each path, in their order. `jobs` of 0 means one for each core."""
     sizes = list(map(_size_of, paths))
@@ -71,9 +78,10 @@ def judge_files(
             advance(sizes[judged])
             judged += 1
             yield judgement
-    in_halves = is_parallel and len(paths) == 1 and CAN_FORK
-    judge = judge_file.on_two_cores if in_halves else judge_file
-    yield from (judge(path, advance) for path in paths[judged:])
+    if is_parallel and len(paths) == 1 and CAN_FORK:
+        yield judge_file.on_two_cores(paths[0], advance, while_waiting)
+    else:
+        yield from (judge_file(path, advance) for path in paths[judged:])
 
 
 def _in_pool(paths: list[str], judge_file: FileJudge, workers: int) -> Iterator[Judgement]:

@@ -18,7 +18,7 @@ from mcp_trace.report.judgement import Judgement
 from mcp_trace.trace.events import Event
 
 CAN_FORK: Final = sys.platform == "linux"
-_FIRST_SHARE: Final = 0.66
+_FIRST_SHARE: Final = 0.645
 """Skimming takes half as long as judging, so at this share the two finish together."""
 
 ReadTelling = Callable[..., Iterable[Event]]
@@ -30,7 +30,11 @@ class _HandOver(BaseException):
 
 
 def judge_in_halves(
-    new_judge: Callable[[], Judge], read: ReadTelling, size: int, on_read: Callable[[int], None]
+    new_judge: Callable[[], Judge],
+    read: ReadTelling,
+    size: int,
+    on_read: Callable[[int], None],
+    while_waiting: Callable[[], object],
 ) -> Judgement | None:
     """None if the halves could not be had or joined, and the trace must be judged in one go."""
     point = int(size * _FIRST_SHARE)
@@ -51,6 +55,7 @@ def judge_in_halves(
             return first.judge(lambda: read(on_read=_at(point, _stop, on_read)))
         except _HandOver:
             first.dispatcher.count_passes()
+            while_waiting()
             sent = pipe.read()
         finally:
             with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored

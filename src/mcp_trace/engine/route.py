@@ -28,7 +28,7 @@ _BIND: Final = """
 """
 _CHECK: Final = """
     try:
-        if (answer := check_{n}(subject{memos})) is not usual_{n}:
+        if (answer := {call}) is not usual_{n}:
             found = route.sort({n}, answer, found)
     except Exception as error:
         route.crashed({n}, subject, error)
@@ -55,9 +55,16 @@ class Route:
         self._scope: dict[str, Any] = {"route": self, "tally": tally, "seen": 0, "memos": None}
         self._scope |= dict.fromkeys([*self._usual, *names.values()])
         source = _BEGIN + (_BIND if names else "")
+        tests = list(dict.fromkeys(step.unless for step in self._steps if step.unless))
+        for n, test in enumerate(tests):
+            self._scope[f"test_{n}"] = test
+            source += f"    holds_{n} = test_{n}(subject)\n"
         for n, step in enumerate(self._steps):
             self._scope[f"check_{n}"] = step.run
-            source += _CHECK.format(n=n, memos="".join(f", {names[k]}" for k in step.memos))
+            call = f"check_{n}({', '.join(['subject', *map(names.__getitem__, step.memos)])})"
+            if step.unless:
+                call = f"None if holds_{tests.index(step.unless)} else {call}"
+            source += _CHECK.format(n=n, call=call)
         exec(_compiled(source + _END), self._scope)  # only numbers were put into the source
         self.run: Callable[[Subject], None] = self._scope["run"]
 

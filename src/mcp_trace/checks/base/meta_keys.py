@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Final
 
 from mcp_trace.checks.listeners import notification, request, result
+from mcp_trace.checks.plain_text import is_plain_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol import CAPABILITIES_KEY, ROOTS
@@ -112,12 +113,12 @@ def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verd
         yield OK
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)])
+@check(on=[*_WITH_META, result(*_ITEMS_OF)], unless=is_plain_text)
 def meta_key_prefix_is_valid(sent: Call | Result) -> Answer:
     return _judged(sent, _prefix_fault, only_prefixed=True)
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)])
+@check(on=[*_WITH_META, result(*_ITEMS_OF)], unless=is_plain_text)
 def meta_key_name_is_valid(sent: Call | Result) -> Answer:
     return _judged(sent, _name_fault, only_prefixed=False)
 

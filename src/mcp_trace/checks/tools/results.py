@@ -9,6 +9,7 @@ import msgspec
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.listeners import result
 from mcp_trace.checks.members import member_name, part
+from mcp_trace.checks.plain_text import is_plain_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
 from mcp_trace.checks.tools.listed import Listings
@@ -157,7 +158,7 @@ def _value_in(text: str) -> object:
     return text
 
 
-@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
+@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"), unless=is_plain_text)
 def embedding_server_declares_resources(answer: Result) -> Verdict:
     blocks = answer.result["content"]
     for block in blocks if type(blocks) is list else ():
