@@ -3,6 +3,7 @@ from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, present
 
 TOOLS = {"tools": []}
+NO_ID = {"jsonrpc": "2.0", "id": None, "error": {"code": -32603, "message": "Failed"}}
 
 
 def edit(t, **members):
@@ -70,6 +71,15 @@ for_both_parties(
 )
 for_both_parties("request_id_is_not_null", server_ping, ask, [{"id": None}], [{"id": 0}])
 for_both_parties("response_has_one_outcome", refuse, client_refusal, [{"result": None}], [{}])
+
+
+@silent("response_has_one_outcome", http=True)
+@silent("error_code_is_integer", http=True)
+def refusal_page_has_an_error_of_its_own_kind(t):
+    page = {"jsonrpc": "2.0", "result": None, "error": {"code": "busy", "message": "Busy"}}
+    t.open().request("tools/list").http_response(503).server(page)
+
+
 for_both_parties(
     "error_has_code_and_message",
     refuse,
@@ -99,6 +109,11 @@ def null_params(t):
 @breaks("message_follows_jsonrpc", says="`method` is a number")
 def method_that_is_no_string(t):
     ask(t, method=7)
+
+
+@keeps("message_follows_jsonrpc", revisions=LEGACY, also=["request_has_its_shape"])
+def parameters_by_position_are_sound_json_rpc(t):
+    ask(t, params=[1])
 
 
 @breaks("request_id_is_string_or_integer", says="no `id`")
@@ -158,6 +173,11 @@ def notifications_with_no_id(t):
 def oauth_error_in_a_refusal(t):
     t.open().request("tools/list")
     t.http_response(403).server({"jsonrpc": "2.0", "error": "access_denied"})
+
+
+@breaks("error_has_code_and_message", says="a string, not an object")
+def error_as_text(t):
+    edit(t.open().request("tools/list").error(-32603), error="code and message")
 
 
 @breaks("server_sends_no_request")

@@ -1,7 +1,7 @@
 import json
 
-from mcp_trace.revisions import LEGACY, REVISIONS
-from tests.clauses.cases import breaks, keeps, silent
+from mcp_trace.revisions import REVISIONS
+from tests.clauses.cases import breaks, keeps
 
 STREAMABLE = REVISIONS[1:]
 BATCHES = ["2025-03-26"]
@@ -114,55 +114,3 @@ def gather(t, count):
     events, t.events = t.events[-count:], t.events[:-count]
     t.events.append(events[0] | {"payload": [event["payload"] for event in events]})
     return t
-
-
-@breaks("message_is_not_a_batch")
-@breaks("message_is_not_a_batch", http=True)
-def request_in_an_array(t):
-    gather(t.open().request("tools/list"), 1)
-
-
-@breaks("message_is_not_a_batch")
-@breaks("array_of_responses_answers_a_batch")
-@breaks("array_of_responses_answers_a_batch", http=True)
-def response_in_an_array(t):
-    gather(t.open().call("tools/list", result={"tools": []}), 1)
-
-
-def two_pings(t):
-    return gather(t.open().request("ping", id=10).request("ping", id=11), 2)
-
-
-@keeps("batch_is_accepted")
-@keeps("batch_holds_calls_or_responses")
-@keeps("array_of_responses_answers_a_batch")
-@keeps("initialize_is_not_batched")
-def batch_and_its_answer(t):
-    gather(two_pings(t).result(id=10).result(id=11), 2)
-
-
-@breaks("batch_is_accepted")
-def batch_refused(t):
-    two_pings(t).server({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "No"}})
-
-
-@breaks("batch_is_accepted", http=True, says="400")
-def batch_refused_over_http(t):
-    gather(t.open().request("ping"), 1).http_response(400)
-
-
-@silent("batch_is_accepted", http=True)
-def batch_refused_for_its_version_header(t):
-    t.open().request("ping", headers={"mcp-protocol-version": "1900-01-01"}, deliberate=True)
-    gather(t, 1).http_response(400)
-
-
-@breaks("batch_holds_calls_or_responses")
-def response_and_request_in_one_batch(t):
-    gather(t.open().server_request("ping").client_result().request("ping"), 2)
-
-
-@breaks("initialize_is_not_batched", revisions=LEGACY)
-def initialize_in_an_array(t):
-    t.open()
-    t.events[0]["payload"] = [t.events[0]["payload"]]

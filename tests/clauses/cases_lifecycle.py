@@ -1,5 +1,6 @@
+from mcp_trace.revisions import MODERN
 from tests.clauses.cases import breaks, keeps, silent
-from tests.traces import ABSENT, INFO, SERVER_CAPABILITIES, present
+from tests.traces import ABSENT, INFO, META, SERVER_CAPABILITIES, present
 
 TOOLS = {"tools": []}
 OLDER = ["2024-11-05", "2025-03-26", "2025-06-18"]
@@ -64,6 +65,13 @@ def http_recording_starts_in_mid_flow(t):
     t.events[0]["headers"]["mcp-protocol-version"] = t.revision
 
 
+@keeps("initialize_comes_first")
+def client_of_both_eras_probes_and_gives_up(t):
+    meta = {f"{META}protocolVersion": MODERN, f"{META}clientCapabilities": {}}
+    t.request("server/discover", {"_meta": meta}, id="probe")
+    t.notify("notifications/cancelled", {"requestId": "probe"}).open()
+
+
 @breaks("initialize_names_a_version", says="20251125")
 def version_as_a_number(t):
     welcome(hello(t, protocolVersion=20251125))
@@ -88,6 +96,12 @@ def request_ahead_of_the_result(t):
 @silent("server_waits_for_initialized")
 def pings_during_the_handshake(t):
     confirm(welcome(hello(t).request("ping")).server_request("ping"))
+
+
+@keeps("client_waits_for_initialize_result", forced=True)
+def request_after_a_refused_handshake_does_not_jump_it(t):
+    hello(t).error(-32602, "Only 2024-11-05 is supported.").request("tools/list").error(-32600)
+    confirm(welcome(hello(t))).call("tools/list", result=TOOLS)
 
 
 @breaks("server_waits_for_initialized")
@@ -120,6 +134,16 @@ def client_declines_the_version(t):
     welcome(hello(t, protocolVersion="2031-01-01")).close(by="client")
 
 
+@breaks("client_sends_initialized")
+def client_pings_and_leaves_unconfirmed(t):
+    welcome(hello(t)).call("ping").close("client")
+
+
+@silent("client_sends_initialized")
+def tester_asks_before_confirming(t):
+    welcome(hello(t)).request("tools/list", deliberate=True).result(TOOLS)
+
+
 @breaks("server_answers_with_a_supported_version", says="no `protocolVersion`")
 def result_with_no_version(t):
     welcome(hello(t), protocolVersion=ABSENT)
@@ -145,6 +169,11 @@ def supported_version_turned_down(t):
 def another_server_is_older(t):
     welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")
     welcome(hello(t, protocolVersion="2025-11-25"), serverInfo=INFO | {"name": "other"})
+
+
+@keeps("server_answers_with_a_supported_version", forced=True)
+def unknown_version_gets_a_counter_offer(t):
+    welcome(hello(t, protocolVersion="2031-01-01"))
 
 
 @breaks("server_offers_its_latest_version", revisions=OLDER)

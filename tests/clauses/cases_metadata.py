@@ -1,4 +1,5 @@
-from mcp_trace.revisions import MODERN
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, INFO, META
 
@@ -40,6 +41,12 @@ meta_cases(
     keys("example.com/a", "api.example.org/a"),
     keys("com.example/a", "com.example.app/a", "de.dev/a", "ui/resourceUri"),
 )
+
+
+meta_cases("meta_key_prefix_is_reverse_dns", keys("shop.example.com/a"), keys("com.example.org/a"))
+
+
+meta_cases("meta_key_prefix_is_reverse_dns", keys("example.dev/a"), keys("cloud.example.dev/a"))
 meta_cases(
     "trace_context_is_valid",
     [
@@ -54,6 +61,15 @@ meta_cases(
         {"traceparent": f"01-{TRACE}-more"},
         {"baggage": "user = Ada%20L;flag;ttl=1, empty="},
     ],
+)
+
+
+def states(count):
+    return {"tracestate": ",".join(f"v{n}=1" for n in range(count))}
+
+
+meta_cases(
+    "trace_context_is_valid", [states(33), {"baggage": "a b=1"}], [states(32), {"baggage": ""}]
 )
 
 
@@ -77,6 +93,27 @@ def keys_in_the_users_data(t):
     t.result({"content": [text], "structuredContent": data})
 
 
+ODD = {"_meta": {"_private": 1}}
+
+
+@breaks("meta_key_name_is_valid")
+def odd_key_in_a_prompts_content(t):
+    message = {"role": "user", "content": {"type": "text", "text": "Hello"} | ODD}
+    t.open().call("prompts/get", {"name": "greet"}, {"messages": [message]})
+
+
+@breaks("meta_key_name_is_valid")
+def odd_key_in_an_embedded_resource(t):
+    block = {"type": "resource", "resource": {"uri": "note://a", "text": "a"} | ODD}
+    t.open().call("tools/call", {"name": "read"}, {"content": [block]})
+
+
+@keeps("meta_key_name_is_valid")
+def sound_key_in_a_content_block(t):
+    block = {"type": "text", "text": "Hello", "_meta": {"private": 1}}
+    t.open().call("tools/call", {"name": "greet"}, {"content": [block]})
+
+
 def declare_extension(t, name, by):
     declared = {"extensions": {name: {}}}
     t.open(**{by: declared})
@@ -95,6 +132,9 @@ def server_extension_with_a_bad_name(t):
 @keeps("extension_identifier_is_valid")
 def extension_with_a_prefix(t):
     declare_extension(t, "com.example/ui", "server")
+
+
+variants(breaks("extension_identifier_is_valid"), declare_extension, ("1com.example/a", "server"))
 
 
 def lacking_capabilities(t, **members):
@@ -151,6 +191,26 @@ def server_of_both_eras_takes_it_for_legacy(t):
 @keeps("missing_meta_gets_status_400", http=True)
 def refused_with_400(t):
     lacking_capabilities(t, deliberate=True).error(-32602, status=400)
+
+
+@silent("missing_meta_is_refused")
+def method_is_refused_before_its_metadata_is_read(t):
+    lacking_capabilities(t, deliberate=True).error(-32601)
+
+
+@silent("missing_meta_is_refused", http=True)
+def gateway_refuses_before_the_metadata_is_read(t):
+    lacking_capabilities(t, deliberate=True).error(-32603, status=503)
+
+
+def versionless_is_served(t, versions):
+    t.call("server/discover", result={"supportedVersions": versions, "capabilities": {"tools": {}}})
+    t.request("tools/list", {"_meta": {f"{META}protocolVersion": ABSENT}}, deliberate=True)
+    t.result(TOOLS)
+
+
+variants(breaks("missing_meta_is_refused"), versionless_is_served, [MODERN])
+variants(silent("missing_meta_is_refused"), versionless_is_served, [MODERN, LEGACY[-1]])
 
 
 @breaks("missing_meta_gets_status_400", http=True, says="HTTP 200")
@@ -213,3 +273,8 @@ def type_of_an_extension(t):
     declared = {"tools": {}, "extensions": {"com.example/later": {}}}
     t.open(declared, {"extensions": declared["extensions"]})
     t.call("tools/call", {"name": "run"}, {"resultType": "later"})
+
+
+@breaks("result_has_a_type", says="not a string")
+def result_type_as_a_number(t):
+    t.open().call("tools/call", {"name": "add"}, {"content": [], "resultType": 1})

@@ -1,5 +1,7 @@
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import edit
 
 STREAMABLE = REVISIONS[1:]
 CLOSING = "request_is_answered_before_closing"
@@ -107,6 +109,24 @@ def probe_that_a_legacy_server_ignores(t):
     t.open().close(exit={"code": 0})
 
 
+@breaks(CLOSING, says="and 1 more")
+def crash_in_two_calls(t):
+    crash(asking(t).request("prompts/list"))
+
+
+@keeps(CLOSING, also=["message_follows_jsonrpc"])
+def malformed_request_is_owed_no_answer(t):
+    edit(asking(t), jsonrpc="1.0")
+    crash(t)
+
+
+@keeps(CLOSING, http=True)
+@keeps(IN_TIME, http=True)
+def refusal_by_status_is_an_answer(t):
+    give_up(asking(t).http_response(503, "text/plain"))
+    t.request("tools/list").http_response(503, "text/plain").close()
+
+
 @breaks(IN_TIME, says="after 10 s")
 @breaks(IN_TIME, http=True, says="after 10 s")
 def hang(t):
@@ -121,6 +141,11 @@ def hang_on_an_unknown_method(t):
 @keeps(IN_TIME, revisions=LEGACY)
 def server_waits_for_the_client(t):
     give_up(asking(t).server_request("roots/list"))
+
+
+@keeps(IN_TIME)
+def client_gives_up_with_nothing_asked(t):
+    give_up(t.open())
 
 
 def stopped(t, seconds):
@@ -147,6 +172,20 @@ def server_outlives_its_input(t):
 @keeps("server_exits_when_input_ends")
 def server_exits_by_itself(t):
     t.open().close(by="client").close(exit={"code": 0})
+
+
+@silent("server_exits_when_input_ends")
+def server_is_still_at_work_when_it_is_stopped(t):
+    stopped(t, 9)
+    ending, t.events = t.events[-2:], t.events[:-2]
+    t.request("tools/list")
+    t.events += [event | {"seq": len(t.events) + n} for n, event in enumerate(ending)]
+
+
+variants(breaks("server_exits_when_input_ends"), stopped, 4)
+
+
+variants(silent("server_exits_when_input_ends"), stopped, 3)
 
 
 @breaks("ping_is_answered_before_closing", says='"ping" request unanswered')

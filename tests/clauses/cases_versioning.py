@@ -1,5 +1,7 @@
 from mcp_trace.revisions import MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import TOOLS
 from tests.traces import ABSENT, INFO, META
 
 OLD = "1900-01-01"
@@ -40,6 +42,11 @@ def refusal_with_no_list(t):
 @silent("client_picks_a_listed_version", also=["unsupported_version_error_lists_versions"])
 def an_empty_list_binds_the_client_to_nothing(t):
     ask_in(refuse(t, []), "2031-01-01")
+
+
+@breaks("unsupported_version_error_lists_versions")
+def versions_as_numbers(t):
+    refuse(t, [20260728])
 
 
 @breaks("unsupported_version_is_refused", says="a result")
@@ -93,6 +100,12 @@ def an_empty_list_does_not_lift_an_earlier_one(t):
 def another_client_has_not_seen_the_list(t):
     ask_in(refuse(t), "2031-01-01")
     t.events[-1]["payload"]["params"]["_meta"][f"{META}clientInfo"] = INFO | {"name": "other"}
+
+
+@breaks("client_picks_a_listed_version")
+def only_client_ignores_the_list_under_another_name(t):
+    ask_in(refuse(t), "2031-01-01")
+    t.events[-1]["payload"]["params"]["_meta"][f"{META}clientInfo"] = {"name": "b", "version": "1"}
 
 
 def initialize(t):
@@ -159,6 +172,29 @@ def discovery(t):
     t.open()
 
 
+def discovery_gets(t, code, members):
+    t.request("server/discover", **members).error(code)
+
+
+variants(
+    silent("discovery_is_implemented", forced=True),
+    discovery_gets,
+    (-32603, {}),
+    (-32600, {"deliberate": True}),
+    (-32602, {"params": {"odd": 1}}),
+)
+variants(
+    breaks("discovery_is_implemented", forced=True),
+    discovery_gets,
+    (-32601, {"params": {"odd": 1}}),
+)
+
+
+@keeps("discovery_is_implemented")
+def second_discovery_is_refused(t):
+    discovery_gets(t.open(), -32602, {})
+
+
 @breaks("dual_era_client_probes_first")
 @breaks("dual_era_client_probes_first", forced=True)
 def fallback_with_no_probe(t):
@@ -173,3 +209,22 @@ def a_modern_client_need_not_probe(t):
 @breaks("unsupported_version_is_refused", forced=True, says="2099-01-01")
 def placeholder_date_is_served(t):
     ask_in(t, "2099-01-01").result({"tools": []})
+
+
+@breaks("unsupported_version_is_refused", forced=True)
+def version_older_than_the_protocol_is_served(t):
+    ask_in(t, OLD).result(TOOLS)
+
+
+def old_version_gets(t, code, status):
+    ask_in(t.open(), OLD, deliberate=True).error(code, status=status)
+
+
+variants(silent("unsupported_version_is_refused"), old_version_gets, (-32601, 200))
+variants(silent("unsupported_version_is_refused", http=True), old_version_gets, (-32603, 503))
+
+
+@silent("unsupported_version_is_refused")
+def old_version_is_refused_for_its_parameters(t):
+    params = {"cursor": "odd", "_meta": {f"{META}protocolVersion": OLD}}
+    t.open().request("tools/list", params, deliberate=True).error(-32602)

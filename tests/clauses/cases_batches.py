@@ -1,0 +1,97 @@
+from mcp_trace.revisions import LEGACY
+from tests.clauses.asking import variants
+from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import NO_ID, edit
+from tests.clauses.cases_framing import BATCHES, gather
+from tests.traces import ABSENT
+
+
+@breaks("message_is_not_a_batch")
+@breaks("message_is_not_a_batch", http=True)
+def request_in_an_array(t):
+    gather(t.open().request("tools/list"), 1)
+
+
+@breaks("message_is_not_a_batch")
+@breaks("array_of_responses_answers_a_batch")
+@breaks("array_of_responses_answers_a_batch", http=True)
+def response_in_an_array(t):
+    gather(t.open().call("tools/list", result={"tools": []}), 1)
+
+
+@breaks("message_is_not_a_batch", revisions=["2025-06-18"], says="server")
+def batch_of_requests_is_no_answer_in_kind(t):
+    gather(t.open().request("ping", deliberate=True), 1)
+    gather(t.server_request("ping"), 1)
+
+
+def two_pings(t):
+    return gather(t.open().request("ping", id=10).request("ping", id=11), 2)
+
+
+@keeps("batch_is_accepted")
+@keeps("batch_holds_calls_or_responses")
+@keeps("array_of_responses_answers_a_batch")
+@keeps("initialize_is_not_batched")
+def batch_and_its_answer(t):
+    gather(two_pings(t).result(id=10).result(id=11), 2)
+
+
+@silent("array_of_responses_answers_a_batch")
+def server_batches_its_own_requests(t):
+    gather(t.open().server_request("ping"), 1)
+
+
+@silent("array_of_responses_answers_a_batch", http=True)
+def stream_gathers_a_lone_response(t):
+    gather(t.open().request("ping").http_response(200, "text/event-stream").result(), 1)
+
+
+@breaks("batch_is_accepted")
+def batch_refused(t):
+    two_pings(t).server({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "No"}})
+
+
+@breaks("batch_is_accepted", http=True, says="400")
+def batch_refused_over_http(t):
+    gather(t.open().request("ping"), 1).http_response(400)
+
+
+@silent("batch_is_accepted", http=True)
+def batch_refused_for_its_version_header(t):
+    t.open().request("ping", headers={"mcp-protocol-version": "1900-01-01"}, deliberate=True)
+    gather(t, 1).http_response(400)
+
+
+def batch_is_refused(t, members, change):
+    edit(t.open().request("ping", **members), **change)
+    gather(t, 1).http_response(400)
+
+
+variants(
+    silent("batch_is_accepted", http=True, also=["message_follows_jsonrpc"]),
+    batch_is_refused,
+    ({"deliberate": True}, {}),
+    ({}, {"jsonrpc": "1.0"}),
+)
+
+
+@silent("batch_is_accepted", http=True, also=["session_id_is_sent"])
+def batch_without_its_session_is_refused(t):
+    batch_is_refused(t, {"headers": {"mcp-session-id": ABSENT}}, {})
+
+
+@silent("batch_is_accepted", revisions=BATCHES)
+def error_without_an_id_may_be_for_the_garbled_line(t):
+    gather(t.open().client("{", raw=True, deliberate=True).request("ping"), 1).server(NO_ID)
+
+
+@breaks("batch_holds_calls_or_responses")
+def response_and_request_in_one_batch(t):
+    gather(t.open().server_request("ping").client_result().request("ping"), 2)
+
+
+@breaks("initialize_is_not_batched", revisions=LEGACY)
+def initialize_in_an_array(t):
+    t.open()
+    t.events[0]["payload"] = [t.events[0]["payload"]]
