@@ -1,9 +1,11 @@
 from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import DONE, STREAMABLE, report, work
 from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
 
 CANCELLED = "notifications/cancelled"
+NO_REPLY = "cancelled_request_gets_no_reply"
 
 
 def cancel(t, id="a"):
@@ -107,58 +109,65 @@ def server_cancels_a_subscription(t):
     acknowledge(listen(t.open())).server_notify(CANCELLED, {"requestId": "sub"})
 
 
-@keeps("ping_gets_empty_result")
-def ping_with_only_metadata(t):
-    t.open().call("ping", result={"_meta": {"com.example/load": 1}})
-
-
-@breaks("ping_gets_empty_result", says="-32601")
-def ping_unknown_to_the_server(t):
-    t.open().request("ping").error(-32601)
-
-
-@breaks("ping_gets_empty_result", says="pong")
-def client_answers_pong(t):
-    t.open().server_request("ping").client_result({"pong": True})
-
-
-@silent("ping_gets_empty_result", http=True, revisions=STREAMABLE)
-def ping_stopped_by_a_gateway(t):
-    t.open().request("ping").error(-32603, status=503)
-
-
 @breaks("cancelled_request_gets_no_reply", revisions=[MODERN], says="read past")
 def cancelled_subscription_goes_on(t):
     deliver(cancel(acknowledge(listen(t.open())), "sub").call("tools/list", result={"tools": []}))
 
 
-@breaks("ping_gets_empty_result", says="-32600")
-def ping_called_invalid(t):
-    t.open().request("ping").error(-32600)
+def failed(text):
+    return {"content": [{"type": "text", "text": text}], "isError": True}
 
 
-@breaks("ping_is_answered", says="2 later requests")
-def ping_is_passed_over(t):
-    work(work(t.open().request("ping")).result(DONE)).result(DONE)
+def crossing(t, result):
+    cancel(work(t.open(), id="a")).result(result)
 
 
-@breaks("ping_is_answered", says="2 later requests")
-def client_passes_a_ping_over(t):
-    t.open().server_request("ping", id="p")
-    for id in ("a", "b"):
-        t.server_request("roots/list", id=id).client_result({"roots": []}, id=id)
+variants(
+    silent(NO_REPLY),
+    crossing,
+    failed("The disk is full."),
+    {"content": [{"type": "text", "text": "The request was cancelled by the airline."}]},
+)
+variants(breaks(NO_REPLY, says="to say"), crossing, failed("The request was cancelled."))
 
 
-@keeps("ping_is_answered")
-def ping_is_answered_late(t):
-    work(work(t.open().request("ping", id="p")).result(DONE)).result(DONE).result(id="p")
+@silent(NO_REPLY)
+def error_crosses_the_cancellation(t):
+    cancel(work(t.open(), id="a")).error(-32603)
 
 
-@silent("ping_is_answered")
-def recording_stops_before_the_answer_to_a_ping(t):
-    work(work(t.open().request("ping")).result(DONE))
+@silent(NO_REPLY, http=True, revisions=STREAMABLE)
+def later_post_overtakes_the_cancellation(t):
+    cancel(work(t.open(), id="a")).call("ping").result(DONE, id="a")
 
 
-@silent("ping_is_answered")
-def cancelled_ping_is_dropped(t):
-    work(work(cancel(t.open().request("ping", id="a"))).result(DONE)).result(DONE)
+@breaks(NO_REPLY, says="read past")
+def older_answer_does_not_undo_having_read_on(t):
+    cancel(work(work(t.open(), "u", id="old"), id="a")).call("tools/list", result={"tools": []})
+    t.result(DONE, id="old").result(DONE, id="a")
+
+
+@breaks("closed_stream_gets_no_message", http=True, says="to say that it was cancelled")
+def closed_stream_is_told_of_its_cancellation(t):
+    hang_up(t).error(-32800)
+
+
+@breaks("closed_stream_gets_no_message", http=True, says="2 seconds")
+def message_two_seconds_after_the_close(t):
+    hang_up(t).result(DONE, ts="2026-08-01T10:00:02.000Z")
+
+
+@silent("closed_stream_gets_no_message", http=True)
+def message_just_under_two_seconds_after_the_close(t):
+    hang_up(t).result(DONE, ts="2026-08-01T10:00:01.999Z")
+
+
+@silent("cancelled_request_was_issued", revisions=LEGACY)
+def cancelled_request_may_be_the_garbled_line(t):
+    t.open().client('{"jsonrpc": "2.0", "id": "a", "meth', raw=True, deliberate=True)
+    cancel(t)
+
+
+@keeps("server_cancels_only_subscriptions", http=True, also=["subscription_ends_gracefully"])
+def subscription_is_cancelled_on_its_own_stream(t):
+    acknowledge(listen(t.open())).server_notify(CANCELLED, {"requestId": "sub"})

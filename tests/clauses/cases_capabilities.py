@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY
+from mcp_trace.revisions import LEGACY, REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 
 COMPLETE = {"ref": {"type": "ref/prompt", "name": "greet"}, "argument": {"name": "a", "value": ""}}
@@ -122,3 +122,18 @@ def a_change_with_no_capability_at_all_is_one_fault(t):
 def update_undeclared(t):
     t.open(server={"resources": {}}).call("resources/subscribe", URI)
     t.server_notify("notifications/resources/updated", URI)
+
+
+@silent("tools_capability_declared", also=CALLER)
+def undeclared_call_is_refused_with_a_tool_error(t):
+    t.open(server={}).call("tools/call", {"name": "add"}, {"content": [], "isError": True})
+
+
+@breaks("client_calls_declared_capability", revisions=REVISIONS[1:])
+def completion_is_asked_of_a_server_without_it(t):
+    t.open(server={"prompts": {}}).request("completion/complete", COMPLETE).error(-32601)
+
+
+@keeps("client_calls_declared_capability")
+def declared_tools_are_listed(t):
+    t.open().call("tools/list", result={"tools": []})

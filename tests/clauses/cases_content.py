@@ -1,3 +1,5 @@
+from mcp_trace.revisions import REVISIONS
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 
 PNG = {"type": "image", "data": "iVBO+/o=", "mimeType": "image/png"}
@@ -136,3 +138,22 @@ def image_of_no_type(t):
 @breaks("tool_media_is_encoded", says="scheme")
 def bare_path_as_the_uri_of_a_result(t):
     returning(t, {"type": "resource", "resource": {"uri": "/tmp/a.txt", "text": "a"}})
+
+
+variants(breaks("resource_blob_is_base64", says="line breaks"), reading, "iVBO\r\n+/o=")
+variants(keeps("prompt_resource_is_whole"), embedding, NOTE | {"text": "a", "blob": ""})
+variants(
+    breaks("prompt_resource_is_whole", says="both"), embedding, NOTE | {"text": "a", "blob": "YQ=="}
+)
+variants(breaks("prompt_resource_is_whole", says="uri` is missing"), embedding, {"text": "a"})
+variants(breaks("prompt_resource_is_whole", says="must be an object"), embedding, "a.txt")
+
+
+@breaks("tool_media_is_encoded", revisions=REVISIONS[2:], says='for tool "shot"')
+def link_without_a_scheme(t):
+    returning(t, {"type": "resource_link", "name": "a", "uri": "docs/a.txt"})
+
+
+@breaks("sampling_media_is_encoded", revisions=REVISIONS[3:], says="not base64")
+def image_as_text_inside_a_tool_result(t):
+    sampling(t, {"type": "tool_result", "toolUseId": "a", "content": [PNG | {"data": "a b"}]})

@@ -75,3 +75,14 @@ def keywords_as_names_and_as_data(t):
 @breaks("input_schema_is_valid", says='`inputSchema.properties.n.type[1]` is "nil"')
 def unknown_type_in_a_list(t):
     taking(t, {"type": ["string", "nil"]})
+
+
+@keeps("schema_uses_the_default_dialect")
+def default_dialect_is_named(t):
+    taking(t, {}, **{"$schema": "https://json-schema.org/draft/2020-12/schema"})
+
+
+@breaks("input_schema_is_valid", revisions=NO_DEFAULT_DIALECT, says="nor valid in another dialect")
+@breaks("input_schema_is_valid", revisions=DEFAULT_DIALECT, says="when it names no dialect")
+def type_that_no_dialect_has(t):
+    taking(t, {"type": "text"})

@@ -1,5 +1,7 @@
 from mcp_trace.revisions import MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_progress import unnumbered
 from tests.clauses.cases_subscriptions import acknowledge, deliver, listen, on_both_transports
 from tests.traces import META
 
@@ -102,3 +104,30 @@ def logging_is_declared_but_its_level_cannot_be_set(t):
 @keeps("declared_capability_is_served")
 def level_is_set(t):
     t.open().call("logging/setLevel", {"level": "info"})
+
+
+@silent("log_was_asked_for", http=True)
+def unnumbered_log_may_belong_to_either_request(t):
+    log(work(t.open()))
+    log(work(t, None))
+    del t.events[len(t.events) - 5]
+    unnumbered(t)
+
+
+def logs_under(t, token, data):
+    log(work(t.open(), headers={"authorization": token}), data).result(DONE)
+
+
+variants(
+    keeps("log_holds_no_credential", http=True),
+    logs_under,
+    (f"Bearer {TOKEN}", "Working"),
+    ("Bearer 0123456789abcde", "Order 0123456789abcde"),
+    ("Bearer 0123456701234567", "Order 0123456701234567"),
+    ("Bearer [masked]-0123456789", "Token [masked]-0123456789"),
+)
+variants(
+    breaks("log_holds_no_credential", http=True, says="access token"),
+    logs_under,
+    ("Bearer 0123456780123456", "Token 0123456780123456"),
+)

@@ -54,39 +54,6 @@ def made_up_cursor_is_refused(t):
     invent(t.open(), deliberate=True).error(-32602)
 
 
-@breaks("result_has_caching_hints", says="no `ttlMs` and no `cacheScope`")
-def no_hints(t):
-    page(t.open(), ttlMs=ABSENT, cacheScope=ABSENT)
-
-
-@keeps("result_has_caching_hints")
-@keeps("ttl_is_not_negative")
-def lifetime_written_as_a_float(t):
-    page(t.open(), ttlMs=60000.0)
-
-
-@silent("result_has_caching_hints")
-def interim_result_owes_no_hints(t):
-    asking = {"resultType": "input_required", "requestState": "s"}
-    t.call("resources/read", {"uri": "note://a"}, asking)
-
-
-@breaks("ttl_is_not_negative")
-def negative_lifetime(t):
-    page(t.open(), ttlMs=-1)
-
-
-@breaks("pages_share_a_cache_scope")
-def second_page_is_public(t):
-    page(page(t.open(), following="2"), "2", cacheScope="public")
-
-
-@keeps("pages_share_a_cache_scope", http=True)
-def two_callers_get_one_cursor_under_two_scopes(t):
-    page(page(t.open(), following="2"), following="2", cacheScope="public")
-    page(t, "2")
-
-
 @breaks("cursor_was_issued", says="came from")
 def cursor_of_another_list(t):
     page(t.open(), following="2").request("prompts/list", {"cursor": "2"}).error(-32602)
@@ -97,16 +64,37 @@ def bad_cursor_is_an_invalid_request(t):
     invent(t.open(), deliberate=True).error(-32600, "Invalid cursor")
 
 
-@breaks("result_has_caching_hints", also=["result_has_a_type"])
-def result_in_the_form_of_an_older_revision(t):
-    page(t.open(), resultType=ABSENT, ttlMs=ABSENT, cacheScope=ABSENT)
-
-
-@breaks("ttl_is_not_negative", says="not a number")
-def lifetime_as_text(t):
-    page(t.open(), ttlMs="60000")
-
-
 @breaks("result_has_its_shape", says="nextCursor")
 def numeric_cursor_is_handed_back(t):
     page(page(t.open(), following=2), 2)
+
+
+@silent("cursor_was_issued", http=True, revisions=LEGACY[1:])
+def cursor_may_be_older_than_a_sessionless_recording(t):
+    page(t.open(session_id=None), "from-before")
+
+
+@breaks("cursor_was_issued", http=True, revisions=LEGACY[1:])
+def cursor_is_made_up_within_a_session(t):
+    invent(t.open()).error(-32602)
+
+
+@silent("invalid_cursor_is_refused")
+def empty_cursor_may_mean_the_first_page(t):
+    t.open().request("tools/list", {"cursor": ""}, deliberate=True).result({"tools": []})
+
+
+@silent("invalid_cursor_is_refused")
+def request_with_a_bad_cursor_is_cancelled(t):
+    invent(t.open(), id="a", deliberate=True).notify("notifications/cancelled", {"requestId": "a"})
+    t.error(-32603)
+
+
+@silent("invalid_cursor_is_refused", http=True)
+def gateway_refuses_before_the_cursor_is_read(t):
+    invent(t.open(), deliberate=True).error(-32603, status=503)
+
+
+@breaks("invalid_cursor_is_refused", http=True, says="-32603")
+def bad_cursor_is_an_internal_error_over_http(t):
+    invent(t.open(), deliberate=True).error(-32603)

@@ -1,4 +1,5 @@
-from tests.clauses.cases import breaks, keeps
+from tests.clauses.asking import variants
+from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_json_schema import DRAFT_7, taking
 from tests.clauses.cases_tools import listing
 
@@ -90,3 +91,21 @@ def as_many_tools_as_fit(t):
 @breaks("input_schema_has_no_references", says="copilot-cli#1876")
 def shared_definition(t):
     taking(t, {"$ref": "#/$defs/n"}, **{"$defs": {"n": {}}})
+
+
+def keyed(t, key):
+    taking(t, {}, properties={key: {}})
+
+
+variants(keeps("property_key_is_plain"), keyed, "k", "k" * 64)
+variants(breaks("property_key_is_plain"), keyed, "", "k" * 65)
+
+
+@breaks("property_key_is_plain", says="2 such places")
+def two_odd_keys(t):
+    taking(t, {}, properties={"a b": {}, "c d": {}})
+
+
+@silent("tools_are_few_enough")
+def more_pages_may_follow(t):
+    listing(t.open(), "add", nextCursor="2")

@@ -1,9 +1,11 @@
 from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
 
 DONE = {"content": []}
 STREAMABLE = LEGACY[1:]
 SSE = "text/event-stream"
+MISPLACED = ["get_stream_is_about_no_request"]
 
 
 def work(t, token="t", **members):
@@ -126,3 +128,54 @@ def progress_that_nobody_asked_for_has_a_null_token(t):
 @breaks("progress_token_is_string_or_integer")
 def bad_token_is_echoed(t):
     report(work(t.open(), 1.5), 1, 1.5).result(DONE)
+
+
+@breaks("progress_increases", says="fell from 2")
+def progress_falls_under_a_token_that_is_used_again(t):
+    work(t.open()).result(DONE)
+    report(report(work(t), 2), 1).result(DONE)
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE, also=MISPLACED)
+def progress_on_two_streams_has_no_order(t):
+    t.open().http_request("GET").http_response(200, SSE)
+    other = t.exchange
+    report(report(work(t), 2), 1, exchange=other).result(DONE)
+
+
+@breaks("progress_increases", http=True, revisions=STREAMABLE, also=MISPLACED, says="stayed at")
+def no_order_of_two_streams_explains_a_repeat(t):
+    t.open().http_request("GET").http_response(200, SSE)
+    other = t.exchange
+    report(report(work(t), 1), 1, exchange=other).result(DONE)
+
+
+def client_reports(t, first_status=202, overlap=False):
+    work(t.open()).server_request(
+        "sampling/createMessage", SAMPLE | {"_meta": {"progressToken": 9}}
+    )
+    for value, status in ((2, first_status), (1, 202)):
+        params = {"progressToken": 9, "progress": value}
+        t.http_request().client(
+            {"jsonrpc": "2.0", "method": "notifications/progress", "params": params}
+        )
+        if not overlap:
+            t.http_response(status)
+    if overlap:
+        t.http_response(202).http_response(202, exchange=t.exchange - 1)
+
+
+variants(breaks("progress_increases", http=True, revisions=STREAMABLE), client_reports, 202)
+variants(
+    silent("progress_increases", http=True, revisions=STREAMABLE), client_reports, 503, (202, True)
+)
+
+
+@silent("progress_token_was_given", revisions=LEGACY)
+def token_may_be_in_the_garbled_line(t):
+    report(t.open().client('{"params": {"_meta": {"progressTo', raw=True, deliberate=True), 1)
+
+
+@silent("progress_token_was_given", http=True, revisions=STREAMABLE, forced=True)
+def token_may_be_older_than_the_recording(t):
+    report(t.http_request("GET", {"mcp-protocol-version": t.revision}), 1)

@@ -1,8 +1,13 @@
 from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import need
 from tests.clauses.cases import breaks, keeps, silent
 
 REVIEW = {"name": "review", "arguments": [{"name": "diff", "required": True}, {"name": "tone"}]}
 SERVED = {"messages": []}
+BAD_PROMPT, BAD_COMPLETION = (
+    "bad_prompt_request_gets_invalid_params",
+    "bad_completion_request_gets_its_code",
+)
 
 
 def listed(t):
@@ -92,3 +97,51 @@ def prompt_may_have_been_added(t):
 @silent("bad_prompt_request_gets_invalid_params", revisions=[MODERN])
 def prompt_may_be_on_an_earlier_page(t):
     get(t.open().call("prompts/list", {"cursor": "2"}, {"prompts": []})).error(-32603)
+
+
+@silent(BAD_PROMPT)
+def unlisted_prompt_is_served(t):
+    get(listed(t), "hidden").result(SERVED)
+
+
+@silent(BAD_PROMPT)
+def deliberate_request_is_served_with_no_list_to_hold_it_to(t):
+    t.open().request("prompts/get", {"name": "guess"}, deliberate=True).result(SERVED)
+
+
+@silent(BAD_PROMPT)
+def failing_prompt_may_be_on_a_later_page(t):
+    t.open().call("prompts/list", result={"prompts": [REVIEW], "nextCursor": "2"})
+    get(t, "later").error(-32603)
+
+
+@breaks(BAD_PROMPT, says="unknown prompt")
+def made_up_prompt_is_an_internal_error(t):
+    t.open().request("prompts/get", {"name": "made-up"}, deliberate=True).error(-32603)
+
+
+@breaks(BAD_PROMPT, says="-32601")
+def unknown_prompt_is_called_an_unknown_method(t):
+    get(t.open(), "nope").error(-32601, "Unknown prompt: nope")
+
+
+@breaks(BAD_PROMPT, says="without a required argument")
+def server_says_that_an_argument_is_missing(t):
+    get(t.open()).error(-32603, "Missing required arguments: diff")
+
+
+@silent("prompt_arguments_are_validated", revisions=[MODERN])
+def missing_argument_is_asked_for_and_then_given(t):
+    need(get(listed(t)), requestState="opaque")
+    t.call("prompts/get", {"name": "review", "arguments": {}, "requestState": "opaque"}, SERVED)
+
+
+@breaks(BAD_COMPLETION, says="no `argument`")
+def completion_with_no_argument_is_an_internal_error(t):
+    ref = {"type": "ref/prompt", "name": "review"}
+    t.open().request("completion/complete", {"ref": ref}, deliberate=True).error(-32603)
+
+
+@silent(BAD_COMPLETION)
+def completions_are_not_offered_and_the_parameters_are_bad_too(t):
+    complete(t.open({"prompts": {}}), "nope", deliberate=True).error(-32602)

@@ -1,6 +1,4 @@
-from mcp_trace.revisions import MODERN
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
 
 GONE = "note://gone"
 
@@ -14,97 +12,8 @@ def templates(t, *patterns):
     return t.call("resources/templates/list", result={"resourceTemplates": listed})
 
 
-def prompts(t, *names):
-    return t.call("prompts/list", result={"prompts": [{"name": name} for name in names]})
-
-
 def read(t, uri=GONE, **members):
     return t.request("resources/read", {"uri": uri}, **members)
-
-
-def list_cases(feature, listing):
-    served, announced = f"declared_{feature}_are_listed", f"{feature[:-1]}_changes_are_announced"
-
-    @breaks(served)
-    def declared_but_unknown(t):
-        t.open().request(f"{feature}/list").error(-32601)
-
-    @keeps(served)
-    def empty_list(t):
-        listing(t.open())
-
-    @silent(served)
-    def never_discovered(t):
-        t.request(f"{feature}/list").error(-32601)
-
-    def change(t):
-        t.open()
-        if t.modern:
-            wanted = {f"{feature}ListChanged": True}
-            acknowledge(listen(t, wanted), wanted)
-        return listing(listing(t, "note:a"), "note:a", "note:b")
-
-    @breaks(announced)
-    def silent_change(t):
-        change(t).close(by="client")
-
-    @keeps(announced)
-    def late_announcement(t):
-        deliver(change(t), f"{feature}/list_changed", "sub" if t.modern else None)
-
-    @silent(announced)
-    def recording_stops_at_the_change(t):
-        change(t)
-
-    @silent(announced, revisions=[MODERN])
-    def nobody_subscribed(t):
-        listing(listing(t.open()), "note:a").close(by="client")
-
-
-list_cases("resources", resources)
-list_cases("prompts", prompts)
-
-
-@breaks("resource_uri_is_well_formed", says="no scheme")
-def bare_path(t):
-    resources(t.open(), "/notes/today.txt")
-
-
-@breaks("resource_uri_is_well_formed", says="percent-encoded")
-def space_in_a_custom_uri(t):
-    resources(t.open(), "note://my notes")
-
-
-@breaks("resource_uri_is_well_formed", says="my_notes")
-def underscore_in_the_scheme_of_a_template(t):
-    templates(t.open(), "my_notes://{id}")
-
-
-@breaks("resource_uri_is_well_formed", says="percent-encoded")
-def accent_in_a_custom_uri(t):
-    resources(t.open(), "note://café")
-
-
-@breaks("resource_uri_is_well_formed", says="port")
-def colon_in_a_host(t):
-    resources(t.open(), "db://table:users")
-
-
-@breaks("resource_uri_is_well_formed", says='"{"')
-def unclosed_variable(t):
-    templates(t.open(), "note://{folder}/{id")
-
-
-@breaks("standard_uri_is_well_formed", says="percent-encoded")
-def path_pasted_after_a_scheme(t):
-    resources(t.open(), "file:///My Notes/a.txt")
-
-
-@keeps("standard_uri_is_well_formed")
-@keeps("resource_uri_is_well_formed")
-def unusual_uris(t):
-    resources(t.open(), "urn:isbn:1", "git+ssh://host/a%20b", "db://u:p@[::1]:5/a:b", "file:///a")
-    templates(t, "{+uri}", "note://{id}{?a,b}", "db://{host}:{port}{/path*}", "db://{kind}:{id}")
 
 
 @breaks("missing_resource_gets_not_found", says="error 0")
@@ -191,3 +100,23 @@ def file_behind_a_resource_is_missing(t):
 @breaks("missing_resource_gets_invalid_params", says="error 404")
 def http_status_is_used_as_the_code(t):
     t.open().request("resources/read", {"uri": GONE}).error(404)
+
+
+@silent("missing_resource_gets_not_found")
+@silent("missing_resource_gets_invalid_params")
+def resources_that_exist_fail_inside(t):
+    templates(resources(t.open(), "note://a"), "row://{id}")
+    for uri in ("note://a", "row://7"):
+        read(t, uri, deliberate=True).error(-32603)
+    read(t, "file:///locked").error(-32603, "Permission denied")
+
+
+@breaks("missing_resource_gets_not_found", says="-32603")
+@breaks("missing_resource_gets_invalid_params", says="-32603")
+def made_up_resource_fits_no_template(t):
+    read(templates(t.open(), "row://{id}"), deliberate=True).error(-32603)
+
+
+@keeps("missing_resource_gets_not_found")
+def code_alone_says_that_it_is_missing(t):
+    read(t.open()).error(-32002)

@@ -1,8 +1,12 @@
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_progress import DONE, SSE, report, work
 from tests.traces import META
 
 TAG = f"{META}subscriptionId"
 TOOLS = {"toolsListChanged": True}
+STOPPED = "client_closes_input_before_signalling"
+GRACEFUL = "subscription_ends_gracefully"
 
 
 def listen(t, wanted=TOOLS, id="sub"):
@@ -143,3 +147,51 @@ def client_closes_the_input_first(t):
 @silent("subscription_ends_gracefully")
 def subscription_is_refused(t):
     listen(t.open()).error(-32603, "Too many subscriptions")
+
+
+@keeps("notification_names_its_subscription")
+def progress_belongs_to_no_subscription(t):
+    report(work(acknowledge(listen(t.open()))), 1).result(DONE)
+
+
+@keeps("notification_names_its_subscription", http=True)
+def progress_on_another_stream_belongs_to_no_subscription(t):
+    report(work(acknowledge(listen(t.open()))), 1).result(DONE)
+
+
+@keeps("notification_was_subscribed_to")
+def update_of_the_very_resource(t):
+    wanted = {"resourceSubscriptions": ["note://a"]}
+    deliver(acknowledge(listen(t.open(), wanted), wanted), "resources/updated", uri="note://a")
+
+
+@breaks("notification_was_subscribed_to", says="did not ask")
+def id_of_an_ended_subscription_is_used_again(t):
+    wanted = {"promptsListChanged": True}
+    finish(acknowledge(listen(t.open())))
+    deliver(acknowledge(listen(t, wanted), wanted))
+
+
+@keeps(GRACEFUL, http=True)
+def stream_closes_after_the_result(t):
+    finish(acknowledge(listen(t.open()))).close()
+
+
+@silent(GRACEFUL, http=True)
+def stream_closes_before_the_subscription_began(t):
+    listen(t.open()).http_response(200, SSE).close()
+
+
+@silent(GRACEFUL)
+def cancelled_subscription_gets_an_error(t):
+    acknowledge(listen(t.open())).notify("notifications/cancelled", {"requestId": "sub"})
+    t.error(-32603, id="sub")
+
+
+def exits(t, exit):
+    acknowledge(listen(t.open())).call("tools/list", result={"tools": []}).close(exit=exit)
+
+
+variants(breaks(GRACEFUL, says="closed the connection"), exits, {"code": 0})
+variants(silent(GRACEFUL, also=[STOPPED]), exits, {"code": 0, "by": "client"})
+variants(silent(GRACEFUL), exits, {"code": 1})

@@ -1,13 +1,9 @@
-import json
-
 from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_wire import TEXT, run_as_task
-from tests.traces import META, SERVER_CAPABILITIES
+from tests.clauses.cases_wire import TEXT
+from tests.traces import META
 
 CHANGED = "notifications/tools/list_changed"
-SUM = {"type": "object", "properties": {"sum": {"type": "integer"}}, "required": ["sum"]}
-EMBEDDED = {"type": "resource", "resource": {"uri": "file:///a", "text": "a"}}
 
 
 def tool(name="add", **members):
@@ -17,14 +13,6 @@ def tool(name="add", **members):
 def listing(t, *tools, cursor=None, **members):
     tools = [tool(one) if isinstance(one, str) else one for one in tools]
     return t.call("tools/list", cursor and {"cursor": cursor}, {"tools": tools, **members})
-
-
-def returning(t, result, schema=SUM):
-    listing(t.open(), tool(outputSchema=schema)).call("tools/call", {"name": "add"}, result)
-
-
-def structured(value):
-    return {"content": [{"type": "text", "text": json.dumps(value)}], "structuredContent": value}
 
 
 @breaks("tool_name_has_a_fit_length", says="129 characters")
@@ -139,109 +127,72 @@ def nobody_subscribed(t):
     change_tools(t, subscribe=False).close("client").close("server")
 
 
-@breaks("embedding_server_declares_resources")
-def embeds_without_the_capability(t):
-    t.open({"tools": {}}).call("tools/call", {"name": "add"}, {"content": [EMBEDDED]})
+@silent("tool_change_is_announced", revisions=LEGACY)
+def list_changes_where_no_announcement_was_promised(t):
+    listing(listing(t.open({"tools": {}}), "add"), "sub").close("client").close("server")
 
 
-@keeps("embedding_server_declares_resources")
-def embeds_with_the_capability(t):
-    t.open(SERVER_CAPABILITIES).call("tools/call", {"name": "add"}, {"content": [EMBEDDED]})
+@silent("tool_change_is_announced")
+def list_never_changes(t):
+    listing(listing(t.open(), "add"), "add").close("client").close("server")
 
 
-@breaks("structured_content_has_a_text_copy")
-def structured_content_alone(t):
-    returning(t, {"content": [], "structuredContent": {"sum": 3}})
+@silent("tool_change_is_announced", http=True, revisions=LEGACY[1:])
+def change_with_no_stream_to_announce_it_on(t):
+    listing(listing(t.open(), "add"), "sub").close("server")
+    del t.events[-1]["exchange"]
 
 
-@keeps("structured_content_has_a_text_copy")
-@keeps("result_fits_output_schema")
-def copy_in_a_later_block_and_an_integer_with_a_point(t):
-    copy = {"type": "text", "text": '{\n  "sum": 3\n}'}
-    returning(t, {"content": [TEXT, copy], "structuredContent": {"sum": 3.0}})
+@silent("tool_change_is_announced")
+def server_killed_before_it_could_announce(t):
+    change_tools(t).close("client").close("server", "transport-abort")
 
 
-@breaks("structured_content_has_a_text_copy", says="same data")
-def summary_in_place_of_a_copy(t):
-    returning(t, {"content": [{"type": "text", "text": "Added"}], "structuredContent": {"sum": 3}})
+@silent("tool_change_is_announced", revisions=[MODERN])
+def subscription_cancelled_before_the_announcement(t):
+    change_tools(t).notify("notifications/cancelled", {"requestId": "s"})
+    t.close("client").close("server")
 
 
-@silent("structured_content_has_a_text_copy")
-def bare_values_and_json_amid_words(t):
-    t.open()
-    for value, *texts in (
-        ({"result": 3}, "3"),
-        ({"result": "3"}, "3"),
-        ({"result": ["a", {"b": 1}]}, "a", '{"b": 1}'),
-        ({"a": 1, "b": 2}, 'Found: {"b": 2, "a": 1}.'),
-    ):
-        blocks = [{"type": "text", "text": text} for text in texts]
-        t.call("tools/call", {"name": "add"}, {"content": blocks, "structuredContent": value})
+@silent("tool_change_is_announced", revisions=LEGACY)
+def first_page_alone_is_no_changed_list(t):
+    listing(listing(t.open(), "add", "sub"), "add", nextCursor="2").close("client").close("server")
 
 
-@breaks("result_fits_output_schema", says='`structuredContent.sum` is "3", not an integer')
-def member_of_another_type(t):
-    returning(t, structured({"sum": "3"}))
+@breaks("tool_change_is_announced", says='"sub" appeared')
+def first_of_two_silent_changes_is_named(t):
+    listing(change_tools(t), "add", "sub", "mul").close("client").close("server")
 
 
-@breaks("result_fits_output_schema", says="`structuredContent.sum` is required but missing")
-def member_is_missing(t):
-    returning(t, structured({}))
+@keeps("tool_name_is_unique", revisions=LEGACY)
+def tool_moves_to_the_next_page_with_a_change(t):
+    t.open().request("tools/list").server_notify(CHANGED)
+    t.result({"tools": [tool("add")], "nextCursor": "2"})
+    listing(t, "add", cursor="2")
 
 
-@breaks("result_fits_output_schema", says="without `structuredContent`")
-def text_alone(t):
-    returning(t, {"content": [TEXT]})
+@keeps("tool_name_is_unique")
+def cursor_that_stays_the_same_names_no_page(t):
+    listing(listing(t.open(), "add", nextCursor="more"), "add", cursor="more", nextCursor="more")
 
 
-@breaks("result_fits_output_schema", says="is null, not an object")
-def null_is_reported_once(t):
-    returning(t, structured(None))
+@breaks("tool_name_is_unique")
+def name_returns_on_the_third_page(t):
+    listing(listing(t.open(), "add", nextCursor="2"), "sub", cursor="2", nextCursor="3")
+    listing(t, "add", cursor="3")
 
 
-@silent("result_fits_output_schema")
-def failure_owes_no_structured_content(t):
-    returning(t, {"content": [TEXT], "isError": True})
+@keeps("tool_name_is_case_sensitive")
+def name_in_another_case_gets_a_tool_error(t):
+    failed = {"content": [{"type": "text", "text": "Unknown tool"}], "isError": True}
+    listing(t.open(), "add").call("tools/call", {"name": "ADD"}, failed)
 
 
-@silent("result_fits_output_schema", revisions=[MODERN])
-def unfinished_call_owes_no_structured_content(t):
-    returning(t, {"resultType": "input_required", "requestState": "opaque"})
+@silent("tool_order_is_stable")
+def one_tool_has_no_order(t):
+    listing(listing(t.open(), "add"), "add")
 
 
-@keeps("result_fits_output_schema", revisions=[MODERN])
-def array_that_fits(t):
-    returning(t, structured([1]), {"type": "array", "items": {"type": "integer"}})
-
-
-@silent("result_fits_output_schema", revisions=LEGACY)
-def schema_changes_during_the_call(t):
-    t.open().request("tools/call", {"name": "add"}, id="call").server_notify(CHANGED)
-    listing(t, tool(outputSchema=SUM)).result({"content": [TEXT]}, id="call")
-
-
-@silent("result_fits_output_schema")
-def schema_that_is_held_elsewhere(t):
-    returning(t, structured({}), SUM | {"$ref": "https://schemas.example/sum.json"})
-
-
-@breaks("task_result_fits_output_schema", says="is required but missing")
-def task_result_that_does_not_fit(t):
-    run_as_task(t, structured({}), tool(outputSchema=SUM))
-
-
-@keeps("task_result_fits_output_schema")
-@silent("result_fits_output_schema", revisions=["2025-11-25"])
-def task_handle_owes_no_structured_content(t):
-    run_as_task(t, structured({"sum": 3}), tool(outputSchema=SUM))
-
-
-@breaks("result_has_its_shape", revisions=[*LEGACY[2:], MODERN], says="`content[0]` is the string")
-def bare_string_as_the_copy_is_one_fault(t):
-    returning(t, {"content": ['{"sum": 3}'], "structuredContent": {"sum": 3}})
-
-
-@silent("structured_content_has_a_text_copy")
-def tool_returns_nothing(t):
-    nothing = {"content": [], "structuredContent": {"result": None}}
-    t.open().call("tools/call", {"name": "add"}, nothing)
+@silent("declared_tools_can_be_listed")
+def deliberately_faulty_listing_is_refused(t):
+    t.open().request("tools/list", deliberate=True).error(-32601)

@@ -5,14 +5,14 @@ import pytest
 from mcp_trace.revisions import MODERN
 from tests.clauses import cases_cancellation as cancellation
 from tests.clauses import cases_edges_auth as auth
-from tests.clauses import cases_edges_tools as tools
+from tests.clauses import cases_tool_results as tools
 from tests.clauses.cases_auth_tokens import lacks_scope
 from tests.clauses.cases_elicitation import elicit, form
 from tests.clauses.cases_json_schema import taking
 from tests.clauses.cases_progress import DONE, report, work
 from tests.clauses.cases_prompts import complete, listed
 from tests.clauses.cases_resources import read, templates
-from tests.clauses.cases_tools import returning, structured
+from tests.clauses.cases_tool_results import returning, structured
 from tests.traces import Trace, judge
 
 NOVEMBER, JUNE = "2025-11-25", "2025-06-18"

@@ -1,0 +1,81 @@
+from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_cancellation import cancel
+from tests.clauses.cases_progress import DONE, STREAMABLE, work
+
+
+@keeps("ping_gets_empty_result")
+def ping_with_only_metadata(t):
+    t.open().call("ping", result={"_meta": {"com.example/load": 1}})
+
+
+@breaks("ping_gets_empty_result", says="-32601")
+def ping_unknown_to_the_server(t):
+    t.open().request("ping").error(-32601)
+
+
+@breaks("ping_gets_empty_result", says="pong")
+def client_answers_pong(t):
+    t.open().server_request("ping").client_result({"pong": True})
+
+
+@silent("ping_gets_empty_result", http=True, revisions=STREAMABLE)
+def ping_stopped_by_a_gateway(t):
+    t.open().request("ping").error(-32603, status=503)
+
+
+@breaks("ping_gets_empty_result", says="-32600")
+def ping_called_invalid(t):
+    t.open().request("ping").error(-32600)
+
+
+@breaks("ping_is_answered", says="2 later requests")
+def ping_is_passed_over(t):
+    work(work(t.open().request("ping")).result(DONE)).result(DONE)
+
+
+@breaks("ping_is_answered", says="2 later requests")
+def client_passes_a_ping_over(t):
+    t.open().server_request("ping", id="p")
+    for id in ("a", "b"):
+        t.server_request("roots/list", id=id).client_result({"roots": []}, id=id)
+
+
+@keeps("ping_is_answered")
+def ping_is_answered_late(t):
+    work(work(t.open().request("ping", id="p")).result(DONE)).result(DONE).result(id="p")
+
+
+@silent("ping_is_answered")
+def recording_stops_before_the_answer_to_a_ping(t):
+    work(work(t.open().request("ping")).result(DONE))
+
+
+@silent("ping_is_answered")
+def cancelled_ping_is_dropped(t):
+    work(work(cancel(t.open().request("ping", id="a"))).result(DONE)).result(DONE)
+
+
+@silent("ping_gets_empty_result")
+def odd_pings_are_refused(t):
+    t.open().request("ping", deliberate=True).error(-32603)
+    t.request("ping", {"echo": 1}).error(-32602)
+    cancel(t.request("ping", id="a")).error(-32600)
+
+
+@silent("ping_gets_empty_result", http=True, revisions=STREAMABLE)
+def ping_is_turned_away_by_the_transport(t):
+    t.open().request("ping").error(-32600, status=400)
+
+
+@silent("ping_is_answered")
+def deliberately_faulty_ping_is_dropped(t):
+    t.open().request("ping", deliberate=True)
+    for _ in range(2):
+        t.call("tools/list", result={"tools": []})
+
+
+@breaks("ping_is_answered", says="2 later requests")
+def ping_after_an_answered_and_a_cancelled_one_is_dropped(t):
+    cancel(t.open().call("ping").request("ping", id="a")).request("ping")
+    for _ in range(2):
+        t.call("tools/list", result={"tools": []})
