@@ -65,3 +65,19 @@ def offered(t, uri):
 variants(keeps(WELL_FORMED), offered, "note://a#b", "urn:isbn:x:y", "db://host:1{/table}")
 variants(breaks(WELL_FORMED), offered, "note://a#b#c", "db://:users", "plain")
 variants(silent(WELL_FORMED), offered, "db{version}://a")
+
+
+def template(t, pattern):
+    templates(t.open(), pattern)
+
+
+# Expansion encodes an accent, and may end the host before the colon.
+variants(
+    keeps(WELL_FORMED), template, "note://café/{id}", "wiki://a{/page}:raw", "db://{+path}:raw"
+)
+variants(breaks(WELL_FORMED), template, "notes", "db://{table}:users", "café://{id}", "a://b c/{d}")
+
+
+@breaks(WELL_FORMED, says='"{"')
+def template_is_listed_as_a_resource(t):
+    resources(t.open(), "note://{id}")

@@ -12,6 +12,10 @@ from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
 
 _SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"
 _NEVER_IN_A_URI: Final = r'[^\x21-\x7e]|["<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'
+_ENCODED_BY_EXPANSION: Final = r"[^\x00-\x9f]"
+"""RFC 6570 lets a template hold these as they are."""
+_ENDS_A_HOST: Final = ("/", "?", "#", "+")
+"""The operators of the variables that may do so."""
 _STANDARD_SCHEMES: Final = ("http:", "https:", "file:", "git:")
 _URIS_IN: Final = {
     "resources/list": ("resources", "uri", "resource"),
@@ -44,7 +48,9 @@ def _expanded(template: str) -> str | None:
     start, brace, _ = template.partition("{")
     if brace and (not start or re.fullmatch(_SCHEME, start)):
         return None
-    return re.sub(r"\{([^{}]?)[^{}]*+\}", lambda v: "/0" if v[1] in "/?#" else "0", template)
+    scheme, colon, rest = template.partition(":")
+    encoded = scheme + colon + re.sub(_ENCODED_BY_EXPANSION, "0", rest)
+    return re.sub(r"\{([^{}]?)[^{}]*+\}", lambda v: "/0" if v[1] in _ENDS_A_HOST else "0", encoded)
 
 
 def _uris(answer: Result) -> Iterator[tuple[str, Problem | None]]:
