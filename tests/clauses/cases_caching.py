@@ -1,3 +1,4 @@
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_pagination import page
 from tests.traces import ABSENT
@@ -54,3 +55,22 @@ def scope_without_a_lifetime(t):
 @breaks("result_has_caching_hints", says="result has no `cacheScope`.")
 def lifetime_without_a_scope(t):
     page(t.open(), cacheScope=ABSENT)
+
+
+@breaks("result_has_caching_hints", says="no `ttlMs`")
+@silent("ttl_is_not_negative", also=["result_has_caching_hints"])
+def null_lifetime_is_a_missing_one(t):
+    page(t, ttlMs=None)
+
+
+def asks_without_saying_so(t, members):
+    untyped = {"resultType": ABSENT, "ttlMs": ABSENT, "cacheScope": ABSENT}
+    t.call("resources/read", {"uri": "note://a"}, untyped | members)
+
+
+variants(
+    silent("result_has_caching_hints", also=["result_has_a_type"]),
+    asks_without_saying_so,
+    {"requestState": "opaque"},
+    {"inputRequests": {"a": {"method": "roots/list"}}},
+)

@@ -1,8 +1,10 @@
 from mcp_trace.revisions import LEGACY, MODERN
-from tests.clauses.asking import variants
+from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_content import PNG
 from tests.clauses.cases_progress import DONE, STREAMABLE, report, work
-from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
+from tests.clauses.cases_subscriptions import acknowledge, deliver, finish, listen
+from tests.traces import INFO, SERVER_CAPABILITIES
 
 CANCELLED = "notifications/cancelled"
 NO_REPLY = "cancelled_request_gets_no_reply"
@@ -168,6 +170,105 @@ def cancelled_request_may_be_the_garbled_line(t):
     cancel(t)
 
 
-@keeps("server_cancels_only_subscriptions", http=True, also=["subscription_ends_gracefully"])
+@keeps("server_cancels_only_subscriptions", http=True)
 def subscription_is_cancelled_on_its_own_stream(t):
     acknowledge(listen(t.open())).server_notify(CANCELLED, {"requestId": "sub"})
+
+
+@breaks("cancelled_request_was_issued")
+def cancellation_cannot_overtake_its_request_on_stdio(t):
+    work(cancel(t.open()), id="a")
+
+
+@keeps("cancelled_request_was_issued")
+def running_request_with_a_very_long_id(t):
+    cancel(work(t.open(), id="a" * 300), "a" * 300)
+
+
+@silent("cancelled_request_was_issued")
+def finished_request_with_an_id_too_long_to_remember(t):
+    cancel(work(t.open(), id="a" * 300).result(DONE), "a" * 300)
+
+
+@keeps("initialize_is_not_cancelled", also=["request_id_is_unused"])
+def later_request_under_the_id_of_initialize(t):
+    cancel(work(t.open(), id=1), 1)
+
+
+@silent(NO_REPLY, also=["initialize_is_not_cancelled"], revisions=LEGACY)
+def initialize_is_answered_despite_its_cancellation(t):
+    hello = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
+    cancel(t.request("initialize", hello, id="a")).error(-32800)
+    t.open()
+
+
+@silent(NO_REPLY, revisions=NOVEMBER, also=["task_is_not_cancelled_by_notification"])
+def request_for_a_task_is_not_ended_by_the_notification(t):
+    t.open(SERVER_CAPABILITIES | {"tasks": {"requests": {"tools": {"call": {}}}}})
+    cancel(t.request("tools/call", {"name": "work", "task": {}}, id="a")).error(-32800)
+
+
+@silent(NO_REPLY)
+def tool_speaks_of_its_own_cancelling(t):
+    cancel(t.open().request("tools/call", {"name": "cancel_order"}, id="a"))
+    t.error(-32603, "The order was already cancelled")
+
+
+@silent(NO_REPLY)
+def failure_that_crosses_the_cancellation_is_a_picture(t):
+    crossing(t, {"content": [PNG], "isError": True})
+
+
+@silent(NO_REPLY, also=["progress_stops_at_response"])
+def progress_after_a_crossing_response_is_one_fault(t):
+    crossing(t, DONE)
+    report(t.call("tools/list", result={"tools": []}), 1)
+
+
+@breaks(NO_REPLY, says="reported progress on")
+def progress_goes_on_after_the_cancellation_was_read(t):
+    report(cancel(work(t.open(), id="a")).call("tools/list", result={"tools": []}), 1)
+
+
+@keeps(NO_REPLY, also=["progress_token_was_given", "result_answers_an_open_request"])
+def stray_messages_are_no_replies_to_the_cancelled_request(t):
+    report(cancel(work(t.open(), id="a")), 1, "other").result(DONE, id="other")
+
+
+@keeps(NO_REPLY, revisions=LEGACY)
+def list_changes_after_a_cancellation(t):
+    cancel(work(t.open(), id="a")).call("ping").server_notify("notifications/tools/list_changed")
+
+
+@keeps(NO_REPLY, revisions=[MODERN])
+def server_answers_the_subscription_that_it_cancelled_itself(t):
+    cancel(work(acknowledge(listen(t.open())), id="a"))
+    t.server_notify(CANCELLED, {"requestId": "sub"}).call("tools/list", result={"tools": []})
+    finish(t)
+
+
+@silent("closed_stream_gets_no_message", http=True, also=["request_is_answered_before_closing"])
+def client_only_follows_the_server_in_closing(t):
+    report(work(t.open()), 1).close(event="transport-abort").close(by="client")
+
+
+@silent("closed_stream_gets_no_message", http=True)
+def late_message_on_a_stream_closed_after_its_response(t):
+    report(work(t.open()), 1).result(DONE).close(by="client", ts="2026-08-01T10:00:00.000Z")
+    t.server_notify("notifications/example/done", ts="2026-08-01T10:00:05.000Z")
+
+
+@breaks("server_cancels_only_subscriptions", http=True)
+def call_is_cancelled_on_the_stream_of_a_subscription(t):
+    acknowledge(listen(work(t.open(), id="a"))).server_notify(CANCELLED, {"requestId": "a"})
+
+
+@silent("server_cancels_only_subscriptions", also=["notification_has_its_shape"])
+def server_cancels_nothing(t):
+    t.open().server_notify(CANCELLED, {"reason": "Shutting down"})
+
+
+@silent("server_cancels_only_subscriptions", http=True)
+def cancelled_subscription_may_be_older_than_the_recording(t):
+    work(t.open()).result(DONE).server_notify(CANCELLED, {"requestId": "sub"})
+    t.unnumbered()

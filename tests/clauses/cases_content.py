@@ -1,6 +1,8 @@
 from mcp_trace.revisions import REVISIONS
-from tests.clauses.asking import variants
+from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_tools import midway
+from tests.traces import META
 
 PNG = {"type": "image", "data": "iVBO+/o=", "mimeType": "image/png"}
 WAV = {"type": "audio", "data": "UklGRg==", "mimeType": "audio/ogg; codecs=opus"}
@@ -157,3 +159,21 @@ def link_without_a_scheme(t):
 @breaks("sampling_media_is_encoded", revisions=REVISIONS[3:], says="not base64")
 def image_as_text_inside_a_tool_result(t):
     sampling(t, {"type": "tool_result", "toolUseId": "a", "content": [PNG | {"data": "a b"}]})
+
+
+@breaks("prompt_image_is_encoded", says='"look", `messages[0].content.data` is null')
+def image_with_null_data(t):
+    prompting(t, PNG | {"data": None})
+
+
+@breaks("tool_media_is_encoded", http=True, revisions=NOVEMBER, says="In a tool result,")
+def bad_image_from_a_task_older_than_the_recording(t):
+    related = {f"{META}related-task": {"taskId": "older"}}
+    result = {"content": [PNG | {"data": "?"}], "_meta": related}
+    midway(t).call("tasks/result", {"taskId": "older"}, result)
+
+
+@silent("sampling_media_is_encoded", revisions=REVISIONS[:4])
+def members_of_a_later_revision_make_no_sampling_message(t):
+    result = {"content": [PNG], "inputRequests": {}}
+    t.open().call("tools/call", {"name": "shot"}, result)

@@ -86,3 +86,9 @@ def default_dialect_is_named(t):
 @breaks("input_schema_is_valid", revisions=DEFAULT_DIALECT, says="when it names no dialect")
 def type_that_no_dialect_has(t):
     taking(t, {"type": "text"})
+
+
+@breaks("input_schema_is_valid", says="`inputSchema.$schema` is 7")
+@silent("schema_uses_the_default_dialect", also=["input_schema_is_valid"])
+def dialect_is_a_number(t):
+    taking(t, {}, **{"$schema": 7})

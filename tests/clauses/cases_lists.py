@@ -125,3 +125,15 @@ def subscription_was_cancelled_before_the_change(t):
 @silent(ANNOUNCED, revisions=[MODERN])
 def subscription_had_ended_before_the_change(t):
     change(finish(subscribed(t)))
+
+
+@silent(ANNOUNCED, revisions=LEGACY)
+def change_may_be_older_than_the_end_of_the_handshake(t):
+    t.open().events.pop()
+    prompts(t, "a").notify("notifications/initialized")
+    prompts(t, "a", "b").close("client")
+
+
+@silent(ANNOUNCED)
+def announcement_with_no_change_in_sight(t):
+    deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.modern else None)

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import MODERN
+from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import unnumbered
@@ -7,6 +7,7 @@ from tests.traces import META
 
 DONE = {"content": []}
 TOKEN = "made-up-0123456789abcdef"
+LINE = {"level": "info", "data": "Working"}
 
 
 def work(t, level="info", **members):
@@ -131,3 +132,83 @@ variants(
     logs_under,
     ("Bearer 0123456780123456", "Token 0123456780123456"),
 )
+
+
+@breaks("log_stays_off_subscriptions", http=True)
+@silent("log_was_asked_for", http=True, also=["log_stays_off_subscriptions"])
+def untagged_log_on_the_stream_of_a_subscription(t):
+    log(acknowledge(listen(t.open())))
+
+
+@silent("log_comes_before_the_response", also=["log_stays_off_subscriptions"])
+def log_on_a_subscription_is_about_no_request(t):
+    log_on_a_subscription(work(t).result(DONE))
+
+
+@breaks("log_comes_before_the_response", http=True, also=["stream_ends_after_response"])
+def log_follows_the_response_on_its_stream_while_another_request_runs(t):
+    log(work(work(t.open(), None))).result(DONE)
+    log(t)
+
+
+@keeps(
+    "log_comes_before_the_response",
+    http=True,
+    also=["log_was_asked_for", "stream_ends_after_response"],
+)
+def log_that_nobody_asked_for_is_not_also_late(t):
+    work(t.open()).result(DONE)
+    log(log(work(t, None)).result(DONE))
+
+
+@breaks("log_was_asked_for", says="no running request")
+@silent("log_comes_before_the_response", also=["log_was_asked_for"])
+def log_of_an_idle_server(t):
+    log(t.open())
+
+
+@keeps("log_comes_before_the_response", http=True)
+@silent("log_was_asked_for", http=True)
+def unnumbered_log_may_be_for_a_request_older_than_the_recording(t):
+    log(work(t.open()).result(DONE)).unnumbered()
+
+
+@breaks("log_was_asked_for", http=True, says="tools/call")
+def unnumbered_log_belongs_to_the_only_open_stream(t):
+    log(work(t.open(), None)).result(DONE).unnumbered()
+
+
+@silent("log_was_asked_for", http=True)
+def unnumbered_log_comes_before_the_only_request_has_a_stream(t):
+    work(t.open(), None).server(
+        {"jsonrpc": "2.0", "method": "notifications/message", "params": LINE}
+    )
+    t.result(DONE).unnumbered()
+
+
+@silent("log_was_asked_for", http=True)
+def unnumbered_log_cannot_be_part_of_a_json_response(t):
+    log(work(t.open(), None).http_response()).result(DONE).unnumbered()
+
+
+@silent("log_was_asked_for", http=True)
+def unnumbered_log_may_belong_to_another_client_with_the_same_id(t):
+    work(t.open(), id=7).http_response(200, "text/event-stream")
+    log(work(t, None, id=7)).unnumbered()
+
+
+@silent("unknown_request_log_level_is_refused", http=True)
+def request_is_refused_for_a_capability_before_its_level_is_read(t):
+    work(t.open(), "loud", deliberate=True)
+    t.error(-32021, data={"requiredCapabilities": {"sampling": {"tools": {}}}}, status=400)
+
+
+@breaks("unknown_request_log_level_is_refused", http=True, says="-32603")
+def made_up_level_is_a_bad_request_with_the_wrong_code(t):
+    work(t.open(), "loud", deliberate=True).error(-32603, status=400)
+
+
+@silent("unknown_log_level_is_refused", http=True, revisions=LEGACY[1:])
+def transport_refuses_before_the_level_is_read(t):
+    t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True)
+    t.error(-32000, "Bad Request", status=400)

@@ -98,3 +98,21 @@ def gateway_refuses_before_the_cursor_is_read(t):
 @breaks("invalid_cursor_is_refused", http=True, says="-32603")
 def bad_cursor_is_an_internal_error_over_http(t):
     invent(t.open(), deliberate=True).error(-32603)
+
+
+@silent("cursor_was_issued", also=["payload_is_a_message"])
+def cursor_may_have_come_in_the_garbled_line(t):
+    t.open().request("tools/list").server('{"result": {"nextCursor": "2", "too', raw=True)
+    page(t, "2")
+
+
+@keeps("cursor_was_issued", also=["result_answers_an_open_request"])
+def cursor_came_with_a_page_under_the_wrong_id(t):
+    t.open().request("tools/list").result({"tools": [], "nextCursor": "2"}, id="other")
+    page(t, "2")
+
+
+@silent("invalid_cursor_is_refused", http=True, also=["error_answers_an_open_request"])
+def error_without_an_id_never_reached_the_cursor(t):
+    invent(t.open(), deliberate=True).http_response()
+    t.server({"jsonrpc": "2.0", "id": None, "error": {"code": -32603, "message": "Failed"}})

@@ -79,3 +79,49 @@ def ping_after_an_answered_and_a_cancelled_one_is_dropped(t):
     cancel(t.open().call("ping").request("ping", id="a")).request("ping")
     for _ in range(2):
         t.call("tools/list", result={"tools": []})
+
+
+@silent("ping_gets_empty_result")
+def ping_is_refused_until_the_handshake_is_over(t):
+    t.open().events.pop()
+    t.request("ping").error(-32600).notify("notifications/initialized")
+
+
+@silent("ping_gets_empty_result", also=["message_follows_jsonrpc"])
+def ping_of_another_jsonrpc_is_refused(t):
+    t.open().client({"jsonrpc": "1.0", "id": "p", "method": "ping"}).error(-32603, id="p")
+
+
+@silent("ping_gets_empty_result", also=["request_id_is_string_or_integer"])
+def ping_with_a_fractional_id_is_called_invalid(t):
+    t.open().request("ping", id=1.5).error(-32600)
+
+
+@silent("ping_gets_empty_result")
+def ping_could_not_be_parsed(t):
+    t.open().request("ping").error(-32700)
+
+
+@silent("ping_gets_empty_result", http=True, revisions=STREAMABLE, also=["ended_session_gets_404"])
+def ping_after_the_end_of_the_session(t):
+    t.open().http_request("DELETE").http_response(200)
+    t.request("ping").error(-32000, "No such session")
+
+
+def two_more_calls(t):
+    return work(work(t).result(DONE)).result(DONE)
+
+
+@silent("ping_is_answered", also=["message_follows_jsonrpc"])
+def ping_of_another_jsonrpc_is_dropped(t):
+    two_more_calls(t.open().client({"jsonrpc": "1.0", "id": "p", "method": "ping"}))
+
+
+@silent("ping_is_answered", also=["payload_is_a_message"])
+def answer_to_a_ping_may_be_the_garbled_line(t):
+    two_more_calls(t.open().request("ping").server('{"jsonrpc": "2.0", "id": 4, "res', raw=True))
+
+
+@silent("ping_is_answered", also=["ping_is_answered_before_closing"])
+def ping_left_by_a_server_that_exits_is_one_fault(t):
+    two_more_calls(t.open().request("ping")).close()

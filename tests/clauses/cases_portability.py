@@ -1,7 +1,8 @@
+from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_json_schema import DRAFT_7, taking
-from tests.clauses.cases_tools import listing
+from tests.clauses.cases_tools import listing, midway
 
 
 @keeps("input_schema_has_no_root_union")
@@ -109,3 +110,23 @@ def two_odd_keys(t):
 @silent("tools_are_few_enough")
 def more_pages_may_follow(t):
     listing(t.open(), "add", nextCursor="2")
+
+
+@silent("joined_tool_name_is_short", http=True, revisions=LEGACY[2:])
+def short_name_of_a_server_whose_own_is_unknown(t):
+    listing(midway(t), "add")
+
+
+@breaks("joined_tool_name_is_short", http=True, revisions=LEGACY[2:], says="The name of")
+def too_long_whatever_the_server_is_called(t):
+    listing(midway(t), "a" * 61)
+
+
+@breaks("joined_tool_name_is_short", revisions=[MODERN], says='name "example"')
+def server_names_itself_on_the_page(t):
+    listing(t, "a" * 54)
+
+
+@silent("tools_are_few_enough", revisions=[MODERN])
+def earlier_pages_were_not_seen(t):
+    listing(t.open(), "add", cursor="2")

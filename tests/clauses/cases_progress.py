@@ -1,6 +1,8 @@
 from mcp_trace.revisions import LEGACY, MODERN
-from tests.clauses.asking import SAMPLE, variants
+from tests.clauses.asking import NOVEMBER, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_wire import TASK
+from tests.traces import INFO, META, SERVER_CAPABILITIES
 
 DONE = {"content": []}
 STREAMABLE = LEGACY[1:]
@@ -179,3 +181,130 @@ def token_may_be_in_the_garbled_line(t):
 @silent("progress_token_was_given", http=True, revisions=STREAMABLE, forced=True)
 def token_may_be_older_than_the_recording(t):
     report(t.http_request("GET", {"mcp-protocol-version": t.revision}), 1)
+
+
+@silent("progress_increases")
+@silent("progress_stops_at_response")
+def cancelled_request_may_still_report_under_a_token_that_is_used_again(t):
+    work(t.open(), id="a").notify("notifications/cancelled", {"requestId": "a"})
+    report(report(work(work(t).result(DONE)), 7), 1).result(DONE)
+
+
+def start_task(t):
+    t.open(SERVER_CAPABILITIES | {"tasks": {"requests": {"tools": {"call": {}}}}})
+    params = {"name": "work", "task": {"ttl": 60000}, "_meta": {"progressToken": "t"}}
+    return t.call("tools/call", params, {"task": TASK})
+
+
+@keeps("progress_increases", revisions=NOVEMBER)
+@silent("progress_stops_at_response", revisions=NOVEMBER)
+def task_reports_after_its_handle(t):
+    report(report(start_task(t), 1), 2)
+
+
+@silent("progress_increases", revisions=NOVEMBER)
+def task_may_still_report_under_a_token_that_is_used_again(t):
+    report(report(work(start_task(t)), 7), 1).result(DONE)
+
+
+@silent("progress_stops_at_response", revisions=[MODERN])
+def client_with_the_tasks_extension_may_have_started_a_task(t):
+    t.open(client={"extensions": {f"{META}tasks": {}}})
+    report(work(t).result(DONE), 1)
+
+
+@breaks("progress_stops_at_response", revisions=LEGACY[:3])
+def task_member_means_nothing_before_there_were_tasks(t):
+    params = {"name": "work", "task": {}, "_meta": {"progressToken": "t"}}
+    report(t.open().call("tools/call", params, DONE), 1)
+
+
+@silent("progress_increases", also=["progress_stops_at_response"])
+def lower_progress_after_the_response_is_one_fault(t):
+    report(report(work(t.open()), 2).result(DONE), 1)
+
+
+@breaks("progress_stops_at_response", http=True, revisions=[*STREAMABLE, MODERN])
+def progress_follows_the_response_on_its_stream(t):
+    report(report(work(t.open()), 1).result(DONE), 2)
+
+
+@breaks("progress_increases", http=True, revisions=[*STREAMABLE, MODERN])
+def progress_falls_on_the_only_stream_of_an_unnumbered_trace(t):
+    report(report(work(t.open()), 2), 1).result(DONE).unnumbered()
+
+
+@breaks("progress_increases", http=True, revisions=LEGACY[:1])
+def progress_falls_on_the_one_stream_of_the_old_transport(t):
+    t.http_request("GET").http_response(200, SSE)
+    stream = t.exchange
+    hello = {"protocolVersion": t.revision, "capabilities": {}}
+    t.request("initialize", hello | {"clientInfo": INFO}, id=1).http_response(202)
+    t.result(hello | {"capabilities": {"tools": {}}, "serverInfo": INFO}, exchange=stream)
+    work(t.notify("notifications/initialized")).http_response(202)
+    report(report(t, 2, exchange=stream), 1, exchange=stream).unnumbered()
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE)
+def resumed_stream_replays_progress(t):
+    report(work(t.open()), 1).close(event="transport-abort")
+    t.http_request("GET", {"last-event-id": "0"}).http_response(200, SSE)
+    report(t, 1, exchange=t.exchange)
+
+
+def client_posts(t, *payloads):
+    """All are under way before any is accepted."""
+    work(t.open()).server_request("roots/list", {"_meta": {"progressToken": 9}})
+    for payload in payloads:
+        t.http_request().client({"jsonrpc": "2.0"} | payload)
+    for back in range(len(payloads)):
+        t.http_response(202, exchange=t.exchange - back)
+
+
+HALFWAY = {"method": "notifications/progress", "params": {"progressToken": 9, "progress": 0.5}}
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE)
+def client_may_be_retrying_a_post(t):
+    client_posts(t, HALFWAY, HALFWAY)
+
+
+@silent("progress_stops_at_response", http=True, revisions=STREAMABLE)
+def response_of_the_client_overtakes_its_progress(t):
+    client_posts(t, {"id": "s1", "result": {"roots": []}}, HALFWAY)
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE)
+def overlapping_posts_are_accepted_in_turn(t):
+    client_posts(t, HALFWAY, HALFWAY | {"params": {"progressToken": 9, "progress": 0.25}})
+    t.unnumbered()
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE, also=["progress_token_was_given"])
+def progress_under_another_token_is_not_that_of_the_stream(t):
+    report(report(work(t.open()), 2), 1, "other").result(DONE)
+
+
+@silent("progress_token_was_given", http=True, revisions=[MODERN])
+def unnumbered_progress_may_be_for_a_request_older_than_the_recording(t):
+    report(work(t.open()).result(DONE), 1, "older").unnumbered()
+
+
+@keeps("progress_token_is_unique", http=True, revisions=STREAMABLE)
+def token_of_a_request_that_the_transport_refused(t):
+    work(work(t.open()).http_response(503)).result(DONE)
+
+
+@keeps("progress_token_is_unique", http=True, revisions=STREAMABLE)
+def token_of_a_request_whose_stream_broke(t):
+    work(report(work(t.open()), 1).close(event="transport-abort")).result(DONE)
+
+
+@keeps("progress_token_is_unique", also=["payload_is_a_message"])
+def token_of_a_request_whose_answer_may_be_the_garbled_line(t):
+    work(work(t.open()).server('{"jsonrpc": "2.0", "id": 4, "res', raw=True)).result(DONE)
+
+
+@keeps("progress_token_is_unique", also=["request_id_is_unused", "request_id_is_not_in_flight"])
+def request_sent_twice_is_one_fault(t):
+    work(work(t.open(), id="a"), id="a")

@@ -1,5 +1,5 @@
 from mcp_trace.revisions import LEGACY, MODERN
-from tests.clauses.asking import need
+from tests.clauses.asking import FILLED, FORM, need
 from tests.clauses.cases import breaks, keeps, silent
 
 REVIEW = {"name": "review", "arguments": [{"name": "diff", "required": True}, {"name": "tone"}]}
@@ -145,3 +145,17 @@ def completion_with_no_argument_is_an_internal_error(t):
 @silent(BAD_COMPLETION)
 def completions_are_not_offered_and_the_parameters_are_bad_too(t):
     complete(t.open({"prompts": {}}), "nope", deliberate=True).error(-32602)
+
+
+@silent("prompt_arguments_are_validated", revisions=[MODERN])
+def missing_argument_is_elicited(t):
+    need(get(listed(t)), inputRequests={"a": {"method": "elicitation/create", "params": FORM}})
+    retry = {"name": "review", "arguments": {}, "inputResponses": {"a": FILLED}}
+    t.call("prompts/get", retry, SERVED)
+
+
+@silent("bad_completion_request_gets_its_code")
+def named_resource_is_no_unknown_prompt(t):
+    ref = {"type": "ref/resource", "uri": "row://{id}", "name": "rows"}
+    params = {"ref": ref, "argument": {"name": "id", "value": ""}}
+    listed(t).request("completion/complete", params).error(-32603)

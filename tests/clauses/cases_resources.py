@@ -1,4 +1,6 @@
+from tests.clauses.asking import need
 from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT
 
 GONE = "note://gone"
 
@@ -120,3 +122,19 @@ def made_up_resource_fits_no_template(t):
 @keeps("missing_resource_gets_not_found")
 def code_alone_says_that_it_is_missing(t):
     read(t.open()).error(-32002)
+
+
+@silent("missing_resource_gets_invalid_params", also=["missing_resource_is_not_empty_contents"])
+def made_up_resource_with_no_contents_is_one_fault(t):
+    read(resources(t.open(), "note://a"), deliberate=True).result({"contents": []})
+
+
+@silent("missing_resource_is_not_empty_contents")
+def contents_are_empty_until_the_input_is_given(t):
+    need(read(resources(t.open(), "note://a")), requestState="opaque", contents=[])
+
+
+@silent("missing_resource_avoids_old_code", http=True, forced=True)
+def client_of_an_older_revision_gets_the_code_that_it_knows(t):
+    old = {"mcp-protocol-version": "2025-11-25"}
+    t.request("resources/read", {"uri": GONE, "_meta": ABSENT}, headers=old).error(-32002)

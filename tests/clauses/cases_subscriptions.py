@@ -1,7 +1,7 @@
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import DONE, SSE, report, work
-from tests.traces import META
+from tests.traces import ABSENT, META
 
 TAG = f"{META}subscriptionId"
 TOOLS = {"toolsListChanged": True}
@@ -195,3 +195,96 @@ def exits(t, exit):
 variants(breaks(GRACEFUL, says="closed the connection"), exits, {"code": 0})
 variants(silent(GRACEFUL, also=[STOPPED]), exits, {"code": 0, "by": "client"})
 variants(silent(GRACEFUL), exits, {"code": 1})
+
+
+@on_both_transports(breaks, GRACEFUL, says="without answering")
+def cancellation_by_the_server_is_no_closing_result(t):
+    acknowledge(listen(t.open())).server_notify("notifications/cancelled", {"requestId": "sub"})
+    t.close()
+
+
+@on_both_transports(silent, GRACEFUL)
+def server_closes_what_the_client_cancelled(t):
+    acknowledge(listen(t.open()))
+    stream = {"exchange": t.exchange} if t.http else {}
+    t.notify("notifications/cancelled", {"requestId": "sub"}).close(**stream)
+
+
+@silent(GRACEFUL)
+def server_is_killed(t):
+    acknowledge(listen(t.open())).close(event="transport-abort")
+
+
+@silent(GRACEFUL)
+def server_exits_before_the_subscription_began(t):
+    listen(t.open()).close()
+
+
+@silent(GRACEFUL, also=["payload_is_a_message"])
+def closing_result_may_be_the_garbled_line(t):
+    acknowledge(listen(t.open())).server('{"jsonrpc": "2.0", "id": "sub", "res', raw=True).close()
+
+
+@silent(GRACEFUL, http=True)
+def broken_stream_is_then_closed(t):
+    acknowledge(listen(t.open())).close(event="transport-abort").close()
+
+
+@silent(GRACEFUL, http=True)
+def stream_ends_after_the_client_has_left(t):
+    acknowledge(listen(t.open())).close(by="client", exchange=ABSENT).close()
+
+
+@silent(GRACEFUL, http=True)
+def some_other_connection_may_have_closed(t):
+    acknowledge(listen(t.open())).close(exchange=ABSENT)
+
+
+@silent(GRACEFUL, http=True)
+def gateway_refuses_the_subscription_with_a_page(t):
+    listen(t.open()).http_response(503, "text/html").server("<h1>Busy</h1>", raw=True).close()
+
+
+@silent(GRACEFUL, also=["result_has_its_shape"])
+@silent("subscription_is_acknowledged_first", also=["result_has_its_shape"])
+def untagged_result_ends_a_subscription_that_never_began(t):
+    listen(t.open()).result()
+
+
+@breaks("subscription_is_acknowledged_first", says="its closing result")
+def tagged_result_comes_before_any_acknowledgment(t):
+    finish(listen(t.open()))
+
+
+@silent("subscription_is_acknowledged_first", http=True)
+def subscription_is_torn_down_before_it_began(t):
+    listen(t.open()).server_notify("notifications/cancelled", {"requestId": "sub"})
+
+
+@silent("notification_was_subscribed_to")
+def cancelled_subscription_may_outlast_two_reuses_of_its_id(t):
+    wanted = {"promptsListChanged": True}
+    acknowledge(listen(t.open())).notify("notifications/cancelled", {"requestId": "sub"})
+    deliver(listen(finish(acknowledge(listen(t, wanted), wanted)), wanted))
+
+
+@silent("notification_was_subscribed_to", http=True)
+def tagged_change_on_the_stream_of_a_call(t):
+    acknowledge(listen(t.open())).request("tools/call", {"name": "install"})
+    deliver(t, "prompts/list_changed").result({"content": []})
+
+
+@silent("notification_was_subscribed_to", http=True)
+def unnumbered_change_may_be_for_a_subscription_older_than_the_recording(t):
+    deliver(t.open(), id="older").unnumbered()
+
+
+@keeps("notification_names_its_subscription", http=True)
+def unnumbered_tag_may_name_a_subscription_older_than_the_recording(t):
+    acknowledge(listen(acknowledge(listen(t.open())), id="second"), id="second")
+    deliver(t, id="older").unnumbered()
+
+
+@keeps("notification_was_subscribed_to", http=True)
+def unnumbered_change_may_have_been_sent_before_the_closing_result(t):
+    deliver(finish(acknowledge(listen(t.open())))).unnumbered()

@@ -3,9 +3,9 @@ import json
 from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_tools import CHANGED, listing, tool
+from tests.clauses.cases_tools import CHANGED, listing, midway, tool
 from tests.clauses.cases_wire import TASK, TEXT, run_as_task
-from tests.traces import SERVER_CAPABILITIES
+from tests.traces import META, SERVER_CAPABILITIES
 
 SUM = {"type": "object", "properties": {"sum": {"type": "integer"}}, "required": ["sum"]}
 EMBEDDED = {"type": "resource", "resource": {"uri": "file:///a", "text": "a"}}
@@ -187,3 +187,26 @@ variants(
 @silent("embedding_server_declares_resources")
 def image_is_no_embedded_resource(t):
     t.open({"tools": {}}).call("tools/call", {"name": "draw"}, {"content": [IMAGE]})
+
+
+@silent("result_fits_output_schema", revisions=[MODERN])
+def unfinished_call_with_empty_content_owes_no_structured_content(t):
+    returning(t, {"resultType": "input_required", "requestState": "opaque", "content": []})
+
+
+@silent("result_fits_output_schema", also=["result_has_its_shape"])
+def empty_result_is_one_fault(t):
+    returning(t, {})
+
+
+@silent("structured_content_has_a_text_copy")
+def object_of_one_member_amid_words(t):
+    returns(t, {"sum": 3}, {"type": "text", "text": 'Result: {"sum": 3}'})
+
+
+@silent("task_result_fits_output_schema", http=True)
+@silent("structured_content_has_a_text_copy", http=True, revisions=NOVEMBER)
+def task_older_than_the_recording_may_be_of_any_tool(t):
+    related = {f"{META}related-task": {"taskId": "older"}}
+    result = {"content": [], "structuredContent": {}, "_meta": related}
+    listing(midway(t), tool(outputSchema=SUM)).call("tasks/result", {"taskId": "older"}, result)

@@ -10,6 +10,12 @@ def tool(name="add", **members):
     return {"name": name, "inputSchema": {"type": "object"}, **members}
 
 
+def midway(t):
+    """The recording begins after the handshake."""
+    t.open().events.clear()
+    return t
+
+
 def listing(t, *tools, cursor=None, **members):
     tools = [tool(one) if isinstance(one, str) else one for one in tools]
     return t.call("tools/list", cursor and {"cursor": cursor}, {"tools": tools, **members})
@@ -196,3 +202,16 @@ def one_tool_has_no_order(t):
 @silent("declared_tools_can_be_listed")
 def deliberately_faulty_listing_is_refused(t):
     t.open().request("tools/list", deliberate=True).error(-32601)
+
+
+@silent("tool_change_is_announced", revisions=LEGACY)
+def last_page_of_a_list_whose_start_was_not_seen(t):
+    listing(t.open(), "add", "sub")
+    t.request("tools/list", {"cursor": "2"}, deliberate=True).result({"tools": [tool("sub")]})
+    t.close("client").close("server")
+
+
+@silent("tool_name_is_case_sensitive")
+def other_case_may_be_on_an_earlier_page(t):
+    t.open().request("tools/list", {"cursor": "2"}, deliberate=True).result({"tools": [tool()]})
+    t.call("tools/call", {"name": "ADD"}, {"content": []})

@@ -4,6 +4,7 @@ import pytest
 
 from mcp_trace.revisions import MODERN
 from tests.clauses import cases_cancellation as cancellation
+from tests.clauses import cases_content as content
 from tests.clauses import cases_edges_auth as auth
 from tests.clauses import cases_tool_results as tools
 from tests.clauses.cases_auth_tokens import lacks_scope
@@ -11,7 +12,7 @@ from tests.clauses.cases_elicitation import elicit, form
 from tests.clauses.cases_json_schema import taking
 from tests.clauses.cases_progress import DONE, report, work
 from tests.clauses.cases_prompts import complete, listed
-from tests.clauses.cases_resources import read, templates
+from tests.clauses.cases_resources import read, resources, templates
 from tests.clauses.cases_tool_results import returning, structured
 from tests.traces import Trace, judge
 
@@ -69,7 +70,8 @@ def test_an_unknown_prompt_may_be_completed_with_nothing(values, notice):
     ("uri", "notice"), [("note://folder/", True), ("row://7", True), ("note://gone", False)]
 )
 def test_a_folder_or_a_query_may_be_empty(uri, notice):
-    trace = read(templates(Trace(MODERN).open(), "row://{id}"), uri).result({"contents": []})
+    trace = templates(resources(Trace(MODERN).open()), "row://{id}")
+    read(trace, uri).result({"contents": []})
     assert is_notice("missing_resource_is_not_empty_contents", trace) == notice
 
 
@@ -121,3 +123,20 @@ def test_a_misfit_is_named_by_its_schema_and_never_by_data(schema, value, part):
 def test_falling_progress_is_charged_to_the_tool_or_else_the_method(method, subject):
     trace = Trace().open().request(method, {"name": "work", "_meta": {"progressToken": "t"}})
     assert str(finding_of("progress_increases", report(report(trace, 2), 1)).subject) == subject
+
+
+def test_paths_pasted_after_one_scheme_are_one_finding():
+    trace = resources(Trace().open(), "file:///My Notes/a.txt", "FILE:///My Notes/b.txt")
+    assert str(finding_of("standard_uri_is_well_formed", trace).subject) == "scheme file"
+
+
+@pytest.mark.parametrize("revision", [NOVEMBER, MODERN])
+def test_a_bad_image_is_not_named_by_the_id_of_its_input_request(revision):
+    content.sampling(trace := Trace(revision), content.PNG | {"data": "?"})
+    subject = finding_of("sampling_media_is_encoded", trace).subject
+    assert subject.part == "params/messages/content/data"
+
+
+def test_a_cancellation_that_no_request_follows_is_counted_once():
+    trace = cancellation.cancel(Trace(http=True).open())
+    assert len(finding_of("cancelled_request_was_issued", trace).occurrences) == 1

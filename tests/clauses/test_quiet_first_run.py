@@ -25,3 +25,14 @@ def test_the_newer_code_for_a_missing_resource_counts_once_a_client_meets_it(
 ):
     t = Trace().open().request("resources/read", {"uri": "note://gone"}, deliberate=deliberate)
     assert severities(t.error(code, "Resource not found")) == [severity]
+
+
+def test_a_made_up_cursor_counts_when_it_breaks_the_server():
+    t = Trace().open().request("tools/list", {"cursor": "made up"}, deliberate=True)
+    assert severities(t.error(-32603)) == ["warning"]
+
+
+def test_an_ignored_cursor_counts_once_a_client_sends_it():
+    assert severities(Trace().open().call("tools/list", {"cursor": "2"}, {"tools": []})) == [
+        "warning"
+    ]
