@@ -269,9 +269,9 @@ def cancelled_subscription_may_outlast_two_reuses_of_its_id(t):
 
 
 @silent("notification_was_subscribed_to", http=True)
-def tagged_change_on_the_stream_of_a_call(t):
+def tag_on_the_stream_of_a_call_may_be_that_of_any_client(t):
     acknowledge(listen(t.open())).request("tools/call", {"name": "install"})
-    deliver(t, "prompts/list_changed").result({"content": []})
+    deliver(t).result({"content": []})
 
 
 @silent("notification_was_subscribed_to", http=True)
