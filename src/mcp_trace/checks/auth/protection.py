@@ -24,7 +24,6 @@ from mcp_trace.session.subjects import (
     Json,
     SideFetch,
     Subject,
-    as_object,
 )
 
 _RESOURCE_MEMBERS: Final = frozenset(
@@ -37,7 +36,7 @@ class Protection(TraceMemo):
     def __init__(self) -> None:
         self.named: Recent[Url, int] = Recent(MOST_KEPT)
         """Each `resource_metadata` URL, and the line of a challenge that gave it."""
-        self.oauth_hosts: Recent[str, None] = Recent(MOST_KEPT)
+        self.oauth_hosts: Recent[str | None, None] = Recent(MOST_KEPT)
         """The hosts that have shown that they use OAuth; the empty one stands for any."""
         self.last_fetch = -1
 
@@ -59,8 +58,7 @@ class Protection(TraceMemo):
         """Without this, the server may have a scheme of its own, which no clause binds."""
         if type(subject) is HttpResponse and "resource_metadata" in (challenge_of(subject) or ()):
             return True
-        host, hosts = _host(subject), self.oauth_hosts
-        return bool(hosts) and (not host or host in hosts or "" in hosts)
+        return any(_agree(_host(subject), host) for host in self.oauth_hosts)
 
     def shows_oauth(self, fetch: SideFetch) -> bool:
         return bool(self.resource_metadata(fetch) or server_metadata(fetch))
@@ -69,16 +67,21 @@ class Protection(TraceMemo):
         self.oauth_hosts.put(_host(subject), None)
 
 
-def _host(subject: Subject) -> str:
-    if type(subject) is SideFetch:
-        headers = subject.request.headers if subject.request else None
-        return str(as_object(headers).get("host", ""))
-    return (subject.exchange.header("host") if subject.exchange else None) or ""
+def _host(subject: Subject) -> str | None:
+    """Empty if the request's was not recorded; None if the request itself is in doubt."""
+    holder = subject if type(subject) is SideFetch else subject.exchange
+    request = holder.request if holder else None
+    return (request.headers or EMPTY).get("host", "") if request else None
+
+
+def _agree(one: str | None, other: str | None) -> bool:
+    """Where hosts are recorded, a request in doubt may have gone to any of them."""
+    return one == other or "" in (one, other)
 
 
 def same_host(one: Subject, other: Subject) -> bool:
     """As far as the trace tells."""
-    return _host(one) == _host(other) or not (_host(one) and _host(other))
+    return _agree(_host(one), _host(other))
 
 
 @remember(on=http_response(statuses=(401, 403)))

@@ -67,7 +67,8 @@ def round_stays_with_its_request(retry: Request, rounds: Rounds) -> Verdict:
 def _continues(retry: Request, waiting: list[Round]) -> bool:
     """Among many clients: it does not follow a round that is older than the recording."""
     only, *others = waiting
-    if others or only.caller != caller_of(retry) or only.asks.keys() != responses_in(retry).keys():
+    is_same_caller = only.caller is not None and only.caller == caller_of(retry)
+    if others or not is_same_caller or only.asks.keys() != responses_in(retry).keys():
         return False
     if only.state is None or retry.params.get(STATE) is None:
         return True  # the same call, asked for the same inputs, would be alike in having a state
@@ -111,7 +112,7 @@ def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is not None:
         return OK if rounds.followed_by(retry) else None
     awaited = _unmatched_round(retry, rounds)
-    if awaited is None or awaited.state is None or awaited.is_garbled:
+    if awaited is None or awaited.is_garbled:
         return None
     return _state_problem("is missing, though the server sent one", awaited)
 

@@ -43,10 +43,14 @@ def note_roots(answer: Result, seen: RootsSeen) -> None:
     roots = answer.result.get("roots")
     if answer.request is None or type(roots) is not list:
         return
-    uris = {uri for root in roots if type(uri := as_object(root).get("uri")) is str}
+    given = [as_object(root).get("uri") for root in roots]
+    uris = {uri for uri in given if type(uri) is str}
+    if any(type(uri) is not str for uri in given):
+        return  # its shape is at fault, and what it stands for is unknown
     if seen.uris is not None and uris != seen.uris:
         seen.has_changed = True
-        if seen.announced_seq < seen.asked_seq and seen.unannounced is None:
+        first_asked = min(seen.asked_seq, answer.request.seq)  # answers may swap places
+        if seen.announced_seq < first_asked and seen.unannounced is None:
             seen.unannounced = (answer, seen.line)
     seen.uris, seen.asked_seq, seen.line = uris, answer.request.seq, answer.event.line
 

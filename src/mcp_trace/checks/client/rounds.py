@@ -97,7 +97,9 @@ def is_attributable(retry: Request) -> bool:
 
 
 def caller_of(call: Request) -> int | None:
-    """A digest of all that tells one client from another."""
+    """A digest of all that tells one client from another; None if its HTTP request is in doubt."""
+    if not call.session.is_stdio and not (call.exchange and call.exchange.request):
+        return None
     token = call.exchange.header("authorization") if call.exchange else None
     return digest([token, call.meta.get(CLIENT_INFO_KEY), call.client_capabilities])
 

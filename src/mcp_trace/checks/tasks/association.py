@@ -131,7 +131,7 @@ def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Ver
     task = ledger.find(progress.sender, related_id(progress.meta))
     if task is None:
         return OK if (progress.sender, token) in ledger.by_token else None
-    if task.token is None or type(token) not in (int, str):
+    if type(task.token) not in (int, str) or type(token) not in (int, str):
         return None
     if token == task.token:
         return OK

@@ -109,7 +109,11 @@ def _support(call: Request) -> object:
     tool = _tool(call)
     if tool is None or not takes_tasks(call):
         return None
-    return as_object(tool.get("execution")).get("taskSupport", "forbidden")
+    execution = tool.get("execution")
+    if execution is not None and type(execution) is not dict:
+        return None
+    support = as_object(execution).get("taskSupport", "forbidden")
+    return support if support in ("forbidden", "optional", "required") else None
 
 
 def _needs_task(call: Request) -> bool:
