@@ -1,7 +1,12 @@
 """The steps of an authorization flow, to add to a `Trace`."""
 
-from mcp_trace.trace.events import TO_CLIENT, TO_SERVER
+from functools import partial
+
+from mcp_trace.trace.events import LACKS_HEADERS, TO_CLIENT, TO_SERVER
+from tests.clauses import cases
 from tests.traces import ABSENT, INFO, present
+
+breaks, keeps, silent = (partial(c, http=True) for c in (cases.breaks, cases.keeps, cases.silent))
 
 ORIGIN = "https://mcp.example.com"
 ISSUER = "https://auth.example.com"
@@ -46,10 +51,10 @@ def fetch(t, path, document=ABSENT, status=200, *, verb="GET", host=ABSENT, head
     return t.event(TO_CLIENT, "http", status=status, headers=headers or {}, document=document)
 
 
-def sign_in(t):
+def sign_in(t, **options):
     """A session whose requests so far have all carried a token."""
     start = len(t.events)
-    t.open()
+    t.open(**options)
     for event in t.events[start:]:
         if "method" in event:
             event["headers"] |= TOKEN
@@ -58,3 +63,15 @@ def sign_in(t):
 
 def discover(t, **changes):
     return fetch(knock(t, bearer()), PATH, RESOURCE | changes)
+
+
+def without_headers(t):
+    """The latest event, as a recorder that keeps no headers wrote it."""
+    del t.events[-1]["headers"]
+    return t
+
+
+def with_some_headers(t):
+    """As a recorder that keeps only the headers on a list of its own wrote it."""
+    t.events[0]["lacks"] = [LACKS_HEADERS]
+    return t

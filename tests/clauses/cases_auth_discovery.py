@@ -1,5 +1,3 @@
-from functools import partial
-
 from tests.auth.flows import (
     ISSUER,
     OAUTH,
@@ -9,19 +7,24 @@ from tests.auth.flows import (
     RESOURCE,
     ROOT,
     SERVER,
-    TOKEN,
     bearer,
+    breaks,
     discover,
     fetch,
+    keeps,
     knock,
     sign_in,
+    silent,
+    with_some_headers,
+    without_headers,
 )
-from tests.clauses import cases
+from tests.clauses.asking import variants
+from tests.clauses.cases_auth_server import authorize, register
 from tests.traces import ABSENT
 
-breaks, keeps, silent = (partial(c, http=True) for c in (cases.breaks, cases.keeps, cases.silent))
-PKCE = "code_challenge_methods_supported"
 ISS = "authorization_response_iss_parameter_supported"
+DISCOVERABLE = "resource_metadata_is_discoverable"
+UNNAMED = ["challenge_names_resource_metadata"]
 
 
 @keeps("named_resource_metadata_is_served")
@@ -44,21 +47,6 @@ def whole_flow(t):
     fetch(t, OPENID, SERVER | {ISS: True})
     register(t, "http://127.0.0.1:3000/back", "http://localhost/back", "https://app.example/back")
     sign_in(authorize(t, "code=[masked]&iss=[masked]"))
-
-
-def register(t, *uris):
-    return fetch(t, "/register", {"client_id": "a", "redirect_uris": list(uris)}, 201, verb="POST")
-
-
-def authorize(t, query):
-    return fetch(t, "/authorize", status=302, headers={"location": f"http://localhost/b?{query}"})
-
-
-@keeps("challenge_names_resource_metadata")
-@keeps("challenge_names_scope")
-@keeps("resource_metadata_url_is_absolute")
-def challenge_among_others(t):
-    knock(t, f'Basic realm="a, b", BEARER Scope = read,resource_metadata={ORIGIN}{PATH}, DPoP')
 
 
 @breaks("named_resource_metadata_is_served", says="status 404")
@@ -84,9 +72,39 @@ def misses_that_are_not_the_named_document(t):
     fetch(t, PATH, status=503)
 
 
-@breaks("resource_metadata_url_is_absolute")
-def relative_metadata_url(t):
-    knock(t, bearer(resource_metadata=PATH))
+@silent("named_resource_metadata_is_served")
+def same_path_is_missing_at_another_full_url(t):
+    fetch(knock(t, bearer()), f"https://other.example{PATH}", status=404)
+
+
+@breaks("named_resource_metadata_is_served", also=["resource_metadata_url_is_absolute"])
+def document_named_by_a_bare_path_is_missing(t):
+    fetch(knock(t, bearer(resource_metadata=PATH)), PATH, status=404, host="mcp.example.com")
+
+
+@silent("named_resource_metadata_is_served")
+def redirect_to_the_document_comes_with_a_page(t):
+    fetch(knock(t, bearer()), PATH, status=301, headers={"content-type": "text/html"})
+
+
+@keeps("named_resource_metadata_is_served")
+def document_is_labelled_as_a_page(t):
+    fetch(knock(t, bearer()), PATH, RESOURCE, headers={"content-type": "text/html"})
+
+
+@keeps("named_resource_metadata_is_served")
+def body_of_the_document_was_not_recorded(t):
+    fetch(knock(t, bearer()), PATH, headers={"content-type": "application/json"})
+
+
+@keeps("named_resource_metadata_is_served")
+def document_was_recorded_without_its_status(t):
+    fetch(knock(t, bearer()), PATH, RESOURCE, ABSENT)
+
+
+@silent("named_resource_metadata_is_served")
+def neither_status_nor_document_was_recorded(t):
+    fetch(knock(t, bearer()), PATH, status=ABSENT)
 
 
 @breaks("resource_metadata_is_well_formed", says="no `resource`")
@@ -102,6 +120,47 @@ def resource_with_fragment(t):
 @breaks("resource_metadata_is_well_formed", says="array of strings")
 def scopes_in_one_string(t):
     discover(t, scopes_supported="read write")
+
+
+@silent("resource_metadata_is_well_formed")
+def document_elsewhere_has_a_member_of_the_same_name(t):
+    fetch(fetch(t.open(), "/.well-known/other", {"resource": 7}), "/.well-known/list", [RESOURCE])
+
+
+@keeps("resource_metadata_is_well_formed")
+def metadata_is_where_the_challenge_says(t):
+    fetch(knock(t, bearer(resource_metadata=f"{ORIGIN}/about")), "/about", RESOURCE)
+
+
+def described(t, changes):
+    discover(t, **changes)
+
+
+variants(
+    breaks("resource_metadata_is_well_formed"),
+    described,
+    {"resource": "mcp.example.com"},
+    {"scopes_supported": ["read", 7]},
+)
+
+
+@breaks(
+    "resource_metadata_is_well_formed",
+    says="no `resource`",
+    also=["resource_metadata_lists_authorization_server"],
+)
+def empty_object_at_the_well_known_uri(t):
+    fetch(t.open(), ROOT, {})
+
+
+@breaks("resource_metadata_is_well_formed", says="an array")
+def named_document_is_an_array(t):
+    fetch(knock(t, bearer()), PATH, [RESOURCE])
+
+
+@silent("resource_metadata_is_well_formed")
+def failure_is_described_in_an_array(t):
+    fetch(knock(t, bearer()), PATH, [{"error": "Try again"}], 503)
 
 
 @breaks("resource_metadata_lists_authorization_server", says="has no")
@@ -164,78 +223,49 @@ def bare_401_and_metadata_at_the_root(t):
     fetch(fetch(knock(t, ABSENT), PATH, status=404), ROOT, RESOURCE)
 
 
-@breaks("challenge_names_scope")
-def no_scope(t):
-    knock(t, bearer(scope=ABSENT))
+def misses(t, paths, host=ABSENT):
+    knock(t, bearer(resource_metadata=ABSENT), headers={"host": "mcp.example.com"})
+    for path in paths:
+        fetch(t, path, status=404, host=host)
 
 
-@breaks("challenge_names_scope")
-def no_scope_from_a_server_that_turns_out_to_use_oauth(t):
-    fetch(knock(t, "Bearer"), PATH, RESOURCE)
+variants(breaks(DISCOVERABLE, also=UNNAMED), misses, [PATH, ROOT])
+variants(
+    silent(DISCOVERABLE, also=UNNAMED),
+    misses,
+    [ROOT],
+    [PATH, f"{ROOT}/other"],
+    ([PATH, ROOT], "other.example.com"),
+)
 
 
-@breaks("refused_token_gets_challenge")
-def token_refused_with_no_challenge(t):
-    fetch(knock(t, ABSENT, headers=TOKEN), OAUTH, SERVER)
+@keeps(DISCOVERABLE, also=UNNAMED)
+def metadata_turns_up_after_two_misses(t):
+    misses(t, [PATH, ROOT])
+    fetch(t, PATH, RESOURCE)
 
 
-@silent("refused_token_gets_challenge")
-def api_key_refused_with_no_challenge(t):
-    fetch(knock(t, ABSENT, headers=TOKEN, target="/mcp"), ROOT, status=404)
+@keeps(DISCOVERABLE)
+def challenge_says_where_the_metadata_is(t):
+    knock(t, bearer())
 
 
-@silent("refused_token_gets_challenge")
-def oauth_on_another_host(t):
-    knock(t, ABSENT, headers=TOKEN | {"host": "keys.example"})
-    fetch(t, ROOT, RESOURCE, host="mcp.example.com")
+@silent(DISCOVERABLE)
+def catch_all_route_answers_the_search(t):
+    fetch(fetch(knock(t, "Bearer", target="/mcp"), PATH, status=404), ROOT, {"status": "ok"})
 
 
-@breaks("server_metadata_is_well_formed", says="missing")
-def no_issuer(t):
-    fetch(t.open(), OAUTH, SERVER | {"issuer": ABSENT})
+@silent(DISCOVERABLE)
+def search_follows_a_401_whose_headers_were_not_recorded(t):
+    without_headers(knock(t, ABSENT, target="/mcp"))
+    fetch(fetch(fetch(t, PATH, status=404), ROOT, status=404), OAUTH, SERVER)
 
 
-@breaks("openid_metadata_lists_pkce_methods")
-def openid_without_pkce(t):
-    fetch(t.open(), f"/tenant{OPENID}", SERVER | {PKCE: ABSENT})
+@silent(DISCOVERABLE)
+def search_follows_a_401_whose_challenge_may_have_been_dropped(t):
+    with_some_headers(fetch(search_in_vain(t, ABSENT), OAUTH, SERVER))
 
 
-@breaks("client_stops_without_pkce")
-@silent("openid_metadata_lists_pkce_methods", also=["client_stops_without_pkce"])
-def goes_on_without_pkce(t):
-    fetch(fetch(t.open(), OAUTH, SERVER | {PKCE: ABSENT}), "/authorize")
-
-
-@breaks("authorization_server_uses_https")
-def plain_token_endpoint(t):
-    fetch(t.open(), OAUTH, SERVER | {"token_endpoint": "http://127.0.0.1.example.com/token"})
-
-
-@silent("authorization_server_uses_https")
-def issuer_on_loopback(t):
-    discover(t, authorization_servers=["http://localhost:9000", "http://[::1]:9000/"])
-
-
-@breaks("redirect_uris_are_local_or_https")
-def plain_redirect_uri(t):
-    register(t.open(), "http://localhost@app.example/back")
-
-
-@breaks("authorization_response_names_issuer")
-def no_iss(t):
-    authorize(fetch(t.open(), OAUTH, SERVER), "code=[masked]")
-
-
-@breaks("issuer_parameter_is_advertised")
-def iss_not_advertised(t):
-    authorize(fetch(t.open(), OAUTH, SERVER), "code=[masked]&iss=[masked]")
-
-
-@silent("authorization_response_names_issuer")
-def redirect_to_a_login_page(t):
-    authorize(fetch(t.open(), OAUTH, SERVER), "response_type=code&code_challenge=[masked]")
-
-
-@breaks("challenge_names_resource_metadata")
-def challenge_with_a_scope_and_no_metadata(t):
-    knock(t, 'Bearer scope="read"')
+@breaks(DISCOVERABLE)
+def endpoint_at_the_root_has_one_place_to_try(t):
+    fetch(knock(t, 'Bearer scope="read"', target="/"), ROOT, status=404)

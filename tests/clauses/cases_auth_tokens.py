@@ -1,12 +1,22 @@
-from functools import partial
-
-from tests.auth.flows import PATH, RESOURCE, TOKEN, bearer, discover, fetch, knock, refuse, sign_in
-from tests.clauses import cases
+from tests.auth.flows import (
+    PATH,
+    RESOURCE,
+    TOKEN,
+    bearer,
+    breaks,
+    discover,
+    fetch,
+    keeps,
+    knock,
+    refuse,
+    sign_in,
+    silent,
+)
+from tests.clauses.asking import variants
 from tests.traces import ABSENT
 
-breaks, keeps, silent = (partial(c, http=True) for c in (cases.breaks, cases.keeps, cases.silent))
 NO_TOOLS = {"tools": []}
-STREAM = {"accept": "text/event-stream"}
+MADE_UP = {"authorization": "Bearer invalid"}
 
 
 def try_made_up_token(t, headers=None):
@@ -51,6 +61,69 @@ def server_that_needs_no_token(t):
     t.open().request("tools/list", headers={"authorization": "Bearer invalid"}).result(NO_TOOLS)
 
 
+def served_with(t, token):
+    sign_in(discover(t)).request("tools/list", headers={"authorization": token}).result(NO_TOOLS)
+
+
+variants(
+    silent("invalid_token_is_not_served"),
+    served_with,
+    "Bearer invalid-scope-token",
+    "Bearer invalidator",
+    "Basic invalid",
+)
+
+
+def follows_the_trial(t, params, members):
+    refuse(sign_in(t).request("tools/list", deliberate=True), bearer())
+    fetch(t, PATH, RESOURCE).request("tools/list", params, headers=TOKEN, **members).result(
+        NO_TOOLS
+    )
+
+
+variants(
+    silent("invalid_token_is_not_served"),
+    follows_the_trial,
+    (None, {}),
+    ({"odd": 1}, {"deliberate": True}),
+    (None, {"deliberate": True, "id": "text"}),
+)
+
+
+@breaks("invalid_token_is_not_served")
+def any_key_opens_a_method_that_needs_one(t):
+    refuse(t.open().request("tools/list"), ABSENT)
+    t.request("tools/list", headers=MADE_UP).result(NO_TOOLS)
+
+
+@silent("invalid_token_is_not_served")
+def open_method_ignores_the_key_that_another_needs(t):
+    refuse(t.open().request("prompts/list"), ABSENT)
+    t.request("tools/list", headers=MADE_UP).result(NO_TOOLS)
+
+
+@silent("invalid_token_is_not_served")
+def refusal_of_a_key_does_not_show_that_the_method_needs_one(t):
+    refuse(t.open().request("tools/list", headers=TOKEN), ABSENT)
+    t.request("tools/list", headers=MADE_UP).result(NO_TOOLS)
+
+
+@breaks("invalid_token_is_not_served")
+def placeholder_token_is_served_by_a_server_that_published_metadata(t):
+    sign_in(fetch(t, PATH, RESOURCE)).request("tools/list", headers=MADE_UP).result(NO_TOOLS)
+
+
+@silent("invalid_token_is_not_served")
+def good_token_comes_with_a_deliberately_wrong_envelope(t):
+    try_made_up_token(t).events[-1]["payload"]["jsonrpc"] = "1.0"
+    t.result(NO_TOOLS)
+
+
+@silent("invalid_token_is_not_served")
+def tester_goes_on_with_a_good_token_and_no_trial(t):
+    sign_in(discover(t)).request("tools/list", headers=TOKEN, deliberate=True).result(NO_TOOLS)
+
+
 @breaks("invalid_token_gets_401", says="403")
 def made_up_token_forbidden(t):
     refuse(try_made_up_token(t), ABSENT, 403)
@@ -74,9 +147,62 @@ def forbidden_for_some_other_reason(t):
     knock(t, ABSENT, 403, TOKEN)
 
 
+def made_up_token_gets(t, status):
+    refuse(try_made_up_token(t), bearer(error="invalid_request"), status)
+
+
+variants(silent("invalid_token_gets_401"), made_up_token_gets, 400, 403, 404, 500)
+
+
+@silent("invalid_token_gets_401")
+def key_of_the_servers_own_scheme_is_forbidden(t):
+    knock(t, ABSENT, 403, {"authorization": "Bearer invalid"})
+
+
+@keeps("invalid_token_gets_401")
+def made_up_token_gets_a_401_that_names_no_error(t):
+    refuse(try_made_up_token(t), bearer())
+
+
+@silent("invalid_token_gets_401")
+def made_up_token_runs_into_a_rate_limit(t):
+    try_made_up_token(t).error(-32603, "Too many requests", status=429)
+
+
 @breaks("missing_token_gets_401")
 def no_token_forbidden(t):
     knock(t, bearer(scope=ABSENT), 403)
+
+
+@silent("missing_token_gets_401")
+def malformed_request_is_no_missing_token(t):
+    knock(t, bearer(error="invalid_request"), 403)
+
+
+@silent("missing_token_gets_401")
+def token_was_there(t):
+    knock(t, bearer(scope=ABSENT), 403, TOKEN)
+
+
+@breaks("missing_token_gets_401")
+def tester_without_a_token_is_forbidden(t):
+    knock(t, bearer(), 403, deliberate=True)
+
+
+@silent("missing_token_gets_401")
+def malformed_request_without_a_token_is_forbidden(t):
+    knock(t, bearer(error="invalid_request", scope=ABSENT), 403)
+
+
+@silent("missing_token_gets_401", also=["scope_challenge_is_complete"])
+def token_that_lacked_a_scope_may_not_have_been_recorded(t):
+    knock(t, bearer(), 403)
+
+
+@breaks("missing_token_gets_401", says="200")
+def challenge_comes_with_an_error_under_200(t):
+    t.open().request("tools/list").http_response(headers={"www-authenticate": bearer()})
+    t.error(-32603, "Unauthorized")
 
 
 def lacks_scope(t, status=403, name="write", **changes):
@@ -108,6 +234,11 @@ def scope_refusal_without_error(t):
     lacks_scope(sign_in(t), error=ABSENT)
 
 
+@silent("scope_challenge_is_complete")
+def deliberate_request_is_forbidden_with_a_plain_challenge(t):
+    refuse(sign_in(t).request("tools/list", headers=TOKEN, deliberate=True), bearer(), 403)
+
+
 @breaks("scope_challenge_names_scopes")
 def scope_refusal_without_scopes(t):
     lacks_scope(sign_in(t), scope=ABSENT)
@@ -123,6 +254,24 @@ def another_tool_needs_another_scope(t):
     lacks_scope(lacks_scope(sign_in(t), scope="a"), name="other", scope="b")
 
 
+@breaks("scopes_are_demanded_at_once")
+def same_call_under_another_progress_token(t):
+    lacks_scope(sign_in(t), scope="a")
+    t.request("tools/call", {"name": "write", "_meta": {"progressToken": 2}}, headers=TOKEN)
+    refuse(t, bearer(error="insufficient_scope", scope="b"), 403)
+
+
+@silent("scopes_are_demanded_at_once")
+def call_is_forbidden_twice_with_no_word_of_scopes(t):
+    for _ in range(2):
+        refuse(t.request("tools/call", {"name": "write"}, headers=TOKEN), ABSENT, 403)
+
+
+@silent("scopes_are_demanded_at_once")
+def request_whose_body_was_not_recorded_lacks_a_scope(t):
+    refuse(sign_in(t).http_request(headers=TOKEN), bearer(error="insufficient_scope"), 403)
+
+
 @breaks("offline_access_is_not_demanded", says="challenge")
 def offline_access_in_challenge(t):
     knock(t, bearer(scope="read offline_access"))
@@ -133,45 +282,6 @@ def offline_access_in_metadata(t):
     discover(t, scopes_supported=["offline_access"])
 
 
-@breaks("token_is_not_in_query")
-def token_in_query(t):
-    knock(t, bearer(), target="/mcp?tenant=[masked]&access_token=[masked]")
-
-
-@keeps("token_is_not_in_query")
-def other_query(t):
-    knock(t, bearer(), target="/mcp?no_access_token=[masked]")
-
-
-@keeps("token_is_not_in_query")
-def no_query(t):
-    knock(t, bearer(), target="/mcp", headers={"authorization": "Bearer"})
-
-
-@silent("token_is_not_in_query")
-@silent("token_is_on_every_request")
-def no_authorization_at_all(t):
-    t.open().call("tools/list", result=NO_TOOLS)
-
-
-@breaks("token_is_on_every_request", says="GET")
-def stream_opened_without_token(t):
-    refuse(sign_in(t).http_request("GET", STREAM), bearer())
-    t.request("tools/list", headers=TOKEN).result(NO_TOOLS)
-
-
-@breaks("token_is_on_every_request", says="POST")
-def token_only_on_the_handshake(t):
-    sign_in(discover(t)).call("tools/list", result=NO_TOOLS)
-
-
-@keeps("token_is_on_every_request")
-def expired_token_dropped_and_replaced(t):
-    refuse(sign_in(t).request("tools/list", id=7), bearer())
-    t.request("tools/list", id=7, headers=TOKEN).result(NO_TOOLS)
-
-
-@keeps("token_is_on_every_request")
-def asks_again_without_the_refused_token(t):
-    refuse(sign_in(t).request("tools/list", headers=TOKEN), bearer(error="invalid_token"))
-    refuse(t.request("tools/list"), bearer())
+@silent("offline_access_is_not_demanded")
+def no_scope_is_named(t):
+    knock(t, "Bearer")

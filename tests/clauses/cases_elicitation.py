@@ -1,4 +1,15 @@
-from tests.clauses.asking import CALL, FILLED, FORM, ask, reply, variants
+from tests.clauses.asking import (
+    CALL,
+    DONE,
+    FILLED,
+    FORM,
+    NOVEMBER,
+    ONLY_MODERN,
+    SCHEMA,
+    ask,
+    reply,
+    variants,
+)
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT
 
@@ -10,7 +21,9 @@ URL = {
     "url": "https://example.com/c?x=1",
     "elicitationId": "e1",
 }
-COMPLETE = "notifications/elicitation/complete"
+UNASKED = ["elicitation_capability_declared"]
+FITS = "accepted_form_fits_its_schema"
+WITH_LISTS = (*NOVEMBER, *ONLY_MODERN)
 
 
 def elicit(t, params, answer=None, client=BOTH):
@@ -20,10 +33,6 @@ def elicit(t, params, answer=None, client=BOTH):
 
 def form(**fields):
     return FORM | {"requestedSchema": {"type": "object", "properties": fields}}
-
-
-def visit(t, url):
-    elicit(t, URL | {"url": url})
 
 
 @keeps("elicitation_support_is_declared")
@@ -50,7 +59,6 @@ def url_is_accepted(t):
     elicit(t, URL, {"action": "accept"})
 
 
-UNASKED = ["elicitation_capability_declared"]
 variants(breaks("elicitation_support_is_declared", also=UNASKED), elicit, (FORM, FILLED, {}))
 variants(
     silent("elicitation_support_is_declared", also=UNASKED),
@@ -58,17 +66,36 @@ variants(
     (FORM, {"action": "decline"}, {}),
 )
 variants(breaks("elicitation_has_a_mode"), elicit, (FORM, None, {"elicitation": {"forms": {}}}))
+
+
+@silent("elicitation_has_a_mode")
+def client_without_elicitation(t):
+    t.open(client={})
+
+
 variants(
     breaks("elicitation_mode_is_declared"),
     elicit,
     (URL, None, FORMS),
     (FORM, None, {"elicitation": {"url": {}}}),
 )
-variants(
-    breaks("elicitation_has_mode_and_message"),
-    elicit,
-    FORM | {"message": ABSENT},
-)
+
+
+@silent("elicitation_mode_is_declared", also=UNASKED)
+def undeclared_elicitation_is_one_fault(t):
+    elicit(t, URL, None, {})
+
+
+@breaks("elicitation_mode_is_declared", also=["elicitation_has_a_mode"])
+def url_mode_is_never_implied(t):
+    elicit(t, URL, None, {"elicitation": {"forms": {}}})
+
+
+@silent("elicitation_mode_is_declared", also=["elicitation_has_a_mode"])
+def client_that_names_no_mode_may_mean_forms(t):
+    elicit(t, FORM, None, {"elicitation": {"applyDefaults": True}})
+
+
 variants(
     breaks(
         "elicitation_has_mode_and_message", also=["request_has_its_shape", "result_has_its_shape"]
@@ -76,7 +103,39 @@ variants(
     elicit,
     {"mode": "voice", "message": "Say your name"},
 )
+variants(
+    breaks("elicitation_has_mode_and_message", says="has no `message`"),
+    elicit,
+    {"requestedSchema": SCHEMA},
+)
+variants(
+    breaks("elicitation_has_mode_and_message", says="not a string"), elicit, FORM | {"message": 7}
+)
+
+
+@silent("elicitation_has_mode_and_message", revisions=NOVEMBER)
+def input_requests_mean_nothing_before_their_revision(t):
+    asked = {
+        "resultType": "input_required",
+        "inputRequests": {"who": {"method": "elicitation/create"}},
+    }
+    t.open().call("tools/call", CALL, DONE | asked)
+
+
+@silent("elicitation_has_mode_and_message", revisions=ONLY_MODERN)
+def finished_result_asks_for_nothing(t):
+    t.call("tools/call", CALL, DONE | {"inputRequests": {"who": {"method": "elicitation/create"}}})
+
+
 variants(breaks("form_names_no_other_mode"), elicit, FORM | {"mode": "voice"})
+
+
+@silent("form_names_no_other_mode")
+@silent(FITS, revisions=WITH_LISTS)
+def url_mode_with_a_stray_schema_is_still_no_form(t):
+    elicit(t, URL | {"requestedSchema": SCHEMA}, {"action": "accept"})
+
+
 variants(breaks("url_elicitation_has_a_message"), elicit, URL | {"message": ABSENT})
 variants(
     breaks("form_has_a_flat_schema"),
@@ -85,6 +144,13 @@ variants(
     form(address={"type": "object"}),
     form(people={"type": "array", "items": {"type": "object"}}),
 )
+
+
+@keeps("form_has_a_flat_schema")
+def form_with_a_stray_url_is_still_a_form(t):
+    elicit(t, FORM | {"url": "https://example.com"})
+
+
 variants(
     breaks("form_asks_for_no_secret", says="asks for"), elicit, form(API_KEY={"type": "string"})
 )
@@ -114,65 +180,27 @@ variants(
     (form(age={"type": "integer"}), {"action": "accept", "content": {"age": 36.0}}),
 )
 variants(silent("accepted_form_fits_its_schema"), elicit, (FORM, {"action": "cancel"}))
-variants(breaks("url_elicitation_is_whole"), elicit, URL | {"mode": ABSENT}, URL | {"url": ABSENT})
-for expect, revision in ((breaks, "2025-11-25"), (keeps, "2026-07-28")):
-    variants(
-        expect("url_elicitation_is_whole", revisions=[revision]),
-        elicit,
-        URL | {"elicitationId": ABSENT},
-    )
+
+
+def picks(t, colours):
+    field = {"type": "array", "items": {"type": "string", "enum": ["red", "blue"]}}
+    elicit(t, form(colours=field), {"action": "accept", "content": {"colours": colours}})
+
+
+variants(keeps(FITS, revisions=WITH_LISTS), picks, ["red"])
+variants(breaks(FITS, revisions=WITH_LISTS), picks, ["green"])
+
+
+def fills(t, name):
+    elicit(t, FORM, {"action": "accept", "content": {"name": name}})
+
+
 variants(
-    breaks("elicitation_url_is_valid"), visit, "/connect", "https://", "https://a b", "http://["
+    silent(FITS, revisions=NOVEMBER, also=["result_has_its_shape"]), fills, None, {"a": 1}, [1]
 )
-variants(keeps("elicitation_url_is_valid"), visit, "app://connect", "https://bücher.example/ü")
-variants(
-    breaks("elicitation_url_has_no_credential"),
-    visit,
-    "https://me:pw@example.com",
-    "https://example.com/?access_token=x",
-)
-variants(breaks("elicitation_url_is_https"), visit, "http://example.com/connect")
-variants(silent("elicitation_url_is_https"), visit, "http://localhost:3000", "http://[::1]/")
+variants(silent(FITS, revisions=["2025-06-18"], also=["result_has_its_shape"]), fills, ["Ada"])
 
 
-def url_mode_gets(t, code):
-    elicit(t, URL, None, FORMS).client_error(code)
-
-
-UNDECLARED = ["elicitation_mode_is_declared"]
-variants(keeps("undeclared_mode_is_refused", also=UNDECLARED), url_mode_gets, -32602)
-variants(breaks("undeclared_mode_is_refused", also=UNDECLARED), url_mode_gets, -32601)
-variants(
-    breaks("undeclared_mode_is_refused", also=UNDECLARED),
-    elicit,
-    (URL, {"action": "accept"}, FORMS),
-)
-
-
-def requires(t, elicitations):
-    t.open(client=BOTH).request("tools/call", CALL)
-    return t.error(-32042, data={"elicitations": elicitations})
-
-
-variants(breaks("required_elicitations_are_listed"), requires, [], URL)
-variants(
-    breaks("required_elicitation_is_in_url_mode"), requires, [FORM], [URL | {"elicitationId": 1}]
-)
-variants(
-    breaks("elicitation_url_is_valid", revisions=["2025-11-25"]), requires, [URL | {"url": "here"}]
-)
-
-
-@keeps("required_elicitations_are_listed")
-@keeps("required_elicitation_is_in_url_mode")
-@keeps("completion_names_its_elicitation")
-def required_and_completed(t):
-    requires(t, [URL]).server_notify(COMPLETE, {"elicitationId": "e1"})
-
-
-def completes(t, params):
-    elicit(t, URL, {"action": "accept"}).server_notify(COMPLETE, params)
-
-
-variants(keeps("completion_names_its_elicitation"), completes, {"elicitationId": "e1"})
-variants(breaks("completion_names_its_elicitation"), completes, {"elicitationId": "e2"}, {})
+@silent(FITS)
+def form_has_a_schema_that_is_not_valid(t):
+    elicit(t, form(name={"type": "string", "minLength": -1}), FILLED)

@@ -3,9 +3,9 @@
 import pytest
 
 from mcp_trace.revisions import MODERN
+from tests.clauses import cases_auth_server as auth
 from tests.clauses import cases_cancellation as cancellation
 from tests.clauses import cases_content as content
-from tests.clauses import cases_edges_auth as auth
 from tests.clauses import cases_tool_results as tools
 from tests.clauses.cases_auth_tokens import lacks_scope
 from tests.clauses.cases_elicitation import elicit, form
