@@ -1,8 +1,8 @@
 from mcp_trace.revisions import LEGACY
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_envelope import NO_ID, edit
-from tests.clauses.cases_framing import BATCHES, gather
+from tests.clauses.cases_envelope import NO_ID, edit, lacking
+from tests.clauses.cases_framing import BATCHES, STREAM, gather
 from tests.traces import ABSENT
 
 
@@ -47,6 +47,22 @@ def stream_gathers_a_lone_response(t):
     gather(t.open().request("ping").http_response(200, "text/event-stream").result(), 1)
 
 
+@silent("array_of_responses_answers_a_batch")
+def batch_may_be_among_the_lost_lines(t):
+    gather(lacking(t.open(), "events").result(id=10).result(id=11), 2)
+
+
+@keeps("array_of_responses_answers_a_batch", http=True)
+def posted_batch_and_its_answer(t):
+    t.open().http_request().client([{"jsonrpc": "2.0", "id": 10, "method": "ping"}])
+    gather(t.result(id=10), 1)
+
+
+@silent("array_of_responses_answers_a_batch", http=True)
+def body_of_the_post_was_not_recorded(t):
+    gather(lacking(t.open(), "events").http_request().result(id=10), 1)
+
+
 @breaks("batch_is_accepted")
 def batch_refused(t):
     two_pings(t).server({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "No"}})
@@ -84,6 +100,81 @@ def batch_without_its_session_is_refused(t):
 @silent("batch_is_accepted", revisions=BATCHES)
 def error_without_an_id_may_be_for_the_garbled_line(t):
     gather(t.open().client("{", raw=True, deliberate=True).request("ping"), 1).server(NO_ID)
+
+
+PING = {"jsonrpc": "2.0", "id": 10, "method": "ping"}
+CHANGED = {"jsonrpc": "2.0", "method": "notifications/roots/list_changed"}
+
+
+@silent("batch_is_accepted", http=True)
+def batch_of_notifications_may_be_declined(t):
+    t.open().http_request().client([CHANGED]).http_response(400)
+
+
+@silent("batch_is_accepted", http=True)
+def batch_ahead_of_the_handshakes_end_is_refused(t):
+    del t.open().events[-3:]
+    t.http_request().client([PING]).http_response(400)
+
+
+@silent("batch_is_accepted", http=True)
+def batch_on_a_deleted_session_is_refused(t):
+    t.open().http_request("DELETE").http_response(200)
+    t.http_request().client([PING]).http_response(400)
+
+
+@silent("batch_is_accepted", http=True)
+def batch_names_a_version_that_was_not_agreed(t):
+    t.open().http_request(headers={"mcp-protocol-version": "2031-01-01"})
+    t.client([PING]).http_response(400)
+
+
+@silent("batch_is_accepted", also=["batch_holds_calls_or_responses"])
+def mixed_batch_is_refused(t):
+    t.open().server_request("ping").client([{"jsonrpc": "2.0", "id": "s1", "result": {}}, PING])
+    t.server(NO_ID)
+
+
+@silent("batch_is_accepted", also=["error_answers_an_open_request"])
+def error_with_an_unknown_id_refuses_no_batch(t):
+    two_pings(t).error(-32603, id=99)
+
+
+@silent("batch_is_accepted", also=["result_answers_an_open_request"])
+def result_without_an_id_refuses_no_batch(t):
+    two_pings(t).server({"jsonrpc": "2.0", "result": {}})
+
+
+@keeps("batch_is_accepted")
+def batch_that_is_being_answered_was_not_refused(t):
+    t.open().client([CHANGED, PING]).result(id=10).server(NO_ID)
+
+
+@breaks("batch_is_accepted")
+def batch_of_a_notification_and_a_request_is_refused(t):
+    t.open().client([CHANGED, PING]).server(NO_ID)
+
+
+@silent("batch_is_accepted", also=["request_id_is_string_or_integer"])
+def error_without_an_id_may_be_for_a_malformed_request_beside_the_batch(t):
+    two_pings(t).request("ping", id=[7]).server(NO_ID)
+
+
+@silent("batch_is_accepted")
+def error_without_an_id_may_be_for_a_lost_line(t):
+    lacking(two_pings(t), "events").server(NO_ID)
+
+
+@silent("batch_is_accepted", also=["batch_holds_calls_or_responses"])
+def error_without_an_id_may_be_for_an_earlier_batch(t):
+    t.open().server_request("ping")
+    t.client([{"jsonrpc": "2.0", "id": "s1", "result": {}}, CHANGED]).client([PING]).server(NO_ID)
+
+
+@silent("batch_is_accepted", http=True)
+def refusal_of_a_later_post_is_not_the_batchs(t):
+    t.open().http_request().client([PING]).http_response(200, STREAM, sse_before=[{"id": "1"}])
+    t.http_request("GET").http_response(405).server(NO_ID)
 
 
 @breaks("batch_holds_calls_or_responses")

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, present
 
@@ -10,6 +10,12 @@ def edit(t, **members):
     """Changes members of the latest message."""
     event = next(event for event in reversed(t.events) if event["kind"] == "message")
     event["payload"] = present(event["payload"] | members)
+
+
+def lacking(t, what):
+    """The recording says that it did not keep `what`."""
+    t.events[0]["lacks"] = [what]
+    return t
 
 
 def ask(t, **members):
@@ -116,6 +122,44 @@ def parameters_by_position_are_sound_json_rpc(t):
     ask(t, params=[1])
 
 
+@breaks("message_follows_jsonrpc", says="is missing")
+def request_with_no_version_of_json_rpc(t):
+    ask(t, jsonrpc=ABSENT)
+
+
+@breaks("message_follows_jsonrpc", says='is "1.0"', http=True, revisions=LEGACY[1:])
+def refusal_does_not_excuse_the_request(t):
+    t.open().events[1]["payload"]["jsonrpc"] = "1.0"
+    del t.events[2:]
+    t.http_response(400)
+
+
+@breaks("message_follows_jsonrpc", revisions=LEGACY, says="is null")
+def notification_with_null_params(t):
+    edit(t.open(), params=None)
+
+
+@keeps("message_follows_jsonrpc")
+def empty_name_for_a_method(t):
+    t.open().request("", {"cursor": "a"}).error(-32601)
+
+
+@keeps("message_follows_jsonrpc", revisions=LEGACY)
+def recording_of_one_request(t):
+    del t.open().events[1:]
+
+
+@keeps("message_follows_jsonrpc", revisions=LEGACY)
+def recording_of_one_response(t):
+    t.events = t.open().events[1:2]
+
+
+@keeps("message_follows_jsonrpc", http=True, revisions=REVISIONS[1:])
+@keeps("response_has_result_object", http=True, revisions=REVISIONS[1:])
+def refusal_page_has_an_id_of_its_own(t):
+    t.open().request("tools/list").http_response(503).server({"id": "trace-7f3a", "result": "busy"})
+
+
 @breaks("request_id_is_string_or_integer", says="no `id`")
 def request_with_no_id(t):
     ask(t, id=ABSENT)
@@ -178,6 +222,11 @@ def oauth_error_in_a_refusal(t):
 @breaks("error_has_code_and_message", says="a string, not an object")
 def error_as_text(t):
     edit(t.open().request("tools/list").error(-32603), error="code and message")
+
+
+@breaks("error_has_code_and_message", http=True, says="no `message`")
+def refusal_that_answers_by_id_is_json_rpc(t):
+    t.open().request("tools/list").error(-32603, ABSENT, status=500)
 
 
 @breaks("server_sends_no_request")

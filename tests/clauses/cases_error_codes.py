@@ -1,5 +1,7 @@
-from mcp_trace.revisions import MODERN
-from tests.clauses.cases import breaks, keeps
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import variants
+from tests.clauses.cases import breaks, keeps, silent
+from tests.traces import ABSENT, SESSION_ID
 
 
 def code_case(check, broken, kept):
@@ -15,5 +17,34 @@ def code_case(check, broken, kept):
 
 code_case("error_code_is_not_legacy", [-32000, -32019], [-31999])
 code_case("error_code_is_not_withdrawn", [-32002, -32042], [-32603])
+
+
+@keeps("error_code_is_not_withdrawn", also=["missing_resource_avoids_old_code"])
+def old_code_for_a_missing_resource_is_one_fault(t):
+    t.open().request("tools/list").error(-32603)
+    t.request("resources/read", {"uri": "note://gone"}).error(-32002)
+
+
+@breaks("error_code_is_not_withdrawn", says="-32042")
+def old_code_asks_for_a_visit_before_a_read(t):
+    t.open().request("resources/read", {"uri": "note://private"}).error(-32042)
+
+
+@breaks("error_code_is_not_withdrawn", also=["error_answers_an_open_request"])
+def old_code_answers_no_request(t):
+    t.open().error(-32002, id=99)
+
+
+def older_client_is_refused(t, method, headers):
+    t.open().modern = False
+    t.request(method, headers={"mcp-protocol-version": ABSENT} | headers).error(-32002, status=400)
+
+
+variants(
+    silent("error_code_is_not_withdrawn", http=True, forced=True),
+    older_client_is_refused,
+    ("tools/list", {"mcp-protocol-version": LEGACY[-1]}),
+    ("tools/list", {"mcp-session-id": SESSION_ID}),
+)
 code_case("mcp_error_code_is_used_as_defined", [-32020, -32023, -32099], [-32603])
 code_case("own_error_code_is_not_reserved", [-32100, -32604, -32768], [-32769, -32603])

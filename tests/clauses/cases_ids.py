@@ -2,6 +2,8 @@ from mcp_trace.revisions import LEGACY, REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
+from tests.clauses.cases_framing import STREAM
+from tests.clauses.cases_lifecycle import hello, welcome
 from tests.traces import SESSION_ID
 
 STREAMABLE = REVISIONS[1:]
@@ -65,6 +67,12 @@ def id_used_again_after_a_cancellation(t):
     t.request("tools/list", id=70)
 
 
+@keeps("request_id_is_not_in_flight", also=["payload_is_a_message"])
+def garbled_line_may_have_freed_the_id(t):
+    t.open().request("tools/list", id=70).server('{"jsonrpc": "2.0", "id": 70, "res', raw=True)
+    t.request("tools/list", id=70)
+
+
 @keeps("request_id_is_unused")
 def unanswered_initialize_is_sent_to_a_new_process(t):
     t.open().events.insert(0, dict(t.events[0]))
@@ -97,3 +105,38 @@ def sent_twice(t, second):
 
 variants(keeps("request_id_is_unused", http=True, revisions=STREAMABLE), sent_twice, "tools/list")
 variants(breaks("request_id_is_unused", http=True, revisions=STREAMABLE), sent_twice, "ping")
+
+
+@keeps("request_id_is_unused", http=True, revisions=STREAMABLE)
+def refused_initialize_is_sent_again_under_its_id(t):
+    hello(t, protocolVersion="2031-01-01").error(-32602, "Only older versions are supported.")
+    welcome(hello(t))
+
+
+@breaks("request_id_is_unused")
+def id_of_a_ping_is_used_again_before_the_handshake(t):
+    t.request("ping", id=70).result().request("ping", id=70).result().open()
+
+
+@breaks("request_id_is_unused", http=True, revisions=STREAMABLE)
+def server_uses_an_id_again_on_another_stream(t):
+    t.open()
+    for _ in range(2):
+        t.request("tools/list").server_request("ping").client_result().result(TOOLS)
+
+
+@breaks("request_id_is_unused", http=True, revisions=STREAMABLE)
+def request_is_sent_again_though_its_stream_is_open(t):
+    t.open().request("tools/list", id=70).http_response(200, STREAM).request("tools/list", id=70)
+
+
+@breaks("request_id_is_unused")
+def server_repeats_a_request_on_stdio(t):
+    t.open().server_request("ping").server_request("ping")
+
+
+@keeps("request_id_is_unused", http=True, revisions=STREAMABLE)
+def resumed_stream_replays_a_request_that_was_answered(t):
+    t.open().request("tools/list").server_request("ping", sse={"id": "2"}, sse_before=[{"id": "1"}])
+    t.close("client").client_result().http_request("GET", {"last-event-id": "1"})
+    t.server_request("ping", exchange=t.exchange, sse={"id": "2"})

@@ -1,5 +1,7 @@
-from mcp_trace.revisions import MODERN
+from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import edit
+from tests.clauses.cases_framing import STREAMABLE
 from tests.traces import ABSENT, INFO, META, SERVER_CAPABILITIES, present
 
 TOOLS = {"tools": []}
@@ -72,6 +74,22 @@ def client_of_both_eras_probes_and_gives_up(t):
     t.notify("notifications/cancelled", {"requestId": "probe"}).open()
 
 
+@keeps("initialize_comes_first", also=["request_id_is_string_or_integer"])
+def initialize_without_an_id_is_sent_again(t):
+    hello(t).events[0]["payload"].pop("id")
+    t.open()
+
+
+@silent("initialize_comes_first", forced=True, also=["request_id_is_string_or_integer"])
+def initialize_without_an_id_opens_nothing(t):
+    hello(t).events[0]["payload"].pop("id")
+
+
+@keeps("initialize_comes_first")
+def notification_of_the_stateless_era_precedes_the_handshake(t):
+    t.notify("com.example/ready", {"_meta": {f"{META}protocolVersion": MODERN}}).open()
+
+
 @breaks("initialize_names_a_version", says="20251125")
 def version_as_a_number(t):
     welcome(hello(t, protocolVersion=20251125))
@@ -104,9 +122,25 @@ def request_after_a_refused_handshake_does_not_jump_it(t):
     confirm(welcome(hello(t))).call("tools/list", result=TOOLS)
 
 
+@silent("client_waits_for_initialize_result", forced=True, also=["payload_is_a_message"])
+def garbled_line_may_have_been_the_result(t):
+    hello(t).server('{"jsonrpc": "2.0", "id": "hel', raw=True).request("tools/list")
+
+
 @breaks("server_waits_for_initialized")
 def server_asks_too_soon(t):
     confirm(welcome(hello(t)).server_request("roots/list"))
+
+
+@breaks("server_waits_for_initialized")
+def server_asks_before_it_is_greeted(t):
+    t.server_request("roots/list").open()
+
+
+@breaks("server_waits_for_initialized", http=True, revisions=STREAMABLE)
+def server_asks_on_the_stream_of_the_handshake(t):
+    hello(t).server_request("roots/list")
+    welcome(t)
 
 
 @breaks("client_sends_initialized")
@@ -144,6 +178,28 @@ def tester_asks_before_confirming(t):
     welcome(hello(t)).request("tools/list", deliberate=True).result(TOOLS)
 
 
+@breaks("client_sends_initialized", http=True, revisions=STREAMABLE)
+def client_pings_and_deletes_the_session_unconfirmed(t):
+    del t.open().events[-3:]
+    t.call("ping").http_request("DELETE").http_response(200)
+
+
+@silent("client_sends_initialized", http=True, revisions=STREAMABLE)
+def one_connection_closing_is_no_farewell(t):
+    del t.open().events[-3:]
+    t.call("ping").close("client").unnumbered()
+
+
+@breaks("client_sends_initialized")
+def first_request_is_answered_and_the_latest_is_not(t):
+    welcome(hello(t)).call("tools/list", result=TOOLS).request("prompts/list")
+
+
+@silent("client_sends_initialized")
+def tester_asks_and_leaves_unconfirmed(t):
+    welcome(hello(t)).request("tools/list", deliberate=True).result(TOOLS).close("client")
+
+
 @breaks("server_answers_with_a_supported_version", says="no `protocolVersion`")
 def result_with_no_version(t):
     welcome(hello(t), protocolVersion=ABSENT)
@@ -176,6 +232,39 @@ def unknown_version_gets_a_counter_offer(t):
     welcome(hello(t, protocolVersion="2031-01-01"))
 
 
+@breaks("server_answers_with_a_supported_version", says="not a string")
+def version_in_the_result_as_a_number(t):
+    welcome(hello(t), protocolVersion=20251125)
+
+
+@silent("server_answers_with_a_supported_version", also=["response_has_result_object"])
+def null_for_the_whole_result(t):
+    edit(welcome(hello(t)), result=None)
+
+
+@keeps("server_answers_with_a_supported_version", also=["initialize_names_a_version"])
+@silent("server_offers_its_latest_version", also=["initialize_names_a_version"])
+def array_of_versions_asks_for_none(t):
+    welcome(hello(t, protocolVersion=[t.revision]))
+
+
+@keeps("server_answers_with_a_supported_version", forced=True)
+def draft_is_offered(t):
+    welcome(hello(t), protocolVersion="DRAFT-2026-v1")
+
+
+@breaks("server_answers_with_a_supported_version", forced=True, says="no protocol version")
+def version_that_only_looks_like_a_date(t):
+    welcome(hello(t), protocolVersion="2025-13-45")
+
+
+@keeps("server_answers_with_a_supported_version", revisions=OLDER, also=["result_has_its_shape"])
+def servers_without_a_name_are_not_taken_for_one(t):
+    nameless = {"version": "1.0.0"}
+    welcome(hello(t, protocolVersion=LEGACY[-1]), protocolVersion=LEGACY[-1], serverInfo=nameless)
+    welcome(hello(t, protocolVersion=LEGACY[-1]), serverInfo=nameless)
+
+
 @breaks("server_offers_its_latest_version", revisions=OLDER)
 def older_version_offered(t):
     welcome(hello(t, protocolVersion="2025-11-25"), protocolVersion="2025-11-25")
@@ -197,3 +286,14 @@ def newest_known_version_offered(t):
 @silent("server_offers_its_latest_version", revisions=OLDER)
 def offer_with_nothing_to_hold_it_against(t):
     welcome(hello(t, protocolVersion="2025-11-25"))
+
+
+@keeps("server_offers_its_latest_version", revisions=["2025-11-25"], forced=True)
+def stateless_revision_cannot_be_offered_in_a_handshake(t):
+    hello(t, protocolVersion="1.0").error(-32602, data={"supported": [MODERN, t.revision]})
+    welcome(hello(t, protocolVersion="2031-01-01"))
+
+
+@silent("server_offers_its_latest_version")
+def version_is_agreed_as_asked(t):
+    t.open()

@@ -1,6 +1,8 @@
 from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import edit, lacking
+from tests.clauses.cases_lifecycle import hello, welcome
 from tests.traces import ABSENT, INFO, META
 
 TOOLS = {"tools": []}
@@ -47,6 +49,13 @@ meta_cases("meta_key_prefix_is_reverse_dns", keys("shop.example.com/a"), keys("c
 
 
 meta_cases("meta_key_prefix_is_reverse_dns", keys("example.dev/a"), keys("cloud.example.dev/a"))
+
+
+@keeps("meta_key_prefix_is_reverse_dns", also=["meta_key_prefix_is_valid"])
+def malformed_host_name_is_one_fault(t):
+    t.open().request("tools/list", {"_meta": {"my_shop.com/a": 1, "com.example/a": 1}})
+
+
 meta_cases(
     "trace_context_is_valid",
     [
@@ -85,6 +94,17 @@ def key_on_a_tool(t):
     t.open().call("tools/list", result={"tools": [tool]})
 
 
+@breaks("meta_key_prefix_is_valid", says="more than one slash")
+def path_for_a_key(t):
+    t.open().request("tools/list", {"_meta": {"com.example/ui/theme": 1}})
+
+
+@silent("meta_key_prefix_is_valid", revisions=LEGACY)
+def key_without_a_prefix(t):
+    block = {"type": "text", "text": "Hello", "_meta": {"private": 1}}
+    t.open().call("tools/call", {"name": "greet", "_meta": {"a": 1}}, {"content": [block]})
+
+
 @keeps("meta_key_name_is_valid")
 def keys_in_the_users_data(t):
     data = {"_meta": {"_private": 1}}
@@ -112,6 +132,21 @@ def odd_key_in_an_embedded_resource(t):
 def sound_key_in_a_content_block(t):
     block = {"type": "text", "text": "Hello", "_meta": {"private": 1}}
     t.open().call("tools/call", {"name": "greet"}, {"content": [block]})
+
+
+@silent("meta_key_name_is_valid", revisions=LEGACY)
+def empty_meta(t):
+    t.open().request("tools/list", {"_meta": {}})
+
+
+@breaks("meta_key_name_is_valid", also=["result_answers_an_open_request"])
+def odd_key_in_a_result_for_no_request(t):
+    t.open().result(ODD, id=99)
+
+
+@breaks("meta_key_name_is_valid", also=["result_has_its_shape"])
+def odd_key_beside_a_list_that_is_none(t):
+    t.open().call("tools/list", result={"tools": 0} | ODD)
 
 
 def declare_extension(t, name, by):
@@ -170,6 +205,30 @@ def ordinary_call(t):
     t.open(client={}).call("tools/list", result=TOOLS)
 
 
+@breaks("request_has_required_meta", says="lacks io.modelcontextprotocol/clientCapabilities.")
+def only_what_is_missing_is_named(t):
+    lacking_capabilities(t)
+
+
+def after_a_refused_handshake(t, method, meta):
+    t.modern = False
+    hello(t).error(-32601, f"This server speaks {MODERN}.").request(method, {"_meta": meta})
+
+
+variants(
+    breaks("request_has_required_meta", forced=True, also=["dual_era_client_probes_first"]),
+    after_a_refused_handshake,
+    ("server/discover", ABSENT),
+    ("tools/list", {f"{META}protocolVersion": MODERN}),
+    ("tools/list", {f"{META}clientCapabilities": {}}),
+)
+variants(
+    silent("request_names_client", forced=True),
+    after_a_refused_handshake,
+    ("tools/list", {"progressToken": 1}),
+)
+
+
 @breaks("missing_meta_is_refused", says="a result")
 def served_all_the_same(t):
     lacking_capabilities(t, deliberate=True).result(TOOLS)
@@ -213,6 +272,17 @@ variants(breaks("missing_meta_is_refused"), versionless_is_served, [MODERN])
 variants(silent("missing_meta_is_refused"), versionless_is_served, [MODERN, LEGACY[-1]])
 
 
+@silent("missing_meta_is_refused", also=["error_code_is_integer"])
+def refused_with_a_code_that_is_text(t):
+    lacking_capabilities(t, deliberate=True).error("-32602")
+
+
+@breaks("missing_meta_is_refused")
+def server_of_both_eras_serves_a_modern_request_without_capabilities(t):
+    lacking_capabilities(t, deliberate=True).result(TOOLS)
+    t.events[1]["payload"]["result"]["supportedVersions"] = [MODERN, LEGACY[-1]]
+
+
 @breaks("missing_meta_gets_status_400", http=True, says="HTTP 200")
 def refused_with_200(t):
     lacking_capabilities(t, deliberate=True).error(-32602)
@@ -221,6 +291,11 @@ def refused_with_200(t):
 @silent("missing_meta_gets_status_400", http=True)
 def other_invalid_params_may_come_with_200(t):
     t.open().request("prompts/get", {"name": "unknown"}).error(-32602)
+
+
+@silent("missing_meta_gets_status_400", http=True)
+def status_of_the_refusal_was_not_recorded(t):
+    lacking_capabilities(t, deliberate=True).error(-32602, status=ABSENT)
 
 
 def needs_sampling(t, status):
@@ -243,9 +318,32 @@ def nameless_client(t):
     t.open().request("tools/list", {"_meta": {f"{META}clientInfo": ABSENT}})
 
 
+@silent("request_names_client", forced=True, also=["request_has_required_meta"])
+def missing_metadata_is_one_fault(t):
+    t.modern = False
+    t.request("tools/list", {"_meta": {"progressToken": 1}})
+
+
 @breaks("result_names_server")
 def nameless_result(t):
     t.open().call("tools/list", result=TOOLS | {"_meta": ABSENT})
+
+
+@silent("result_names_server", also=["discovery_names_server"])
+def nameless_server_is_reported_once(t):
+    nameless_discovery(t)
+    t.call("tools/list", result=TOOLS | {"_meta": ABSENT})
+
+
+@keeps("result_names_server", also=["discovery_names_server"])
+def only_the_discovery_is_nameless(t):
+    nameless_discovery(t)
+    t.call("tools/list", result=TOOLS)
+
+
+@silent("result_names_server", also=["response_has_result_object"])
+def null_result_names_nobody(t):
+    edit(t.open().call("tools/list", result=TOOLS), result=None)
 
 
 @silent("discovery_names_server", also=["result_has_its_shape"])
@@ -278,3 +376,27 @@ def type_of_an_extension(t):
 @breaks("result_has_a_type", says="not a string")
 def result_type_as_a_number(t):
     t.open().call("tools/call", {"name": "add"}, {"content": [], "resultType": 1})
+
+
+@silent("result_has_a_type", forced=True)
+@silent("result_names_server", forced=True)
+def server_of_both_eras_welcomes_an_older_client(t):
+    t.modern = False
+    welcome(hello(t, protocolVersion=LEGACY[-1]), protocolVersion=LEGACY[-1])
+
+
+@silent("result_has_a_type", forced=True)
+def type_of_an_extension_that_an_unseen_request_may_have_declared(t):
+    lacking(t.result({"resultType": "later"}, id=99), "events")
+
+
+@silent("result_has_a_type", forced=True, also=["request_has_its_shape"])
+def type_of_an_extension_for_unreadable_capabilities(t):
+    t.request("tools/call", {"name": "run", "_meta": {f"{META}clientCapabilities": []}})
+    t.result({"resultType": "later"})
+
+
+@keeps("result_has_a_type", forced=True)
+def only_result_has_the_type_of_an_extension(t):
+    t.client_capabilities = {"extensions": {"com.example/later": {}}}
+    t.call("tools/call", {"name": "run"}, {"resultType": "later"})

@@ -1,7 +1,8 @@
-from mcp_trace.revisions import LEGACY
+from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_envelope import NO_ID, TOOLS, edit
-from tests.clauses.cases_framing import STREAMABLE
+from tests.clauses.cases_envelope import NO_ID, TOOLS, edit, lacking
+from tests.clauses.cases_framing import STREAM, STREAMABLE, old_transport
 from tests.clauses.cases_ids import listed
 from tests.traces import ABSENT
 
@@ -43,6 +44,39 @@ def client_answers_nothing(t):
 def answers_out_of_order(t):
     t.open().request("tools/list", id=70).request("tools/list", id=71)
     t.error(-32603, id=71).result(TOOLS, id=70)
+
+
+@silent("result_answers_an_open_request", http=True, forced=True, revisions=STREAMABLE)
+def result_on_a_resumed_stream_for_a_request_that_predates_the_recording(t):
+    t.http_request("GET", {"last-event-id": "1"}).http_response(200, STREAM)
+    t.result(TOOLS, id=70, sse={"id": "2"})
+
+
+@breaks("result_answers_an_open_request", http=True, revisions=STREAMABLE, says="has the ID 70")
+def json_body_has_another_id(t):
+    edit(listed(t.open(), 70), id=99)
+
+
+@breaks("result_answers_an_open_request", http=True, revisions=STREAMABLE, says="has the ID 70")
+def json_body_has_another_id_in_a_plain_recording(t):
+    json_body_has_another_id(t)
+    t.unnumbered()
+
+
+@breaks("result_answers_an_open_request", http=True, revisions=LEGACY[1:], says="no such request")
+def stream_of_one_request_may_carry_any_answer(t):
+    t.open().request("tools/list", id=70).http_response(200, STREAM)
+    edit(t.result(TOOLS), id=99)
+
+
+@breaks("result_answers_an_open_request", says="no such request")
+def id_resembles_no_open_request(t):
+    t.open().request("tools/list", id=70).result(TOOLS, id="other")
+
+
+@breaks("result_answers_an_open_request", also=["payload_is_a_message"])
+def garbage_earns_no_result(t):
+    t.open().client("hello", raw=True).result(TOOLS, id=99)
 
 
 @breaks("error_answers_an_open_request")
@@ -93,6 +127,43 @@ def stray_cases(check, answer):
 
 
 stray_cases("stray_result_leaves_no_request_waiting", lambda t: t.result(TOOLS))
+
+
+def stray(t, id=70, method="tools/list", params=None):
+    """The recording began after any handshake, and a stream carries a result with the ID 99."""
+    del t.open().request(method, params, id=id).events[:-2]
+    edit(t.http_response(200, STREAM).result(TOOLS), id=99)
+    return t
+
+
+@breaks("stray_result_leaves_no_request_waiting", http=True, forced=True)
+def stray_number_while_a_string_waits(t):
+    stray(t, "a").unnumbered()
+
+
+@silent("stray_result_leaves_no_request_waiting", http=True, forced=True)
+def stray_id_is_an_earlier_value_of_the_counter(t):
+    stray(t, 100).unnumbered()
+
+
+@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=LEGACY)
+def waiting_request_is_cancelled(t):
+    stray(t).notify("notifications/cancelled", {"requestId": 70}).unnumbered()
+
+
+@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=[MODERN])
+def waiting_request_is_a_subscription(t):
+    stray(t, 70, "subscriptions/listen", {"notifications": {}}).unnumbered()
+
+
+@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=LEGACY[1:])
+def stray_may_have_come_on_a_resumed_stream(t):
+    del t.open().http_request("GET", {"last-event-id": "1"}).events[:-1]
+    t.http_response(200, STREAM).request("tools/list", id=70).http_response(200, STREAM)
+    edit(t.result(TOOLS), id=99)
+    t.unnumbered()
+
+
 stray_cases("stray_error_leaves_no_request_waiting", lambda t: t.error(-32603))
 
 
@@ -122,6 +193,52 @@ def notification_left_alone(t):
     cancel(t)
 
 
+def malformed_call_without_an_id(t, members):
+    edit(t.open().notify("com.example/ready"), **members)
+    t.server(NO_ID)
+
+
+variants(
+    keeps(
+        "notification_gets_no_response",
+        revisions=LEGACY,
+        also=[
+            "message_follows_jsonrpc",
+            "notification_has_no_id",
+            "request_id_is_string_or_integer",
+        ],
+    ),
+    malformed_call_without_an_id,
+    {"method": 1},
+    {"params": "bar"},
+    {"id": None},
+    {"method": "ping"},
+)
+
+
+@silent("notification_gets_no_response", revisions=[MODERN])
+def nobody_notifies(t):
+    listed(t.open(), 70)
+
+
+@breaks("notification_gets_no_response", http=True, revisions=LEGACY)
+def old_transport_answers_a_notification_in_its_post(t):
+    old_transport(t, method="com.example/ready").http_response(200)
+    t.server({"jsonrpc": "2.0", "result": {}})
+
+
+@breaks("notification_gets_no_response", http=True, revisions=LEGACY)
+def old_transport_answers_a_notification_on_its_stream(t):
+    old_transport(t, method="com.example/ready").http_response(202)
+    t.server(NO_ID, exchange=1, sse={"event": "message"})
+
+
+@breaks("notification_gets_no_response", http=True, revisions=LEGACY[1:])
+def client_posts_a_result_for_a_notification(t):
+    t.open().request("tools/list").server_notify("com.example/tick").result(TOOLS)
+    edit(t.client_result(), id=ABSENT)
+
+
 @silent("error_answers_an_open_request", http=True, revisions=STREAMABLE)
 def error_without_an_id_has_an_unrecorded_status(t):
     t.open().request("tools/list").http_response(ABSENT).server(NO_ID)
@@ -130,3 +247,64 @@ def error_without_an_id_has_an_unrecorded_status(t):
 @silent("error_answers_an_open_request")
 def deliberately_faulty_request_is_refused_without_its_id(t):
     t.open().request("tools/list", deliberate=True).server(NO_ID)
+
+
+@breaks("error_answers_an_open_request", says="ID 99, but no such request")
+def error_with_an_id_that_was_never_used(t):
+    t.open().error(-32603, id=99)
+
+
+@silent("error_answers_an_open_request", also=["payload_is_a_message"])
+def id_is_read_from_a_line_that_is_cut_short(t):
+    t.open().client('{"jsonrpc": "2.0", "id": 99, "meth', raw=True).error(-32700, id=99)
+
+
+def garbage_is_refused(t, garbage, errors):
+    t.open().client(garbage, raw=type(garbage) is str)
+    for _ in range(errors):
+        t.server(NO_ID)
+    return t
+
+
+def each_part_of_the_garbage_is_refused(t, garbage):
+    garbage_is_refused(t, garbage, 2).request("tools/list").server(NO_ID)
+
+
+variants(
+    silent("error_answers_an_open_request", also=["payload_is_a_message"]),
+    each_part_of_the_garbage_is_refused,
+    [1, 2, 3],
+    "{}{}{}",
+)
+
+
+@silent("error_answers_an_open_request", also=["payload_is_a_message"])
+def garbage_is_refused_twice(t):
+    garbage_is_refused(t, "hello", 2)
+
+
+@silent("error_answers_an_open_request", also=["payload_is_a_message"])
+def garbage_is_refused_twice_behind_a_request(t):
+    t.open().client("hello", raw=True).request("tools/list").server(NO_ID).server(NO_ID)
+
+
+@breaks("error_answers_an_open_request", also=["request_id_is_string_or_integer"])
+def malformed_notification_explains_one_error(t):
+    t.open().notify("tools/list").server(NO_ID).request("tools/list").server(NO_ID)
+
+
+@silent(
+    "error_answers_an_open_request",
+    http=True,
+    revisions=STREAMABLE,
+    also=["message_follows_jsonrpc"],
+)
+def id_of_a_malformed_post_need_not_be_read(t):
+    edit(t.open().request("tools/list"), jsonrpc="1.0")
+    t.http_response(200).server(NO_ID)
+
+
+@silent("error_answers_an_open_request")
+@keeps("notification_gets_no_response")
+def error_without_an_id_may_be_for_a_lost_line(t):
+    lacking(t.open(), "events").notify("notifications/cancelled", {"requestId": 70}).server(NO_ID)

@@ -1,7 +1,8 @@
 from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_envelope import edit
+from tests.clauses.cases_envelope import TOOLS, edit
+from tests.clauses.cases_framing import STREAM, old_transport
 
 STREAMABLE = REVISIONS[1:]
 CLOSING = "request_is_answered_before_closing"
@@ -127,6 +128,104 @@ def refusal_by_status_is_an_answer(t):
     t.request("tools/list").http_response(503, "text/plain").close()
 
 
+@breaks(CLOSING, says="died of signal 11")
+def server_is_killed_by_the_system(t):
+    asking(t).close(event="transport-abort", exit={"signal": 11})
+
+
+@breaks(CLOSING, says="broke off")
+def exit_has_no_known_code(t):
+    asking(t).close(event="transport-abort", exit={})
+
+
+@breaks(CLOSING, revisions=[MODERN], says='"ping"')
+def ping_is_a_request_like_any_other_once_it_is_withdrawn(t):
+    crash(t.open().request("ping"))
+
+
+@breaks(CLOSING, revisions=[MODERN], says="server/discover")
+def crash_in_a_discovery(t):
+    crash(t.open().request("server/discover"))
+
+
+@keeps(CLOSING, revisions=LEGACY)
+def discovery_that_a_legacy_session_ignores(t):
+    crash(t.open().request("server/discover"))
+
+
+@keeps(CLOSING, also=["result_answers_an_open_request"])
+def answer_under_a_wrong_id_is_one_fault(t):
+    crash(asking(t).result(TOOLS, id="other"))
+
+
+@keeps(CLOSING, also=["request_id_is_unused", "request_id_is_not_in_flight"])
+def two_requests_under_one_id_are_the_clients_fault(t):
+    crash(asking(t).request("prompts/list", id=t.last_id))
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE, also=["payload_is_a_message"])
+def body_that_is_no_message_is_one_fault(t):
+    asking(t).http_response().server("OK", raw=True).close()
+
+
+@breaks(CLOSING, http=True, revisions=STREAMABLE, says="holds no response")
+def body_holds_only_a_notification(t):
+    asking(t).http_response().server_notify("com.example/tick")
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE, also=["request_gets_json_or_stream"])
+def web_page_is_one_fault_in_a_plain_recording(t):
+    asking(t).http_response(200, "text/html").close().unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE)
+def client_has_left_the_exchange(t):
+    asking(t).close("client").close()
+
+
+@keeps(CLOSING, http=True, revisions=LEGACY[1:])
+def session_is_deleted_with_a_request_open(t):
+    asked = asking(t).exchange
+    t.http_request("DELETE").http_response(200).close(exchange=asked)
+
+
+@keeps(CLOSING, http=True, revisions=LEGACY)
+def old_transport_ends_the_post_and_answers_later(t):
+    old_transport(t, id=2, method="ping").http_response(200, headers={"content-length": "0"})
+
+
+@keeps(CLOSING, http=True, revisions=LEGACY)
+def old_transport_closes_the_post_and_answers_later(t):
+    old_transport(t, id=2, method="ping").http_response(200).close()
+
+
+@breaks(CLOSING, http=True, revisions=LEGACY[1:])
+def first_request_is_taken_and_dropped(t):
+    del t.open().events[2:]
+    t.http_response(exchange=1).close(exchange=1)
+
+
+@breaks(CLOSING, http=True, revisions=[MODERN])
+def stream_that_cannot_be_resumed_ends_in_a_plain_recording(t):
+    asking(t).http_response(200, STREAM).close().unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=LEGACY[1:])
+def closing_may_be_that_of_the_get_stream(t):
+    t.open().http_request("GET").http_response(200, STREAM)
+    t.request("tools/list").close().unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE)
+def only_the_client_closes_in_a_plain_recording(t):
+    asking(t).close("client").unnumbered()
+
+
+@keeps(CLOSING, http=True, revisions=STREAMABLE)
+def request_follows_the_closing_in_a_plain_recording(t):
+    t.open().close().request("tools/list").close("client").unnumbered()
+
+
 @breaks(IN_TIME, says="after 10 s")
 @breaks(IN_TIME, http=True, says="after 10 s")
 def hang(t):
@@ -146,6 +245,17 @@ def server_waits_for_the_client(t):
 @keeps(IN_TIME)
 def client_gives_up_with_nothing_asked(t):
     give_up(t.open())
+
+
+@keeps(IN_TIME, also=[CLOSING])
+def waiting_for_a_dead_server_is_one_fault(t):
+    give_up(crash(asking(t)))
+
+
+@breaks(IN_TIME, http=True, revisions=LEGACY[1:])
+def hang_on_a_resumed_stream(t):
+    asking(t).http_response(200, STREAM).close("client", sse_before=[{"id": "1"}])
+    give_up(t.http_request("GET", {"last-event-id": "1"}).http_response(200, STREAM))
 
 
 def stopped(t, seconds):
@@ -186,6 +296,17 @@ variants(breaks("server_exits_when_input_ends"), stopped, 4)
 
 
 variants(silent("server_exits_when_input_ends"), stopped, 3)
+
+
+@silent("server_exits_when_input_ends")
+def recording_has_no_times(t):
+    t.open().close("client").close(event="transport-abort", exit={"signal": 15, "by": "client"})
+
+
+@silent("server_exits_when_input_ends")
+def client_gave_up_without_closing_the_input(t):
+    stopped(t, 9)
+    t.events[-2] |= {"event": "transport-abort", "timeout": 10}
 
 
 @breaks("ping_is_answered_before_closing", says='"ping" request unanswered')

@@ -1,7 +1,8 @@
-from mcp_trace.revisions import MODERN
+from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_envelope import TOOLS
+from tests.clauses.cases_envelope import TOOLS, edit
+from tests.clauses.cases_lifecycle import hello
 from tests.traces import ABSENT, INFO, META
 
 OLD = "1900-01-01"
@@ -108,6 +109,17 @@ def only_client_ignores_the_list_under_another_name(t):
     t.events[-1]["payload"]["params"]["_meta"][f"{META}clientInfo"] = {"name": "b", "version": "1"}
 
 
+@silent("client_picks_a_listed_version", also=["request_has_required_meta"])
+def retry_names_no_version(t):
+    ask_in(refuse(t), ABSENT)
+
+
+@breaks("client_picks_a_listed_version", http=True)
+def nameless_retry_with_an_unlisted_version(t):
+    ask_in(refuse(t), "2031-01-01")
+    del t.events[-1]["payload"]["params"]["_meta"][f"{META}clientInfo"]
+
+
 def initialize(t):
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
     return t.request("initialize", hello | {"_meta": ABSENT})
@@ -139,6 +151,31 @@ def refusal_under_405(t):
 @keeps("initialize_refusal_names_a_revision", forced=True)
 def revision_deep_in_the_data(t):
     initialize(t).error(-32601, data={"hints": [{"use": f"v{MODERN}"}]})
+
+
+def handshake_gets_status(t, status):
+    t.modern = False
+    hello(t, protocolVersion=LEGACY[-1]).error(-32603, status=status)
+
+
+variants(
+    silent("initialize_refusal_names_a_revision", http=True, forced=True),
+    handshake_gets_status,
+    403,
+    429,
+    503,
+)
+variants(
+    breaks("initialize_refusal_names_a_revision", http=True, forced=True),
+    handshake_gets_status,
+    500,
+)
+
+
+@breaks("initialize_refusal_names_a_revision", forced=True)
+def server_of_both_eras_refuses_an_older_client(t):
+    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [MODERN, LEGACY[-1]]
+    initialize(t).error(-32601, "Method not found")
 
 
 @breaks("discovery_is_implemented", forced=True)
@@ -195,6 +232,54 @@ def second_discovery_is_refused(t):
     discovery_gets(t.open(), -32602, {})
 
 
+def bare_discovery(t):
+    return t.request("server/discover", {"_meta": {f"{META}clientInfo": ABSENT}})
+
+
+@breaks("discovery_is_implemented", says="which is optional")
+def discovery_is_refused_only_without_a_name(t):
+    bare_discovery(t.open()).error(-32602)
+
+
+@breaks(
+    "discovery_is_implemented",
+    forced=True,
+    says="a valid server/discover request with error -32602.",
+)
+def first_discovery_is_bare_and_refused_without_a_word(t):
+    bare_discovery(t).error(-32602, "")
+
+
+@keeps("discovery_is_implemented")
+def bare_discovery_meets_an_internal_error(t):
+    bare_discovery(t.open()).error(-32603)
+
+
+def faulty_discovery_is_refused(t, meta, envelope):
+    bare = {f"{META}clientInfo": ABSENT} | meta
+    edit(t.open().request("server/discover", {"_meta": bare}, deliberate=True), **envelope)
+    t.error(-32602)
+
+
+variants(
+    keeps("discovery_is_implemented", also=["unsupported_version_is_refused"]),
+    faulty_discovery_is_refused,
+    ({}, {"jsonrpc": "1.0"}),
+    ({f"{META}protocolVersion": OLD}, {}),
+    ({f"{META}clientCapabilities": []}, {}),
+)
+
+
+@breaks("discovery_is_implemented", forced=True, http=True, says="a valid")
+def posted_discovery_needs_a_handshake(t):
+    t.request("server/discover").error(-32600, "Not initialized", status=400)
+
+
+@silent("discovery_is_implemented", forced=True, http=True)
+def gateway_refuses_the_discovery(t):
+    t.request("server/discover").error(-32600, "Too many requests", status=429)
+
+
 @breaks("dual_era_client_probes_first")
 @breaks("dual_era_client_probes_first", forced=True)
 def fallback_with_no_probe(t):
@@ -204,6 +289,16 @@ def fallback_with_no_probe(t):
 @silent("dual_era_client_probes_first")
 def a_modern_client_need_not_probe(t):
     t.call("tools/list", result={"tools": []})
+
+
+@breaks("dual_era_client_probes_first", forced=True, says='"initialize"')
+def handshake_first_and_stateless_requests_after(t):
+    initialize(t).error(-32601, f"This server speaks {MODERN}.").call("tools/list", result=TOOLS)
+
+
+@silent("dual_era_client_probes_first", forced=True)
+def tester_knocks_with_a_handshake(t):
+    t.call("tools/list", result=TOOLS).request("initialize", deliberate=True)
 
 
 @breaks("unsupported_version_is_refused", forced=True, says="2099-01-01")
@@ -228,3 +323,31 @@ variants(silent("unsupported_version_is_refused", http=True), old_version_gets, 
 def old_version_is_refused_for_its_parameters(t):
     params = {"cursor": "odd", "_meta": {f"{META}protocolVersion": OLD}}
     t.open().request("tools/list", params, deliberate=True).error(-32602)
+
+
+@breaks("unsupported_version_is_refused", forced=True, says="does not implement")
+def plausible_version_that_the_tester_made_up_is_served(t):
+    ask_in(t, "2031-01-01", deliberate=True).result(TOOLS)
+
+
+@silent("unsupported_version_is_refused", forced=True)
+def real_version_in_a_request_with_some_other_deliberate_fault(t):
+    ask_in(t, MODERN, deliberate=True).result(TOOLS)
+
+
+@silent("unsupported_version_is_refused")
+def discovery_is_answered_in_any_version(t):
+    found = {"supportedVersions": [MODERN], "capabilities": {}}
+    t.open().call("server/discover", {"_meta": {f"{META}protocolVersion": "2031-01-01"}}, found)
+
+
+@silent("unsupported_version_is_refused")
+def old_version_is_refused_for_its_missing_capabilities(t):
+    meta = {f"{META}protocolVersion": OLD, f"{META}clientCapabilities": ABSENT}
+    t.open().request("tools/list", {"_meta": meta}, deliberate=True).error(-32602)
+
+
+@silent("unsupported_version_is_refused")
+def old_version_is_refused_for_its_envelope(t):
+    edit(ask_in(t.open(), OLD, deliberate=True), jsonrpc="1.0")
+    t.error(-32600)

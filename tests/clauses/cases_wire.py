@@ -1,6 +1,9 @@
 from mcp_trace.revisions import LEGACY, MODERN
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.traces import CLIENT_CAPABILITIES, SERVER_CAPABILITIES
+from tests.clauses.cases_envelope import edit
+from tests.clauses.cases_lifecycle import hello
+from tests.traces import ABSENT, CLIENT_CAPABILITIES, META, SERVER_CAPABILITIES
 
 NOVEMBER = ["2025-11-25"]
 TOOL = {"name": "add", "inputSchema": {"type": "object"}}
@@ -42,6 +45,22 @@ def members_that_the_schema_does_not_name(t):
     t.open().call("tools/call", {"name": "add", "trace": None}, {"content": [], "took": None})
 
 
+@breaks("request_has_its_shape", revisions=LEGACY, says="`clientInfo.version` is missing")
+def client_has_no_version(t):
+    hello(t, clientInfo={"name": "example"})
+
+
+def page_is_asked_for(t, issued, sent):
+    t.open().call("tools/list", None, {"tools": [], "nextCursor": issued})
+    t.request("tools/list", {"cursor": sent})
+
+
+variants(keeps("request_has_its_shape", also=["result_has_its_shape"]), page_is_asked_for, (2, 2))
+variants(
+    breaks("request_has_its_shape", says="`cursor`"), page_is_asked_for, ("a", 2), ("None", None)
+)
+
+
 @breaks("notification_has_its_shape", says='`total` is the string "2"; it must be a number')
 def total_as_text(t):
     t.open().request("tools/call", {"name": "add", "_meta": {"progressToken": "p"}})
@@ -57,6 +76,23 @@ def progress_with_a_fraction(t):
 @silent("notification_has_its_shape", revisions=[MODERN])
 def notification_of_an_extension(t):
     t.open().request("tools/call", {"name": "add"}).server_notify("com.example/tick", {"level": 1})
+
+
+def progress_is_reported(t, token, reported):
+    t.open().request("tools/call", {"name": "add", "_meta": {"progressToken": token}})
+    t.server_notify("notifications/progress", reported)
+
+
+@silent(
+    "notification_has_its_shape", revisions=[MODERN], also=["progress_token_is_string_or_integer"]
+)
+def misshapen_token_is_handed_back(t):
+    progress_is_reported(t, True, {"progressToken": True, "progress": 1})
+
+
+@breaks("notification_has_its_shape", says="`progress`")
+def token_stands_for_the_progress(t):
+    progress_is_reported(t, "p", {"progressToken": "p", "progress": "p"})
 
 
 @breaks("result_has_its_shape", says='In tool "add", `description` is null; leave it out')
@@ -110,9 +146,49 @@ def task_handle_owes_no_content(t):
     run_as_task(t, {"content": [TEXT]})
 
 
+@breaks("result_has_its_shape", says="`tools[0]` is")
+def names_for_tools(t):
+    t.open().call("tools/list", None, {"tools": ["add"]})
+
+
+@breaks("result_has_its_shape", says="`tools` is")
+def tools_by_name(t):
+    t.open().call("tools/list", None, {"tools": {"add": TOOL}})
+
+
+@breaks("result_has_its_shape", revisions=[MODERN], says="`requestState` is 7")
+def state_as_a_number(t):
+    call_add(t, {"resultType": "input_required", "requestState": 7})
+
+
+def untyped_result_asks_for_input(t, members):
+    call_add(t, {"resultType": ABSENT} | members)
+
+
+variants(
+    keeps("result_has_its_shape", revisions=[MODERN], also=["result_has_a_type"]),
+    untyped_result_asks_for_input,
+    {"requestState": "a"},
+    {"inputRequests": {"where": {"method": "roots/list"}}},
+)
+
+
 @breaks("task_result_has_its_shape", says='for tool "add", `content` is missing')
 def task_result_without_content(t):
     run_as_task(t, {"sum": 3})
+
+
+@keeps("task_result_has_its_shape", also=["response_has_result_object"])
+def null_for_a_tasks_result_is_one_fault(t):
+    run_as_task(t, {"content": [TEXT]})
+    edit(t.request("tasks/result", {"taskId": TASK["taskId"]}).result(), result=None)
+
+
+@silent("task_result_has_its_shape")
+def task_that_predates_the_recording_may_be_of_any_method(t):
+    t.open(SERVER_CAPABILITIES | {"tasks": {"requests": {"tools": {"call": {}}}}})
+    related = {f"{META}related-task": {"taskId": TASK["taskId"]}}
+    t.call("tasks/result", {"taskId": TASK["taskId"]}, {"_meta": related})
 
 
 DIRECTION = "method_is_the_senders_to_send"

@@ -1,7 +1,10 @@
 """Arrays of messages, which only 2025-03-26 has."""
 
-from mcp_trace.checks.base.common import SOME_MESSAGES, is_well_formed, media_type_of
+from typing import Final
+
+from mcp_trace.checks.base.common import SOME_MESSAGES, is_mixed, is_well_formed, media_type_of
 from mcp_trace.checks.base.history import History
+from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.listeners import batch, http_response, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
@@ -19,6 +22,8 @@ from mcp_trace.session.subjects import (
     Request,
     Response,
 )
+
+_NOTHING_LOST: Final = Evidence.COMPLETE | Evidence.ORDER
 
 
 def _holds_only_responses(sent: Batch) -> bool:
@@ -39,8 +44,7 @@ def message_is_not_a_batch(sent: Batch | Message, history: History) -> Verdict:
 
 @check(on=batch())
 def batch_holds_calls_or_responses(sent: Batch) -> Verdict:
-    kinds = {isinstance(item, Call) for item in sent.items if isinstance(item, Message)}
-    if len(kinds) < 2:
+    if not is_mixed(sent):
         return OK
     return Problem("The batch mixes responses with requests or notifications.", thing=SESSION)
 
@@ -53,7 +57,7 @@ def array_of_responses_answers_a_batch(sent: Batch, history: History) -> Verdict
         if sent.exchange.message is None:
             return None
         was_batch = type(sent.exchange.message) is not Request
-    elif sent.session.is_stdio and sent.session.has(Evidence.COMPLETE | Evidence.ORDER):
+    elif sent.session.is_stdio and sent.session.has(_NOTHING_LOST):
         was_batch = CLIENT in history.has_batched
     else:
         return None  # a stream may gather any responses in an array
@@ -77,12 +81,19 @@ def _is_acceptable(sent: Body | None) -> bool:
     )
 
 
-def refused_batch(answer: Response, history: History) -> Batch | None:
+def _has_other_cause(answer: Response, history: History) -> bool:
+    """Something else that the peer sent, or that was not recorded, may have earned the error."""
+    if PEER[answer.sender] in history.has_garbled or not answer.session.has(_NOTHING_LOST):
+        return True
+    return has_faulty_request_open(answer)
+
+
+def _refused_batch(answer: Response, history: History) -> Batch | None:
     """The batch that an error with no ID refuses as a whole, on stdio."""
     sent = history.latest_batch.get(PEER[answer.sender])
     if sent is None or not answer.session.is_stdio or answer.key is not None:
         return None
-    if "error" not in answer.payload or PEER[answer.sender] in history.has_garbled:
+    if "error" not in answer.payload or _has_other_cause(answer, history):
         return None
     is_open = not any(type(item) is Request and item.answered for item in sent.items)
     return sent if is_open and _is_acceptable(sent) else None
@@ -93,7 +104,7 @@ def batch_is_accepted(answer: Response | HttpResponse, history: History) -> Verd
     if isinstance(answer, Response):
         if answer.request is not None:
             return OK if answer.request.pointer else None
-        sent = refused_batch(answer, history)
+        sent = _refused_batch(answer, history)
         text = f"The {answer.sender} refused a well-formed batch as a whole."
         return None if sent is None else Problem(text, thing=SESSION, see=sent)
     exchange, session = answer.exchange, answer.session

@@ -18,7 +18,17 @@ from mcp_trace.protocol import (
 from mcp_trace.revisions import LEGACY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import SERVER, Body, Call, Error, Exchange, Request, Response
+from mcp_trace.session.subjects import (
+    SERVER,
+    Batch,
+    Body,
+    Call,
+    Error,
+    Exchange,
+    Message,
+    Request,
+    Response,
+)
 
 OPENING_METHODS: Final = (
     "initialize",
@@ -109,6 +119,11 @@ def is_well_formed(call: Call) -> bool:
     if type(call) is Request:
         return type(call.key) is int or type(call.key) is str
     return "id" not in payload and call.method not in REQUEST_METHODS
+
+
+def is_mixed(batch: Batch) -> bool:
+    """It holds responses beside requests or notifications."""
+    return len({isinstance(item, Call) for item in batch.items if isinstance(item, Message)}) > 1
 
 
 def is_legacy_attempt(asked: Request) -> bool:

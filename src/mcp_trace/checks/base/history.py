@@ -1,6 +1,6 @@
 """What each party has sent that can explain an odd response from its peer."""
 
-from mcp_trace.checks.base.common import UNPAIRED, is_well_formed
+from mcp_trace.checks.base.common import UNPAIRED, is_mixed, is_well_formed
 from mcp_trace.checks.base.split_lines import text_of
 from mcp_trace.checks.listeners import batch, error, http_request, junk, notification
 from mcp_trace.checks.registry import Memo, remember
@@ -33,13 +33,16 @@ class History(Memo):
         self.has_resumed = False
         """The client has asked for events again, so the server may repeat a message."""
 
+    def note_garbage(self, party: Party, parts: int = 1) -> None:
+        self.has_garbled.add(party)
+        self.errors_owed[party] += parts
+
 
 @remember(on=junk())
 def note_junk(sent: Junk, history: History) -> None:
-    history.has_garbled.add(sent.sender)
     # Each item of an array, and each of several objects run together, may get an error.
     parts = len(sent.payload) if type(sent.payload) is list else text_of(sent).count("{")
-    history.errors_owed[sent.sender] += max(1, parts)
+    history.note_garbage(sent.sender, max(1, parts))
 
 
 @remember(on=error(UNPAIRED))
@@ -54,6 +57,8 @@ def note_refused_garbage(answer: Error, history: History) -> None:
 def note_batch(sent: Batch, history: History) -> None:
     history.has_batched.add(sent.sender)
     history.latest_batch[sent.sender] = sent
+    if is_mixed(sent):
+        history.note_garbage(sent.sender)
 
 
 @remember(on=notification())
@@ -61,8 +66,7 @@ def note_notification(sent: Notification, history: History) -> None:
     if is_well_formed(sent):
         history.latest_notification[sent.sender] = sent
     else:
-        history.has_garbled.add(sent.sender)
-        history.errors_owed[sent.sender] += 1
+        history.note_garbage(sent.sender)
 
 
 @remember(on=http_request("GET"))

@@ -51,10 +51,14 @@ def _has_unrefused_garbage(answer: Response, history: History) -> bool:
     return history.errors_owed[peer] > 0 or not newest or newest[0].seq < history.refused_at[peer]
 
 
+def has_faulty_request_open(answer: Response) -> bool:
+    return any(asked.is_deliberate or not is_well_formed(asked) for asked in _open_requests(answer))
+
+
 def _may_answer_garbage(answer: Response, history: History) -> bool:
     if _has_unrefused_garbage(answer, history) or PEER[answer.sender] in history.has_batched:
         return True
-    return any(asked.is_deliberate or not is_well_formed(asked) for asked in _open_requests(answer))
+    return has_faulty_request_open(answer)
 
 
 def _notification_answered(answer: Response, history: History) -> Notification | None:

@@ -68,7 +68,7 @@ class SplitLines(Memo):
         text = text_of(line)
         if text.rstrip().endswith(("}", "]")) and text[0] not in " \t":
             self._tries[sender] += 1
-            if spells_message("\n".join(map(_as_written, held))):
+            if spells_message(_as_written(held)):
                 return Settled(self._release(sender), [])
         if len(held) >= _MOST_LINES or self._tries[sender] >= _MOST_TRIES:
             return Settled([], self._release(sender))
@@ -79,8 +79,18 @@ class SplitLines(Memo):
         return held
 
 
-def _as_written(line: Junk) -> str:
+def _as_written(lines: list[Junk]) -> str:
+    marks_text = bool(lines[0].event.raw)
+    return "\n".join(
+        json.dumps(line.payload) if _was_json_string(line, marks_text) else text_of(line)
+        for line in lines
+    )
+
+
+def _was_json_string(line: Junk, marks_text: bool) -> bool:
     """The last item of an indented array is JSON by itself, so it was recorded as a value."""
-    text = text_of(line)
-    was_json_string = type(line.payload) is str and not line.event.raw and text[:1].isalnum()
-    return json.dumps(text) if was_json_string and not text.endswith("}") else text
+    text = line.payload
+    if type(text) is not str or line.event.raw:
+        return False
+    # Where the recorder leaves `raw` out, only its looks tell a string from a line of text.
+    return marks_text or (text[:1].isalnum() and not text.endswith("}"))
