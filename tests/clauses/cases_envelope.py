@@ -154,8 +154,8 @@ def recording_of_one_response(t):
     t.events = t.open().events[1:2]
 
 
-@keeps("message_follows_jsonrpc", http=True, revisions=REVISIONS[1:])
-@keeps("response_has_result_object", http=True, revisions=REVISIONS[1:])
+@keeps("message_follows_jsonrpc", http=True, revisions=REVISIONS[1:], forced=True)
+@keeps("response_has_result_object", http=True, revisions=REVISIONS[1:], forced=True)
 def refusal_page_has_an_id_of_its_own(t):
     t.open().request("tools/list").http_response(503).server({"id": "trace-7f3a", "result": "busy"})
 

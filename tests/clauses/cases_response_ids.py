@@ -204,7 +204,7 @@ variants(
         revisions=LEGACY,
         also=[
             "message_follows_jsonrpc",
-            "notification_has_no_id",
+            "request_id_is_not_null",
             "request_id_is_string_or_integer",
         ],
     ),
@@ -308,3 +308,14 @@ def id_of_a_malformed_post_need_not_be_read(t):
 @keeps("notification_gets_no_response")
 def error_without_an_id_may_be_for_a_lost_line(t):
     lacking(t.open(), "events").notify("notifications/cancelled", {"requestId": 70}).server(NO_ID)
+
+
+@keeps("error_answers_an_open_request", also=["payload_is_a_message"])
+def refusal_of_an_unknown_method_is_not_that_of_the_garbage(t):
+    t.open().request("com.example/status").client("hello", raw=True).error(-32601)
+    t.request("tools/list").server(NO_ID)
+
+
+@silent("error_answers_an_open_request", http=True, revisions=STREAMABLE)
+def error_without_an_id_on_a_get_has_an_unrecorded_status(t):
+    t.open().http_request("GET").http_response(ABSENT).server(NO_ID)

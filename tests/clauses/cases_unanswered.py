@@ -189,12 +189,12 @@ def session_is_deleted_with_a_request_open(t):
     t.http_request("DELETE").http_response(200).close(exchange=asked)
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY)
+@keeps(CLOSING, http=True, revisions=LEGACY, forced=True)
 def old_transport_ends_the_post_and_answers_later(t):
     old_transport(t, id=2, method="ping").http_response(200, headers={"content-length": "0"})
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY)
+@keeps(CLOSING, http=True, revisions=LEGACY, forced=True)
 def old_transport_closes_the_post_and_answers_later(t):
     old_transport(t, id=2, method="ping").http_response(200).close()
 
@@ -224,6 +224,11 @@ def only_the_client_closes_in_a_plain_recording(t):
 @keeps(CLOSING, http=True, revisions=STREAMABLE)
 def request_follows_the_closing_in_a_plain_recording(t):
     t.open().close().request("tools/list").close("client").unnumbered()
+
+
+@breaks(CLOSING, says='"tools/list"')
+def answer_to_another_request_is_no_attempt_at_this_one(t):
+    crash(asking(t).request("com.example/status").error(-32601))
 
 
 @breaks(IN_TIME, says="after 10 s")

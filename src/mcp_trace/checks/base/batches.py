@@ -110,7 +110,7 @@ def batch_is_accepted(answer: Response | HttpResponse, history: History) -> Verd
     exchange, session = answer.exchange, answer.session
     if (
         not _is_acceptable(exchange.message)
-        or session.terminated is not None
+        or history.has_deleted
         or exchange.header(SESSION_HEADER) != session.id
         or exchange.header(VERSION_HEADER) not in (None, session.revision)
     ):

@@ -42,7 +42,8 @@ SOME_MESSAGES: Final = (request(*OPENING_METHODS), response(*OPENING_METHODS))
 would slow each call down, and find nothing more."""
 
 UNPAIRED: Final = cast("str", None)
-"""The method under which a response that answers no request is routed."""
+"""The method under which a response that answers no request is routed. Responses to the methods
+that no check names take the same route, so a listener must still look at `request`."""
 
 REQUEST_METHODS: Final = (
     *OPENING_METHODS,

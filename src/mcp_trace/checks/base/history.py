@@ -32,6 +32,8 @@ class History(Memo):
         """The client has opened a stream with GET."""
         self.has_resumed = False
         """The client has asked for events again, so the server may repeat a message."""
+        self.has_deleted = False
+        """The client has asked to end the session, whatever the answer."""
 
     def note_garbage(self, party: Party, parts: int = 1) -> None:
         self.has_garbled.add(party)
@@ -48,7 +50,7 @@ def note_junk(sent: Junk, history: History) -> None:
 @remember(on=error(UNPAIRED))
 def note_refused_garbage(answer: Error, history: History) -> None:
     peer = PEER[answer.sender]
-    if history.errors_owed[peer]:
+    if answer.request is None and history.errors_owed[peer]:
         history.errors_owed[peer] -= 1
         history.refused_at[peer] = answer.seq
 
@@ -73,3 +75,8 @@ def note_notification(sent: Notification, history: History) -> None:
 def note_listening(get: HttpRequest, history: History) -> None:
     history.has_listened = True
     history.has_resumed |= get.exchange.header("last-event-id") is not None
+
+
+@remember(on=http_request("DELETE"))
+def note_deletion(delete: HttpRequest, history: History) -> None:
+    history.has_deleted = True

@@ -63,6 +63,8 @@ def _may_answer_garbage(answer: Response, history: History) -> bool:
 
 def _notification_answered(answer: Response, history: History) -> Notification | None:
     """The notification that an unpaired response can only be meant for."""
+    if answer.request is not None:
+        return None
     exchange = answer.exchange
     if exchange is not None and exchange.message and exchange.message.sender != answer.sender:
         sent = exchange.message
@@ -80,7 +82,7 @@ def _notification_answered(answer: Response, history: History) -> Notification |
 
 
 def notification_answered_in_post(answer: Response, history: History) -> Notification | None:
-    is_judged = answer.request is None and _is_judged(answer) and _is_body_of_post(answer)
+    is_judged = _is_judged(answer) and _is_body_of_post(answer)
     return _notification_answered(answer, history) if is_judged else None
 
 
@@ -95,8 +97,8 @@ def _is_body_of_post(answer: Response) -> bool:
 def _sees_all_causes(answer: Response) -> bool:
     """Over Streamable HTTP an unpaired error may be the body of any refusal."""
     session = answer.session
-    is_unplaced = session.context.transport == "http" and answer.exchange is None
-    return session.has(_WHOLE_STORY) and not is_unplaced
+    is_placed = answer.exchange if answer.sender == CLIENT else status_of(answer)
+    return session.has(_WHOLE_STORY) and (session.context.transport != "http" or bool(is_placed))
 
 
 def _request_of_exchange(answer: Response) -> Request | None:
@@ -174,7 +176,7 @@ def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
     asked = answer.request
     if asked is not None and answer.key is not None:
         return OK
-    if not _is_judged(answer) or (asked is None and _notification_answered(answer, history)):
+    if not _is_judged(answer) or _notification_answered(answer, history):
         return None
     if answer.key is not None:
         return _unknown_id(answer, "error", history)

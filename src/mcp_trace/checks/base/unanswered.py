@@ -39,12 +39,10 @@ class Botched(Memo):
 
 @remember(on=[junk(by=SERVER), response(UNPAIRED, by=SERVER)])
 def note_botched_response(sent: Junk | Response, botched: Botched) -> None:
-    is_print = (
-        type(sent) is Junk
-        and sent.session.is_stdio
-        and not _RESPONSE_MEMBER.search(text_of(sent)[:2000])
-    )
-    if not is_print:
+    if isinstance(sent, Response):
+        if sent.request is None:
+            botched.seq = sent.seq
+    elif not sent.session.is_stdio or _RESPONSE_MEMBER.search(text_of(sent)[:2000]):
         botched.seq = sent.seq
 
 
