@@ -221,7 +221,7 @@ def only_the_client_closes_in_a_plain_recording(t):
     asking(t).close("client").unnumbered()
 
 
-@keeps(CLOSING, http=True, revisions=STREAMABLE)
+@keeps(CLOSING, http=True, revisions=STREAMABLE, forced=True)
 def request_follows_the_closing_in_a_plain_recording(t):
     t.open().close().request("tools/list").close("client").unnumbered()
 
