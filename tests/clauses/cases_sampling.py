@@ -2,6 +2,7 @@ from tests.clauses.asking import (
     CALL,
     DONE,
     FILLED,
+    NOVEMBER,
     ONLY_MODERN,
     SAMPLE,
     SAMPLED,
@@ -11,6 +12,7 @@ from tests.clauses.asking import (
     variants,
 )
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_tasks import CLIENT, task
 from tests.traces import ABSENT
 
 METHOD = "sampling/createMessage"
@@ -157,6 +159,11 @@ variants(
 @silent("required_tool_is_used", also=["sampling_tools_are_declared"])
 def client_without_tools_uses_none(t):
     sample(t, choice("required"), SAMPLED, {"sampling": {}})
+
+
+@silent("required_tool_is_used", revisions=NOVEMBER)
+def handle_of_a_task_is_not_the_models_turn(t):
+    sample(t, choice("required") | {"task": {}}, {"task": task()}, CLIENT | FULL)
 
 
 @silent("required_tool_is_used")

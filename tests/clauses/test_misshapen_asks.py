@@ -18,6 +18,7 @@ from tests.traces import Trace, faults, judge
 
 NOVEMBER = "2025-11-25"
 ID, RELATED = tasks.ID, tasks.RELATED
+OF_TYPE = ("response_has_result_object", "progress_token_is_string_or_integer")
 WRONG = [{}]
 """No member that these tests change takes an array of empty objects."""
 
@@ -90,8 +91,9 @@ def tool_loop(t):
         (tool_loop, -1, ["params", "messages", 2, "content", 0, "toolUseId"]),
     ],
 )
-def test_a_misshapen_member_is_one_fault(build, index, path):
+def test_a_misshapen_member_is_only_a_fault_of_shape(build, index, path):
     events = with_member(build(Trace(NOVEMBER)), index, path, WRONG)
     sender = "client" if events[index]["direction"] == TO_SERVER else "server"
-    found = faults(judge(events))
-    assert [fault[1:] for fault in found] == [(sender, events[index]["seq"] + 1)], found
+    ((check, party, line),) = faults(judge(events))
+    assert (party, line) == (sender, events[index]["seq"] + 1)
+    assert check.endswith("_has_its_shape") or check in OF_TYPE
