@@ -1,7 +1,7 @@
 """Streams that the server ends before their response."""
 
-from mcp_trace.checks.http.event_log import EventLog, sse_fields
-from mcp_trace.checks.http.reading import RESUME_HEADER, STREAM
+from mcp_trace.checks.http.event_log import EventLog, is_resuming, sse_fields
+from mcp_trace.checks.http.reading import STREAM
 from mcp_trace.checks.listeners import http_response, session_end, stream_end
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
@@ -43,7 +43,7 @@ def note_explanation(response: HttpResponse, dropped: Dropped) -> None:
     if not dropped.ends or response.is_deliberate:
         return
     exchange, log = response.exchange, response.session.memos[EventLog]
-    resumes_unknown = exchange.header(RESUME_HEADER) and log.resumed_by(exchange) is None
+    resumes_unknown = is_resuming(exchange) and log.resumed_by(exchange) is None
     if response.status == 404 or resumes_unknown:
         dropped.ends.clear()
 

@@ -137,7 +137,7 @@ def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> V
         held = lost.unless_restarted.pop(request.session, None)
         return held if request.session.has(Evidence.COMPLETE) else None
     call, name = only_request(request.exchange), request.exchange.header(SESSION_HEADER)
-    if request.headers is None or call is None:
+    if call is None:
         return None
     if call.method == "initialize":
         lost.unless_restarted.clear()

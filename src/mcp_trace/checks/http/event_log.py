@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct
 
-from mcp_trace.checks.http.reading import RESUME_HEADER
+from mcp_trace.checks.http.reading import RESUME_HEADER, lacks_header
 from mcp_trace.checks.listeners import http_request, message, stream_end
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
@@ -68,7 +68,11 @@ def sse_fields(event: Event) -> list[Sse]:
 
 
 def is_resuming(exchange: Exchange) -> bool:
-    return exchange.request is None or exchange.header(RESUME_HEADER) is not None
+    """It is, or the recording cannot show that it is not."""
+    request = exchange.request
+    if request is None or exchange.header(RESUME_HEADER) is not None:
+        return True
+    return request.verb == "GET" and not lacks_header(request, RESUME_HEADER)
 
 
 def identity(subject: Subject) -> Hashable:

@@ -3,7 +3,8 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success
+from mcp_trace.checks.http.mirroring import SOUND, Mirrors
+from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success, only_request
 from mcp_trace.checks.listeners import error, http_request, http_response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
@@ -69,7 +70,7 @@ def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
         return None
     if status == 403:
         return OK
-    if is_preempted(status) or has_other_flaw(asked):
+    if is_preempted(status) or has_other_flaw(asked) or _has_flawed_metadata(asked):
         return None
     if asked.exchange.header(SESSION_HEADER) != response.session.id:
         return None
@@ -78,6 +79,15 @@ def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
         thing=_ORIGIN,
         see=asked,
     )
+
+
+def _has_flawed_metadata(asked: HttpRequest) -> bool:
+    """On 2026-07-28 its `_meta` or its routing headers could have earned a 400."""
+    call = only_request(asked.exchange)
+    if call is None or not call.session.is_modern:
+        return False
+    mirrors = call.session.memos[Mirrors].recall(call)
+    return call.client_capabilities is None or any(m.state not in SOUND for m in mirrors)
 
 
 def _is_foreign(asked: HttpRequest, own: OwnOrigins) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.http.event_log import EventLog, Stream, sse_fields
+from mcp_trace.checks.http.event_log import EventLog, Stream, is_resuming, sse_fields
 from mcp_trace.checks.http.reading import (
     RESUME_HEADER,
     STREAM,
@@ -126,9 +126,9 @@ def note_interruption(end: StreamEnd, log: EventLog, open_: Interrupted) -> None
         open_.streams.put(stream, call)
 
 
-@remember(on=http_request("GET", "POST", having=RESUME_HEADER))
+@remember(on=[http_request("GET"), http_request("POST", having=RESUME_HEADER)])
 def note_reconnection(request: HttpRequest, open_: Interrupted) -> None:
-    if open_.streams:
+    if open_.streams and is_resuming(request.exchange):
         stream = request.session.memos[EventLog].resumed_by(request.exchange)
         if stream is None:
             open_.streams.clear()  # it may be any of them

@@ -15,6 +15,7 @@ from mcp_trace.session.subjects import (
     HttpResponse,
     Message,
     Request,
+    Result,
     Subject,
 )
 
@@ -66,9 +67,14 @@ def follows_handshake(request: HttpRequest) -> bool:
         return False
     if request.verb == "GET":
         is_stream = STREAM in listed_types(headers.get("accept", ""))
-        return is_stream and (VERSION_HEADER in headers or session.id is None)
+        return is_stream and (VERSION_HEADER in headers or _gave_no_id(session.welcome))
     has_message = isinstance(request.exchange.message, Message | Batch)
     return request.verb == "DELETE" or (has_message and not is_initialize(request))
+
+
+def _gave_no_id(welcome: Result) -> bool:
+    head = welcome.exchange.response if welcome.exchange else None
+    return head is not None and head.headers is not None and welcome.session.id is None
 
 
 def is_one_clients(subject: Subject) -> bool:

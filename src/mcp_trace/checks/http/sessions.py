@@ -128,6 +128,8 @@ def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: Assi
         return None
     if sent.session.has(Evidence.START) or not latest.has(Evidence.COMPLETE):
         return None
+    if len(assigned.lines) > 1 and not _is_garbled(name, latest.id or ""):
+        return None  # with several clients about, it need not be the latest one's
     return Problem(
         "The client finished the handshake with another session ID than the server assigned.",
         thing=_HEADER,

@@ -25,7 +25,9 @@ def note_rejected_call(refusal: Error, rejected: Rejected) -> None:
         rejected.attempt, rejected.line = _attempt(call), refusal.event.line
 
 
-@check(on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE)
+@check(
+    on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE | Evidence.HEADERS
+)
 def rejected_call_refreshes_tools(call: Request, rejected: Rejected, mirrors: Mirrors) -> Verdict:
     if rejected.attempt is None:
         return None
@@ -44,9 +46,11 @@ def rejected_call_refreshes_tools(call: Request, rejected: Rejected, mirrors: Mi
     )
 
 
-def _attempt(call: Request) -> int:
+def _attempt(call: Request) -> int | None:
+    """None when its headers are unknown."""
     post = call.exchange.request if call.exchange else None
-    headers = (post.headers if post else None) or {}
-    mirrored = sorted(item for item in headers.items() if item[0].startswith(PARAM_PREFIX))
+    if post is None or post.headers is None:
+        return None
+    mirrored = sorted(item for item in post.headers.items() if item[0].startswith(PARAM_PREFIX))
     parts = client_info(call), call.params.get("name"), call.params.get("arguments"), mirrored
     return hash(repr(parts))

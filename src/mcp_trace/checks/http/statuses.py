@@ -11,16 +11,17 @@ from mcp_trace.checks.http.reading import (
     follows_handshake,
     has_other_flaw,
     is_success,
+    lacks_header,
     listed_types,
     may_be_old_transport,
     only_request,
 )
-from mcp_trace.checks.listeners import http_response, result
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.listeners import http_request, http_response, result
+from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol import SESSION_HEADER
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, Request, Result
+from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
 
 _CONTENT_TYPE: Final = named("header", "content-type")
 
@@ -28,6 +29,7 @@ _CONTENT_TYPE: Final = named("header", "content-type")
 class Gets(Memo):
     def __init__(self) -> None:
         self.had_stream = False
+        self.unanswered = 0
         self.not_found: HttpResponse | None = None
 
 
@@ -49,9 +51,15 @@ def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
     return _wrong_media(response, "A request", f"{JSON} or {STREAM}")
 
 
+@remember(on=http_request("GET"))
+def note_get(request: HttpRequest, gets: Gets) -> None:
+    gets.unanswered += 1
+
+
 @check(on=http_response("GET"))
 def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
     request, status = subject.exchange.request, subject.status
+    gets.unanswered -= 1
     if status == 405 or (is_success(status) and subject.media_type == STREAM):
         gets.had_stream |= status != 405
         return OK
@@ -59,22 +67,24 @@ def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
         return None
     if subject.exchange.message or STREAM not in listed_types(request.headers.get("accept", "")):
         return None  # it is no request for a stream
-    is_resuming = RESUME_HEADER in request.headers
+    may_resume = not lacks_header(request, RESUME_HEADER)
     if is_success(status):
-        if is_resuming and status == 204:  # how SSE tells a client to stop reconnecting
+        if may_resume and status == 204:  # how SSE tells a client to stop reconnecting
             return None
         if status in (202, 204):
             return _no_stream(subject)
         return _wrong_media(subject, "A GET", STREAM)
-    if is_resuming or request.is_deliberate or not follows_handshake(request):
+    if may_resume or request.is_deliberate or not follows_handshake(request):
         return None
     if has_other_flaw(request) or request.headers.get(SESSION_HEADER) != subject.session.id:
         return None
     if status == 404 and subject.session.id is not None:
         gets.not_found = subject
         return None
-    # Ahead of `notifications/initialized`, or for its Origin, a GET may have earned a 400.
-    is_sound = subject.session.initialized is not None and "origin" not in request.headers
+    # A GET may earn a 400 ahead of `notifications/initialized`, for its Origin, or as a second
+    # stream, where the first may have gone unseen.
+    is_settled = subject.session.initialized is not None and subject.session.has(Evidence.COMPLETE)
+    is_sound = is_settled and not gets.unanswered and "origin" not in request.headers
     is_refusal = status in (404, 501) or (is_sound and status == 400)
     return _no_stream(subject) if is_refusal and not gets.had_stream else None
 
