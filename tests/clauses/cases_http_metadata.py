@@ -1,41 +1,32 @@
-import base64
+"""The headers that repeat parts of a 2026-07-28 request."""
 
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.asking import variants
+from tests.clauses.http_steps import (
+    DONE,
+    NO_VERSION,
+    PROPERTIES,
+    REGION,
+    VERSION,
+    breaks,
+    call,
+    encoded,
+    header,
+    keeps,
+    offer,
+    reject,
+    silent,
+)
 from tests.traces import ABSENT
 
-DONE = {"content": []}
-REGION = "mcp-param-region"
-VERSION = "mcp-protocol-version"
+ROUTING = "routing_headers_mirror_body"
+BAD_ROUTE = "mismatched_routing_header_is_rejected"
+PARAMETERS = "parameters_are_mirrored"
+BAD_PARAMETER = "mismatched_parameter_header_is_rejected"
+UNREADABLE = "unreadable_parameter_header_is_rejected"
 LOOKALIKE = "=?base64?literal?="
-
-
-def header(name, type="string"):
-    return {"type": type, "x-mcp-header": name}
-
-
-PROPERTIES = {
-    "region": header("Region", ["string", "null"]),
-    "page": {"type": "object", "properties": {"size": header("Size", "integer")}},
-    "dry": header("Dry", "boolean"),
-}
-
-
-def encoded(text):
-    return f"=?base64?{base64.b64encode(text.encode()).decode()}?="
-
-
-def offer(t, properties=PROPERTIES, **keywords):
-    schema = {"type": "object", "properties": properties, **keywords}
-    return t.open().call("tools/list", result={"tools": [{"name": "query", "inputSchema": schema}]})
-
-
-def call(t, arguments, headers, **members):
-    params = {"name": "query", "arguments": arguments}
-    return t.request("tools/call", params, headers=headers, **members)
-
-
-def reject(t, message="Header mismatch"):
-    return t.error(-32020, message, status=400)
+DRY = "mcp-param-dry"
+SIZE = "mcp-param-size"
+SAFE = 2**53 - 1
 
 
 def fault(client_check, server_check, headers, region="west"):
@@ -44,27 +35,22 @@ def fault(client_check, server_check, headers, region="west"):
     def send(t, **members):
         return call(offer(t), {"region": region}, {REGION: "west"} | headers, **members)
 
-    @breaks(client_check, http=True)
+    @breaks(client_check)
     def client_errs(t):
         reject(send(t))
 
-    @breaks(server_check, http=True, says="served")
+    @breaks(server_check, says="served")
     def server_serves_it(t):
         send(t, deliberate=True).result(DONE)
 
-    @keeps(server_check, http=True)
+    @keeps(server_check)
     def server_rejects_it(t):
         reject(send(t, deliberate=True))
 
-    @silent(server_check, http=True)
+    @silent(server_check)
     def gateway_comes_first(t):
         send(t, deliberate=True).http_response(429)
 
-
-ROUTING, PARAMETERS = "routing_headers_mirror_body", "parameters_are_mirrored"
-BAD_ROUTE = "mismatched_routing_header_is_rejected"
-BAD_PARAMETER = "mismatched_parameter_header_is_rejected"
-UNREADABLE = "unreadable_parameter_header_is_rejected"
 
 fault("version_header_is_sent", "missing_version_is_rejected", {VERSION: ABSENT})
 fault("version_header_matches_body", "mismatched_version_is_rejected", {VERSION: "2025-11-25"})
@@ -81,20 +67,20 @@ fault("base64_marker_is_lower_case", BAD_PARAMETER, {REGION: "=?BASE64?d2VzdA==?
 fault("base64_lookalike_is_encoded", BAD_PARAMETER, {REGION: LOOKALIKE}, LOOKALIKE)
 
 
-@keeps("version_header_is_sent", http=True)
-@keeps("version_header_matches_body", http=True)
-@keeps(ROUTING, http=True)
-@keeps(PARAMETERS, http=True)
-@keeps("unsafe_name_is_encoded", http=True)
-@keeps("unsafe_parameter_is_encoded", http=True)
-@keeps("base64_marker_is_lower_case", http=True)
-@keeps("base64_lookalike_is_encoded", http=True)
-@keeps("encoded_header_is_decoded", http=True)
-@keeps("mirrored_integer_is_safe", http=True)
-@keeps("invalid_tool_is_not_called", http=True)
-@keeps("header_annotation_is_well_formed", http=True)
-@keeps("header_annotation_is_reachable", http=True)
-@keeps("header_annotation_exposes_no_secret", http=True)
+@keeps("version_header_is_sent")
+@keeps("version_header_matches_body")
+@keeps(ROUTING)
+@keeps(PARAMETERS)
+@keeps("unsafe_name_is_encoded")
+@keeps("unsafe_parameter_is_encoded")
+@keeps("base64_marker_is_lower_case")
+@keeps("base64_lookalike_is_encoded")
+@keeps("encoded_header_is_decoded")
+@keeps("mirrored_integer_is_safe")
+@keeps("invalid_tool_is_not_called")
+@keeps("header_annotation_is_well_formed")
+@keeps("header_annotation_is_reachable")
+@keeps("header_annotation_exposes_no_secret")
 def every_type_is_mirrored(t):
     arguments = {"region": LOOKALIKE, "page": {"size": 2.0**53 - 1}, "dry": False}
     headers = {
@@ -106,145 +92,127 @@ def every_type_is_mirrored(t):
     call(offer(t), arguments, headers).result(DONE)
 
 
-@silent(PARAMETERS, http=True)
+@breaks(
+    "version_header_is_sent", says="MCP-Protocol-Version header", also=["request_has_required_meta"]
+)
+def routing_header_shows_a_client_that_owes_the_version(t):
+    t.open().request("tools/list", {"_meta": ABSENT}, headers=NO_VERSION)
+
+
+@breaks(ROUTING, says="Mcp-Method header says")
+def method_header_has_no_encoding(t):
+    t.open().request("tools/list", headers={"mcp-method": encoded("tools/list")})
+
+
+@keeps(ROUTING)
+def method_cannot_be_written_in_a_header(t):
+    t.open().request("example/café", headers={"mcp-method": "example/caf%C3%A9"})
+
+
+@breaks(ROUTING, says="is missing", also=["version_header_is_sent"])
+def request_has_its_metadata_and_none_of_the_headers(t):
+    t.open().request("tools/list", headers={VERSION: ABSENT, "mcp-method": ABSENT})
+
+
+@breaks(ROUTING, says="Mcp-Method header", also=["request_has_required_meta"])
+def version_header_shows_a_client_that_owes_the_routing(t):
+    t.open().request("tools/list", {"_meta": ABSENT}, headers={"mcp-method": ABSENT})
+
+
+@breaks(ROUTING, says="Mcp-Name header says")
+def header_is_wrong_in_a_recording_of_some_headers(t):
+    t.open().request("tools/call", {"name": "a"}, headers={"mcp-name": "b"}, lacks=["headers"])
+
+
+@keeps(ROUTING)
+@silent("missing_parameter_header_is_rejected")
+def prompt_has_the_name_of_a_tool_with_headers(t):
+    offer(t).call("prompts/get", {"name": "query", "arguments": {"region": "a"}}, {"messages": []})
+
+
+@silent(PARAMETERS)
 def definition_is_unknown(t):
     call(t.open(), {"region": "west"}, {REGION: "east"}).result(DONE)
 
 
-@silent("missing_version_is_rejected", http=True)
-def server_has_older_clients(t):
-    t.open().events[-1]["payload"]["result"]["supportedVersions"] += ["2025-03-26"]
-    t.request("tools/list", headers={VERSION: ABSENT}, deliberate=True).result({"tools": []})
+def mirrors(t, arguments, headers):
+    call(offer(t), arguments, headers)
 
 
-@breaks("unsafe_name_is_encoded", http=True)
-def uri_is_not_ascii(t):
-    reject(t.open().request("resources/read", {"uri": "file:///café"}))
+variants(
+    keeps(PARAMETERS),
+    mirrors,
+    ({"dry": False}, {DRY: "false"}),
+    ({"dry": True}, {DRY: "true"}),
+    ({"page": {"size": SAFE}}, {SIZE: str(SAFE)}),
+    ({"region": "=?base64?west"}, {REGION: "=?base64?west"}),
+)
+variants(
+    breaks(PARAMETERS),
+    mirrors,
+    ({"dry": False}, {DRY: "true"}),
+    ({"page": {"size": 42}}, {SIZE: "43.0"}),
+    ({"region": "42"}, {REGION: "42.0"}),
+)
+variants(
+    silent(PARAMETERS),
+    mirrors,
+    ({"region": "[masked]"}, {REGION: "west"}),
+    ({"region": "west"}, {REGION: "[masked]"}),
+    ({"region": "\ud800"}, {REGION: "=?base64?77+9?="}),
+    ({"region": "é"}, {REGION: "=?base64?w6k?="}),
+)
 
 
-@breaks("null_parameter_has_no_header", http=True)
+@keeps(PARAMETERS)
+def header_follows_the_latest_definition(t):
+    call(offer(t), {"region": "west"}, {REGION: "west"}).result(DONE)
+    call(
+        offer(t, PROPERTIES | {"region": header("Zone")}), {"region": "a"}, {"mcp-param-zone": "a"}
+    )
+
+
+variants(
+    keeps(PARAMETERS),
+    mirrors,
+    ({"region": "=?BASE64?d2VzdA==?="}, {REGION: "=?BASE64?d2VzdA==?="}),
+)
+variants(
+    silent(PARAMETERS, also=["mirrored_integer_is_safe"]),
+    mirrors,
+    ({"page": {"size": 1.5}}, {}),
+    ({"page": {"size": SAFE + 1}}, {}),
+    ({"region": ["west"]}, {}),
+)
+
+
+@breaks(
+    PARAMETERS,
+    says="says one thing, but the body says another",
+    also=["header_annotation_exposes_no_secret"],
+)
+def mismatched_secret_is_not_quoted(t):
+    call(offer(t, {"password": header("Password")}), {"password": "a"}, {"mcp-param-password": "b"})
+
+
+@breaks("null_parameter_has_no_header")
 def null_is_spelled_out(t):
     call(offer(t), {"region": None}, {REGION: "null"})
 
 
-@breaks("absent_parameter_has_no_header", http=True)
-def header_without_argument(t):
-    call(offer(t), {}, {REGION: "west"})
-
-
-@keeps("null_parameter_has_no_header", http=True)
-@keeps("absent_parameter_has_no_header", http=True)
-@keeps("no_header_is_expected_for_null", http=True)
-@keeps("no_header_is_expected_for_absent", http=True)
+@keeps("null_parameter_has_no_header")
+@keeps("absent_parameter_has_no_header")
+@keeps("no_header_is_expected_for_null")
+@keeps("no_header_is_expected_for_absent")
 def headers_are_left_out(t):
     call(offer(t), {"region": None}, {}).result(DONE)
 
 
-@breaks("no_header_is_expected_for_null", http=True)
-def server_wants_a_header_for_null(t):
-    reject(call(offer(t), {"region": None}, {}))
+@breaks("absent_parameter_has_no_header")
+def header_without_argument(t):
+    call(offer(t), {}, {REGION: "west"})
 
 
-@breaks("no_header_is_expected_for_absent", http=True, says="Mcp-Param-Dry")
-def server_wants_a_header_for_nothing(t):
-    reject(call(offer(t), {"region": None}, {}), "Mcp-Param-Dry is missing")
-
-
-@breaks("encoded_header_is_decoded", http=True)
-def server_compares_the_encoded_text(t):
-    reject(call(offer(t), {"region": "wést"}, {REGION: encoded("wést")}))
-
-
-def call_with_a_decimal(t):
-    return call(offer(t), {"page": {"size": 42}}, {"mcp-param-size": "42.0"})
-
-
-@breaks("integer_header_is_compared_by_value", http=True)
-def server_compares_digits(t):
-    reject(call_with_a_decimal(t))
-
-
-@keeps("integer_header_is_compared_by_value", http=True)
-def server_compares_numbers(t):
-    call_with_a_decimal(t).result(DONE)
-
-
-def refusals(check, headers):
-    def send(t):
-        return t.open().request("tools/list", headers=headers, deliberate=True)
-
-    @breaks(check, http=True, says="status 200")
-    def wrong_status(t):
-        send(t).error(-32020)
-
-    @breaks(check, http=True, says="-32600")
-    def wrong_code(t):
-        send(t).error(-32600, "Bad header", status=400)
-
-    @keeps(check, http=True)
-    def proper_refusal(t):
-        reject(send(t))
-
-
-refusals("version_mismatch_gets_400_and_its_code", {VERSION: "2025-11-25"})
-refusals("header_fault_gets_400_and_its_code", {"mcp-method": ABSENT})
-
-
-def schema_has_changed(t):
-    return reject(call(offer(t), {"zone": "a"}, {}), "Mcp-Param-Zone is missing")
-
-
-@breaks("rejected_call_refreshes_tools", http=True)
-def retries_blindly(t):
-    call(schema_has_changed(t), {"zone": "a"}, {})
-
-
-@keeps("rejected_call_refreshes_tools", http=True)
-@silent("no_header_is_expected_for_absent", http=True)
-def lists_again(t):
-    schema_has_changed(t).request("tools/list")
-
-
-def invalid(check, says, properties, **keywords):
-    @breaks(check, http=True, says=says)
-    def annotation_is_invalid(t):
-        offer(t, properties, **keywords)
-
-
-FORM, PLACE = "header_annotation_is_well_formed", "header_annotation_is_reachable"
-invalid(FORM, "is empty", {"a": header("")})
-invalid(FORM, "not a valid HTTP header name", {"a": header("A\n")})
-invalid(FORM, "not a string", {"a": header(True)})
-invalid(FORM, "repeats", {"a": header("Zone"), "b": header("zone")})
-invalid(FORM, "number", {"a": header("A", "number")})
-invalid(PLACE, "`items`", {"a": {"type": "array", "items": header("A")}})
-invalid(PLACE, "`anyOf`", {}, anyOf=[{"properties": {"a": header("A")}}])
-invalid(PLACE, "`$defs`", {"a": {"$ref": "#/$defs/a"}}, **{"$defs": {"a": header("A")}})
-invalid("header_annotation_exposes_no_secret", "api_key", {"api_key": header("Key")})
-
-
-@silent(PLACE, http=True)
-def keyword_as_data(t):
-    offer(t, {"x-mcp-header": {"type": "object", "default": {"x-mcp-header": ""}}})
-
-
-@breaks("invalid_tool_is_not_called", http=True, also=[FORM])
-def invalid_tool_is_called(t):
-    call(offer(t, {"a": header("A", "number")}), {"a": 1.5}, {})
-
-
-@breaks("mirrored_integer_is_safe", http=True)
-def integer_is_too_large(t):
-    call(offer(t), {"page": {"size": 2**53}}, {"mcp-param-size": str(2**53)})
-
-
-@breaks("header_fault_gets_400_and_its_code", http=True, says="-32600")
-def sound_request_with_a_wrong_header_is_called_invalid(t):
-    t.open().request("tools/list", headers={"mcp-method": "prompts/list"}, deliberate=True)
-    t.error(-32600, "Invalid Request", status=400)
-
-
-@breaks("encoded_header_is_decoded", http=True)
-def encoded_name_of_an_unlisted_tool_with_no_arguments(t):
-    t.open().request("tools/call", {"name": "a"}, headers={"mcp-name": "=?base64?YQ==?="})
-    t.error(-32020, "Header mismatch", status=400)
+@breaks("unsafe_name_is_encoded")
+def uri_is_not_ascii(t):
+    reject(t.open().request("resources/read", {"uri": "file:///café"}))

@@ -330,3 +330,8 @@ def test_accept_is_judged_where_the_body_is_in_doubt():
     reorder(trace, 0, 2, 1, 3)
     found = faults(judge(stripped(trace.events)))
     assert found == [("post_accepts_json_and_stream", "client", 8)]
+
+
+def test_a_405_on_another_path_is_not_the_endpoints():
+    trace = Trace(http=True).open().request("ping", target="/health").http_response(405)
+    assert faults(judge(trace)) == []
