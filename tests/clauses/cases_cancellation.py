@@ -272,3 +272,18 @@ def server_cancels_nothing(t):
 def cancelled_subscription_may_be_older_than_the_recording(t):
     work(t.open()).result(DONE).server_notify(CANCELLED, {"requestId": "sub"})
     t.unnumbered()
+
+
+@silent(NO_REPLY, http=True, revisions=STREAMABLE)
+def closing_a_stream_cancels_nothing_before_the_stateless_revision(t):
+    hang_up(t)
+
+
+@silent(NO_REPLY, also=["request_id_is_unused", "request_id_is_not_in_flight"])
+def either_of_two_requests_of_one_id_may_be_cancelled(t):
+    cancel(work(work(t.open(), id="a"), "u", id="a"))
+
+
+@silent("closed_stream_gets_no_message", http=True)
+def posted_cancellation_closes_no_stream(t):
+    cancel(work(t.open(), id="a"))

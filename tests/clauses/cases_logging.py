@@ -212,3 +212,8 @@ def made_up_level_is_a_bad_request_with_the_wrong_code(t):
 def transport_refuses_before_the_level_is_read(t):
     t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True)
     t.error(-32000, "Bad Request", status=400)
+
+
+@silent("unknown_log_level_is_refused", also=["error_code_is_integer"])
+def code_that_is_no_number_is_one_fault(t):
+    t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True).error("-32602")

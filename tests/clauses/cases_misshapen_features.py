@@ -41,12 +41,23 @@ variants(
     breaks(RESULT),
     called,
     ("tools/list", None, {"tools": None}),
-    ("tools/list", None, {"tools": [tool(), tool(None), tool(None)]}),
+    ("tools/list", None, {"tools": [tool(), tool(ODD), tool(ODD)]}),
+    ("tools/list", None, {"tools": ["add"]}),
+    ("tools/call", {"name": "add"}, {"content": 7, "structuredContent": {"sum": 3}}),
+    (
+        "tools/call",
+        {"name": "add"},
+        {"content": [{"type": "text"}], "structuredContent": {"sum": 3}},
+    ),
+    ("tools/call", {"name": "read"}, {"content": [{"type": "resource", "resource": {"text": ""}}]}),
     ("tools/list", None, {"tools": [], "nextCursor": ODD}),
     ("tools/call", {"name": "draw"}, {"content": [PNG | {"data": None}]}),
-    ("prompts/list", None, {"prompts": [REVIEW, {"name": ODD}]}),
+    ("tools/list", None, {"tools": [tool(ODD)]}),
+    ("prompts/list", None, {"prompts": None}),
+    ("prompts/list", None, {"prompts": [{"name": ODD}]}),
     ("resources/templates/list", None, {"resourceTemplates": [{"name": "n", "uriTemplate": 7}]}),
     ("resources/read", {"uri": NOTE["uri"]}, {"contents": [7]}),
+    ("resources/read", {"uri": NOTE["uri"]}, {"contents": None}),
 )
 
 
@@ -83,3 +94,9 @@ def updated(t, subscribed, uri):
 
 variants(breaks(NOTIFICATION, revisions=[MODERN]), updated, (["note://a"], 7))
 variants(breaks(REQUEST, revisions=[MODERN]), updated, ("note://a", "note://a"), ([7], "note://a"))
+
+
+@breaks(RESULT)
+def misshapen_tool_on_the_first_of_two_pages(t):
+    listing(t.open(), "add", "sub").call("tools/list", result={"tools": ["add"], "nextCursor": "2"})
+    listing(t, "sub", cursor="2").close("client").close("server")

@@ -275,7 +275,7 @@ def response_of_the_client_overtakes_its_progress(t):
 
 
 @silent("progress_increases", http=True, revisions=STREAMABLE)
-def overlapping_posts_are_accepted_in_turn(t):
+def unnumbered_posts_that_overlap_have_no_order(t):
     client_posts(t, HALFWAY, HALFWAY | {"params": {"progressToken": 9, "progress": 0.25}})
     t.unnumbered()
 
@@ -308,3 +308,11 @@ def token_of_a_request_whose_answer_may_be_the_garbled_line(t):
 @keeps("progress_token_is_unique", also=["request_id_is_unused", "request_id_is_not_in_flight"])
 def request_sent_twice_is_one_fault(t):
     work(work(t.open(), id="a"), id="a")
+
+
+@silent("progress_increases", http=True, revisions=STREAMABLE)
+def second_post_began_before_the_first_was_accepted(t):
+    client_posts(t, HALFWAY, HALFWAY | {"params": {"progressToken": 9, "progress": 0.25}})
+    t.events.insert(-2, t.events.pop())
+    for seq, event in enumerate(t.events):
+        event["seq"] = seq

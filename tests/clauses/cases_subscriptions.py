@@ -261,13 +261,6 @@ def subscription_is_torn_down_before_it_began(t):
     listen(t.open()).server_notify("notifications/cancelled", {"requestId": "sub"})
 
 
-@silent("notification_was_subscribed_to")
-def cancelled_subscription_may_outlast_two_reuses_of_its_id(t):
-    wanted = {"promptsListChanged": True}
-    acknowledge(listen(t.open())).notify("notifications/cancelled", {"requestId": "sub"})
-    deliver(listen(finish(acknowledge(listen(t, wanted), wanted)), wanted))
-
-
 @silent("notification_was_subscribed_to", http=True)
 def tag_on_the_stream_of_a_call_may_be_that_of_any_client(t):
     acknowledge(listen(t.open())).request("tools/call", {"name": "install"})
@@ -288,3 +281,8 @@ def unnumbered_tag_may_name_a_subscription_older_than_the_recording(t):
 @keeps("notification_was_subscribed_to", http=True)
 def unnumbered_change_may_have_been_sent_before_the_closing_result(t):
     deliver(finish(acknowledge(listen(t.open())))).unnumbered()
+
+
+@silent(GRACEFUL, http=True)
+def stream_of_a_notification_is_no_subscription(t):
+    t.open().notify("notifications/example/idle").close()

@@ -5,6 +5,7 @@ import pytest
 from mcp_trace.revisions import MODERN
 from tests.clauses import cases_auth_server as auth
 from tests.clauses import cases_cancellation as cancellation
+from tests.clauses import cases_capabilities as capabilities
 from tests.clauses import cases_content as content
 from tests.clauses import cases_tool_results as tools
 from tests.clauses.cases_auth_tokens import lacks_scope
@@ -140,3 +141,15 @@ def test_a_bad_image_is_not_named_by_the_id_of_its_input_request(revision):
 def test_a_cancellation_that_no_request_follows_is_counted_once():
     trace = cancellation.cancel(Trace(http=True).open())
     assert len(finding_of("cancelled_request_was_issued", trace).occurrences) == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "line"),
+    [
+        (capabilities.roots_change_undeclared, 1),
+        (capabilities.tools_change_undeclared, 2),
+    ],
+)
+def test_a_finding_points_to_where_its_party_declared_its_capabilities(case, line):
+    case(trace := Trace())
+    assert finding_of("list_changed_capability_declared", trace).occurrences[0].related_line == line

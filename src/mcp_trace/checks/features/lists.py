@@ -112,7 +112,10 @@ def _announced(subject: Subject, feature: str, changes: Changes, known: Subscrip
         return problem if problem and problem.on and problem.on.seq < subject.seq else None
     if subject.request is None or not is_whole_list(subject):
         return None
-    digest = hash(frozenset(names_in(subject, feature, _KEY_OF[feature])))
+    items, names = subject.result.get(feature), names_in(subject, feature, _KEY_OF[feature])
+    if type(items) is not list or len(names) != len(items):
+        return None  # a misshapen item may be any of them
+    digest = hash(frozenset(names))
     earlier = changes.latest.get(feature)
     changes.latest[feature] = _Snapshot(digest, subject.request.seq, subject.event.line)
     if earlier is None or earlier.digest == digest:

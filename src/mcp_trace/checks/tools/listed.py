@@ -8,7 +8,7 @@ from mcp_trace.checks.members import part
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.verdicts import Problem, named, pointer, quote
-from mcp_trace.session.subjects import SERVER, Json, Notification, Result, as_list
+from mcp_trace.session.subjects import SERVER, Json, Notification, Result, as_list, as_object
 
 if TYPE_CHECKING:
     from mcp_trace.schemas.fit import Fitter
@@ -42,6 +42,12 @@ def listed_tools(page: Result) -> Iterator[Listed]:
 
 def is_last_page(page: Result) -> bool:
     return page.result.get("nextCursor") is None
+
+
+def _is_legible(page: Result) -> bool:
+    """A misshapen item may be any tool, so its list cannot be compared with another."""
+    tools = page.result["tools"]
+    return type(tools) is list and all(type(as_object(tool).get("name")) is str for tool in tools)
 
 
 class Listings(Memo):
@@ -81,7 +87,7 @@ class Listings(Memo):
     def names_through(self, page: Result) -> list[str] | None:
         """The whole list, if this page ends one."""
         earlier = self.before(page)
-        if earlier is None or not is_last_page(page) or type(page.result["tools"]) is not list:
+        if earlier is None or not is_last_page(page) or not _is_legible(page):
             return None
         here = (listed.name for listed in listed_tools(page) if listed.name is not None)
         return list(dict.fromkeys([*earlier, *here]))
@@ -96,10 +102,14 @@ class Listings(Memo):
                 self.repeated.add(listed.name)
             elif listed.name is not None:
                 names[listed.name] = page.event.line
-        if earlier is not None and is_last_page(page):
+        if earlier is None:
+            return
+        if not _is_legible(page):
+            self.whole = None
+        elif is_last_page(page):
             self.whole = names
             self._by_lower_case = {name.lower(): name for name in names}
-        elif earlier is not None and type(cursor := page.result["nextCursor"]) is str:
+        elif type(cursor := page.result["nextCursor"]) is str:
             self._unfinished.put(cursor, names)
 
     def forget(self, seq: int) -> None:
