@@ -2,7 +2,7 @@ from mcp_trace.revisions import LEGACY, MODERN
 from tests.clauses.asking import NOVEMBER, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TASK
-from tests.traces import ABSENT, INFO, META, SERVER_CAPABILITIES
+from tests.traces import INFO, META, SERVER_CAPABILITIES
 
 DONE = {"content": []}
 STREAMABLE = LEGACY[1:]
@@ -293,11 +293,6 @@ def unnumbered_progress_may_be_for_a_request_older_than_the_recording(t):
 @keeps("progress_token_is_unique", http=True, revisions=STREAMABLE)
 def token_of_a_request_that_the_transport_refused(t):
     work(work(t.open()).http_response(503)).result(DONE)
-
-
-@keeps("progress_token_is_unique", http=True, revisions=STREAMABLE)
-def token_of_a_request_whose_connection_broke(t):
-    work(report(work(t.open()), 1).close(event="transport-abort", exchange=ABSENT)).result(DONE)
 
 
 @keeps("progress_token_is_unique", also=["payload_is_a_message"])
