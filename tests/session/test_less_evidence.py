@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.clauses.cases import all_cases
-from tests.traces import judge
+from tests.traces import ABSENT, Trace, judge
 
 OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
 
@@ -63,10 +63,10 @@ def interleaved(first, second, chance):
 
 @pytest.mark.parametrize("prepare", [list, stripped], ids=["numbered", "stripped"])
 def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
-    chance, found = random.Random(1), {}
+    found = {}
     for name, events in legal_cases():
         if events[0]["transport"] != "stdio" and (
-            error := errors(prepare(interleaved(events, events, chance)))
+            error := errors(prepare(interleaved(events, events, random.Random(name))))
         ):
             found[name] = error
     assert found == {}
@@ -79,3 +79,32 @@ def test_a_real_recording_of_two_clients_may_start_anywhere(shared):
     for start in range(1, 150, 2):
         found = errors(events[start : start + 60])
         assert {key: text for key, text in found.items() if key[:2] not in known} == {}, start
+
+
+@pytest.mark.parametrize("prepare", [list, stripped], ids=["numbered", "stripped"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "client_closes_first_in_a_plain_recording",
+        "other_documents_are_no_metadata",
+    ],
+)
+def test_a_closing_or_a_document_is_not_pinned_on_the_other_client(case, prepare):
+    events = next(events for name, events in legal_cases() if name == f"{case}@2025-11-25")
+    for seed in range(40):
+        assert errors(prepare(interleaved(events, events, random.Random(seed)))) == {}, seed
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_two_clients_whose_session_ids_were_masked_keep_the_rules(seed):
+    trace = Trace(http=True).open(session_id="[masked]").call("ping").call("ping")
+    assert errors(interleaved(trace.events, trace.events, random.Random(seed))) == {}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_abort_with_no_number_may_have_ended_either_clients_request(seed):
+    asked = {"_meta": {"progressToken": "t"}}
+    trace = Trace(http=True).open().request("ping", asked)
+    trace.close(event="transport-abort", exchange=ABSENT).request("ping", asked).result()
+    found = errors(interleaved(trace.events, trace.events, random.Random(seed)))
+    assert "progress_token_is_unique" not in {check for check, *_ in found}

@@ -6,10 +6,14 @@ from typing import Final
 from mcp_trace.checks.verdicts import quote
 
 _LONGEST_PLAIN_KEY: Final = 60
+_STEPS_AT_EACH_END: Final = 6
 
 
 def member_name(path: Sequence[str | int]) -> str:
     """Such as `content[0].text`."""
+    if len(path) > 2 * _STEPS_AT_EACH_END:
+        first, last = path[:_STEPS_AT_EACH_END], path[-_STEPS_AT_EACH_END:]
+        return f"{member_name(first)}…{member_name(last)}"
     steps = (
         f".{step}" if type(step) is str and _is_plain(step) else f"[{quote(step)}]" for step in path
     )

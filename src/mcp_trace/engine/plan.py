@@ -1,7 +1,7 @@
 """Which checks are in force where, and under which clauses."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from mcp_trace import catalog
 from mcp_trace.catalog import Clause
@@ -9,6 +9,8 @@ from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
 from mcp_trace.session.context import Context, Topic
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
+
+_ANY_OTHER: Final = object()
 
 
 class Duty(NamedTuple):
@@ -56,7 +58,9 @@ class Plan:
         """One object for all the topics that differ only in what no check listens for."""
         kind, sender, method, *details = topic
         heard = sorted(self._details.intersection(details), key=str)
-        topic = (kind, sender, method if method in self._methods else None, *heard)
+        if method is not None and method not in self._methods:
+            method = _ANY_OTHER  # not None, which stands for an unpaired response
+        topic = (kind, sender, method, *heard)
         if topic not in self._steps:
             recorders = [recorder for recorder in self._recorders if _hears(recorder, topic)]
             self._steps[topic] = Steps(self._duties_for(topic), recorders)

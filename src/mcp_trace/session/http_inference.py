@@ -310,7 +310,11 @@ class Inference:
             if self._statuses_owed and stream and stream.media_type == "text/event-stream":
                 return  # it ends that stream, and not the request that has been sent since
         lanes = set(self._listeners()) if self._lanes.latest else set()
-        if len(lanes) == 1:
+        busy = set(filter(_awaits_answers, islice(reversed(self._lanes.by_id.values()), _WINDOW)))
+        if len(lanes | busy) > 1:
+            for lane in lanes | busy:
+                lane.blur()  # the connection that ended may be any one's
+        elif lanes:
             lanes.pop().accept(Closing(event, sender, None, NO_SESSION))
 
 
@@ -322,6 +326,13 @@ def _may_have_body(refusal: Exchange, after: Exchange) -> bool:
     return (
         response.media_type is not None and (response.headers or EMPTY).get("content-length") != "0"
     )
+
+
+def _awaits_answers(lane: Lane) -> bool:
+    session = lane.session
+    if session is None or session.closed or session.terminated:
+        return False
+    return any(not asked.cancelled for asked in session.in_flight[CLIENT].requests.values())
 
 
 def _awaits_id(lane: Lane) -> bool:

@@ -30,6 +30,8 @@ class SideFetches:
         """By exchange number. Under None, the latest one that has no number and no response."""
         self._unnumbered: list[SideFetch] = []
         self._statuses_owed = 0
+        self._has_left_some = False
+        """Fetches that were left to inference may still be answered."""
 
     def take_head(self, event: Event) -> bool:
         """Whether the request or response belongs to a side fetch."""
@@ -86,6 +88,9 @@ class SideFetches:
     def _pair_unnumbered(self, path: str | None) -> SideFetch | None:
         """Of fetches that overlap, only a `path` on the response says which one it answers."""
         candidates = [request for request in self._unnumbered if path in (None, request.path)]
+        self._has_left_some &= self._inference.owes_status
+        if path is None and self._has_left_some:
+            candidates = []
         self._statuses_owed -= 1
         if self._statuses_owed <= 0:
             self._forget_unnumbered()
@@ -93,6 +98,9 @@ class SideFetches:
 
     def _leave_to_inference(self) -> None:
         """A fetch overlaps an MCP request, so a bare status may be either's."""
+        self._has_left_some = self._statuses_owed > 0 or (
+            self._has_left_some and self._inference.owes_status
+        )
         self._inference.expect_strangers(self._statuses_owed)
         self._forget_unnumbered()
 

@@ -13,6 +13,7 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import error, http_response, junk, result, session_end
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     SERVER,
     Batch,
@@ -49,7 +50,7 @@ def accepted_input_gets_empty_202(subject: Subject) -> Verdict | Verdicts:
 
 def _judge_acceptance(subject: Subject, undecided: Undecided) -> Verdicts:
     exchange = subject.exchange
-    if exchange and exchange.response and _wants_no_answer(exchange):
+    if exchange and exchange.response and _wants_no_answer(exchange, subject.session):
         has_length = declares_body(exchange.response)
         if type(subject) is Junk:
             if exchange.status == 202 and subject.payload != "" and not has_length:
@@ -72,7 +73,7 @@ def _judge_acceptance(subject: Subject, undecided: Undecided) -> Verdicts:
 @check(on=[http_response("POST", statuses=tuple(range(400, 600))), error(by=SERVER)])
 def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Undecided) -> Verdict:
     exchange = subject.exchange
-    if exchange is None or not _wants_no_answer(exchange):
+    if exchange is None or not _wants_no_answer(exchange, subject.session):
         return None
     if type(subject) is not Error:
         return OK
@@ -108,15 +109,15 @@ def posted_notification_gets_no_result(
     )
 
 
-def _wants_no_answer(exchange: Exchange) -> bool:
+def _wants_no_answer(exchange: Exchange, session: Session) -> bool:
     body = exchange.message
     if body is None or exchange.verb != "POST":
         return False
-    if type(body) is Batch and body.session.revision != "2025-03-26":
+    if type(body) is Batch and session.revision != "2025-03-26":
         return False
     return all(
         (type(item) is Notification and "id" not in item.payload)
-        or (isinstance(item, Response) and not body.session.is_modern)
+        or (isinstance(item, Response) and not session.is_modern)
         for item in (body.items if type(body) is Batch else [body])
     )
 
