@@ -70,7 +70,7 @@ class Judge:
 def _rare_collections() -> Iterator[None]:
     """Exchanges are cycles that die young. Full collections would only walk the loaded modules."""
     before = gc.get_threshold()
-    gc.set_threshold(3000, 10, 100)
+    gc.set_threshold(3000, 10, 20)
     try:
         yield
     finally:
