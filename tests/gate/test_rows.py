@@ -29,3 +29,10 @@ def test_a_clause_on_both_parties_applies_to_either_alone(party):
 def test_a_clause_with_an_open_finding_is_not_ignored():
     report = judge(Trace().open().server("Ready", raw=True))
     assert [row.ignored for row in report.clauses if row.id == "TRAN-004"] == [False]
+
+
+def test_the_reason_counts_the_observed_among_the_applicable():
+    report = judge(SOUND)
+    outcomes = [row.outcome for row in report.clauses]
+    observed, missed = outcomes.count("pass"), outcomes.count("not-observed")
+    assert f" {observed} of {observed + missed} applicable" in report.reason

@@ -6,9 +6,9 @@ from mcp_trace.checks.listeners import notification, request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol import ELICITATION, LISTS, NAMED_CALLS, ROOTS, SAMPLING
-from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Call
+from mcp_trace.session.subjects import PEER, SERVER, Call
 
-_INITIALIZED: Final = "notifications/initialized"
+_CLIENT_NOTIFICATIONS: Final = ("notifications/initialized", "notifications/roots/list_changed")
 _CLIENT_REQUESTS: Final = (
     "initialize",
     *LISTS,
@@ -18,6 +18,7 @@ _CLIENT_REQUESTS: Final = (
     "completion/complete",
     "logging/setLevel",
 )
+_SERVER_REQUESTS: Final = (SAMPLING, ELICITATION, ROOTS)
 _SERVER_NOTIFICATIONS: Final = (
     "notifications/message",
     "notifications/resources/updated",
@@ -28,13 +29,13 @@ _SERVER_NOTIFICATIONS: Final = (
 @check(
     on=[
         request(*_CLIENT_REQUESTS, by=SERVER),
-        request(SAMPLING, ELICITATION, ROOTS, by=CLIENT),
-        notification(_INITIALIZED, "notifications/roots/list_changed", by=SERVER),
-        notification(_INITIALIZED, *_SERVER_NOTIFICATIONS, by=CLIENT),
+        request(*_SERVER_REQUESTS),
+        notification(*_CLIENT_NOTIFICATIONS, *_SERVER_NOTIFICATIONS),
     ]
 )
 def method_is_the_senders_to_send(call: Call) -> Verdict:
-    if call.sender == CLIENT and call.method == _INITIALIZED:
+    is_the_servers = call.method in _SERVER_REQUESTS or call.method in _SERVER_NOTIFICATIONS
+    if is_the_servers == (call.sender == SERVER):
         return OK
     text = f"The {call.sender} sent {call.method}, which only a {PEER[call.sender]} sends."
     return Problem(text, "/method")
