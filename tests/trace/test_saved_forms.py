@@ -73,7 +73,7 @@ def test_standard_input(monkeypatch):
     assert messages(read_events("-")) == SESSION
 
 
-@pytest.mark.parametrize("text", ["", "\n \r\n", "\ufeff", "[]", gzip.compress(b"")])
+@pytest.mark.parametrize("text", ["", "\n \r\n", "\ufeff", "[]", gzip.compress(b"", mtime=0)])
 def test_an_empty_file_has_no_events(read, text):
     assert read(text) == []
 
