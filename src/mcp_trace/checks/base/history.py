@@ -50,7 +50,7 @@ def note_junk(sent: Junk, history: History) -> None:
 @remember(on=error(UNPAIRED))
 def note_refused_garbage(answer: Error, history: History) -> None:
     peer = PEER[answer.sender]
-    if answer.request is None and history.errors_owed[peer]:
+    if history.errors_owed[peer]:
         history.errors_owed[peer] -= 1
         history.refused_at[peer] = answer.seq
 

@@ -39,10 +39,11 @@ class Botched(Memo):
 
 @remember(on=[junk(by=SERVER), response(UNPAIRED, by=SERVER)])
 def note_botched_response(sent: Junk | Response, botched: Botched) -> None:
-    if isinstance(sent, Response):
-        if sent.request is None:
-            botched.seq = sent.seq
-    elif not sent.session.is_stdio or _RESPONSE_MEMBER.search(text_of(sent)[:2000]):
+    if (
+        isinstance(sent, Response)
+        or not sent.session.is_stdio
+        or _RESPONSE_MEMBER.search(text_of(sent)[:2000])
+    ):
         botched.seq = sent.seq
 
 
