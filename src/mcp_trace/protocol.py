@@ -1,4 +1,4 @@
-"""The error codes, `_meta` keys, headers and methods that more than one module names."""
+"""The codes, `_meta` keys, headers, media types and methods that more than one module names."""
 
 from typing import Final
 
@@ -29,6 +29,8 @@ TASK_KEY: Final = "io.modelcontextprotocol/related-task"
 
 SESSION_HEADER: Final = "mcp-session-id"
 VERSION_HEADER: Final = "mcp-protocol-version"
+JSON: Final = "application/json"
+STREAM: Final = "text/event-stream"
 
 PROGRESS: Final = "notifications/progress"
 CANCELLED: Final = "notifications/cancelled"

@@ -9,6 +9,7 @@ import msgspec
 
 from mcp_trace.capture.framing import Buffer, SseParser
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event, parse_json, stand_in
+from mcp_trace.protocol import STREAM
 from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,
@@ -86,7 +87,7 @@ class Exchange:
         self._head = Event(0, TO_CLIENT, HTTP, "http", status=status, headers=recorded)
         self._content = _Content(recorded, self._tap.limit)
         if self._mcp:
-            if media_type(recorded) == "text/event-stream":
+            if media_type(recorded) == STREAM:
                 self._sse = SseParser(self._tap.limit)
             self.write(self._head)
 

@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from itertools import islice
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, VERSION_KEY
+from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_KEY
 from mcp_trace.session.classify import classify
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.endpoint import is_initialize
@@ -307,7 +307,7 @@ class Inference:
         stream = self._answered.response if self._answered else None
         if event.event == "transport-close" and sender == SERVER and stream is not self._closed:
             self._closed = stream
-            if self._statuses_owed and stream and stream.media_type == "text/event-stream":
+            if self._statuses_owed and stream and stream.media_type == STREAM:
                 return  # it ends that stream, and not the request that has been sent since
         lanes = set(self._listeners()) if self._lanes.latest else set()
         busy = set(filter(_awaits_answers, islice(reversed(self._lanes.by_id.values()), _WINDOW)))

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
+from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER, VERSION_KEY
 from mcp_trace.revisions import LEGACY, MODERN
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane
@@ -18,7 +18,6 @@ from mcp_trace.session.subjects import (
 )
 
 _OWE_NO_VERSION_HEADER: Final = ("2025-03-26", "2024-11-05")
-_STREAM: Final = "text/event-stream"
 _MOST_CANDIDATES: Final = 8
 _MOST_EARLY: Final = 1000
 
@@ -192,7 +191,7 @@ def _holds_get(lane: Lane) -> bool:
 
 def _takes_no_stream(request: HttpRequest | None) -> bool:
     headers = request.headers if request else None
-    return headers is not None and _STREAM not in headers.get("accept", "").lower()
+    return headers is not None and STREAM not in headers.get("accept", "").lower()
 
 
 def _awaits_old_handshake(lane: Lane, initialize: HttpRequest | None) -> bool:
@@ -201,7 +200,7 @@ def _awaits_old_handshake(lane: Lane, initialize: HttpRequest | None) -> bool:
     if not heads or not (lane.refused or (lane.opening is None and _takes_no_stream(initialize))):
         return False
     last = heads[-1]
-    is_stream = last.status == 200 and last.media_type == _STREAM
+    is_stream = last.status == 200 and last.media_type == STREAM
     return is_stream and last.exchange.request is not None and last.exchange.message is None
 
 

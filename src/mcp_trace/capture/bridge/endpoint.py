@@ -14,6 +14,7 @@ from mcp_trace.capture.bridge.errors import Disconnected, Failure, Fatal
 from mcp_trace.capture.framing import SseEvent, SseParser
 from mcp_trace.capture.http_client import describe
 from mcp_trace.capture.http_tap import Exchange, HttpTap, media_type
+from mcp_trace.protocol import STREAM
 from mcp_trace.version import VERSION
 
 _MOST_REDIRECTS = 5
@@ -32,7 +33,7 @@ class Reply:
 
     @property
     def is_stream(self) -> bool:
-        return media_type(self.response.headers) == "text/event-stream"
+        return media_type(self.response.headers) == STREAM
 
     async def read(self) -> bytes:
         return b"".join([chunk async for chunk in self._chunks()])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcp_trace.capture.bridge.endpoint import Reply
+from mcp_trace.protocol import STREAM
 
 _DEFAULT_RETRY_SECONDS = 1.0
 _SHORTEST_RETRY_SECONDS = 0.05
@@ -37,4 +38,4 @@ class Stream:
 
     def headers(self) -> dict[str, str]:
         resume = {"Last-Event-ID": self.last_event_id} if self.last_event_id else {}
-        return {"Accept": "text/event-stream", **resume}
+        return {"Accept": STREAM, **resume}

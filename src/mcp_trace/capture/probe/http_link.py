@@ -18,14 +18,13 @@ from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.protocol import STATELESS
 from mcp_trace.capture.probe.secrets import hidden_header
 from mcp_trace.capture.routing import member
-from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER
+from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.trace.events import HTTP, TO_SERVER, Event
 from mcp_trace.version import VERSION
 
-_STREAM: Final = "text/event-stream"
 _USUAL: Final[Mapping[str, Headers]] = {
-    "POST": {"accept": f"application/json, {_STREAM}", "content-type": "application/json"},
-    "GET": {"accept": _STREAM},
+    "POST": {"accept": f"application/json, {STREAM}", "content-type": "application/json"},
+    "GET": {"accept": STREAM},
 }
 _MAX_CONNECTIONS_PER_FLIGHT: Final = 50
 _REDIRECTS: Final = (307, 308)
@@ -159,7 +158,7 @@ class HttpFlight(Flight):
                     self._verb, self._message, self._deliberate = "GET", None, False
                     self._changes = {"last-event-id": self.event_id}
                 else:
-                    silent = self.status == 200 and media_type(self.headers) == _STREAM
+                    silent = self.status == 200 and media_type(self.headers) == STREAM
                     self.broke_off = (silent or self.status is None) and not self._replied
                     break
                 self._record()
@@ -222,7 +221,7 @@ class HttpFlight(Flight):
 
     async def _read(self, response: aiohttp.ClientResponse, exchange: Exchange) -> None:
         budget, body = self._endpoint.budget, Buffer(MAX_MESSAGE_BYTES)
-        parser = SseParser(MAX_MESSAGE_BYTES) if media_type(self.headers) == _STREAM else None
+        parser = SseParser(MAX_MESSAGE_BYTES) if media_type(self.headers) == STREAM else None
         async for chunk in response.content.iter_any():
             if budget.flooded:
                 exchange.client_closed()

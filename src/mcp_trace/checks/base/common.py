@@ -6,11 +6,13 @@ from mcp_trace.checks.listeners import request, response
 from mcp_trace.protocol import (
     CAPABILITIES_KEY,
     ELICITATION,
+    JSON,
     LISTEN,
     NAMED_CALLS,
     ROOTS,
     SAMPLING,
     SESSION_HEADER,
+    STREAM,
     TASK_OPERATIONS,
     VERSION_HEADER,
     VERSION_KEY,
@@ -95,7 +97,7 @@ def has_wrong_media(exchange: Exchange | None, session: Session) -> bool:
         return False
     if head.media_type is None:
         return session.has(Evidence.HEADERS)
-    return head.media_type not in ("application/json", "text/event-stream")
+    return head.media_type not in (JSON, STREAM)
 
 
 def is_refusal_page(body: Body) -> bool:

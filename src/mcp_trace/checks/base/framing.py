@@ -8,6 +8,7 @@ from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_o
 from mcp_trace.checks.listeners import junk, session_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.protocol import STREAM
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
 from mcp_trace.trace.redaction import MASK, mask
 
@@ -29,7 +30,7 @@ def _was_owed_as_message(sent: Junk) -> bool:
     if sent.sender == CLIENT or sent.session.is_stdio or sent.pointer:
         return True
     exchange, sse = sent.exchange, sent.event.sse
-    if sse is not None or media_type_of(sent) == "text/event-stream":
+    if sse is not None or media_type_of(sent) == STREAM:
         if sse is None and not (exchange and exchange.numbered):
             # The recording does not tell the types of event apart.
             return type(sent.payload) is str and _MESSAGE_START.match(sent.payload) is not None

@@ -10,7 +10,7 @@ from mcp_trace.checks.base.split_lines import text_of
 from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol import LISTEN
+from mcp_trace.protocol import LISTEN, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -103,7 +103,7 @@ def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
         return None
     if session.context.transport != "http" or has_wrong_media(exchange, session):
         return None
-    if _media_type(exchange) == "text/event-stream" and not session.is_modern:
+    if _media_type(exchange) == STREAM and not session.is_modern:
         return None  # it may be resumed, and the transport's clauses say what it owes
     requests = _owed(exchange.calls, session, botched)
     is_first_contact = session.welcome is None and session.server_capabilities is None
@@ -130,7 +130,7 @@ def _after_recording(end: SessionEnd, botched: Botched, history: History) -> Ver
                 body = "an empty body" if is_empty else "a body that holds no response"
                 yield _dropped(f"sent HTTP 200 and {body},", [asked], on=head)
                 continue
-        if session.is_modern or _media_type(exchange) != "text/event-stream":
+        if session.is_modern or _media_type(exchange) != STREAM:
             cut_off.append(asked)
     last, left = session.last, session.closed.get(CLIENT)
     # With no exchange number on it, a closing could as well be that of a GET's stream.

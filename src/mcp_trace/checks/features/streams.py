@@ -1,5 +1,6 @@
 """What a trace shows about the stream that a notification travelled on."""
 
+from mcp_trace.protocol import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, Notification, Request
 
@@ -17,7 +18,7 @@ def stream_owner(sent: Notification) -> Request | None:
         return None
     (only,) = running.values()
     head = only.exchange.response if only.exchange else None
-    is_streaming = head is not None and head.media_type == "text/event-stream"
+    is_streaming = head is not None and head.media_type == STREAM
     return only if is_streaming and not only.has_twin else None
 
 

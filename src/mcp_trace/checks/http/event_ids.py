@@ -1,17 +1,11 @@
 """Event IDs name one event each, and a message travels on one stream."""
 
 from mcp_trace.checks.http.event_log import EventLog, Sighting, identity, is_resuming, sse_fields
-from mcp_trace.checks.http.reading import (
-    RESUME_HEADER,
-    STREAM,
-    is_one_clients,
-    lacks_header,
-    only_request,
-)
+from mcp_trace.checks.http.reading import RESUME_HEADER, is_one_clients, lacks_header, only_request
 from mcp_trace.checks.listeners import http_request, message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import VERSION_HEADER
+from mcp_trace.protocol import STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     SERVER,

@@ -5,7 +5,6 @@ from typing import Final
 from mcp_trace.checks.http.event_log import EventLog, Stream, is_resuming, sse_fields
 from mcp_trace.checks.http.reading import (
     RESUME_HEADER,
-    STREAM,
     is_one_clients,
     only_request,
     seconds_between,
@@ -14,6 +13,7 @@ from mcp_trace.checks.listeners import http_request, http_response, session_end,
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,

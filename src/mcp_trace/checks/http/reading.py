@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER
+from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     EMPTY,
@@ -19,8 +19,6 @@ from mcp_trace.session.subjects import (
     Subject,
 )
 
-JSON: Final = "application/json"
-STREAM: Final = "text/event-stream"
 RESUME_HEADER: Final = "last-event-id"
 SUCCESSES: Final = tuple(range(200, 209))
 

@@ -3,9 +3,7 @@
 from typing import Final
 
 from mcp_trace.checks.http.reading import (
-    JSON,
     RESUME_HEADER,
-    STREAM,
     SUCCESSES,
     declares_body,
     follows_handshake,
@@ -19,7 +17,7 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import http_request, http_response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol import JSON, SESSION_HEADER, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
 

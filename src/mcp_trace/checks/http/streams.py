@@ -6,7 +6,6 @@ from typing import Final
 from mcp_trace.checks.http.event_log import EventLog
 from mcp_trace.checks.http.reading import (
     RESUME_HEADER,
-    STREAM,
     is_one_clients,
     lacks_header,
     may_be_old_transport,
@@ -23,7 +22,7 @@ from mcp_trace.checks.listeners import (
 )
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import PROGRESS, REQUEST_CANCELLED
+from mcp_trace.protocol import PROGRESS, REQUEST_CANCELLED, STREAM
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from mcp_trace.protocol import STREAM
 from mcp_trace.trace import errors
 from mcp_trace.trace.document import Record
 from mcp_trace.trace.formats.common import member
@@ -122,7 +123,7 @@ def _part(record: Record, source: Source, name: str, body_name: str, usual: bool
 
 
 def _is_stream(headers: dict[str, str] | None) -> bool:
-    return (headers or {}).get("content-type", "").strip().lower().startswith("text/event-stream")
+    return (headers or {}).get("content-type", "").strip().lower().startswith(STREAM)
 
 
 def _headers(pairs: Any) -> dict[str, str] | None:
