@@ -11,7 +11,7 @@ Json = dict[str, Any]
 Step = tuple[Json, list[Json]]
 """What the client sends, and what the server sends back."""
 
-LEGACY, MODERN = "2025-11-25", "2026-07-28"
+HANDSHAKE_REVISIONS, MODERN = "2025-11-25", "2026-07-28"
 INFO = {"name": "benchmark", "version": "1.0.0"}
 OFFERED = {"tools": {}, "resources": {}}
 WORDS = ("orchard", "pear", "harvest", "crate", "ladder", "graft", "cider", "frost", "bloom")
@@ -35,8 +35,8 @@ def ask(number: int, method: str, params: Json, result: Json, *before: Json) -> 
 
 
 def opening(tools: int = 1) -> Iterator[Step]:
-    hello = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": INFO}
-    welcome = {"protocolVersion": LEGACY, "capabilities": OFFERED, "serverInfo": INFO}
+    hello = {"protocolVersion": HANDSHAKE_REVISIONS, "capabilities": {}, "clientInfo": INFO}
+    welcome = {"protocolVersion": HANDSHAKE_REVISIONS, "capabilities": OFFERED, "serverInfo": INFO}
     yield ask(0, "initialize", hello, welcome)
     yield {"method": "notifications/initialized"}, []
     yield ask(1, "tools/list", {}, {"tools": [tool(f"lookup{n}") for n in range(tools)]})
@@ -119,7 +119,7 @@ def over_http(steps: Iterator[Step], modern: bool = False) -> Iterator[Json]:
         elif sent["method"] == "initialize":
             given = {"mcp-session-id": random.Random(number).randbytes(16).hex()}
         else:
-            headers |= {"mcp-protocol-version": LEGACY, **given}
+            headers |= {"mcp-protocol-version": HANDSHAKE_REVISIONS, **given}
         yield _event(http, True, "http", method="POST", headers=headers, exchange=number)
         yield _message(http, True, sent, exchange=number)
         stream = {"content-type": "text/event-stream", "x-accel-buffering": "no"}

@@ -12,12 +12,12 @@ import yaml
 from pydantic import TypeAdapter
 
 from mcp_trace import catalog
-from mcp_trace.option_types import config_model
-from mcp_trace.options import FIELDS, choices
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.render.clause_reference import LISTINGS
 from mcp_trace.report.baseline_file import BaselineFile
 from mcp_trace.report.model import Report
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.run.option_types import config_model
+from mcp_trace.run.options import FIELDS, choices
 from mcp_trace.trace.events import Event
 
 ROOT = Path(__file__).parents[1]

@@ -5,9 +5,9 @@ import json
 import msgspec
 
 from mcp_trace.engine.judge import Judge
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import combine
-from mcp_trace.revisions import MODERN
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Event
 
 ABSENT = object()

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from mcp_trace.option_types import checked_options
-from mcp_trace.outputs import write_reports
 from mcp_trace.report.model import Report
-from mcp_trace.run import run
+from mcp_trace.run.option_types import checked_options
+from mcp_trace.run.outputs import write_reports
+from mcp_trace.run.pipeline import run
 
 StrPath = str | os.PathLike[str]
 

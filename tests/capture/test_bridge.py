@@ -11,7 +11,7 @@ import trustme
 from aiohttp import web
 
 import mcp_trace
-from mcp_trace.protocol import VERSION_KEY
+from mcp_trace.protocol.names import VERSION_KEY
 from tests.capture.support import KEY, eventually, open_stream, posix_only, refusing_port, run, sse
 
 META = {VERSION_KEY: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}

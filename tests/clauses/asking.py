@@ -1,6 +1,6 @@
 """Steps in which a server asks a client for something, in the form of the trace's revision."""
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.traces import present
 
 ONLY_MODERN = (MODERN,)

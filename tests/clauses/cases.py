@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from mcp_trace import catalog
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.traces import Trace, judge
 
 _CASES = []

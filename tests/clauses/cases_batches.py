@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import NO_ID, edit, lacking
@@ -182,7 +182,7 @@ def response_and_request_in_one_batch(t):
     gather(t.open().server_request("ping").client_result().request("ping"), 2)
 
 
-@breaks("initialize_is_not_batched", revisions=LEGACY)
+@breaks("initialize_is_not_batched", revisions=HANDSHAKE_REVISIONS)
 def initialize_in_an_array(t):
     t.open()
     t.events[0]["payload"] = [t.events[0]["payload"]]

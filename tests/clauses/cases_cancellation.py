@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_content import PNG
@@ -33,7 +33,7 @@ def id_changes_type(t):
     cancel(work(t.open(), id=70), "70")
 
 
-@breaks("cancelled_request_was_issued", revisions=LEGACY, says="Only the client")
+@breaks("cancelled_request_was_issued", revisions=HANDSHAKE_REVISIONS, says="Only the client")
 def server_cancels_the_request_of_the_client(t):
     work(t.open(), id="a").server_notify(CANCELLED, {"requestId": "a"})
 
@@ -164,7 +164,7 @@ def message_just_under_two_seconds_after_the_close(t):
     hang_up(t).result(DONE, ts="2026-08-01T10:00:01.999Z")
 
 
-@silent("cancelled_request_was_issued", revisions=LEGACY)
+@silent("cancelled_request_was_issued", revisions=HANDSHAKE_REVISIONS)
 def cancelled_request_may_be_the_garbled_line(t):
     t.open().client('{"jsonrpc": "2.0", "id": "a", "meth', raw=True, deliberate=True)
     cancel(t)
@@ -195,7 +195,7 @@ def later_request_under_the_id_of_initialize(t):
     cancel(work(t.open(), id=1), 1)
 
 
-@silent(NO_REPLY, also=["initialize_is_not_cancelled"], revisions=LEGACY)
+@silent(NO_REPLY, also=["initialize_is_not_cancelled"], revisions=HANDSHAKE_REVISIONS)
 def initialize_is_answered_despite_its_cancellation(t):
     hello = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
     cancel(t.request("initialize", hello, id="a")).error(-32800)
@@ -235,7 +235,7 @@ def stray_messages_are_no_replies_to_the_cancelled_request(t):
     report(cancel(work(t.open(), id="a")), 1, "other").result(DONE, id="other")
 
 
-@keeps(NO_REPLY, revisions=LEGACY)
+@keeps(NO_REPLY, revisions=HANDSHAKE_REVISIONS)
 def list_changes_after_a_cancellation(t):
     cancel(work(t.open(), id="a")).call("ping").server_notify("notifications/tools/list_changed")
 

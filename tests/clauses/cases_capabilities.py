@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 
 COMPLETE = {"ref": {"type": "ref/prompt", "name": "greet"}, "argument": {"name": "a", "value": ""}}
@@ -49,11 +49,11 @@ def client_feature(capability, method, params):
     def ask(t):
         t.request("tools/call", {"name": "ask"}).server_request(method, params)
 
-    @breaks(f"{capability}_capability_declared", revisions=LEGACY, says=method)
+    @breaks(f"{capability}_capability_declared", revisions=HANDSHAKE_REVISIONS, says=method)
     def undeclared(t):
         ask(t.open(client={}))
 
-    @keeps(f"{capability}_capability_declared", revisions=LEGACY)
+    @keeps(f"{capability}_capability_declared", revisions=HANDSHAKE_REVISIONS)
     def declared(t):
         ask(t.open(client={capability: {}}))
 
@@ -75,7 +75,7 @@ def subscribing_where_it_is_not_offered(t):
 
 
 @keeps("client_calls_declared_capability")
-@keeps("subscribe_capability_declared", revisions=LEGACY)
+@keeps("subscribe_capability_declared", revisions=HANDSHAKE_REVISIONS)
 def subscribing_where_it_is_offered(t):
     t.open().call("resources/subscribe", URI).server_notify("notifications/resources/updated", URI)
 
@@ -96,29 +96,29 @@ def listing_prompts_that_are_offered(t):
     t.open().call("prompts/list", result={"prompts": []})
 
 
-@breaks("list_changed_capability_declared", revisions=LEGACY, says="tools.listChanged")
+@breaks("list_changed_capability_declared", revisions=HANDSHAKE_REVISIONS, says="tools.listChanged")
 def tools_change_undeclared(t):
     t.open(server={"tools": {"listChanged": False}})
     t.server_notify("notifications/tools/list_changed")
 
 
-@breaks("list_changed_capability_declared", revisions=LEGACY, says="roots.listChanged")
+@breaks("list_changed_capability_declared", revisions=HANDSHAKE_REVISIONS, says="roots.listChanged")
 def roots_change_undeclared(t):
     t.open(client={}).notify("notifications/roots/list_changed")
 
 
-@keeps("list_changed_capability_declared", revisions=LEGACY)
+@keeps("list_changed_capability_declared", revisions=HANDSHAKE_REVISIONS)
 def changes_declared(t):
     t.open().notify("notifications/roots/list_changed")
     t.server_notify("notifications/prompts/list_changed")
 
 
-@breaks("tools_capability_declared", revisions=LEGACY)
+@breaks("tools_capability_declared", revisions=HANDSHAKE_REVISIONS)
 def a_change_with_no_capability_at_all_is_one_fault(t):
     t.open(server={}).server_notify("notifications/tools/list_changed")
 
 
-@breaks("subscribe_capability_declared", revisions=LEGACY, also=CALLER)
+@breaks("subscribe_capability_declared", revisions=HANDSHAKE_REVISIONS, also=CALLER)
 def update_undeclared(t):
     t.open(server={"resources": {}}).call("resources/subscribe", URI)
     t.server_notify("notifications/resources/updated", URI)

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_tools import midway

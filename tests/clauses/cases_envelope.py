@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, present
 
@@ -107,7 +107,7 @@ def null_error_beside_a_result(t):
     answer(t, error=None)
 
 
-@breaks("message_follows_jsonrpc", revisions=LEGACY, says="is null")
+@breaks("message_follows_jsonrpc", revisions=HANDSHAKE_REVISIONS, says="is null")
 def null_params(t):
     ask(t, params=None)
 
@@ -117,7 +117,7 @@ def method_that_is_no_string(t):
     ask(t, method=7)
 
 
-@keeps("message_follows_jsonrpc", revisions=LEGACY, also=["request_has_its_shape"])
+@keeps("message_follows_jsonrpc", revisions=HANDSHAKE_REVISIONS, also=["request_has_its_shape"])
 def parameters_by_position_are_sound_json_rpc(t):
     ask(t, params=[1])
 
@@ -127,14 +127,14 @@ def request_with_no_version_of_json_rpc(t):
     ask(t, jsonrpc=ABSENT)
 
 
-@breaks("message_follows_jsonrpc", says='is "1.0"', http=True, revisions=LEGACY[1:])
+@breaks("message_follows_jsonrpc", says='is "1.0"', http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def refusal_does_not_excuse_the_request(t):
     t.open().events[1]["payload"]["jsonrpc"] = "1.0"
     del t.events[2:]
     t.http_response(400)
 
 
-@breaks("message_follows_jsonrpc", revisions=LEGACY, says="is null")
+@breaks("message_follows_jsonrpc", revisions=HANDSHAKE_REVISIONS, says="is null")
 def notification_with_null_params(t):
     edit(t.open(), params=None)
 
@@ -144,12 +144,12 @@ def empty_name_for_a_method(t):
     t.open().request("", {"cursor": "a"}).error(-32601)
 
 
-@keeps("message_follows_jsonrpc", revisions=LEGACY)
+@keeps("message_follows_jsonrpc", revisions=HANDSHAKE_REVISIONS)
 def recording_of_one_request(t):
     del t.open().events[1:]
 
 
-@keeps("message_follows_jsonrpc", revisions=LEGACY)
+@keeps("message_follows_jsonrpc", revisions=HANDSHAKE_REVISIONS)
 def recording_of_one_response(t):
     t.events = t.open().events[1:2]
 
@@ -175,7 +175,7 @@ def null_result(t):
     answer(t, result=None)
 
 
-@breaks("response_has_result_object", revisions=LEGACY)
+@breaks("response_has_result_object", revisions=HANDSHAKE_REVISIONS)
 def null_result_from_the_client(t):
     client_answer(t, result=None)
 

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, SESSION_ID
@@ -43,7 +43,7 @@ def older_client_is_refused(t, method, headers):
 variants(
     silent("error_code_is_not_withdrawn", http=True, forced=True),
     older_client_is_refused,
-    ("tools/list", {"mcp-protocol-version": LEGACY[-1]}),
+    ("tools/list", {"mcp-protocol-version": HANDSHAKE_REVISIONS[-1]}),
     ("tools/list", {"mcp-session-id": SESSION_ID}),
 )
 code_case("mcp_error_code_is_used_as_defined", [-32020, -32023, -32099], [-32603])

@@ -1,6 +1,6 @@
 import json
 
-from mcp_trace.revisions import LEGACY, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps
 from tests.clauses.cases_envelope import lacking
@@ -188,7 +188,7 @@ def error_page_typed_as_json(t):
     t.open().request("tools/list").http_response(502).server({"detail": "Bad gateway"})
 
 
-@keeps("payload_is_a_message", http=True, revisions=LEGACY[1:], forced=True)
+@keeps("payload_is_a_message", http=True, revisions=HANDSHAKE_REVISIONS[1:], forced=True)
 def old_transport_acknowledges_with_a_body(t):
     old_transport(t, id=2, method="ping").http_response(200).server({"accepted": True})
 

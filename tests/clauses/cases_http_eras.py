@@ -1,6 +1,6 @@
 """How a 2026-07-28 server and client tell each other from older ones."""
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.clauses.asking import variants
 from tests.clauses.http_steps import (
     NO_VERSION,

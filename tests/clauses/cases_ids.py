@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
@@ -88,12 +88,12 @@ def server_without_sessions_counts_afresh_on_each_stream(t):
         t.result(TOOLS)
 
 
-@breaks("request_id_is_unused", revisions=LEGACY)
+@breaks("request_id_is_unused", revisions=HANDSHAKE_REVISIONS)
 def id_of_a_refused_request_is_used_again(t):
     listed(t.open().request("tools/list", id=70).error(-32603), 70)
 
 
-@breaks("request_id_is_unused", revisions=LEGACY)
+@breaks("request_id_is_unused", revisions=HANDSHAKE_REVISIONS)
 @breaks("request_id_is_not_in_flight")
 def stdio_loses_nothing_that_has_to_be_sent_again(t):
     t.open().request("tools/list", id="a").request("tools/list", id="a")

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
 from tests.clauses.cases_framing import STREAMABLE
@@ -261,8 +261,12 @@ def version_that_only_looks_like_a_date(t):
 @keeps("server_answers_with_a_supported_version", revisions=OLDER, also=["result_has_its_shape"])
 def servers_without_a_name_are_not_taken_for_one(t):
     nameless = {"version": "1.0.0"}
-    welcome(hello(t, protocolVersion=LEGACY[-1]), protocolVersion=LEGACY[-1], serverInfo=nameless)
-    welcome(hello(t, protocolVersion=LEGACY[-1]), serverInfo=nameless)
+    welcome(
+        hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]),
+        protocolVersion=HANDSHAKE_REVISIONS[-1],
+        serverInfo=nameless,
+    )
+    welcome(hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]), serverInfo=nameless)
 
 
 @breaks("server_offers_its_latest_version", revisions=OLDER)

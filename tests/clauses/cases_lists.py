@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_resources import GONE, resources
 from tests.clauses.cases_subscriptions import acknowledge, deliver, finish, listen
@@ -72,18 +72,18 @@ def deliberately_faulty_listing_is_refused(t):
     t.open().request("prompts/list", deliberate=True).error(-32601)
 
 
-@silent("declared_capability_is_served", revisions=LEGACY)
+@silent("declared_capability_is_served", revisions=HANDSHAKE_REVISIONS)
 def subscription_refused_for_its_parameter(t):
     t.open().request("resources/subscribe", {"uri": GONE}).error(-32601, "Unknown resource")
     t.request("resources/subscribe", {"uri": GONE}, deliberate=True).error(-32601)
 
 
-@silent(ANNOUNCED, revisions=LEGACY)
+@silent(ANNOUNCED, revisions=HANDSHAKE_REVISIONS)
 def change_where_no_announcement_was_promised(t):
     change(t.open({"prompts": {}}))
 
 
-@silent(ANNOUNCED, http=True, revisions=LEGACY[1:])
+@silent(ANNOUNCED, http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def change_with_no_stream_to_announce_it_on(t):
     change(t.open())
 
@@ -127,7 +127,7 @@ def subscription_had_ended_before_the_change(t):
     change(finish(subscribed(t)))
 
 
-@silent(ANNOUNCED, revisions=LEGACY)
+@silent(ANNOUNCED, revisions=HANDSHAKE_REVISIONS)
 def change_may_be_older_than_the_end_of_the_handshake(t):
     t.open().events.pop()
     prompts(t, "a").notify("notifications/initialized")

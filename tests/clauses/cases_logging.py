@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import unnumbered
@@ -208,7 +208,7 @@ def made_up_level_is_a_bad_request_with_the_wrong_code(t):
     work(t.open(), "loud", deliberate=True).error(-32603, status=400)
 
 
-@silent("unknown_log_level_is_refused", http=True, revisions=LEGACY[1:])
+@silent("unknown_log_level_is_refused", http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def transport_refuses_before_the_level_is_read(t):
     t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True)
     t.error(-32000, "Bad Request", status=400)

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit, lacking
@@ -99,7 +99,7 @@ def path_for_a_key(t):
     t.open().request("tools/list", {"_meta": {"com.example/ui/theme": 1}})
 
 
-@silent("meta_key_prefix_is_valid", revisions=LEGACY)
+@silent("meta_key_prefix_is_valid", revisions=HANDSHAKE_REVISIONS)
 def key_without_a_prefix(t):
     block = {"type": "text", "text": "Hello", "_meta": {"private": 1}}
     t.open().call("tools/call", {"name": "greet", "_meta": {"a": 1}}, {"content": [block]})
@@ -134,7 +134,7 @@ def sound_key_in_a_content_block(t):
     t.open().call("tools/call", {"name": "greet"}, {"content": [block]})
 
 
-@silent("meta_key_name_is_valid", revisions=LEGACY)
+@silent("meta_key_name_is_valid", revisions=HANDSHAKE_REVISIONS)
 def empty_meta(t):
     t.open().request("tools/list", {"_meta": {}})
 
@@ -269,7 +269,9 @@ def versionless_is_served(t, versions):
 
 
 variants(breaks("missing_meta_is_refused"), versionless_is_served, [MODERN])
-variants(silent("missing_meta_is_refused"), versionless_is_served, [MODERN, LEGACY[-1]])
+variants(
+    silent("missing_meta_is_refused"), versionless_is_served, [MODERN, HANDSHAKE_REVISIONS[-1]]
+)
 
 
 @silent("missing_meta_is_refused", also=["error_code_is_integer"])
@@ -280,7 +282,7 @@ def refused_with_a_code_that_is_text(t):
 @breaks("missing_meta_is_refused")
 def server_of_both_eras_serves_a_modern_request_without_capabilities(t):
     lacking_capabilities(t, deliberate=True).result(TOOLS)
-    t.events[1]["payload"]["result"]["supportedVersions"] = [MODERN, LEGACY[-1]]
+    t.events[1]["payload"]["result"]["supportedVersions"] = [MODERN, HANDSHAKE_REVISIONS[-1]]
 
 
 @breaks("missing_meta_gets_status_400", http=True, says="HTTP 200")
@@ -382,7 +384,9 @@ def result_type_as_a_number(t):
 @silent("result_names_server", forced=True)
 def server_of_both_eras_welcomes_an_older_client(t):
     t.modern = False
-    welcome(hello(t, protocolVersion=LEGACY[-1]), protocolVersion=LEGACY[-1])
+    welcome(
+        hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]), protocolVersion=HANDSHAKE_REVISIONS[-1]
+    )
 
 
 @silent("result_has_a_type", forced=True)

@@ -1,6 +1,6 @@
 """A member of the wrong type is the wire shapes' to report: no other check does, or crashes."""
 
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks
 from tests.clauses.cases_content import NOTE, PNG
@@ -82,7 +82,7 @@ def progress_is_text(t):
     report(report(work(t.open()), 1), "2")
 
 
-@breaks(NOTIFICATION, revisions=LEGACY)
+@breaks(NOTIFICATION, revisions=HANDSHAKE_REVISIONS)
 def cancelled_id_is_a_list(t):
     t.open().notify("notifications/cancelled", {"requestId": ODD})
 

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT
 
@@ -21,13 +21,13 @@ def empty_cursor_is_followed(t):
 
 
 @breaks("cursor_was_issued")
-@keeps("invalid_cursor_is_refused", also=["cursor_was_issued"], revisions=LEGACY)
+@keeps("invalid_cursor_is_refused", also=["cursor_was_issued"], revisions=HANDSHAKE_REVISIONS)
 def cursor_is_made_up(t):
     invent(page(t.open(), following="2")).error(-32602)
 
 
-@silent("cursor_was_issued", http=True, revisions=LEGACY[1:])
-@silent("invalid_cursor_is_refused", http=True, revisions=[*LEGACY[1:], MODERN])
+@silent("cursor_was_issued", http=True, revisions=HANDSHAKE_REVISIONS[1:])
+@silent("invalid_cursor_is_refused", http=True, revisions=[*HANDSHAKE_REVISIONS[1:], MODERN])
 @silent("invalid_cursor_is_refused", revisions=[MODERN])
 def cursor_predates_a_stateless_recording(t):
     page(t.open(session_id=None), "2")
@@ -69,12 +69,12 @@ def numeric_cursor_is_handed_back(t):
     page(page(t.open(), following=2), 2)
 
 
-@silent("cursor_was_issued", http=True, revisions=LEGACY[1:])
+@silent("cursor_was_issued", http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def cursor_may_be_older_than_a_sessionless_recording(t):
     page(t.open(session_id=None), "from-before")
 
 
-@breaks("cursor_was_issued", http=True, revisions=LEGACY[1:])
+@breaks("cursor_was_issued", http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def cursor_is_made_up_within_a_session(t):
     invent(t.open()).error(-32602)
 

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_json_schema import DRAFT_7, taking
@@ -112,12 +112,14 @@ def more_pages_may_follow(t):
     listing(t.open(), "add", nextCursor="2")
 
 
-@silent("joined_tool_name_is_short", http=True, revisions=LEGACY[2:])
+@silent("joined_tool_name_is_short", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def short_name_of_a_server_whose_own_is_unknown(t):
     listing(midway(t), "add")
 
 
-@breaks("joined_tool_name_is_short", http=True, revisions=LEGACY[2:], says="The name of")
+@breaks(
+    "joined_tool_name_is_short", http=True, revisions=HANDSHAKE_REVISIONS[2:], says="The name of"
+)
 def too_long_whatever_the_server_is_called(t):
     listing(midway(t), "a" * 61)
 

@@ -1,11 +1,11 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import NOVEMBER, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TASK
 from tests.traces import INFO, META, SERVER_CAPABILITIES
 
 DONE = {"content": []}
-STREAMABLE = LEGACY[1:]
+STREAMABLE = HANDSHAKE_REVISIONS[1:]
 SSE = "text/event-stream"
 MISPLACED = ["get_stream_is_about_no_request"]
 
@@ -91,7 +91,7 @@ def progress_falls(t):
     report(report(work(t.open()), 2), 1).result(DONE)
 
 
-@breaks("progress_increases", revisions=LEGACY)
+@breaks("progress_increases", revisions=HANDSHAKE_REVISIONS)
 def progress_of_the_client_falls(t):
     t.open().server_request("roots/list", {"_meta": {"progressToken": "t"}})
     for value in (2, 1):
@@ -173,7 +173,7 @@ variants(
 )
 
 
-@silent("progress_token_was_given", revisions=LEGACY)
+@silent("progress_token_was_given", revisions=HANDSHAKE_REVISIONS)
 def token_may_be_in_the_garbled_line(t):
     report(t.open().client('{"params": {"_meta": {"progressTo', raw=True, deliberate=True), 1)
 
@@ -213,7 +213,7 @@ def client_with_the_tasks_extension_may_have_started_a_task(t):
     report(work(t).result(DONE), 1)
 
 
-@breaks("progress_stops_at_response", revisions=LEGACY[:3])
+@breaks("progress_stops_at_response", revisions=HANDSHAKE_REVISIONS[:3])
 def task_member_means_nothing_before_there_were_tasks(t):
     params = {"name": "work", "task": {}, "_meta": {"progressToken": "t"}}
     report(t.open().call("tools/call", params, DONE), 1)
@@ -234,7 +234,7 @@ def progress_falls_on_the_only_stream_of_an_unnumbered_trace(t):
     report(report(work(t.open()), 2), 1).result(DONE).unnumbered()
 
 
-@breaks("progress_increases", http=True, revisions=LEGACY[:1])
+@breaks("progress_increases", http=True, revisions=HANDSHAKE_REVISIONS[:1])
 def progress_falls_on_the_one_stream_of_the_old_transport(t):
     t.http_request("GET").http_response(200, SSE)
     stream = t.exchange

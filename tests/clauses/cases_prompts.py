@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import FILLED, FORM, need
 from tests.clauses.cases import breaks, keeps, silent
 
@@ -89,7 +89,7 @@ def completing_an_unlisted_prompt_is_an_internal_error(t):
     complete(listed(t), "nope").error(-32603)
 
 
-@silent("bad_prompt_request_gets_invalid_params", revisions=LEGACY)
+@silent("bad_prompt_request_gets_invalid_params", revisions=HANDSHAKE_REVISIONS)
 def prompt_may_have_been_added(t):
     get(listed(t).server_notify("notifications/prompts/list_changed"), "new").error(-32603)
 

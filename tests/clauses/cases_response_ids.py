@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import NO_ID, TOOLS, edit, lacking
@@ -34,7 +34,7 @@ def result_with_no_id(t):
     edit(listed(t.open(), 70), id=ABSENT)
 
 
-@breaks("result_answers_an_open_request", revisions=LEGACY)
+@breaks("result_answers_an_open_request", revisions=HANDSHAKE_REVISIONS)
 def client_answers_nothing(t):
     t.open().client_result(id="never-sent")
 
@@ -63,7 +63,12 @@ def json_body_has_another_id_in_a_plain_recording(t):
     t.unnumbered()
 
 
-@breaks("result_answers_an_open_request", http=True, revisions=LEGACY[1:], says="no such request")
+@breaks(
+    "result_answers_an_open_request",
+    http=True,
+    revisions=HANDSHAKE_REVISIONS[1:],
+    says="no such request",
+)
 def stream_of_one_request_may_carry_any_answer(t):
     t.open().request("tools/list", id=70).http_response(200, STREAM)
     edit(t.result(TOOLS), id=99)
@@ -146,7 +151,9 @@ def stray_id_is_an_earlier_value_of_the_counter(t):
     stray(t, 100).unnumbered()
 
 
-@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=LEGACY)
+@silent(
+    "stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=HANDSHAKE_REVISIONS
+)
 def waiting_request_is_cancelled(t):
     stray(t).notify("notifications/cancelled", {"requestId": 70}).unnumbered()
 
@@ -156,7 +163,12 @@ def waiting_request_is_a_subscription(t):
     stray(t, 70, "subscriptions/listen", {"notifications": {}}).unnumbered()
 
 
-@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=LEGACY[1:])
+@silent(
+    "stray_result_leaves_no_request_waiting",
+    http=True,
+    forced=True,
+    revisions=HANDSHAKE_REVISIONS[1:],
+)
 def stray_may_have_come_on_a_resumed_stream(t):
     del t.open().http_request("GET", {"last-event-id": "1"}).events[:-1]
     t.http_response(200, STREAM).request("tools/list", id=70).http_response(200, STREAM)
@@ -183,7 +195,9 @@ def error_for_a_notification(t):
     cancel(t).server(NO_ID)
 
 
-@breaks("notification_gets_no_response", revisions=LEGACY, says="notifications/initialized")
+@breaks(
+    "notification_gets_no_response", revisions=HANDSHAKE_REVISIONS, says="notifications/initialized"
+)
 def result_for_a_notification(t):
     t.open().server({"jsonrpc": "2.0", "result": {}})
 
@@ -201,7 +215,7 @@ def malformed_call_without_an_id(t, members):
 variants(
     keeps(
         "notification_gets_no_response",
-        revisions=LEGACY,
+        revisions=HANDSHAKE_REVISIONS,
         also=[
             "message_follows_jsonrpc",
             "request_id_is_not_null",
@@ -221,19 +235,19 @@ def nobody_notifies(t):
     listed(t.open(), 70)
 
 
-@breaks("notification_gets_no_response", http=True, revisions=LEGACY)
+@breaks("notification_gets_no_response", http=True, revisions=HANDSHAKE_REVISIONS)
 def old_transport_answers_a_notification_in_its_post(t):
     old_transport(t, method="com.example/ready").http_response(200)
     t.server({"jsonrpc": "2.0", "result": {}})
 
 
-@breaks("notification_gets_no_response", http=True, revisions=LEGACY)
+@breaks("notification_gets_no_response", http=True, revisions=HANDSHAKE_REVISIONS)
 def old_transport_answers_a_notification_on_its_stream(t):
     old_transport(t, method="com.example/ready").http_response(202)
     t.server(NO_ID, exchange=1, sse={"event": "message"})
 
 
-@breaks("notification_gets_no_response", http=True, revisions=LEGACY[1:])
+@breaks("notification_gets_no_response", http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def client_posts_a_result_for_a_notification(t):
     t.open().request("tools/list").server_notify("com.example/tick").result(TOOLS)
     edit(t.client_result(), id=ABSENT)

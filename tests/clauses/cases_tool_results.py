@@ -1,6 +1,6 @@
 import json
 
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_tools import CHANGED, listing, midway, tool
@@ -96,7 +96,7 @@ def array_that_fits(t):
     returning(t, structured([1]), {"type": "array", "items": {"type": "integer"}})
 
 
-@silent("result_fits_output_schema", revisions=LEGACY)
+@silent("result_fits_output_schema", revisions=HANDSHAKE_REVISIONS)
 def schema_changes_during_the_call(t):
     t.open().request("tools/call", {"name": "add"}, id="call").server_notify(CHANGED)
     listing(t, tool(outputSchema=SUM)).result({"content": [TEXT]}, id="call")
@@ -118,7 +118,11 @@ def task_handle_owes_no_structured_content(t):
     run_as_task(t, structured({"sum": 3}), tool(outputSchema=SUM))
 
 
-@breaks("result_has_its_shape", revisions=[*LEGACY[2:], MODERN], says="`content[0]` is the string")
+@breaks(
+    "result_has_its_shape",
+    revisions=[*HANDSHAKE_REVISIONS[2:], MODERN],
+    says="`content[0]` is the string",
+)
 def bare_string_as_the_copy_is_one_fault(t):
     returning(t, {"content": ['{"sum": 3}'], "structuredContent": {"sum": 3}})
 

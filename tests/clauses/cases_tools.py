@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TEXT
 from tests.traces import META
@@ -133,7 +133,7 @@ def nobody_subscribed(t):
     change_tools(t, subscribe=False).close("client").close("server")
 
 
-@silent("tool_change_is_announced", revisions=LEGACY)
+@silent("tool_change_is_announced", revisions=HANDSHAKE_REVISIONS)
 def list_changes_where_no_announcement_was_promised(t):
     listing(listing(t.open({"tools": {}}), "add"), "sub").close("client").close("server")
 
@@ -143,7 +143,7 @@ def list_never_changes(t):
     listing(listing(t.open(), "add"), "add").close("client").close("server")
 
 
-@silent("tool_change_is_announced", http=True, revisions=LEGACY[1:])
+@silent("tool_change_is_announced", http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def change_with_no_stream_to_announce_it_on(t):
     listing(listing(t.open(), "add"), "sub").close("server")
     del t.events[-1]["exchange"]
@@ -160,7 +160,7 @@ def subscription_cancelled_before_the_announcement(t):
     t.close("client").close("server")
 
 
-@silent("tool_change_is_announced", revisions=LEGACY)
+@silent("tool_change_is_announced", revisions=HANDSHAKE_REVISIONS)
 def first_page_alone_is_no_changed_list(t):
     listing(listing(t.open(), "add", "sub"), "add", nextCursor="2").close("client").close("server")
 
@@ -170,7 +170,7 @@ def first_of_two_silent_changes_is_named(t):
     listing(change_tools(t), "add", "sub", "mul").close("client").close("server")
 
 
-@keeps("tool_name_is_unique", revisions=LEGACY)
+@keeps("tool_name_is_unique", revisions=HANDSHAKE_REVISIONS)
 def tool_moves_to_the_next_page_with_a_change(t):
     t.open().request("tools/list").server_notify(CHANGED)
     t.result({"tools": [tool("add")], "nextCursor": "2"})
@@ -204,7 +204,7 @@ def deliberately_faulty_listing_is_refused(t):
     t.open().request("tools/list", deliberate=True).error(-32601)
 
 
-@silent("tool_change_is_announced", revisions=LEGACY)
+@silent("tool_change_is_announced", revisions=HANDSHAKE_REVISIONS)
 def last_page_of_a_list_whose_start_was_not_seen(t):
     listing(t.open(), "add", "sub")
     t.request("tools/list", {"cursor": "2"}, deliberate=True).result({"tools": [tool("sub")]})

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
@@ -31,7 +31,7 @@ def a_print_is_no_answer(t):
     crash(asking(t).server("Traceback (most recent call last):", raw=True))
 
 
-@breaks(CLOSING, revisions=LEGACY, says="initialize")
+@breaks(CLOSING, revisions=HANDSHAKE_REVISIONS, says="initialize")
 def crash_on_start(t):
     del t.open().events[1:]
     crash(t)
@@ -102,7 +102,7 @@ def subscription_open_at_the_exit(t):
     crash(t.open().request("subscriptions/listen", {"notifications": {"toolsListChanged": True}}))
 
 
-@keeps(CLOSING, revisions=LEGACY)
+@keeps(CLOSING, revisions=HANDSHAKE_REVISIONS)
 def probe_that_a_legacy_server_ignores(t):
     t.modern = True
     t.request("server/discover", id="probe")
@@ -148,7 +148,7 @@ def crash_in_a_discovery(t):
     crash(t.open().request("server/discover"))
 
 
-@keeps(CLOSING, revisions=LEGACY)
+@keeps(CLOSING, revisions=HANDSHAKE_REVISIONS)
 def discovery_that_a_legacy_session_ignores(t):
     crash(t.open().request("server/discover"))
 
@@ -183,23 +183,23 @@ def client_has_left_the_exchange(t):
     asking(t).close("client").close()
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY[1:])
+@keeps(CLOSING, http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def session_is_deleted_with_a_request_open(t):
     asked = asking(t).exchange
     t.http_request("DELETE").http_response(200).close(exchange=asked)
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY, forced=True)
+@keeps(CLOSING, http=True, revisions=HANDSHAKE_REVISIONS, forced=True)
 def old_transport_ends_the_post_and_answers_later(t):
     old_transport(t, id=2, method="ping").http_response(200, headers={"content-length": "0"})
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY, forced=True)
+@keeps(CLOSING, http=True, revisions=HANDSHAKE_REVISIONS, forced=True)
 def old_transport_closes_the_post_and_answers_later(t):
     old_transport(t, id=2, method="ping").http_response(200).close()
 
 
-@breaks(CLOSING, http=True, revisions=LEGACY[1:])
+@breaks(CLOSING, http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def first_request_is_taken_and_dropped(t):
     del t.open().events[2:]
     t.http_response(exchange=1).close(exchange=1)
@@ -210,7 +210,7 @@ def stream_that_cannot_be_resumed_ends_in_a_plain_recording(t):
     asking(t).http_response(200, STREAM).close().unnumbered()
 
 
-@keeps(CLOSING, http=True, revisions=LEGACY[1:])
+@keeps(CLOSING, http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def closing_may_be_that_of_the_get_stream(t):
     t.open().http_request("GET").http_response(200, STREAM)
     t.request("tools/list").close().unnumbered()
@@ -242,7 +242,7 @@ def hang_on_an_unknown_method(t):
     give_up(t.open().request("no/such", deliberate=True))
 
 
-@keeps(IN_TIME, revisions=LEGACY)
+@keeps(IN_TIME, revisions=HANDSHAKE_REVISIONS)
 def server_waits_for_the_client(t):
     give_up(asking(t).server_request("roots/list"))
 
@@ -257,7 +257,7 @@ def waiting_for_a_dead_server_is_one_fault(t):
     give_up(crash(asking(t)))
 
 
-@breaks(IN_TIME, http=True, revisions=LEGACY[1:])
+@breaks(IN_TIME, http=True, revisions=HANDSHAKE_REVISIONS[1:])
 def hang_on_a_resumed_stream(t):
     asking(t).http_response(200, STREAM).close("client", sse_before=[{"id": "1"}])
     give_up(t.http_request("GET", {"last-event-id": "1"}).http_response(200, STREAM))

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
@@ -155,7 +155,7 @@ def revision_deep_in_the_data(t):
 
 def handshake_gets_status(t, status):
     t.modern = False
-    hello(t, protocolVersion=LEGACY[-1]).error(-32603, status=status)
+    hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]).error(-32603, status=status)
 
 
 variants(
@@ -174,7 +174,10 @@ variants(
 
 @breaks("initialize_refusal_names_a_revision", forced=True)
 def server_of_both_eras_refuses_an_older_client(t):
-    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [MODERN, LEGACY[-1]]
+    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [
+        MODERN,
+        HANDSHAKE_REVISIONS[-1],
+    ]
     initialize(t).error(-32601, "Method not found")
 
 

@@ -1,4 +1,4 @@
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
@@ -34,7 +34,7 @@ def arguments_by_position(t):
     t.open().request("tools/call", {"name": "add", "arguments": [1, 2]}).error(-32602)
 
 
-@breaks("request_has_its_shape", revisions=LEGACY, says="`maxTokens` is missing")
+@breaks("request_has_its_shape", revisions=HANDSHAKE_REVISIONS, says="`maxTokens` is missing")
 def sampling_without_a_limit(t):
     t.open().request("tools/call", {"name": "add"})
     t.server_request("sampling/createMessage", {"messages": [{"role": "user", "content": TEXT}]})
@@ -45,7 +45,9 @@ def members_that_the_schema_does_not_name(t):
     t.open().call("tools/call", {"name": "add", "trace": None}, {"content": [], "took": None})
 
 
-@breaks("request_has_its_shape", revisions=LEGACY, says="`clientInfo.version` is missing")
+@breaks(
+    "request_has_its_shape", revisions=HANDSHAKE_REVISIONS, says="`clientInfo.version` is missing"
+)
 def client_has_no_version(t):
     hello(t, clientInfo={"name": "example"})
 
@@ -110,12 +112,20 @@ def number_in_a_text_block(t):
     call_add(t, {"content": [TEXT, {"type": "text", "text": 3}]})
 
 
-@breaks("result_has_its_shape", revisions=LEGACY[:2], says='"resource_link"; it must be "text", ')
+@breaks(
+    "result_has_its_shape",
+    revisions=HANDSHAKE_REVISIONS[:2],
+    says='"resource_link"; it must be "text", ',
+)
 def block_of_a_later_revision(t):
     call_add(t, {"content": [{"type": "resource_link", "uri": "file:///a", "name": "a"}]})
 
 
-@breaks("result_has_its_shape", revisions=LEGACY[2:], says="`structuredContent` is an array")
+@breaks(
+    "result_has_its_shape",
+    revisions=HANDSHAKE_REVISIONS[2:],
+    says="`structuredContent` is an array",
+)
 @keeps("result_has_its_shape", revisions=[MODERN])
 def array_as_structured_content(t):
     call_add(t, {"content": [{"type": "text", "text": "[3]"}], "structuredContent": [3]})

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mcp_trace.checks.members import member_name
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_lifecycle as lifecycle
 from tests.clauses import cases_metadata as metadata
 from tests.clauses.cases_framing import rewrite

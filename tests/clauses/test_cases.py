@@ -7,7 +7,7 @@ import pytest
 from mcp_trace import catalog
 from mcp_trace.checks import registry
 from mcp_trace.engine.tally import Tally
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.clauses.cases import all_cases
 
 

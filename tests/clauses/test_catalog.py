@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from mcp_trace import catalog
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 
 
 @pytest.fixture(scope="module")

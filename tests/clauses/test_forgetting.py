@@ -1,6 +1,6 @@
 """A check that has had to forget part of a long session does not take that part for absent."""
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_logging as logging
 from tests.clauses.cases_lists import prompts
 from tests.clauses.cases_pagination import page

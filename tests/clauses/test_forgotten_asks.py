@@ -1,6 +1,6 @@
 """What was dropped from a bounded memory of rounds, tasks or elicitations convicts nobody."""
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.clauses.asking import CALL, DONE
 from tests.clauses.cases_elicitation import URL
 from tests.clauses.cases_round_trips import OTHER, first, retry

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.trace.events import TO_SERVER
 from tests.clauses import cases_elicitation as elicitation
 from tests.clauses import cases_roots as roots

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_auth_server as auth
 from tests.clauses import cases_cancellation as cancellation
 from tests.clauses import cases_capabilities as capabilities

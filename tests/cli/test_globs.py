@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from mcp_trace.paths import TRACE_SUFFIXES, expand
+from mcp_trace.run.paths import TRACE_SUFFIXES, expand
 
 
 @pytest.fixture(autouse=True)

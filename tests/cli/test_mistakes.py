@@ -48,7 +48,8 @@ def test_a_usage_error_starts_no_workflow_command(project, before, start):
 
 
 def test_a_crash_is_exit_2_with_an_inert_traceback(project):
-    fault = "import mcp_trace.run as r; r.combine = lambda _: getattr(r, 'x\\n::error::a ##[b]')"
+    fault = "import mcp_trace.run.pipeline as r\n"
+    fault += "r.combine = lambda _: getattr(r, 'x\\n::error::a ##[b]')"
     done = command("validate", "traces", first=fault)
     assert done.returncode == 2
     assert b"crashed" in done.stderr

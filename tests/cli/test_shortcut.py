@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mcp_trace.cli import flags, validate
 from mcp_trace.cli.shortcut import read_plain
-from mcp_trace.options import FIELDS
+from mcp_trace.run.options import FIELDS
 from tests.sample_runs import run_cli
 
 FLAGS = [f"--{key}" for key in (*FIELDS, "config", "no-strict-format", "unknown")]

@@ -85,8 +85,8 @@ def test_standard_input_without_the_network_libraries(project):
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     assert (done.returncode, "TRAN-004@2025-11-25" in done.stdout) == (1, True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert imported & {"aiohttp", "ssl", "rich", "mcp_trace.locate", "mcp_trace.run"} == {
-        "mcp_trace.run"
+    assert imported & {"aiohttp", "ssl", "rich", "mcp_trace.locate", "mcp_trace.run.pipeline"} == {
+        "mcp_trace.run.pipeline"
     }
 
 

@@ -15,8 +15,8 @@ import yaml
 
 from mcp_trace import catalog
 from mcp_trace.cli.app import COMMANDS, build_app
-from mcp_trace.option_types import checked_options
 from mcp_trace.report.baseline_file import read_baseline
+from mcp_trace.run.option_types import checked_options
 from scripts.generate_docs import generated
 from tests.action.runner import ACTION, ROOT
 

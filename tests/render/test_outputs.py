@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from mcp_trace import outputs
-from mcp_trace.outputs import write_atomically, write_reports
 from mcp_trace.render import render
+from mcp_trace.run import outputs
+from mcp_trace.run.outputs import write_atomically, write_reports
 from tests.render.samples import report
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -95,7 +95,7 @@ def test_a_fifo_is_written_in_place(tmp_path):
 @posix_only
 def test_redirected_standard_output_keeps_its_order(tmp_path):
     script = (
-        "from mcp_trace.outputs import write_atomically;"
+        "from mcp_trace.run.outputs import write_atomically;"
         "print('a'); write_atomically('/dev/stdout', 'b\\n'); print('c')"
     )
     with (tmp_path / "log").open("wb") as log:

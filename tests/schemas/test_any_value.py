@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from mcp_trace import catalog
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.clauses.cases_content import NOTE, PNG
 from tests.traces import Trace, judge
 from tests.wire.mutations import mutated

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from mcp_trace.checks.verdicts import quote
-from mcp_trace.schemas.fit import fitter
+from mcp_trace.protocol.schemas.fit import fitter
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 LOOK_AHEAD = {"type": "string", "pattern": r"^(?!\.)\w+$"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mcp_trace.schemas.dialects import DEFAULT, DRAFT_7
-from mcp_trace.schemas.validity import dangling_references, faults
+from mcp_trace.protocol.schemas.dialects import DEFAULT, DRAFT_7
+from mcp_trace.protocol.schemas.validity import dangling_references, faults
 from tests.schemas.test_fit import nested
 
 

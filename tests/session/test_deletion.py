@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_trace.revisions import LEGACY
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.traces import Trace, faults, judge
 
 
@@ -15,7 +15,7 @@ def closing(revision, events, is_deleted):
     return trace.http_response(200)
 
 
-@pytest.mark.parametrize("revision", LEGACY[1:])
+@pytest.mark.parametrize("revision", HANDSHAKE_REVISIONS[1:])
 @pytest.mark.parametrize("events", [[], [{"id": "1"}]], ids=["unresumable", "resumable"])
 def test_a_stream_closed_for_a_delete_owes_nothing(revision, events):
     assert faults(judge(closing(revision, events, is_deleted=False))) != []

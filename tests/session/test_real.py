@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.traces import Trace, judge
 
 LEGACY = "2025-06-18"

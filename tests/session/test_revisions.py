@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from tests.traces import ABSENT, INFO, META, Trace, faults, judge, outcome
 
 both_transports = pytest.mark.parametrize("http", [False, True], ids=["stdio", "http"])
@@ -158,7 +158,7 @@ def test_the_flag_overrides_all_evidence(forced):
 def test_sessions_in_turn_are_judged_apart(http):
     sessions = [
         Trace(revision, http).open(session_id=f"{revision}-0c9e4b7a5d1f48e2a6b3c8d07f15")
-        for revision in (*LEGACY, MODERN)
+        for revision in (*HANDSHAKE_REVISIONS, MODERN)
     ]
     for session in sessions:
         session.call("tools/list", result={"tools": []})

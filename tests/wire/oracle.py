@@ -4,8 +4,8 @@ import json
 
 import jsonschema
 
-from mcp_trace.revisions import MODERN
-from mcp_trace.wire import messages
+from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.wire import messages
 
 
 class Oracle:

@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
-from mcp_trace.revisions import MODERN, REVISIONS
-from mcp_trace.wire import messages
-from mcp_trace.wire.shapes import MISSING
+from mcp_trace.protocol.revisions import MODERN, REVISIONS
+from mcp_trace.protocol.wire import messages
+from mcp_trace.protocol.wire.shapes import MISSING
 from tests.wire.mutations import mutated
 from tests.wire.oracle import Oracle
 

@@ -1,6 +1,6 @@
 """What a finding on a shape is about, and where it points."""
 
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from tests.traces import Trace, judge
 
 

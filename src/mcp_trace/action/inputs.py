@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final
 
-from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import FIELDS, PATH_KEYS, SWITCHES, Options
+from mcp_trace.run.config import resolve_options
+from mcp_trace.run.options import FIELDS, PATH_KEYS, SWITCHES, Options
 
 DEFAULT_FILES: Final = {
     "sarif_file": "mcp-trace.sarif",

@@ -16,15 +16,15 @@ from mcp_trace.action.workspace import (
     handing_over,
     workflow_anchor,
 )
-from mcp_trace.config import find_config
 from mcp_trace.errors import UsageError, crash_message
-from mcp_trace.options import Options, build_options
-from mcp_trace.outputs import write_reports
-from mcp_trace.paths import is_within
 from mcp_trace.render import annotations, render
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import Report
-from mcp_trace.run import failed_report, run, with_errors
+from mcp_trace.run.config import find_config
+from mcp_trace.run.options import Options, build_options
+from mcp_trace.run.outputs import write_reports
+from mcp_trace.run.paths import is_within
+from mcp_trace.run.pipeline import failed_report, run, with_errors
 
 
 def run_step(environment: Mapping[str, str]) -> int:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from mcp_trace.action.inputs import INPUT_NAMES, Inputs
 from mcp_trace.errors import UsageError
-from mcp_trace.options import FIELDS, PATH_KEYS, Options
-from mcp_trace.paths import is_within
+from mcp_trace.run.options import FIELDS, PATH_KEYS, Options
+from mcp_trace.run.paths import is_within
 
 
 def allowed_roots(inputs: Inputs) -> list[Path]:

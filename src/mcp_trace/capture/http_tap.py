@@ -9,7 +9,7 @@ import msgspec
 
 from mcp_trace.capture.framing import Buffer, SseParser
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event, parse_json, stand_in
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcp_trace.protocol import VERSION_KEY
+from mcp_trace.protocol.names import VERSION_KEY
 
 ParamHeaders = Mapping[tuple[str, ...], str]
 """For one tool: the path to an argument, and the name that follows `Mcp-Param-`."""

@@ -8,7 +8,7 @@ import msgspec
 import tomli  # tomllib's compiled twin; every run reads the catalog
 
 from mcp_trace.catalog.model import SPECIFICATION, Clause, Rule
-from mcp_trace.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 
 __all__ = ["REVISIONS", "Clause", "Rule", "clauses", "every_clause", "find", "rules"]
 

@@ -6,11 +6,10 @@ from typing import Final, Literal
 
 from mcp_trace.checks.listeners import request, result
 from mcp_trace.checks.members import member_name, part
-from mcp_trace.checks.plain_text import is_plain_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
-from mcp_trace.protocol import SAMPLING
+from mcp_trace.protocol.names import SAMPLING
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_list, as_object
 
 Path = tuple[str | int, ...]
@@ -172,7 +171,7 @@ def resource_blob_is_base64(answer: Result) -> Verdicts | None:
     return None
 
 
-@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"), unless=is_plain_text)
+@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def tool_media_is_encoded(answer: Result) -> Verdicts | None:
     content = answer.result["content"]
     for block in content if type(content) is list else ():

@@ -14,7 +14,7 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
-from mcp_trace.protocol import NAMED_CALLS
+from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.session.subjects import (
     PEER,
     Message,
@@ -26,7 +26,7 @@ from mcp_trace.session.subjects import (
 )
 
 if TYPE_CHECKING:
-    from mcp_trace.wire.shapes import Path, Shape
+    from mcp_trace.protocol.wire.shapes import Path, Shape
 
 Answer = Verdicts | Literal[True] | None
 _MOST_FAULTS: Final = 500
@@ -43,7 +43,7 @@ _KEYED_BY_ID: Final = ("inputRequests", "inputResponses")
 
 @cache
 def _messages() -> ModuleType:
-    from mcp_trace.wire import messages
+    from mcp_trace.protocol.wire import messages
 
     return messages
 

@@ -7,8 +7,8 @@ import typer
 from mcp_trace import catalog
 from mcp_trace.cli.console import fail, show
 from mcp_trace.errors import nearest
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.render import clause_reference
-from mcp_trace.revisions import REVISIONS
 
 
 def clauses(

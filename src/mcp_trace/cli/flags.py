@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from mcp_trace.cli.judging import flag_options
-from mcp_trace.options import FIELDS, PATH_KEYS, choices
+from mcp_trace.run.options import FIELDS, PATH_KEYS, choices
 
 Command = Callable[..., None]
 

@@ -7,13 +7,13 @@ from typing import Any, NoReturn
 
 from mcp_trace.cli.console import complain, fail, is_put_away, show, wants_color
 from mcp_trace.cli.progress import progress_bar
-from mcp_trace.config import resolve_options
 from mcp_trace.errors import UsageError
-from mcp_trace.options import Options
-from mcp_trace.outputs import write_reports
 from mcp_trace.render import render, text
 from mcp_trace.report.model import Report
-from mcp_trace.run import run, with_errors
+from mcp_trace.run.config import resolve_options
+from mcp_trace.run.options import Options
+from mcp_trace.run.outputs import write_reports
+from mcp_trace.run.pipeline import run, with_errors
 
 
 def flag_options(given: Mapping[str, Any], config: str | None) -> Options:

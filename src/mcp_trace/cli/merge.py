@@ -8,8 +8,8 @@ import typer
 from mcp_trace.cli.console import fail
 from mcp_trace.cli.flags import READING, with_judging_options
 from mcp_trace.cli.judging import finish
-from mcp_trace.options import Options
-from mcp_trace.run import run
+from mcp_trace.run.options import Options
+from mcp_trace.run.pipeline import run
 
 _JUDGING = ("revision", "portability", "max-line-bytes", "max-events", "max-depth")
 

@@ -14,10 +14,10 @@ import typer
 from mcp_trace.cli.console import fail
 from mcp_trace.cli.flags import READING, with_judging_options
 from mcp_trace.cli.judging import finish
-from mcp_trace.options import Options
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.judgement import Judgement
-from mcp_trace.run import file_judge, run
+from mcp_trace.run.options import Options
+from mcp_trace.run.pipeline import file_judge, run
 from mcp_trace.trace.reader import read_events
 
 if TYPE_CHECKING:

@@ -67,7 +67,7 @@ def record(
 
 
 def _record_stdio(command: list[str], output: str, force: bool) -> Exit:
-    from mcp_trace.capture.wrapper import wrap_server
+    from mcp_trace.capture.record.wrapper import wrap_server
     from mcp_trace.trace.writer import TraceWriter
 
     with TraceWriter(output, force=force) as writer:
@@ -79,7 +79,7 @@ def _record_http(upstream: str, listen: str, command: list[str], output: str, fo
 
     from mcp_trace.capture.addresses import listen_on, parse_url
     from mcp_trace.capture.known_secrets import KnownSecrets
-    from mcp_trace.capture.proxy import URL_VARIABLE, run_proxy
+    from mcp_trace.capture.record.proxy import URL_VARIABLE, run_proxy
     from mcp_trace.trace.writer import TraceWriter
 
     with _address_of("--upstream"):

@@ -5,7 +5,7 @@ import gc
 import sys
 from typing import Any
 
-from mcp_trace.options import FIELDS
+from mcp_trace.run.options import FIELDS
 
 Call = tuple[list[str], dict[str, Any]]
 

@@ -6,7 +6,7 @@ import typer
 
 from mcp_trace.cli.flags import with_judging_options
 from mcp_trace.cli.judging import judge_traces
-from mcp_trace.options import Options
+from mcp_trace.run.options import Options
 
 
 @with_judging_options()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mcp_trace.checks.verdicts import Problem
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.report.model import Occurrence
 from mcp_trace.session.subjects import Body, HttpRequest, HttpResponse, SideFetch, Subject
 from mcp_trace.trace.redaction import MASK, excerpt, mask

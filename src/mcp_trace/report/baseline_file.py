@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from mcp_trace import catalog
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.report.baseline import Baseline, Entry
-from mcp_trace.user_files import first_fault, line_of, parse_json, read_text
+from mcp_trace.report.user_files import first_fault, line_of, parse_json, read_text
 
 
 class BaselineFile(BaseModel):

@@ -5,9 +5,9 @@ import re
 from pydantic import TypeAdapter, ValidationError
 
 from mcp_trace.errors import UsageError
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.report.model import Report
-from mcp_trace.revisions import REVISIONS
-from mcp_trace.user_files import first_fault, parse_json, read_text
+from mcp_trace.report.user_files import first_fault, parse_json, read_text
 
 
 def read_report(path: str) -> Report:

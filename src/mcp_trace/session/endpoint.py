@@ -3,14 +3,14 @@
 import re
 from typing import Final
 
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     MODERN_ERRORS,
     UNSUPPORTED_VERSION,
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence, Transport
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
@@ -123,7 +123,7 @@ class Endpoint:
         elif (agreed := _agreed_in(subject)) and not lane.held_requests():
             lane.evidence &= ~(Evidence.START | Evidence.COMPLETE)  # the client's side is missing
             lane.settle(agreed)
-        elif (declared := _declared(subject)) and declared in LEGACY:
+        elif (declared := _declared(subject)) and declared in HANDSHAKE_REVISIONS:
             lane.declared = declared
             if type(subject) is HttpRequest and not is_initialize(subject.exchange.message):
                 lane.settle(declared)
@@ -153,7 +153,7 @@ class Endpoint:
         if self._recording.forced or opening.is_deliberate:
             return False
         is_plausible = _LIKE_A_REVISION.search(unknown) is not None
-        return is_plausible or opening.params.get("protocolVersion") not in LEGACY
+        return is_plausible or opening.params.get("protocolVersion") not in HANDSHAKE_REVISIONS
 
     def _weigh_modern(self, lane: Lane, subject: Subject) -> None:
         if lane.declared != MODERN:
@@ -294,7 +294,7 @@ def _agreed_in(subject: Subject) -> str | None:
     if type(subject) is not Result or subject.sender != SERVER:
         return None
     version = subject.result.get("protocolVersion")
-    return version if version in LEGACY and "serverInfo" in subject.result else None
+    return version if version in HANDSHAKE_REVISIONS and "serverInfo" in subject.result else None
 
 
 def _declared(subject: Subject) -> str | None:

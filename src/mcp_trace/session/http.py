@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.classify import classify
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.http_inference import Inference

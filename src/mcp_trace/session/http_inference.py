@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from itertools import islice
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_KEY
+from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_KEY
 from mcp_trace.session.classify import classify
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.endpoint import is_initialize

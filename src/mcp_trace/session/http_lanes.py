@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER, VERSION_KEY
-from mcp_trace.revisions import LEGACY, MODERN
+from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER, VERSION_KEY
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
@@ -140,9 +140,9 @@ class HttpLanes:
             return lane
         was_modern = endpoint.modern is not None and self.latest is endpoint.modern
         if version is not None or method == "server/discover" or "mcp-method" in headers:
-            if was_modern or not (opened and header in LEGACY):
+            if was_modern or not (opened and header in HANDSHAKE_REVISIONS):
                 return endpoint.modern_lane()
-        elif was_modern and header not in LEGACY and not any(map(_is_live, opened)):
+        elif was_modern and header not in HANDSHAKE_REVISIONS and not any(map(_is_live, opened)):
             return endpoint.modern_lane()
         return self._anonymous(endpoint, opened, request)
 
@@ -163,7 +163,9 @@ class HttpLanes:
         wanted = (header,) if header else _OWE_NO_VERSION_HEADER
         candidates = [lane for lane in sessionless if lane.revision in wanted] or sessionless
         lane = candidates[-1] if candidates else None
-        if lane is None or (not lane.opening and header in LEGACY and lane.revision != header):
+        if lane is None or (
+            not lane.opening and header in HANDSHAKE_REVISIONS and lane.revision != header
+        ):
             lane = self._open(endpoint, opened)
         if lane.opening is None and header is not None:
             lane.blur()  # met in mid-flow, it may be any number of clients

@@ -1,6 +1,6 @@
 """Turns the events of one HTTP exchange into subjects, once it is known which they are."""
 
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.http_lanes import HttpLanes
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.subjects import (

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
-from mcp_trace.protocol import SESSION_HEADER
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.protocol.revisions import MODERN, TRAITS
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.pairing import InFlight
 from mcp_trace.session.subjects import (
@@ -53,6 +53,7 @@ class Session:
 
     def __init__(self, context: Context, observers_for: ObserversFor, trace_memos: Memos) -> None:
         self.revision = context.revision
+        self.traits = TRAITS[context.revision]
         self.is_modern = context.revision == MODERN
         self.is_stdio = context.transport == "stdio"
         self.context = context

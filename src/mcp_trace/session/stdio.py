@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from mcp_trace.protocol import CAPABILITIES_KEY, VERSION_KEY
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.names import CAPABILITIES_KEY, VERSION_KEY
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.lane import Lane

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal, cast
 
 from msgspec import Struct
 
-from mcp_trace.protocol import CAPABILITIES_KEY
+from mcp_trace.protocol.names import CAPABILITIES_KEY
 from mcp_trace.trace.events import Event
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from mcp_trace.capture.bridge.jsonrpc import Message, id_key
 from mcp_trace.capture.bridge.stateless import StatelessRelay
 from mcp_trace.capture.bridge.with_session import SessionRelay
 from mcp_trace.capture.routing import declared_version, member
-from mcp_trace.protocol import INTERNAL_ERROR, PARSE_ERROR
+from mcp_trace.protocol.names import INTERNAL_ERROR, PARSE_ERROR
 
 # How long a notification that the server is slow to accept holds back the messages behind it.
 _ORDER_SECONDS = 5.0

@@ -15,7 +15,7 @@ from mcp_trace.capture.routing import (
     param_headers,
     routing_headers,
 )
-from mcp_trace.protocol import HEADER_MISMATCH
+from mcp_trace.protocol.names import HEADER_MISMATCH
 
 _MOST_PAGES = 100
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcp_trace.capture.bridge.endpoint import Reply
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 
 _DEFAULT_RETRY_SECONDS = 1.0
 _SHORTEST_RETRY_SECONDS = 0.05

@@ -7,7 +7,7 @@ from mcp_trace.capture.probe import own_tasks
 from mcp_trace.capture.probe.protocol import STATELESS, Json, Refusal, as_list, as_object, objects
 from mcp_trace.capture.probe.values import fitting_object
 from mcp_trace.capture.routing import member
-from mcp_trace.protocol import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_KEY
+from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_KEY
 
 _CAPABILITY_OF: Final = {
     "sampling/createMessage": "sampling",

@@ -13,7 +13,7 @@ from mcp_trace.capture.probe.http_link import HttpLink
 from mcp_trace.capture.probe.link import Flight, Headers, Link
 from mcp_trace.capture.probe.protocol import CLIENT_INFO, STATELESS, Json, as_object
 from mcp_trace.capture.routing import ParamHeaders, member, routing_headers
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     SUBSCRIPTION_KEY,

@@ -18,7 +18,7 @@ from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.protocol import STATELESS
 from mcp_trace.capture.probe.secrets import hidden_header
 from mcp_trace.capture.routing import member
-from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.trace.events import HTTP, TO_SERVER, Event
 from mcp_trace.version import VERSION
 

@@ -11,7 +11,7 @@ from mcp_trace.capture.probe.protocol import (
     as_object,
 )
 from mcp_trace.capture.routing import member
-from mcp_trace.protocol import VERSION_KEY
+from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace.redaction import excerpt
 
 _STATELESS_ERRORS = (-32020, -32021, -32022)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Final
 
 from mcp_trace.capture.probe.protocol import Json, Refusal
-from mcp_trace.protocol import INVALID_PARAMS, TASK_KEY
+from mcp_trace.protocol.names import INVALID_PARAMS, TASK_KEY
 
 CAPABILITY: Final[Json] = {
     "list": {},

@@ -6,7 +6,7 @@ from mcp_trace.checks.http.reading import lacks_header
 from mcp_trace.checks.listeners import http_request, http_response, session_end
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
 
@@ -36,7 +36,6 @@ class Tokenless(Memo):
     on=(http_response(), session_end(of=CLIENT)),
     blames=CLIENT,
     needs=Evidence.COMPLETE,
-    once=http_request(having="authorization"),
 )
 def token_is_on_every_request(
     subject: HttpResponse | SessionEnd, tokenless: Tokenless, protection: Protection

@@ -6,7 +6,7 @@ from typing import Final
 from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
 from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, token_of
 from mcp_trace.checks.http.reading import is_success, lacks_header, only_request
-from mcp_trace.checks.listeners import error, http_request, http_response, result
+from mcp_trace.checks.listeners import error, http_response, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
@@ -79,7 +79,6 @@ def note_guarded(response: HttpResponse, guarded: Guarded) -> None:
 
 @check(
     on=(result(by=SERVER), http_response(statuses=(401,))),
-    once=http_request(having="authorization"),
 )
 def invalid_token_is_not_served(
     subject: Result | HttpResponse, guarded: Guarded, protection: Protection

@@ -3,7 +3,7 @@
 from typing import Final, cast
 
 from mcp_trace.checks.listeners import request, response
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     ELICITATION,
     JSON,
@@ -17,7 +17,7 @@ from mcp_trace.protocol import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.revisions import LEGACY
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -141,7 +141,7 @@ def is_legacy_attempt(asked: Request) -> bool:
     if exchange is not None:
         version = exchange.header(VERSION_HEADER)
         if version is not None:
-            return version in LEGACY
+            return version in HANDSHAKE_REVISIONS
         if exchange.header(SESSION_HEADER) is not None:
             return True
     return session.initialize is not None

@@ -6,7 +6,7 @@ from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
 from mcp_trace.checks.listeners import request, response
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     INVALID_PARAMS,
@@ -17,7 +17,7 @@ from mcp_trace.protocol import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response
 

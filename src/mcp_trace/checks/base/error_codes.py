@@ -6,7 +6,7 @@ from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.listeners import error
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     HEADER_MISMATCH,
     INTERNAL_ERROR,
     INVALID_PARAMS,

@@ -6,10 +6,9 @@ from functools import lru_cache
 from typing import Final
 
 from mcp_trace.checks.listeners import notification, request, result
-from mcp_trace.checks.plain_text import is_plain_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
-from mcp_trace.protocol import CAPABILITIES_KEY, ROOTS
+from mcp_trace.protocol.names import CAPABILITIES_KEY, ROOTS
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, as_object
 
 _LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")
@@ -113,12 +112,12 @@ def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verd
         yield OK
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)], unless=is_plain_text)
+@check(on=[*_WITH_META, result(*_ITEMS_OF)])
 def meta_key_prefix_is_valid(sent: Call | Result) -> Answer:
     return _judged(sent, _prefix_fault, only_prefixed=True)
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)], unless=is_plain_text)
+@check(on=[*_WITH_META, result(*_ITEMS_OF)])
 def meta_key_name_is_valid(sent: Call | Result) -> Answer:
     return _judged(sent, _name_fault, only_prefixed=False)
 

@@ -7,7 +7,7 @@ from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
 from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,

@@ -7,7 +7,7 @@ from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
-from mcp_trace.revisions import LEGACY
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
 _AT = "/result/protocolVersion"
@@ -43,7 +43,7 @@ def _identity(welcome: Result) -> Hashable:
 @remember(on=result("initialize", by=SERVER))
 def note_agreed_revision(welcome: Result, agreed: Agreed) -> None:
     server, version = _identity(welcome), welcome.result.get("protocolVersion")
-    if server is not None and version in LEGACY:
+    if server is not None and version in HANDSHAKE_REVISIONS:
         agreed.by_server.put(
             server, {version: welcome.event.line} | agreed.by_server.get(server, {})
         )
@@ -51,7 +51,7 @@ def note_agreed_revision(welcome: Result, agreed: Agreed) -> None:
 
 @remember(on=error("initialize", by=SERVER))
 def note_listed_revisions(refusal: Error, listed: Listed) -> None:
-    listed.lines |= {v: refusal.event.line for v in listed_in(refusal) if v in LEGACY}
+    listed.lines |= {v: refusal.event.line for v in listed_in(refusal) if v in HANDSHAKE_REVISIONS}
 
 
 def _known_support(welcome: Result, agreed: Agreed, listed: Listed) -> dict[str, int]:
@@ -100,9 +100,14 @@ def server_answers_with_a_supported_version(
 def server_offers_its_latest_version(welcome: Result, agreed: Agreed, listed: Listed) -> Verdict:
     requested, answered = _requested(welcome), welcome.result.get("protocolVersion")
     known = _known_support(welcome, agreed, listed)
-    if requested is None or requested == answered or requested in known or answered not in LEGACY:
+    if (
+        requested is None
+        or requested == answered
+        or requested in known
+        or answered not in HANDSHAKE_REVISIONS
+    ):
         return None
-    latest = max(known, default=LEGACY[-1])
+    latest = max(known, default=HANDSHAKE_REVISIONS[-1])
     if answered >= latest:
         return OK
     if not known:

@@ -158,7 +158,7 @@ def _lacks_id(answer: Response) -> str:
     return "`id: null`" if "id" in answer.payload else "no `id`"
 
 
-@check(on=result(), only_reads=True)
+@check(on=result())
 def result_answers_an_open_request(answer: Result) -> Verdict:
     if answer.request is not None:
         return OK

@@ -10,7 +10,7 @@ from mcp_trace.checks.listeners import response, session_end
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdicts, quote
-from mcp_trace.protocol import LISTEN
+from mcp_trace.protocol.names import LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, SessionEnd
 

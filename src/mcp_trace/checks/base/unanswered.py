@@ -10,7 +10,7 @@ from mcp_trace.checks.base.split_lines import text_of
 from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol import LISTEN, STREAM
+from mcp_trace.protocol.names import LISTEN, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (

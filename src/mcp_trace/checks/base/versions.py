@@ -9,7 +9,7 @@ from mcp_trace.checks.base.common import error_text, is_preempted, is_well_forme
 from mcp_trace.checks.listeners import error, request, response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
@@ -19,7 +19,7 @@ from mcp_trace.protocol import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.revisions import LEGACY, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -52,7 +52,7 @@ class Supported(Memo):
 
     @property
     def includes_legacy(self) -> bool:
-        return any(version in LEGACY for version in self.versions)
+        return any(version in HANDSHAKE_REVISIONS for version in self.versions)
 
     @property
     def is_modern_only(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.listeners import Listener, request, result
 from mcp_trace.checks.verdicts import Problem, Thing, named, pointer
-from mcp_trace.protocol import ELICITATION, NAMED_CALLS, ROOTS, SAMPLING
+from mcp_trace.protocol.names import ELICITATION, NAMED_CALLS, ROOTS, SAMPLING
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_object
 
 CAPABILITY_FOR: Final = {SAMPLING: "sampling", ELICITATION: "elicitation", ROOTS: "roots"}

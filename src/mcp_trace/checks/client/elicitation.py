@@ -11,7 +11,7 @@ from mcp_trace.checks.client.rounds import Rounds
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Verdict, Verdicts, quote
-from mcp_trace.protocol import ELICITATION
+from mcp_trace.protocol.names import ELICITATION
 from mcp_trace.session.subjects import Json, as_object
 
 _SCHEMA: Final = "requestedSchema"
@@ -140,7 +140,7 @@ def _is_form_value(value: object, revision: str) -> bool:
 
 @check(on=replying(ELICITATION))
 def accepted_form_fits_its_schema(subject: Replying, rounds: Rounds) -> Verdicts:
-    from mcp_trace.schemas.fit import fitter
+    from mcp_trace.protocol.schemas.fit import fitter
 
     revision = subject.session.revision
     for reply in replies_in(subject, ELICITATION, rounds):

@@ -8,7 +8,7 @@ from mcp_trace.checks.client.rounds import RESPONSES, Rounds, responses_in
 from mcp_trace.checks.listeners import Listener, request, result
 from mcp_trace.checks.task_origins import is_task_handle
 from mcp_trace.checks.verdicts import SESSION, Problem, pointer
-from mcp_trace.protocol import ELICITATION, ROOTS, SAMPLING
+from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
 from mcp_trace.session.subjects import CLIENT, Json, Request, Result
 
 Replying = Request | Result

@@ -19,7 +19,7 @@ from mcp_trace.checks.client.rounds import (
 from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.protocol import INVALID_REQUEST, METHOD_NOT_FOUND, MODERN_ERRORS
+from mcp_trace.protocol.names import INVALID_REQUEST, METHOD_NOT_FOUND, MODERN_ERRORS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 

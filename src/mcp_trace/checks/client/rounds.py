@@ -11,7 +11,7 @@ from mcp_trace.checks.listeners import request, result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.verdicts import Thing
-from mcp_trace.protocol import CLIENT_INFO_KEY
+from mcp_trace.protocol.names import CLIENT_INFO_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
 
@@ -116,7 +116,6 @@ def note_retry(retry: Request, rounds: Rounds) -> None:
 
 @remember(
     on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))],
-    once=result(by=SERVER, having="resultType"),
 )
 def note_round(answer: Result, rounds: Rounds) -> None:
     call = answer.request

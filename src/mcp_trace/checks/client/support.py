@@ -12,7 +12,7 @@ from mcp_trace.checks.client.sampling import blocks_of
 from mcp_trace.checks.listeners import error, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     ELICITATION,
     INVALID_PARAMS,

@@ -12,7 +12,7 @@ from mcp_trace.checks.listeners import error, notification, request
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
-from mcp_trace.protocol import ELICITATION, URL_ELICITATION_REQUIRED
+from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,

@@ -7,7 +7,7 @@ from mcp_trace.checks.listeners import result
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
-from mcp_trace.protocol import LISTS
+from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Result
 

@@ -11,7 +11,13 @@ from mcp_trace.checks.http.reading import seconds_between
 from mcp_trace.checks.listeners import notification, response, session_end, stream_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import CANCELLED, LISTEN, PROGRESS, REQUEST_CANCELLED, SUBSCRIPTION_KEY
+from mcp_trace.protocol.names import (
+    CANCELLED,
+    LISTEN,
+    PROGRESS,
+    REQUEST_CANCELLED,
+    SUBSCRIPTION_KEY,
+)
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -87,7 +93,6 @@ def _subscription_of(sent: Notification) -> Request | None:
 @check(
     on=[response(), notification(PROGRESS, *CHANGES), session_end()],
     needs=Evidence.ORDER,
-    once=[notification(CANCELLED), stream_end("POST", by=CLIENT)],
 )
 def cancelled_request_gets_no_reply(
     sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: Tokens

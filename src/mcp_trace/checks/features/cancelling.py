@@ -9,7 +9,7 @@ from mcp_trace.checks.listeners import notification, request, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.used_ids import UsedIds
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
-from mcp_trace.protocol import CANCELLED, LISTEN
+from mcp_trace.protocol.names import CANCELLED, LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,

@@ -9,7 +9,7 @@ from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.listeners import Listener, notification, response, result, session_end
 from mcp_trace.checks.registry import Memo, check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
-from mcp_trace.protocol import METHOD_NOT_FOUND
+from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Error, Notification, Response, Result, Subject
 

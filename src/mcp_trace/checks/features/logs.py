@@ -10,7 +10,7 @@ from mcp_trace.checks.listeners import notification, request, response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
+from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
 from mcp_trace.trace.redaction import MASK

@@ -8,7 +8,7 @@ from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.listeners import request, response, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
-from mcp_trace.protocol import INVALID_REQUEST
+from mcp_trace.protocol.names import INVALID_REQUEST
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import PEER, SERVER, Error, Party, Request, Result, SessionEnd
 
@@ -61,7 +61,7 @@ def note_ping(ping: Request, pings: Pings, issued: Issued) -> None:
         pings.oldest[ping.sender] = (ping, ids.count() - (ping.key in ids))
 
 
-@check(on=session_end(), needs=Evidence.ORDER | Evidence.COMPLETE, only_reads=True)
+@check(on=session_end(), needs=Evidence.ORDER | Evidence.COMPLETE)
 def ping_is_answered(end: SessionEnd, pings: Pings, issued: Issued) -> Verdict:
     session, asker = end.session, PEER[end.sender]
     if asker not in pings.oldest:

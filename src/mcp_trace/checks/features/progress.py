@@ -10,7 +10,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.task_origins import TASKS_REVISION
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
-from mcp_trace.protocol import PROGRESS, TASK_KEY
+from mcp_trace.protocol.names import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     PEER,
@@ -172,7 +172,7 @@ def progress_increases(progress: Notification, tokens: Tokens, history: History)
     return Problem(text, "/params/progress", _reporter(asked), see=last.line)
 
 
-@check(on=notification(PROGRESS), needs=Evidence.ORDER, only_reads=True)
+@check(on=notification(PROGRESS), needs=Evidence.ORDER)
 def progress_stops_at_response(progress: Notification, tokens: Tokens, history: History) -> Verdict:
     asked = tokens.owner(progress)
     if asked is None or _may_be_task(asked):

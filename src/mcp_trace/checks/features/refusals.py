@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
     MODERN_ERRORS,

@@ -1,6 +1,6 @@
 """What a trace shows about the stream that a notification travelled on."""
 
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, Notification, Request
 

@@ -6,7 +6,7 @@ from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.listeners import closing, response, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.protocol import LISTEN, SUBSCRIPTION_KEY
+from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -26,7 +26,6 @@ _NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
 
 @check(
     on=[response(LISTEN, by=SERVER), stream_end("POST", by=SERVER), closing(by=SERVER)],
-    only_reads=True,
 )
 def subscription_ends_gracefully(
     subject: Result | Error | StreamEnd | Closing, known: Subscriptions

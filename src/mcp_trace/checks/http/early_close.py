@@ -5,7 +5,7 @@ from mcp_trace.checks.listeners import http_response, session_end, stream_end
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, HttpResponse, Request, StreamEnd, Subject
 

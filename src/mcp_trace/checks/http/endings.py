@@ -17,7 +17,7 @@ from mcp_trace.checks.listeners import error, http_request, http_response, sessi
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
     NAMED_CALLS,
@@ -51,7 +51,7 @@ class Lost(TraceMemo):
         """Requests that may have crossed the 404, in which case an `initialize` is to come."""
 
 
-@check(on=http_response("POST", "GET", "DELETE"), once=http_response("DELETE"))
+@check(on=http_response("POST", "GET", "DELETE"))
 def ended_session_gets_404(response: HttpResponse) -> Verdict:
     ended = response.session.terminated
     if ended is None:
@@ -129,7 +129,7 @@ def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
         del lost.first[name]
 
 
-@check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER, once=_NOT_FOUND)
+@check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER)
 def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> Verdict:
     if not lost.first:
         return None

@@ -9,7 +9,7 @@ from mcp_trace.checks.http.reading import is_preempted, is_success
 from mcp_trace.checks.listeners import error, http_response, request
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     METHOD_NOT_FOUND,
     MODERN_ERRORS,
     NAMED_CALLS,
@@ -17,7 +17,7 @@ from mcp_trace.protocol import (
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (

@@ -2,10 +2,10 @@
 
 from mcp_trace.checks.http.event_log import EventLog, Sighting, identity, is_resuming, sse_fields
 from mcp_trace.checks.http.reading import RESUME_HEADER, is_one_clients, lacks_header, only_request
-from mcp_trace.checks.listeners import http_request, message, stream_end
+from mcp_trace.checks.listeners import message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import STREAM, VERSION_HEADER
+from mcp_trace.protocol.names import STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     SERVER,
@@ -41,7 +41,7 @@ def stream_is_primed(sent: Message) -> Verdict:
     )
 
 
-@check(on=[message(by=SERVER), stream_end()], blames=SERVER, only_reads=True)
+@check(on=[message(by=SERVER), stream_end()], blames=SERVER)
 def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
     event, exchange = subject.event, subject.exchange
     if (event.sse is None and event.sse_before is None) or not is_one_clients(subject):
@@ -92,7 +92,7 @@ def _reused(event_id: str, subject: Subject, line: int | None) -> Problem:
     return Problem(seen, thing=SESSION, on=place, see=line)
 
 
-@check(on=message(by=SERVER), only_reads=True)
+@check(on=message(by=SERVER))
 def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
     """Equal notifications may be separate ones, so it takes an ID to show a copy."""
     event, exchange = sent.event, sent.exchange
@@ -115,7 +115,7 @@ def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
     return Problem("The same message was sent on two streams.", thing=SESSION, see=first[1])
 
 
-@check(on=message(by=SERVER), once=http_request("GET"), only_reads=True)
+@check(on=message(by=SERVER))
 def replay_keeps_to_its_stream(sent: Message) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":

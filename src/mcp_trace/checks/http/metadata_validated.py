@@ -19,7 +19,7 @@ from mcp_trace.checks.http.mirroring import (
 from mcp_trace.checks.listeners import error, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     HEADER_MISMATCH,
     INVALID_PARAMS,
     INVALID_REQUEST,
@@ -27,7 +27,7 @@ from mcp_trace.protocol import (
     SERVER_ERROR,
     VERSION_KEY,
 )
-from mcp_trace.revisions import MODERN
+from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)

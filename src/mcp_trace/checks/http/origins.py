@@ -9,7 +9,7 @@ from mcp_trace.checks.listeners import error, http_request, http_response
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
 from mcp_trace.trace.redaction import MASK
 
@@ -44,9 +44,7 @@ def note_forbidden_origin(refusal: Error, own: OwnOrigins) -> None:
         own.forbidden.put(_origin_at_host(exchange.request), None)
 
 
-@check(
-    on=http_response("POST", "GET", "DELETE"), once=http_request(having="origin"), only_reads=True
-)
+@check(on=http_response("POST", "GET", "DELETE"))
 def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdict:
     asked = response.exchange.request
     if asked is None or not asked.headers or "origin" not in asked.headers:

@@ -13,7 +13,7 @@ from mcp_trace.checks.listeners import http_request, http_response, session_end,
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -86,7 +86,7 @@ def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict
     )
 
 
-@check(on=http_request("GET", "POST", having=RESUME_HEADER), only_reads=True)
+@check(on=http_request("GET", "POST", having=RESUME_HEADER))
 def resumption_uses_get(request: HttpRequest) -> Verdict:
     if request.verb == "GET":
         return OK

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Final
 
-from mcp_trace.protocol import SESSION_HEADER, STREAM, VERSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     EMPTY,

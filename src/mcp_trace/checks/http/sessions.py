@@ -20,7 +20,7 @@ from mcp_trace.checks.listeners import (
 from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import TraceMemo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
-from mcp_trace.protocol import SESSION_HEADER
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
@@ -89,7 +89,7 @@ def note_assigned(welcome: Result, assigned: Assigned) -> None:
         assigned.latest = session
 
 
-@check(on=http_request("POST", "GET"), only_reads=True)
+@check(on=http_request("POST", "GET"))
 def session_id_is_sent(request: HttpRequest) -> Verdict:
     session = request.session
     if not session.id or request.headers is None:

@@ -5,7 +5,7 @@ from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client
 from mcp_trace.checks.listeners import error, request
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import HEADER_MISMATCH
+from mcp_trace.protocol.names import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 

@@ -17,7 +17,7 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.listeners import http_request, http_response, result
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol import JSON, SESSION_HEADER, STREAM
+from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
 
@@ -89,7 +89,6 @@ def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
 
 @check(
     on=http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)),
-    once=http_response("GET", statuses=(404,)),
 )
 def get_on_a_live_session_is_found(later: HttpResponse, gets: Gets) -> Verdict:
     """A 404 to a GET may mean that the session is over. A later response shows whether it did."""

@@ -13,7 +13,6 @@ from mcp_trace.checks.http.reading import (
     seconds_between,
 )
 from mcp_trace.checks.listeners import (
-    http_request,
     message,
     notification,
     request,
@@ -22,7 +21,7 @@ from mcp_trace.checks.listeners import (
 )
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import PROGRESS, REQUEST_CANCELLED, STREAM
+from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED, STREAM
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -57,7 +56,7 @@ def response_rides_its_own_post(answer: Response) -> Verdict:
     )
 
 
-@check(on=message(by=SERVER), once=http_request("GET"))
+@check(on=message(by=SERVER))
 def get_stream_carries_no_response(sent: Response | Call) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":
@@ -122,7 +121,6 @@ def get_stream_is_about_no_request(sent: Notification) -> Verdict:
 @check(
     on=[stream_end("POST"), notification(by=SERVER), request(by=SERVER)],
     blames=SERVER,
-    only_reads=True,
 )
 def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verdict:
     exchange = subject.exchange
@@ -151,7 +149,7 @@ def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verd
     )
 
 
-@check(on=response(by=SERVER), once=stream_end(by=CLIENT))
+@check(on=response(by=SERVER))
 def disconnection_cancels_nothing(answer: Response) -> Verdict:
     asked = answer.request
     end = asked.exchange.end if asked and asked.exchange else None

@@ -10,7 +10,7 @@ from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import Memo, remember
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import pointer
-from mcp_trace.protocol import TASK_KEY
+from mcp_trace.protocol.names import TASK_KEY
 from mcp_trace.session.subjects import (
     PEER,
     Call,

@@ -9,7 +9,12 @@ from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
 from mcp_trace.checks.tasks.ledger import HANDLE
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
-from mcp_trace.protocol import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, TASK_OPERATIONS
+from mcp_trace.protocol.names import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    TASK_OPERATIONS,
+)
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -22,7 +27,6 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
-_AS_TASK: Final = request(having="task")
 _KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
 _OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*TASK_OPERATIONS, "tools/call")]
 _OTHER_REFUSALS: Final = (None, INVALID_REQUEST, INVALID_PARAMS)
@@ -155,7 +159,7 @@ def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
     return _about_tool(call, f"{misuse} got {got}, not error -32601", at, call)
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN, only_reads=True)
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
 def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     call = answer.request
     if call is None or not _needs_task(call) or "task" in call.params or call.seq < listed.seq:
@@ -163,7 +167,7 @@ def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "requires a task, and a call without one")
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN, once=_AS_TASK, only_reads=True)
+@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
 def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     call = answer.request
     if call is None or "task" not in call.params or call.seq < listed.seq:
@@ -173,7 +177,7 @@ def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
     return _refusal(answer, call, "does not support tasks, and a call with one")
 
 
-@check(on=result(*AUGMENTABLE), needs=_KNOWN, once=_AS_TASK, only_reads=True)
+@check(on=result(*AUGMENTABLE), needs=_KNOWN)
 def accepted_task_gets_a_handle(answer: Result, listed: ToolsListed) -> Verdict:
     call, outcome = answer.request, answer.result
     if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):

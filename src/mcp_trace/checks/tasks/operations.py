@@ -11,7 +11,7 @@ from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.tasks.ledger import RUNNING, TERMINAL, Ledger, moment, reports_in
 from mcp_trace.checks.tasks.negotiation import is_augmented, receiver_declares, takes_tasks
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
+from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     PEER,

@@ -8,7 +8,7 @@ from mcp_trace.checks.listeners import notification, session_end
 from mcp_trace.checks.registry import Memo, check, remember
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol import SUBSCRIPTION_KEY
+from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,

@@ -11,7 +11,7 @@ from mcp_trace.checks.verdicts import Problem, named, pointer, quote
 from mcp_trace.session.subjects import SERVER, Json, Notification, Result, as_list, as_object
 
 if TYPE_CHECKING:
-    from mcp_trace.schemas.fit import Fitter
+    from mcp_trace.protocol.schemas.fit import Fitter
 
 TOOL_LIST = result("tools/list", by=SERVER, having="tools")
 
@@ -66,7 +66,7 @@ class Listings(Memo):
         """A tool's output schema, compiled once for each definition."""
         known = self._fitters.get(name)
         if known is None or known[0] is not schema:
-            from mcp_trace.schemas.fit import fitter
+            from mcp_trace.protocol.schemas.fit import fitter
 
             self._fitters.put(name, known := (schema, fitter(schema, revision)))
         return known[1]

@@ -8,7 +8,7 @@ from mcp_trace.checks.listeners import response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
-from mcp_trace.protocol import METHOD_NOT_FOUND
+from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
@@ -60,7 +60,7 @@ def tool_name_is_unique(page: Result, listings: Listings) -> Verdicts:
             yield OK
 
 
-@check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER, only_reads=True)
+@check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER)
 def tool_name_is_case_sensitive(answer: Response, listings: Listings) -> Verdict:
     name = answer.request.params.get("name") if answer.request else None
     if listings.whole is None or type(name) is not str or name in listings.whole:

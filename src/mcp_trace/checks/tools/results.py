@@ -9,7 +9,6 @@ import msgspec
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.listeners import result
 from mcp_trace.checks.members import member_name, part
-from mcp_trace.checks.plain_text import is_plain_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
 from mcp_trace.checks.tools.listed import Listings
@@ -36,7 +35,7 @@ def called_tool(answer: Result) -> str | None:
     return name if type(name) is str else None
 
 
-@check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER, only_reads=True)
+@check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER)
 def result_fits_output_schema(answer: Result, listings: Listings) -> Verdict:
     call = answer.request
     if call is None or type(name := call.params.get("name")) is not str:
@@ -158,7 +157,7 @@ def _value_in(text: str) -> object:
     return text
 
 
-@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"), unless=is_plain_text)
+@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def embedding_server_declares_resources(answer: Result) -> Verdict:
     blocks = answer.result["content"]
     for block in blocks if type(blocks) is list else ():

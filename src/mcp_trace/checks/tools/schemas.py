@@ -8,8 +8,8 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
-from mcp_trace.schemas import dialects
-from mcp_trace.schemas.dialects import Dialect
+from mcp_trace.protocol.schemas import dialects
+from mcp_trace.protocol.schemas.dialects import Dialect
 from mcp_trace.session.subjects import Json, Result, as_object
 
 _MEMBERS: Final = ("inputSchema", "outputSchema")
@@ -90,7 +90,7 @@ def _flaws(schema: Json, revision: str) -> tuple[_Flaw, ...] | None:
 @lru_cache(maxsize=1024)
 def _flaws_of_text(text: str, possible: tuple[Dialect, ...]) -> tuple[_Flaw, ...] | None:
     """Cached by text, since every session lists the same tools again."""
-    from mcp_trace.schemas import validity
+    from mcp_trace.protocol.schemas import validity
 
     schema = json.loads(text)
     tried = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mcp_trace.protocol import VERSION_KEY
+from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace import errors, exact_json
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
 from mcp_trace.trace.source import Source

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from mcp_trace.protocol import STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.trace import errors
 from mcp_trace.trace.document import Record
 from mcp_trace.trace.formats.common import member

@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from mcp_trace.protocol import VERSION_KEY
+from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction
 from mcp_trace.trace.formats.common import IdKey, id_key, member, objects_in, opposite
 

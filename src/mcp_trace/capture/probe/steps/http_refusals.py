@@ -12,7 +12,7 @@ from mcp_trace.capture.probe.steps.tools import Tool, is_quick
 from mcp_trace.capture.probe.values import validator
 from mcp_trace.capture.probe.visit import Step, Visit
 from mcp_trace.capture.routing import member
-from mcp_trace.protocol import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
+from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 
 _MAX_EMPTIED = 3
 

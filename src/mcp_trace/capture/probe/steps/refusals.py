@@ -8,7 +8,7 @@ from mcp_trace.capture.probe.protocol import UNSUPPORTED_VERSION, Json
 from mcp_trace.capture.probe.steps.content import required_arguments
 from mcp_trace.capture.probe.steps.lists import declared_lists, harmless_method
 from mcp_trace.capture.probe.visit import Step, Visit
-from mcp_trace.protocol import (
+from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     LOG_LEVEL_KEY,

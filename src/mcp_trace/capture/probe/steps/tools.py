@@ -11,7 +11,7 @@ from mcp_trace.capture.probe.steps.rounds import await_answer, retry_members, se
 from mcp_trace.capture.probe.values import fitting_object
 from mcp_trace.capture.probe.visit import Visit
 from mcp_trace.capture.routing import member, param_headers
-from mcp_trace.protocol import CAPABILITIES_KEY, LOG_LEVEL_KEY
+from mcp_trace.protocol.names import CAPABILITIES_KEY, LOG_LEVEL_KEY
 
 SLOW_SECONDS: Final = 2.0
 

@@ -3,11 +3,19 @@
 from functools import cache
 from typing import Final
 
-from mcp_trace.protocol import LISTS
-from mcp_trace.revisions import MODERN
-from mcp_trace.wire import client_features as client
-from mcp_trace.wire.parts import JUNE_2025, LOG_LEVEL, MARCH_2025, NOVEMBER_2025, ROLE, TASK, Parts
-from mcp_trace.wire.shapes import (
+from mcp_trace.protocol.names import LISTS
+from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.wire import client_features as client
+from mcp_trace.protocol.wire.parts import (
+    JUNE_2025,
+    LOG_LEVEL,
+    MARCH_2025,
+    NOVEMBER_2025,
+    ROLE,
+    TASK,
+    Parts,
+)
+from mcp_trace.protocol.wire.shapes import (
     ANYTHING,
     BOOLEAN,
     COUNT,

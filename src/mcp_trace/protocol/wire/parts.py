@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from mcp_trace.revisions import MODERN
-from mcp_trace.wire.shapes import (
+from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.wire.shapes import (
     ANYTHING,
     BOOLEAN,
     FRACTION,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import Any, Final
 
-from mcp_trace.schemas import walk
-from mcp_trace.schemas.walk import Path, Schema
+from mcp_trace.protocol.schemas import walk
+from mcp_trace.protocol.schemas.walk import Path, Schema
 
 _MOST_SCHEMAS: Final = 20_000
 _MOST_PATTERNS: Final = 200

@@ -7,11 +7,11 @@ from typing import Any, Final, Literal
 
 from jsonschema_rs import ValidationError
 
-from mcp_trace.schemas import dialects, validity
-from mcp_trace.schemas.cost import Outline, Unbounded, cost_of_explaining, values_in
-from mcp_trace.schemas.dialects import DEFAULT, Dialect
-from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
-from mcp_trace.schemas.walk import Schema
+from mcp_trace.protocol.schemas import dialects, validity
+from mcp_trace.protocol.schemas.cost import Outline, Unbounded, cost_of_explaining, values_in
+from mcp_trace.protocol.schemas.dialects import DEFAULT, Dialect
+from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.protocol.schemas.walk import Schema
 
 _MOST_REFUSALS: Final = 10
 """After this many values that were too costly, a schema is given up."""

@@ -1,8 +1,8 @@
 """What a server asks of a client, and the answers: sampling, roots and elicitation."""
 
-from mcp_trace.revisions import MODERN
-from mcp_trace.wire.parts import NOVEMBER_2025, ROLE, Parts
-from mcp_trace.wire.shapes import (
+from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.wire.parts import NOVEMBER_2025, ROLE, Parts
+from mcp_trace.protocol.wire.shapes import (
     BOOLEAN,
     FRACTION,
     INTEGER,

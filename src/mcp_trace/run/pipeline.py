@@ -9,15 +9,15 @@ from pathlib import Path
 
 from mcp_trace.engine.files import FileJudge, OnProgress, judge_files
 from mcp_trace.errors import UsageError
-from mcp_trace.options import Options
-from mcp_trace.outputs import write_atomically
-from mcp_trace.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
 from mcp_trace.render import render
 from mcp_trace.report.baseline import Baseline
 from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
+from mcp_trace.run.options import Options
+from mcp_trace.run.outputs import write_atomically
+from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
 from mcp_trace.trace.reader import read_log_pair
 
 
@@ -134,7 +134,7 @@ def _place_findings(judgement: Judgement, options: Options, checkout: Path | Non
     if options.source_root and not os.path.isdir(options.source_root):
         raise UsageError(f"{options.source_root}: the source root is not a folder")
     if judgement.findings and (options.source_root or options.anchor):
-        from mcp_trace.placing import placed
+        from mcp_trace.locate.placing import placed
 
         root = Path(options.source_root or ".")
         judgement.findings, errors = placed(judgement.findings, root, options.anchor, checkout)

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from mcp_trace.errors import UsageError, nearest
-from mcp_trace.options import FIELDS, SWITCHES, Options, build_options, key_of
-from mcp_trace.user_files import first_fault
+from mcp_trace.report.user_files import first_fault
+from mcp_trace.run.options import FIELDS, SWITCHES, Options, build_options, key_of
 
 
 def checked_options(values: Mapping[str, Any], place: Callable[[str], str] = str) -> Options:

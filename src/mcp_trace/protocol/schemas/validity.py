@@ -7,11 +7,11 @@ from typing import Final
 
 from jsonschema_rs import ValidationError, Validator
 
-from mcp_trace.schemas import walk
-from mcp_trace.schemas.cost import size_of
-from mcp_trace.schemas.dialects import DRAFT_4, Dialect, declared
-from mcp_trace.schemas.native import Misfit, compile_schema, encodable, misfit
-from mcp_trace.schemas.walk import Path, Schema
+from mcp_trace.protocol.schemas import walk
+from mcp_trace.protocol.schemas.cost import size_of
+from mcp_trace.protocol.schemas.dialects import DRAFT_4, Dialect, declared
+from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.protocol.schemas.walk import Path, Schema
 
 _MOST_ERRORS: Final = 200
 _SMALL: Final = 4000

@@ -7,10 +7,10 @@ from typing import Any, Final, Literal, get_args
 
 from mcp_trace import catalog
 from mcp_trace.errors import UsageError, nearest
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.render import Format
 from mcp_trace.report.model import FailOn
 from mcp_trace.report.selectors import selected
-from mcp_trace.revisions import REVISIONS
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_EVENTS, MAX_LINE_BYTES, Limits
 
 _DEEPEST: Final = 800

@@ -10,8 +10,8 @@ from typing import Any
 import tomli
 
 from mcp_trace.errors import UsageError
-from mcp_trace.options import PATH_KEYS, SOURCE_KEYS, SWITCHES, Options, build_options, key_of
-from mcp_trace.user_files import read_text
+from mcp_trace.report.user_files import read_text
+from mcp_trace.run.options import PATH_KEYS, SOURCE_KEYS, SWITCHES, Options, build_options, key_of
 
 _OWN, _PYPROJECT = "mcp-trace.toml", "pyproject.toml"
 
@@ -51,7 +51,7 @@ def _read(path: str, named: bool) -> dict[str, Any]:
         raise UsageError(f"{path}:{_line(text, 'mcp-trace')}: tool.mcp-trace should be a table")
     if not table:
         return {}
-    from mcp_trace.option_types import checked_options
+    from mcp_trace.run.option_types import checked_options
 
     # `summary` is the Action's switch when it is a boolean, and else the flag's file.
     switches = {f: table.pop(k) for k, f in SWITCHES.items() if isinstance(table.get(k), bool)}

@@ -7,8 +7,8 @@ from typing import Any, Final, NamedTuple, NoReturn
 import jsonschema_rs
 from jsonschema_rs import ValidationError, Validator
 
-from mcp_trace.schemas.dialects import Dialect
-from mcp_trace.schemas.walk import Path, Schema
+from mcp_trace.protocol.schemas.dialects import Dialect
+from mcp_trace.protocol.schemas.walk import Path, Schema
 
 Quote = Callable[[object], str]
 

@@ -1,0 +1,1 @@
+"""Records the traffic between a real client and a real server."""

@@ -1,0 +1,1 @@
+"""What MCP defines: revisions, names, wire shapes and schemas."""

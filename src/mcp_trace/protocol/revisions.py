@@ -1,0 +1,75 @@
+"""The revisions of the specification that we know, and the traits that tell them apart.
+
+Code asks what a revision does, as in `session.traits.has_handshake`, and never which date it has.
+A new revision is then one more row of `_ROWS`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Final
+
+
+@dataclass(frozen=True)
+class Traits:
+    date: str
+    rules_of: str
+    """The revision whose clauses and wire shapes apply: its own date, or that of one it repeats."""
+    has_handshake: bool = True
+    """A session opens with `initialize`. Without that, each request declares its own version."""
+    has_server_requests: bool = True
+    """The server may send requests. Without that, it asks for input in its results."""
+    has_streamable_http: bool = False
+    has_resumable_streams: bool = False
+    """A client may resume a broken SSE stream, so the end of a stream cancels nothing."""
+    has_version_header: bool = False
+    has_routing_headers: bool = False
+    """Headers such as `Mcp-Method` repeat parts of a request's body."""
+    has_listen_streams: bool = False
+    """Notifications of change come only on a `subscriptions/listen` stream."""
+    has_ping: bool = True
+    has_batches: bool = False
+    has_tool_annotations: bool = False
+    has_completions_capability: bool = False
+    has_elicitation: bool = False
+    has_core_tasks: bool = False
+    """Tasks are part of the core protocol, and not an extension."""
+
+
+def _after(earlier: Traits, date: str, **changes: bool) -> Traits:
+    """A revision with rules of its own, and with the traits of an earlier one but for `changes`."""
+    return replace(earlier, date=date, rules_of=date, **changes)
+
+
+_NOVEMBER_2024: Final = Traits("2024-11-05", rules_of="2024-11-05")
+_MARCH_2025: Final = _after(
+    _NOVEMBER_2024,
+    "2025-03-26",
+    has_streamable_http=True,
+    has_resumable_streams=True,
+    has_batches=True,
+    has_tool_annotations=True,
+    has_completions_capability=True,
+)
+_JUNE_2025: Final = _after(
+    _MARCH_2025, "2025-06-18", has_batches=False, has_version_header=True, has_elicitation=True
+)
+_NOVEMBER_2025: Final = _after(_JUNE_2025, "2025-11-25", has_core_tasks=True)
+_JULY_2026: Final = _after(
+    _NOVEMBER_2025,
+    "2026-07-28",
+    has_handshake=False,
+    has_server_requests=False,
+    has_resumable_streams=False,
+    has_routing_headers=True,
+    has_listen_streams=True,
+    has_ping=False,
+    has_core_tasks=False,
+)
+_ROWS: Final = (_NOVEMBER_2024, _MARCH_2025, _JUNE_2025, _NOVEMBER_2025, _JULY_2026)
+"""Oldest first. A revision that changes no rule is `replace(_JULY_2026, date="...")`."""
+
+TRAITS: Final = {traits.date: traits for traits in _ROWS}
+REVISIONS: Final = tuple(TRAITS)
+HANDSHAKE_REVISIONS: Final = tuple(date for date in REVISIONS if TRAITS[date].has_handshake)
+STATELESS_REVISIONS: Final = tuple(date for date in REVISIONS if not TRAITS[date].has_handshake)
+
+MODERN: Final = "2026-07-28"

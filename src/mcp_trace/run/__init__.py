@@ -1,0 +1,1 @@
+"""Turns options into reports."""
