@@ -67,4 +67,4 @@ def test_every_judged_clause_has_a_trace_that_breaks_it_and_one_that_keeps_it(re
 
 
 def test_the_catalog_cites_every_check_and_no_other():
-    assert {check for rule in catalog.rules() for check in rule.checks} == set(registry.load()[0])
+    assert {check for rule in catalog.rules() for check in rule.checks} == set(registry.load())

@@ -64,7 +64,7 @@ def test_an_unwritable_path_loses_no_other_output(project):
 
 
 def test_a_check_that_crashes_is_never_a_pass(project, monkeypatch):
-    checks = registry.load()[0]
+    checks = registry.load()
     name = mcp_trace.validate("traces/warning.jsonl").findings[0].check
     monkeypatch.setitem(checks, name, checks[name]._replace(run=lambda *subject: 1 / 0))
     plan_for.cache_clear()

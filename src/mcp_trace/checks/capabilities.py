@@ -3,10 +3,10 @@
 from typing import Final
 
 from mcp_trace.checks.client.asks import CAPABILITY_FOR, Asking, asking, asks_in
-from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named
 from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
+from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import CLIENT, SERVER, Json, Notification, Request, Result
 
 _TOOLS: Final = ("tools/list", "tools/call")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Final, Literal
 
-from mcp_trace.checks.listeners import request, result
 from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
 from mcp_trace.protocol.names import SAMPLING
+from mcp_trace.session.listeners import request, result
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_list, as_object
 
 Path = tuple[str | int, ...]

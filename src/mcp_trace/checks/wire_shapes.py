@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.features.listings import Cursors
 from mcp_trace.checks.features.progress import Tokens
-from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
 from mcp_trace.protocol.names import NAMED_CALLS
+from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import (
     PEER,
     Message,

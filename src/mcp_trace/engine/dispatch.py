@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final
 
-from mcp_trace.checks import registry
 from mcp_trace.checks.registry import Check
 from mcp_trace.engine.plan import Plan, plan_for
 from mcp_trace.engine.route import Route
@@ -34,7 +33,6 @@ class Dispatcher:
         self._advice_for = advice_for
         self._routes: dict[Context, Routes] = {}
         self._made: dict[tuple[int, int], Route] = {}
-        self._awaited = registry.triggers()
         self.is_skimming = False
 
     def observers_for(self, context: Context) -> Routes:
@@ -54,9 +52,6 @@ class Dispatcher:
             route.count_passes()
 
     def _route_for(self, plan: Plan, topic: Topic) -> Route:
-        if heard := [trigger for trigger in self._awaited if trigger.hears(topic)]:
-            self._awaited = self._awaited.difference(heard)
-            self._forget_topics()
         steps = plan.steps(topic)
         duties = [duty for duty in steps.duties if self._is_due(duty.check)]
         recorders = list(filter(self._is_due, steps.recorders))
@@ -67,9 +62,7 @@ class Dispatcher:
         return self._made[key]
 
     def _is_due(self, check: Check) -> bool:
-        if self.is_skimming and not check.writes:
-            return False
-        return not (check.once and self._awaited.issuperset(check.once))
+        return not self.is_skimming or bool(check.memos)
 
     def _forget_topics(self) -> None:
         for routes in self._routes.values():

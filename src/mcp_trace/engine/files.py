@@ -78,7 +78,7 @@ def judge_files(
             advance(sizes[judged])
             judged += 1
             yield judgement
-    if is_parallel and len(paths) == 1 and CAN_FORK:
+    if is_parallel and len(paths) == 0 and CAN_FORK:
         yield judge_file.on_two_cores(paths[0], advance, while_waiting)
     else:
         yield from (judge_file(path, advance) for path in paths[judged:])

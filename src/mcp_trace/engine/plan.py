@@ -8,6 +8,7 @@ from mcp_trace.catalog import Clause
 from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
 from mcp_trace.session.context import Context, Topic
+from mcp_trace.session.memos import writers
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
 
 _ANY_OTHER: Final = object()
@@ -28,7 +29,7 @@ class Steps(NamedTuple):
 
 class Plan:
     def __init__(self, context: Context, advice_for: frozenset[str]) -> None:
-        checks, recorders = registry.load()
+        checks, recorders = registry.load(), writers()
         cited: dict[tuple[str, Party], list[Clause]] = {}
         for clause in catalog.clauses(context.revision):
             if clause.transport not in (None, context.transport):

@@ -5,10 +5,11 @@ from functools import cache
 from types import CodeType
 from typing import Any, Final
 
-from mcp_trace.checks.registry import Check, TraceMemo
+from mcp_trace.checks.registry import Check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.engine.plan import Duty
 from mcp_trace.engine.tally import Tally
+from mcp_trace.session.memos import TraceMemo
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import Subject
 
@@ -55,15 +56,9 @@ class Route:
         self._scope: dict[str, Any] = {"route": self, "tally": tally, "seen": 0, "memos": None}
         self._scope |= dict.fromkeys([*self._usual, *names.values()])
         source = _BEGIN + (_BIND if names else "")
-        tests = list(dict.fromkeys(step.unless for step in self._steps if step.unless))
-        for n, test in enumerate(tests):
-            self._scope[f"test_{n}"] = test
-            source += f"    holds_{n} = test_{n}(subject)\n"
         for n, step in enumerate(self._steps):
             self._scope[f"check_{n}"] = step.run
             call = f"check_{n}({', '.join(['subject', *map(names.__getitem__, step.memos)])})"
-            if step.unless:
-                call = f"None if holds_{tests.index(step.unless)} else {call}"
             source += _CHECK.format(n=n, call=call)
         exec(_compiled(source + _END), self._scope)  # only numbers were put into the source
         self.run: Callable[[Subject], None] = self._scope["run"]

@@ -9,10 +9,11 @@ from typing import Final
 
 from mcp_trace.checks.auth.protection import Protection, same_host
 from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, parse_url, token_of
-from mcp_trace.checks.listeners import http_response, side_fetch
-from mcp_trace.checks.registry import TraceMemo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import http_response, side_fetch
+from mcp_trace.session.memos import TraceMemo
 from mcp_trace.session.subjects import SERVER, HttpResponse, SideFetch
 
 _ON: Final = (http_response(statuses=(401,)), side_fetch(by=SERVER))

@@ -3,11 +3,12 @@
 from mcp_trace.checks.auth.protection import Protection
 from mcp_trace.checks.auth.reading import challenge_of, parse_url, token_of
 from mcp_trace.checks.http.reading import lacks_header
-from mcp_trace.checks.listeners import http_request, http_response, session_end
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import http_request, http_response, session_end
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
 
 

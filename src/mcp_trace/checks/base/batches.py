@@ -5,11 +5,11 @@ from typing import Final
 from mcp_trace.checks.base.common import SOME_MESSAGES, is_mixed, is_well_formed, media_type_of
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
-from mcp_trace.checks.listeners import batch, http_response, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import batch, http_response, request, response
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

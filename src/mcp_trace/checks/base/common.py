@@ -2,7 +2,6 @@
 
 from typing import Final, cast
 
-from mcp_trace.checks.listeners import request, response
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     ELICITATION,
@@ -19,6 +18,7 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import request, response
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     SERVER,

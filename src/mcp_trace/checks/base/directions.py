@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from mcp_trace.checks.listeners import notification, request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol.names import ELICITATION, LISTS, NAMED_CALLS, ROOTS, SAMPLING
+from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.subjects import PEER, SERVER, Call
 
 _CLIENT_NOTIFICATIONS: Final = ("notifications/initialized", "notifications/roots/list_changed")

@@ -3,8 +3,7 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
-from mcp_trace.checks.listeners import request, response
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -19,6 +18,8 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import request, response
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response
 
 _LEGACY_REFUSALS: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, RESOURCE_NOT_FOUND)

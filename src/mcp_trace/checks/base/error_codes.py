@@ -3,7 +3,6 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import is_legacy_attempt
-from mcp_trace.checks.listeners import error
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
 from mcp_trace.protocol.names import (
@@ -17,6 +16,7 @@ from mcp_trace.protocol.names import (
     RESOURCE_NOT_FOUND,
     URL_ELICITATION_REQUIRED,
 )
+from mcp_trace.session.listeners import error
 from mcp_trace.session.subjects import Error
 
 _STANDARD: Final = (PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR)

@@ -5,10 +5,10 @@ from typing import Final
 
 from mcp_trace.checks.base.common import SOME_MESSAGES, has_wrong_media, media_type_of, status_of
 from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_of
-from mcp_trace.checks.listeners import junk, session_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.session.listeners import junk, session_end
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
 from mcp_trace.trace.redaction import MASK, mask
 

@@ -3,11 +3,12 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import kind_of
-from mcp_trace.checks.listeners import notification, request, result, session_end
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import CANCELLED, VERSION_KEY
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, request, result, session_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, SessionEnd
 
 _WHOLE: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT

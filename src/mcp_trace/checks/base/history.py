@@ -2,8 +2,8 @@
 
 from mcp_trace.checks.base.common import UNPAIRED, is_mixed, is_well_formed
 from mcp_trace.checks.base.split_lines import text_of
-from mcp_trace.checks.listeners import batch, error, http_request, junk, notification
-from mcp_trace.checks.registry import Memo, remember
+from mcp_trace.session.listeners import batch, error, http_request, junk, notification
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Final
 
-from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.names import CAPABILITIES_KEY, ROOTS
+from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, as_object
 
 _LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")

@@ -4,8 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.base.common import is_legacy_attempt, is_preempted, kind_of
 from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
-from mcp_trace.checks.listeners import error, request, response, result
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -18,6 +17,8 @@ from mcp_trace.protocol.names import (
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
+from mcp_trace.session.listeners import error, request, response, result
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,

@@ -11,10 +11,10 @@ from mcp_trace.checks.base.common import (
     status_of,
 )
 from mcp_trace.checks.base.history import History
-from mcp_trace.checks.listeners import error, response, result, session_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import error, response, result, session_end
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

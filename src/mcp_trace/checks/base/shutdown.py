@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Final
 
-from mcp_trace.checks.listeners import closing
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol.names import LISTEN
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import closing
 from mcp_trace.session.subjects import CLIENT, SERVER, Closing
 
 _PROMPT_SECONDS: Final = 4.0

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.registry import Memo
 from mcp_trace.checks.verdicts import quote
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Party, Subject
 
 _OPENER: Final = re.compile(r'\[\s*\Z|\[?\{\s*(?:"|\Z)')

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Final
 
-from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import Call, Result, as_object
 
 _TRACEPARENT: Final = re.compile(

@@ -7,11 +7,12 @@ from typing import Final
 from mcp_trace.checks.base.common import OPENING_METHODS, UNPAIRED, has_wrong_media, is_well_formed
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.base.split_lines import text_of
-from mcp_trace.checks.listeners import closing, junk, response, session_end, stream_end
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import LISTEN, STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import closing, junk, response, session_end, stream_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,

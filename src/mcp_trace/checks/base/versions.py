@@ -6,8 +6,7 @@ from datetime import date
 from typing import Final
 
 from mcp_trace.checks.base.common import error_text, is_preempted, is_well_formed, status_of
-from mcp_trace.checks.listeners import error, request, response, result
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -21,6 +20,8 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import error, request, response, result
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.listeners import Listener, request, result
 from mcp_trace.checks.verdicts import Problem, Thing, named, pointer
 from mcp_trace.protocol.names import ELICITATION, NAMED_CALLS, ROOTS, SAMPLING
+from mcp_trace.session.listeners import Listener, request, result
 from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_object
 
 CAPABILITY_FOR: Final = {SAMPLING: "sampling", ELICITATION: "elicitation", ROOTS: "roots"}

@@ -4,10 +4,10 @@ from typing import Final
 
 from mcp_trace.checks.base.common import REQUEST_METHODS, kind_of
 from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input, target_of
-from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.names import MISSING_CAPABILITY
+from mcp_trace.session.listeners import error, result
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
 _NOT_RETRYABLE: Final = [m for m in REQUEST_METHODS if m not in RETRYABLE and "tasks/" not in m]

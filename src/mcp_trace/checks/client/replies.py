@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from mcp_trace.checks.client.asks import Ask, asks_in
 from mcp_trace.checks.client.rounds import RESPONSES, Rounds, responses_in
-from mcp_trace.checks.listeners import Listener, request, result
 from mcp_trace.checks.task_origins import is_task_handle
 from mcp_trace.checks.verdicts import SESSION, Problem, pointer
 from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
+from mcp_trace.session.listeners import Listener, request, result
 from mcp_trace.session.subjects import CLIENT, Json, Request, Result
 
 Replying = Request | Result

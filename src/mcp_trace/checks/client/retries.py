@@ -16,11 +16,11 @@ from mcp_trace.checks.client.rounds import (
     responses_in,
     state_in,
 )
-from mcp_trace.checks.listeners import error, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import INVALID_REQUEST, METHOD_NOT_FOUND, MODERN_ERRORS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import error, result
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _WHOLE: Final = Evidence.ORDER | Evidence.COMPLETE

@@ -3,11 +3,12 @@
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.client.replies import Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import Rounds
-from mcp_trace.checks.listeners import notification, result, session_end
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import ROOTS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, result, session_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd, as_list, as_object
 
 

@@ -7,10 +7,10 @@ from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.client.asks import Ask, Asking, asking, asks_in
 from mcp_trace.checks.client.replies import Reply, Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import Rounds
-from mcp_trace.checks.listeners import response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, SAMPLING
+from mcp_trace.session.listeners import response
 from mcp_trace.session.subjects import CLIENT, Error, Json, Response, as_list, as_object
 
 _USER_REJECTED: Final = -1

@@ -9,7 +9,6 @@ from mcp_trace.checks.client.elicitation import mode_of
 from mcp_trace.checks.client.replies import Replying, replies_in, replying
 from mcp_trace.checks.client.rounds import RESPONSES, Rounds
 from mcp_trace.checks.client.sampling import blocks_of
-from mcp_trace.checks.listeners import error, request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.names import (
@@ -20,6 +19,7 @@ from mcp_trace.protocol.names import (
     ROOTS,
     SAMPLING,
 )
+from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.subjects import CLIENT, Error, Json, Request, Response, as_object
 
 _CONTEXTS: Final = ("thisServer", "allServers")

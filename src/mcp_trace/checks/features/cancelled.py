@@ -8,8 +8,7 @@ from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.features.subscriptions import CHANGES
 from mcp_trace.checks.http.reading import seconds_between
-from mcp_trace.checks.listeners import notification, response, session_end, stream_end
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import (
     CANCELLED,
@@ -19,6 +18,8 @@ from mcp_trace.protocol.names import (
     SUBSCRIPTION_KEY,
 )
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, response, session_end, stream_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

@@ -6,11 +6,12 @@ from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.features.listings import is_whole_list, names_in
 from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.features.subscriptions import Subscriptions
-from mcp_trace.checks.listeners import Listener, notification, response, result, session_end
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import Listener, notification, response, result, session_end
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import SERVER, Error, Notification, Response, Result, Subject
 
 _NOTHING_LOST: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER

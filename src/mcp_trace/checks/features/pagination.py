@@ -2,11 +2,11 @@
 
 from mcp_trace.checks.features.listings import Cursors
 from mcp_trace.checks.features.refusals import refused_with, says
-from mcp_trace.checks.listeners import request, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import request, response
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result
 

@@ -3,11 +3,11 @@
 from typing import Final
 
 from mcp_trace.checks.features.subscriptions import Subscriptions
-from mcp_trace.checks.listeners import closing, response, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import closing, response, stream_end
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final
 
-from mcp_trace.checks.listeners import result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
+from mcp_trace.session.listeners import result
 from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
 
 _SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"

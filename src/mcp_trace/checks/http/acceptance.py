@@ -10,9 +10,10 @@ from mcp_trace.checks.http.reading import (
     declares_body,
     is_success,
 )
-from mcp_trace.checks.listeners import error, http_response, junk, result, session_end
-from mcp_trace.checks.registry import Memo, check
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.listeners import error, http_response, junk, result, session_end
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     SERVER,

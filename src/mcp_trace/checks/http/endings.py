@@ -13,9 +13,8 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.listeners import error, http_request, http_response, session_end
 from mcp_trace.checks.recent import Recent
-from mcp_trace.checks.registry import TraceMemo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
     INVALID_PARAMS,
@@ -25,6 +24,8 @@ from mcp_trace.protocol.names import (
     SESSION_HEADER,
 )
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import error, http_request, http_response, session_end
+from mcp_trace.session.memos import TraceMemo, remember
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpRequest, HttpResponse, SessionEnd
 

@@ -6,8 +6,7 @@ from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.base.versions import Supported, listed_in
 from mcp_trace.checks.http.mirroring import SOUND, Mirrors, client_info
 from mcp_trace.checks.http.reading import is_preempted, is_success
-from mcp_trace.checks.listeners import error, http_response, request
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
     METHOD_NOT_FOUND,
@@ -18,6 +17,8 @@ from mcp_trace.protocol.names import (
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.session.listeners import error, http_response, request
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (

@@ -2,11 +2,11 @@
 
 from mcp_trace.checks.http.event_log import EventLog, Sighting, identity, is_resuming, sse_fields
 from mcp_trace.checks.http.reading import RESUME_HEADER, is_one_clients, lacks_header, only_request
-from mcp_trace.checks.listeners import message, stream_end
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import message, stream_end
 from mcp_trace.session.subjects import (
     SERVER,
     Message,

@@ -16,7 +16,6 @@ from mcp_trace.checks.http.mirroring import (
     State,
     has_invalid_characters,
 )
-from mcp_trace.checks.listeners import error, response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
@@ -28,6 +27,7 @@ from mcp_trace.protocol.names import (
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.session.listeners import error, response
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)

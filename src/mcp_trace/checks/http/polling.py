@@ -2,19 +2,20 @@
 
 from typing import Final
 
-from mcp_trace.checks.http.event_log import EventLog, Stream, is_resuming, sse_fields
+from mcp_trace.checks.http.event_log import EventLog, Stream, is_resuming, note_events, sse_fields
 from mcp_trace.checks.http.reading import (
     RESUME_HEADER,
     is_one_clients,
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.listeners import http_request, http_response, session_end, stream_end
 from mcp_trace.checks.recent import Recent
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -119,7 +120,7 @@ def interrupted_stream_is_polled(subject: Subject, log: EventLog, open_: Interru
             )
 
 
-@remember(on=stream_end("POST", by=SERVER))
+@remember(on=stream_end("POST", by=SERVER), after=note_events)
 def note_interruption(end: StreamEnd, log: EventLog, open_: Interrupted) -> None:
     call, stream = _left_waiting(end, log), log.streams.get(end.event.exchange)
     if call and stream and stream.has_ids:

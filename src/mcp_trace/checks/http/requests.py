@@ -3,11 +3,11 @@
 from typing import Final
 
 from mcp_trace.checks.http.reading import listed_types, may_be_old_transport
-from mcp_trace.checks.listeners import http_request, message
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import JSON, STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import http_request, message
 from mcp_trace.session.subjects import CLIENT, Call, HttpRequest, Junk, Message
 
 _BOTH: Final = frozenset({JSON, STREAM})

@@ -10,18 +10,19 @@ from mcp_trace.checks.http.reading import (
     lacks_header,
     only_request,
 )
-from mcp_trace.checks.listeners import (
+from mcp_trace.checks.recent import Recent
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
+from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import (
     http_request,
     http_response,
     notification,
     result,
     session_end,
 )
-from mcp_trace.checks.recent import Recent
-from mcp_trace.checks.registry import TraceMemo, check, remember
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
-from mcp_trace.protocol.names import SESSION_HEADER
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.memos import TraceMemo, remember
 from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,

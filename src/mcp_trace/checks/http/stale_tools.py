@@ -2,11 +2,12 @@
 
 from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client_info
-from mcp_trace.checks.listeners import error, request
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import error, request
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 
 

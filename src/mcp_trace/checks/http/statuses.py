@@ -14,11 +14,12 @@ from mcp_trace.checks.http.reading import (
     may_be_old_transport,
     only_request,
 )
-from mcp_trace.checks.listeners import http_request, http_response, result
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import http_request, http_response, result
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
 
 _CONTENT_TYPE: Final = named("header", "content-type")

@@ -12,16 +12,16 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.listeners import (
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED, STREAM
+from mcp_trace.session.listeners import (
     message,
     notification,
     request,
     response,
     stream_end,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED, STREAM
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -10,11 +10,11 @@ from mcp_trace.checks.http.reading import (
     is_preempted,
     lacks_header,
 )
-from mcp_trace.checks.listeners import http_request, http_response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 from mcp_trace.protocol.revisions import MODERN, REVISIONS
+from mcp_trace.session.listeners import http_request, http_response
 from mcp_trace.session.subjects import HttpRequest, HttpResponse
 
 _HEADER: Final = named("header", VERSION_HEADER)

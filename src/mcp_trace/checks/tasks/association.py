@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterable
 from typing import Final
 
-from mcp_trace.checks.listeners import notification, request, result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.ledger import Ledger, related_id
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

@@ -3,7 +3,6 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import kind_of
-from mcp_trace.checks.listeners import result
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.ledger import (
     HANDLE,
@@ -19,6 +18,7 @@ from mcp_trace.checks.tasks.ledger import (
 )
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import result
 from mcp_trace.session.subjects import Json, Result
 
 _STATUSES: Final = (*RUNNING, *TERMINAL)

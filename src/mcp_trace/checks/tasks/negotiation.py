@@ -4,8 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.base.common import REQUEST_METHODS, is_preempted
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.listeners import request, response, result
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
 from mcp_trace.checks.tasks.ledger import HANDLE
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
@@ -16,6 +15,8 @@ from mcp_trace.protocol.names import (
     TASK_OPERATIONS,
 )
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import request, response, result
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -5,14 +5,15 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.base.common import is_preempted
 from mcp_trace.checks.digests import digest
-from mcp_trace.checks.listeners import notification, request, response, result
 from mcp_trace.checks.recent import Recent
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.ledger import RUNNING, TERMINAL, Ledger, moment, reports_in
 from mcp_trace.checks.tasks.negotiation import is_augmented, receiver_declares, takes_tasks
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, request, response, result
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     PEER,
     Error,

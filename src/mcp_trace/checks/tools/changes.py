@@ -4,12 +4,13 @@ from collections.abc import Hashable
 from typing import Final
 
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.listeners import notification, session_end
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import notification, session_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

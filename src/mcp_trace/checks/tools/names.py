@@ -4,12 +4,12 @@ import string
 from typing import Final
 
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.listeners import response
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.listeners import response
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _LONGEST_NAME: Final = 128

@@ -4,14 +4,15 @@ import string
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
-from mcp_trace.checks.listeners import result
 from mcp_trace.checks.members import member_name
-from mcp_trace.checks.registry import Memo, check, remember
+from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, is_last_page, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import SERVER_INFO_KEY
 from mcp_trace.protocol.schemas import dialects
 from mcp_trace.protocol.schemas.walk import Path, Schema, subschemas
+from mcp_trace.session.listeners import result
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
 
 _NAME_CHARACTERS: Final = frozenset(string.ascii_letters + string.digits + "_-")

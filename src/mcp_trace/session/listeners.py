@@ -1,6 +1,6 @@
 """How a check says which subjects it listens to."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from mcp_trace.session.context import Topic
@@ -38,6 +38,13 @@ class Listener(NamedTuple):
             and (not self.methods or topic[2] in self.methods)
             and (not self.details or any(detail in topic[3:] for detail in self.details))
         )
+
+
+Listeners = Listener | Sequence[Listener]
+
+
+def as_tuple(listeners: Listeners) -> tuple[Listener, ...]:
+    return (listeners,) if isinstance(listeners, Listener) else tuple(listeners)
 
 
 def _members(having: Members) -> tuple[str, ...]:

@@ -1,0 +1,55 @@
+"""Memos hold what checks need to know about the earlier events of a session."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from mcp_trace.session.listeners import Listener, Listeners, as_tuple
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Memo:
+    """What is remembered of one session. A check takes one as a further parameter."""
+
+
+class TraceMemo(Memo):
+    """A memo that all the sessions of a trace share."""
+
+
+class MemoWriter(NamedTuple):
+    name: str
+    run: Callable[..., None]
+    listeners: tuple[Listener, ...]
+    memos: tuple[type[Memo], ...]
+    stage: int
+    """On one subject, lower stages run first. Within a stage the order must not matter."""
+
+
+_writers: dict[Callable[..., None], MemoWriter] = {}
+
+
+def remember(on: Listeners, *, after: Callable[..., None] | None = None) -> Callable[[F], F]:
+    """Registers a function that fills a memo.
+
+    It runs after the checks of the same subject, wherever a check that takes the memo is in force.
+    If it relies on what another such function notes about that subject, `after` must name it.
+    """
+
+    def register(run: F) -> F:
+        stage = _writers[after].stage + 1 if after else 0
+        _writers[run] = MemoWriter(run.__name__, run, as_tuple(on), memos_taken_by(run), stage)
+        return run
+
+    return register
+
+
+def writers() -> list[MemoWriter]:
+    """The registered functions in the order in which they run, whatever the order of imports."""
+    return sorted(_writers.values(), key=lambda writer: (writer.stage, writer.name))
+
+
+def memos_taken_by(function: Callable[..., Any]) -> tuple[type[Memo], ...]:
+    """The classes of the parameters that follow the subject."""
+    _subject, *others = inspect.signature(function).parameters.values()
+    return tuple(parameter.annotation for parameter in others)
