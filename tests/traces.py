@@ -5,11 +5,13 @@ import json
 import msgspec
 
 from mcp_trace.engine.judge import Judge
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS, TRAITS
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import combine
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Event
 
+LATEST_STATELESS = STATELESS_REVISIONS[-1]
+"""For a test that needs one stateless revision, and does not care which."""
 ABSENT = object()
 """As the value of a member or header: leave it out."""
 INFO = {"name": "example", "version": "1.0.0"}
@@ -34,13 +36,13 @@ class Trace:
     """A faultless session of one revision, to which a test adds what it is about.
 
     The first group of methods writes single events. The second writes whole, well-formed steps:
-    over HTTP they add the exchange, and on 2026-07-28 the metadata that the revision requires.
+    over HTTP they add the exchange, and on a stateless revision the metadata that it requires.
     """
 
     def __init__(self, revision="2025-11-25", http=False):
         self.revision = revision
         self.http = http
-        self.modern = revision == MODERN
+        self.stateless = revision in STATELESS_REVISIONS
         self.events = []
         self.session_id = None
         self.client_capabilities = CLIENT_CAPABILITIES
@@ -70,7 +72,7 @@ class Trace:
         owed = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
         if self.session_id:
             owed["mcp-session-id"] = self.session_id
-        if self.modern or (self._opened and self.revision >= "2025-06-18"):
+        if self.stateless or (self._opened and self._has_version_header()):
             owed["mcp-protocol-version"] = self.revision
         headers = present(owed | (headers or {}))
         return self.event(TO_SERVER, "http", method=verb, headers=headers, **members)
@@ -90,14 +92,14 @@ class Trace:
         )
 
     def open(self, server=SERVER_CAPABILITIES, client=CLIENT_CAPABILITIES, session_id=SESSION_ID):
-        """The handshake, or on 2026-07-28 `server/discover`."""
+        """The handshake, or on a stateless revision `server/discover`."""
         self.client_capabilities = client
-        if self.modern:
-            found = {"supportedVersions": [MODERN], "capabilities": server}
+        if self.stateless:
+            found = {"supportedVersions": [self.revision], "capabilities": server}
             return self.request("server/discover").result(found)
         self._opened, self.session_id = False, None
-        hello = {"protocolVersion": self.revision, "capabilities": client, "clientInfo": INFO}
-        self.request("initialize", hello)
+        params = {"protocolVersion": self.revision, "capabilities": client, "clientInfo": INFO}
+        self.request("initialize", params)
         if self.http:
             self.http_response(headers={"mcp-session-id": session_id or ABSENT})
             self.session_id = session_id
@@ -110,9 +112,9 @@ class Trace:
         self.last_id = len(self.events) + 1 if id is None else id
         params = dict(params or {})
         routing = {}
-        if self.modern:
+        if self.stateless:
             meta = {
-                f"{META}protocolVersion": MODERN,
+                f"{META}protocolVersion": self.revision,
                 f"{META}clientInfo": INFO,
                 f"{META}clientCapabilities": self.client_capabilities,
             }
@@ -134,7 +136,7 @@ class Trace:
         """The server's result for the latest request, or for the one with this `id`."""
         id = self.last_id if id is None else id
         result = dict(result or {})
-        if self.modern:
+        if self.stateless:
             method, _ = self._requests.get(repr(id), ("", 0))
             owed = {"resultType": "complete", "_meta": {f"{META}serverInfo": INFO}}
             if method.endswith(CACHEABLE) and result.get("resultType", "complete") == "complete":
@@ -162,6 +164,9 @@ class Trace:
 
     def client_error(self, code, message="Refused", *, id="s1", **members):
         return self._post(_rpc(id=id, error={"code": code, "message": message}), **members)
+
+    def _has_version_header(self):
+        return self.revision in TRAITS and TRAITS[self.revision].has_version_header
 
     def _post(self, payload, **members):
         if not self.http:

@@ -36,7 +36,7 @@ def refuse(t, challenge, status=401):
 
 def knock(t, challenge, status=401, headers=None, **members):
     """The client's first request, refused."""
-    if t.modern:
+    if t.stateless:
         t.request("tools/list", headers=headers, **members)
     else:
         hello = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}

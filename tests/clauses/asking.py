@@ -1,9 +1,7 @@
 """Steps in which a server asks a client for something, in the form of the trace's revision."""
 
-from mcp_trace.protocol.revisions import MODERN
 from tests.traces import present
 
-ONLY_MODERN = (MODERN,)
 NOVEMBER = ("2025-11-25",)
 TEXT = {"type": "text", "text": "Hello"}
 CALL = {"name": "greet", "arguments": {"formal": True}}
@@ -21,14 +19,14 @@ def need(t, **members):
 
 def ask(t, method, params=None, id="s1"):
     t.request("tools/call", CALL)
-    if not t.modern:
+    if not t.stateless:
         return t.server_request(method, params, id=id)
     entry = {"method": method} | ({"params": present(params)} if params else {})
     return need(t, inputRequests={id: entry})
 
 
 def reply(t, result, id="s1"):
-    if t.modern:
+    if t.stateless:
         t.request("tools/call", CALL | {"inputResponses": {id: present(result)}})
     else:
         t.client_result(present(result), id=id)

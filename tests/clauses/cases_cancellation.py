@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_content import PNG
@@ -101,7 +101,7 @@ def stream_closes_after_its_response(t):
 
 
 @breaks("server_cancels_only_subscriptions")
-@breaks("server_cancels_only_subscriptions", http=True, revisions=[MODERN])
+@breaks("server_cancels_only_subscriptions", http=True, revisions=STATELESS_REVISIONS)
 def server_cancels_a_call(t):
     work(t.open(), id="a").server_notify(CANCELLED, {"requestId": "a"})
 
@@ -111,7 +111,7 @@ def server_cancels_a_subscription(t):
     acknowledge(listen(t.open())).server_notify(CANCELLED, {"requestId": "sub"})
 
 
-@breaks("cancelled_request_gets_no_reply", revisions=[MODERN], says="read past")
+@breaks("cancelled_request_gets_no_reply", revisions=STATELESS_REVISIONS, says="read past")
 def cancelled_subscription_goes_on(t):
     deliver(cancel(acknowledge(listen(t.open())), "sub").call("tools/list", result={"tools": []}))
 
@@ -197,8 +197,8 @@ def later_request_under_the_id_of_initialize(t):
 
 @silent(NO_REPLY, also=["initialize_is_not_cancelled"], revisions=HANDSHAKE_REVISIONS)
 def initialize_is_answered_despite_its_cancellation(t):
-    hello = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
-    cancel(t.request("initialize", hello, id="a")).error(-32800)
+    params = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
+    cancel(t.request("initialize", params, id="a")).error(-32800)
     t.open()
 
 
@@ -240,7 +240,7 @@ def list_changes_after_a_cancellation(t):
     cancel(work(t.open(), id="a")).call("ping").server_notify("notifications/tools/list_changed")
 
 
-@keeps(NO_REPLY, revisions=[MODERN])
+@keeps(NO_REPLY, revisions=STATELESS_REVISIONS)
 def server_answers_the_subscription_that_it_cancelled_itself(t):
     cancel(work(acknowledge(listen(t.open())), id="a"))
     t.server_notify(CANCELLED, {"requestId": "sub"}).call("tools/list", result={"tools": []})

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 
 COMPLETE = {"ref": {"type": "ref/prompt", "name": "greet"}, "argument": {"name": "a", "value": ""}}
@@ -12,7 +12,7 @@ CALLER = ("client_calls_declared_capability", "client_calls_declared_prompts")
 
 
 def log(t):
-    asking = {"_meta": {"io.modelcontextprotocol/logLevel": "info"}} if t.modern else None
+    asking = {"_meta": {"io.modelcontextprotocol/logLevel": "info"}} if t.stateless else None
     t.request("tools/list", asking)
     t.server_notify("notifications/message", {"level": "info", "data": "Listing"})
     t.result({"tools": []})
@@ -29,7 +29,7 @@ def server_feature(capability, use, others=None):
     def declared_with_no_options(t):
         use(t.open(server={capability: {}, **(others or {})}))
 
-    @silent(check, revisions=["2026-07-28"])
+    @silent(check, revisions=STATELESS_REVISIONS)
     def never_discovered(t):
         use(t)
 

@@ -29,7 +29,7 @@ def returning(t, block):
 def sampling(t, block):
     params = {"messages": [{"role": "user", "content": block}], "maxTokens": 9}
     t.open().request("tools/call", {"name": "shot"})
-    if not t.modern:
+    if not t.stateless:
         return t.server_request("sampling/createMessage", params)
     asked = {"look": {"method": "sampling/createMessage", "params": params}}
     return t.result({"resultType": "input_required", "inputRequests": asked})
@@ -37,7 +37,7 @@ def sampling(t, block):
 
 def sampled(t, block):
     answer = {"role": "assistant", "model": "m", "content": block}
-    if not sampling(t, PNG).modern:
+    if not sampling(t, PNG).stateless:
         return t.client_result(answer)
     return t.request("tools/call", {"name": "shot", "inputResponses": {"look": answer}})
 

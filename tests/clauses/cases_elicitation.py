@@ -1,10 +1,10 @@
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.clauses.asking import (
     CALL,
     DONE,
     FILLED,
     FORM,
     NOVEMBER,
-    ONLY_MODERN,
     SCHEMA,
     ask,
     reply,
@@ -23,7 +23,7 @@ URL = {
 }
 UNASKED = ["elicitation_capability_declared"]
 FITS = "accepted_form_fits_its_schema"
-WITH_LISTS = (*NOVEMBER, *ONLY_MODERN)
+WITH_LISTS = (*NOVEMBER, *STATELESS_REVISIONS)
 
 
 def elicit(t, params, answer=None, client=BOTH):
@@ -54,7 +54,7 @@ def form_is_filled_in(t):
 @keeps("elicitation_url_is_valid")
 @keeps("elicitation_url_has_no_credential")
 @keeps("elicitation_url_is_https")
-@silent("accepted_form_fits_its_schema", revisions=["2025-11-25", "2026-07-28"])
+@silent("accepted_form_fits_its_schema", revisions=["2025-11-25", *STATELESS_REVISIONS])
 def url_is_accepted(t):
     elicit(t, URL, {"action": "accept"})
 
@@ -122,7 +122,7 @@ def input_requests_mean_nothing_before_their_revision(t):
     t.open().call("tools/call", CALL, DONE | asked)
 
 
-@silent("elicitation_has_mode_and_message", revisions=ONLY_MODERN)
+@silent("elicitation_has_mode_and_message", revisions=STATELESS_REVISIONS)
 def finished_result_asks_for_nothing(t):
     t.call("tools/call", CALL, DONE | {"inputRequests": {"who": {"method": "elicitation/create"}}})
 

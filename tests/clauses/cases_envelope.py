@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, present
 
@@ -39,9 +39,9 @@ def client_answer(t, **members):
 
 
 def client_refusal(t, **members):
-    """On 2026-07-28 no request from the server can come before it."""
+    """On a stateless revision no request from the server can come before it."""
     t.open()
-    if not t.modern:
+    if not t.stateless:
         t.server_request("roots/list")
     edit(t.client_error(-32603), **members)
 
@@ -180,7 +180,9 @@ def null_result_from_the_client(t):
     client_answer(t, result=None)
 
 
-@breaks("response_has_result_object", revisions=[MODERN], also=["client_sends_no_response"])
+@breaks(
+    "response_has_result_object", revisions=STATELESS_REVISIONS, also=["client_sends_no_response"]
+)
 def null_result_from_a_modern_client(t):
     edit(t.open().client_result(), result=None)
 

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT, SESSION_ID
@@ -12,7 +12,7 @@ def code_case(check, broken, kept):
                 t.open().request("tools/list").error(code)
 
             case.__name__ = f"code_{-code}"
-            expect(check, revisions=[MODERN])(case)
+            expect(check, revisions=STATELESS_REVISIONS)(case)
 
 
 code_case("error_code_is_not_legacy", [-32000, -32019], [-31999])
@@ -36,7 +36,7 @@ def old_code_answers_no_request(t):
 
 
 def older_client_is_refused(t, method, headers):
-    t.open().modern = False
+    t.open().stateless = False
     t.request(method, headers={"mcp-protocol-version": ABSENT} | headers).error(-32002, status=400)
 
 

@@ -106,7 +106,7 @@ def error_page(t):
 @keeps("payload_is_a_message", http=True, revisions=STREAMABLE)
 def event_of_another_type(t):
     t.open().request("tools/list").http_response(200, "text/event-stream")
-    t.server("keep-alive", raw=True, sse={"event": "ping", "id": None if t.modern else "1"})
+    t.server("keep-alive", raw=True, sse={"event": "ping", "id": None if t.stateless else "1"})
 
 
 @breaks("payload_is_a_message", says="a blank line")

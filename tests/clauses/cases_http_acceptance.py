@@ -1,6 +1,6 @@
 """How a server takes a POST that calls for no answer."""
 
-from tests.clauses.asking import ONLY_MODERN
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.clauses.http_steps import MARCH, WITH_SESSIONS, breaks, keeps, post_notification, silent
 
 ACCEPTED = "accepted_input_gets_empty_202"
@@ -63,17 +63,17 @@ def batch_with_a_request_is_owed_an_answer(t):
     t.http_response(200).server([{"jsonrpc": "2.0", "id": "a", "result": {}}])
 
 
-@silent(ACCEPTED, revisions=ONLY_MODERN, also=["message_is_not_a_batch"])
+@silent(ACCEPTED, revisions=STATELESS_REVISIONS, also=["message_is_not_a_batch"])
 def no_status_is_prescribed_for_a_batch_that_the_revision_forbids(t):
     t.open().http_request().client([NOTE, NOTE]).http_response(200)
 
 
-@silent(ACCEPTED, revisions=ONLY_MODERN, also=["client_sends_no_response"])
+@silent(ACCEPTED, revisions=STATELESS_REVISIONS, also=["client_sends_no_response"])
 def no_status_is_prescribed_for_a_response_that_the_revision_forbids(t):
     t.open().client_result().events[-1]["status"] = 200
 
 
-@silent(ACCEPTED, revisions=ONLY_MODERN)
+@silent(ACCEPTED, revisions=STATELESS_REVISIONS)
 def notification_with_an_id_may_be_taken_for_a_request(t):
     t.open().http_request().client(NOTE | {"id": "a"}, deliberate=True).http_response(200)
 

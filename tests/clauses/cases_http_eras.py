@@ -1,6 +1,5 @@
-"""How a 2026-07-28 server and client tell each other from older ones."""
+"""How a stateless server and client tell each other from older ones."""
 
-from mcp_trace.protocol.revisions import MODERN
 from tests.clauses.asking import variants
 from tests.clauses.http_steps import (
     NO_VERSION,
@@ -116,7 +115,8 @@ def session_header_is_ignored(t):
 @silent(NO_SESSIONS)
 def server_of_both_eras_serves_a_get(t):
     t.call(
-        "server/discover", result={"supportedVersions": [MODERN, "2025-11-25"], "capabilities": {}}
+        "server/discover",
+        result={"supportedVersions": [t.revision, "2025-11-25"], "capabilities": {}},
     )
     t.http_request("GET", deliberate=True).http_response(200, STREAM)
 
@@ -153,16 +153,18 @@ def stays_modern_after_a_modern_error(t):
     t.request("tools/list")
 
 
-def falls_back_when_offered(t, versions):
+def falls_back_when_offered(t, older):
     later = "2099-01-01"
     t.open().request(
         "tools/list", {"_meta": {f"{META}protocolVersion": later}}, headers={VERSION: later}
     )
-    fall_back(t.error(-32022, data={"supported": versions, "requested": later}, status=400))
+    fall_back(
+        t.error(-32022, data={"supported": [t.revision, *older], "requested": later}, status=400)
+    )
 
 
-variants(breaks(NO_FALLBACK, forced=True), falls_back_when_offered, [MODERN])
-variants(silent(NO_FALLBACK, forced=True), falls_back_when_offered, [MODERN, "2025-11-25"])
+variants(breaks(NO_FALLBACK, forced=True), falls_back_when_offered, [])
+variants(silent(NO_FALLBACK, forced=True), falls_back_when_offered, ["2025-11-25"])
 
 
 @silent(NO_FALLBACK, forced=True)

@@ -1,4 +1,4 @@
-"""The headers that repeat parts of a 2026-07-28 request."""
+"""The headers that repeat parts of a stateless request."""
 
 from tests.clauses.asking import variants
 from tests.clauses.http_steps import (

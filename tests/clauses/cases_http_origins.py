@@ -1,6 +1,7 @@
 """Requests from foreign web pages, and from pages that may be allowed."""
 
-from tests.clauses.asking import NOVEMBER, ONLY_MODERN, variants
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.http_steps import (
     NO_ID,
     NO_VERSION,
@@ -8,7 +9,7 @@ from tests.clauses.http_steps import (
     TOOLS,
     WITH_SESSIONS,
     breaks,
-    hello,
+    initialize_params,
     keeps,
     silent,
 )
@@ -119,7 +120,7 @@ variants(
     ({}, NO_VERSION),
 )
 variants(
-    silent("foreign_origin_gets_403", revisions=ONLY_MODERN),
+    silent("foreign_origin_gets_403", revisions=STATELESS_REVISIONS),
     foreign_request_earns_a_400_too,
     ({}, {"mcp-method": ABSENT}),
     ({}, {"mcp-method": "prompts/list"}),
@@ -138,4 +139,6 @@ def foreign_request_is_no_json_rpc_2(t):
 
 @breaks("foreign_origin_gets_403", revisions=NOVEMBER)
 def foreign_initialize_owes_no_version_header(t):
-    t.request("initialize", hello(t), headers=FOREIGN, deliberate=True).http_response(400).open()
+    t.request("initialize", initialize_params(t), headers=FOREIGN, deliberate=True).http_response(
+        400
+    ).open()

@@ -1,5 +1,6 @@
 """What a client's HTTP requests must look like, and what they may carry."""
 
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.clauses.http_steps import STREAM, WITH_SESSIONS, breaks, keeps, midway, silent
 from tests.traces import ABSENT
 
@@ -120,19 +121,19 @@ def get_owes_one_type_and_delete_none(t):
     t.http_request("DELETE", {"accept": ABSENT}).http_response(204)
 
 
-@breaks("message_is_not_a_batch", revisions=("2025-06-18", "2025-11-25", "2026-07-28"))
+@breaks("message_is_not_a_batch", revisions=("2025-06-18", "2025-11-25", *STATELESS_REVISIONS))
 def batch_in_a_post(t):
     t.open().request("tools/list")
     t.events[-1]["payload"] = [t.events[-1]["payload"]]
     t.http_response(400)
 
 
-@breaks("payload_is_a_message", revisions=(*WITH_SESSIONS, "2026-07-28"))
+@breaks("payload_is_a_message", revisions=(*WITH_SESSIONS, *STATELESS_REVISIONS))
 def text_in_a_post(t):
     t.open().http_request().client("hello", raw=True).http_response(400)
 
 
-@breaks("payload_is_a_message", revisions=(*WITH_SESSIONS, "2026-07-28"), says="cut short")
+@breaks("payload_is_a_message", revisions=(*WITH_SESSIONS, *STATELESS_REVISIONS), says="cut short")
 def event_is_cut_short_in_a_plain_recording(t):
     t.open().request("tools/list").http_response(200, STREAM)
     t.server('{"jsonrpc":"2.0","id').unnumbered()

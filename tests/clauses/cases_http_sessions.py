@@ -9,7 +9,7 @@ from tests.clauses.http_steps import (
     VERSION,
     WITH_VERSION_HEADER,
     breaks,
-    hello,
+    initialize_params,
     keeps,
     silent,
 )
@@ -66,7 +66,9 @@ def session_id_is_a_short_word(t):
 
 @keeps(UNGUESSABLE, also=["lost_session_is_replaced"])
 def initialize_that_names_a_session_gets_that_name_back(t):
-    t.open().request("initialize", hello(t)).http_response(headers={"mcp-session-id": SESSION_ID})
+    t.open().request("initialize", initialize_params(t)).http_response(
+        headers={"mcp-session-id": SESSION_ID}
+    )
     t.result(t.events[3]["payload"]["result"])
 
 

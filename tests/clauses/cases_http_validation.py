@@ -1,4 +1,4 @@
-"""How a 2026-07-28 server holds headers against the body."""
+"""How a stateless server holds headers against the body."""
 
 from tests.clauses.asking import variants
 from tests.clauses.http_steps import (

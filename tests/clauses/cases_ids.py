@@ -3,7 +3,7 @@ from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
 from tests.clauses.cases_framing import STREAM
-from tests.clauses.cases_lifecycle import hello, welcome
+from tests.clauses.cases_lifecycle import answer_initialize, send_initialize
 from tests.traces import SESSION_ID
 
 STREAMABLE = REVISIONS[1:]
@@ -109,8 +109,10 @@ variants(breaks("request_id_is_unused", http=True, revisions=STREAMABLE), sent_t
 
 @keeps("request_id_is_unused", http=True, revisions=STREAMABLE)
 def refused_initialize_is_sent_again_under_its_id(t):
-    hello(t, protocolVersion="2031-01-01").error(-32602, "Only older versions are supported.")
-    welcome(hello(t))
+    send_initialize(t, protocolVersion="2031-01-01").error(
+        -32602, "Only older versions are supported."
+    )
+    answer_initialize(send_initialize(t))
 
 
 @breaks("request_id_is_unused")

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_resources import GONE, resources
 from tests.clauses.cases_subscriptions import acknowledge, deliver, finish, listen
@@ -28,7 +28,7 @@ def list_cases(feature, listing):
 
     def change(t):
         t.open()
-        if t.modern:
+        if t.stateless:
             wanted = {f"{feature}ListChanged": True}
             acknowledge(listen(t, wanted), wanted)
         return listing(listing(t, "note:a"), "note:a", "note:b")
@@ -39,13 +39,13 @@ def list_cases(feature, listing):
 
     @keeps(announced)
     def late_announcement(t):
-        deliver(change(t), f"{feature}/list_changed", "sub" if t.modern else None)
+        deliver(change(t), f"{feature}/list_changed", "sub" if t.stateless else None)
 
     @silent(announced)
     def recording_stops_at_the_change(t):
         change(t)
 
-    @silent(announced, revisions=[MODERN])
+    @silent(announced, revisions=STATELESS_REVISIONS)
     def nobody_subscribed(t):
         listing(listing(t.open()), "note:a").close(by="client")
 
@@ -55,7 +55,7 @@ list_cases("prompts", prompts)
 
 
 def subscribed(t):
-    return acknowledge(listen(t.open(), PROMPTS), PROMPTS) if t.modern else t.open()
+    return acknowledge(listen(t.open(), PROMPTS), PROMPTS) if t.stateless else t.open()
 
 
 def change(t):
@@ -102,27 +102,27 @@ def pages_differ_from_the_whole_list(t):
 
 @keeps(ANNOUNCED)
 def announcement_comes_before_the_new_list(t):
-    deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.modern else None)
+    deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.stateless else None)
     prompts(t, "a", "b").close("client")
 
 
-@silent(ANNOUNCED, revisions=[MODERN])
+@silent(ANNOUNCED, revisions=STATELESS_REVISIONS)
 def only_tools_were_subscribed_to(t):
     change(acknowledge(listen(t.open())))
 
 
-@silent(ANNOUNCED, revisions=[MODERN])
+@silent(ANNOUNCED, revisions=STATELESS_REVISIONS)
 def change_may_be_older_than_the_subscription(t):
     acknowledge(listen(prompts(t.open(), "a"), PROMPTS), PROMPTS)
     prompts(t, "a", "b").close("client")
 
 
-@silent(ANNOUNCED, revisions=[MODERN])
+@silent(ANNOUNCED, revisions=STATELESS_REVISIONS)
 def subscription_was_cancelled_before_the_change(t):
     change(subscribed(t).notify("notifications/cancelled", {"requestId": "sub"}))
 
 
-@silent(ANNOUNCED, revisions=[MODERN])
+@silent(ANNOUNCED, revisions=STATELESS_REVISIONS)
 def subscription_had_ended_before_the_change(t):
     change(finish(subscribed(t)))
 
@@ -136,4 +136,4 @@ def change_may_be_older_than_the_end_of_the_handshake(t):
 
 @silent(ANNOUNCED)
 def announcement_with_no_change_in_sight(t):
-    deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.modern else None)
+    deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.stateless else None)

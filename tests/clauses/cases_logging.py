@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_progress import unnumbered
@@ -11,7 +11,7 @@ LINE = {"level": "info", "data": "Working"}
 
 
 def work(t, level="info", **members):
-    meta = {"_meta": {f"{META}logLevel": level}} if level and t.modern else {}
+    meta = {"_meta": {f"{META}logLevel": level}} if level and t.stateless else {}
     return t.request("tools/call", {"name": "work", **meta}, **members)
 
 
@@ -71,7 +71,12 @@ def key_in_a_log(t):
     log(work(t.open()), {"config": ["-----BEGIN PRIVATE KEY-----\n" + "A" * 64]}).result(DONE)
 
 
-@breaks("log_holds_no_credential", http=True, revisions=["2025-11-25", MODERN], says="access token")
+@breaks(
+    "log_holds_no_credential",
+    http=True,
+    revisions=["2025-11-25", *STATELESS_REVISIONS],
+    says="access token",
+)
 def token_in_a_log(t):
     work(t.open(), headers={"authorization": f"Bearer {TOKEN}"})
     log(t, f"Calling with {TOKEN}").result(DONE)

@@ -1,8 +1,8 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit, lacking
-from tests.clauses.cases_lifecycle import hello, welcome
+from tests.clauses.cases_lifecycle import answer_initialize, send_initialize
 from tests.traces import ABSENT, INFO, META
 
 TOOLS = {"tools": []}
@@ -190,9 +190,9 @@ def no_meta_at_all(t):
 @silent("request_has_required_meta", forced=True)
 @keeps("initialize_refusal_names_a_revision", forced=True)
 def legacy_client_is_refused(t):
-    t.modern = False
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
-    t.request("initialize", hello).error(-32601, f"This server speaks {MODERN}.")
+    t.stateless = False
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
+    t.request("initialize", params).error(-32601, f"This server speaks {t.revision}.")
     t.request("tools/list").error(-32600)
 
 
@@ -211,15 +211,16 @@ def only_what_is_missing_is_named(t):
 
 
 def after_a_refused_handshake(t, method, meta):
-    t.modern = False
-    hello(t).error(-32601, f"This server speaks {MODERN}.").request(method, {"_meta": meta})
+    t.stateless = False
+    send_initialize(t).error(-32601, f"This server speaks {t.revision}.").request(
+        method, {"_meta": meta}
+    )
 
 
 variants(
     breaks("request_has_required_meta", forced=True, also=["dual_era_client_probes_first"]),
     after_a_refused_handshake,
     ("server/discover", ABSENT),
-    ("tools/list", {f"{META}protocolVersion": MODERN}),
     ("tools/list", {f"{META}clientCapabilities": {}}),
 )
 variants(
@@ -227,6 +228,11 @@ variants(
     after_a_refused_handshake,
     ("tools/list", {"progressToken": 1}),
 )
+
+
+@breaks("request_has_required_meta", forced=True, also=["dual_era_client_probes_first"])
+def version_alone_after_a_refused_handshake(t):
+    after_a_refused_handshake(t, "tools/list", {f"{META}protocolVersion": t.revision})
 
 
 @breaks("missing_meta_is_refused", says="a result")
@@ -241,7 +247,7 @@ def refused_with_another_code(t):
 
 @silent("missing_meta_is_refused")
 def server_of_both_eras_takes_it_for_legacy(t):
-    found = {"supportedVersions": [MODERN, "2025-11-25"], "capabilities": {"tools": {}}}
+    found = {"supportedVersions": [t.revision, "2025-11-25"], "capabilities": {"tools": {}}}
     t.call("server/discover", result=found)
     t.request("tools/list", {"_meta": ABSENT}, deliberate=True).error(-32600, "Not initialized")
 
@@ -262,16 +268,15 @@ def gateway_refuses_before_the_metadata_is_read(t):
     lacking_capabilities(t, deliberate=True).error(-32603, status=503)
 
 
-def versionless_is_served(t, versions):
+def versionless_is_served(t, older):
+    versions = [t.revision, *older]
     t.call("server/discover", result={"supportedVersions": versions, "capabilities": {"tools": {}}})
     t.request("tools/list", {"_meta": {f"{META}protocolVersion": ABSENT}}, deliberate=True)
     t.result(TOOLS)
 
 
-variants(breaks("missing_meta_is_refused"), versionless_is_served, [MODERN])
-variants(
-    silent("missing_meta_is_refused"), versionless_is_served, [MODERN, HANDSHAKE_REVISIONS[-1]]
-)
+variants(breaks("missing_meta_is_refused"), versionless_is_served, [])
+variants(silent("missing_meta_is_refused"), versionless_is_served, [HANDSHAKE_REVISIONS[-1]])
 
 
 @silent("missing_meta_is_refused", also=["error_code_is_integer"])
@@ -282,7 +287,7 @@ def refused_with_a_code_that_is_text(t):
 @breaks("missing_meta_is_refused")
 def server_of_both_eras_serves_a_modern_request_without_capabilities(t):
     lacking_capabilities(t, deliberate=True).result(TOOLS)
-    t.events[1]["payload"]["result"]["supportedVersions"] = [MODERN, HANDSHAKE_REVISIONS[-1]]
+    t.events[1]["payload"]["result"]["supportedVersions"] = [t.revision, HANDSHAKE_REVISIONS[-1]]
 
 
 @breaks("missing_meta_gets_status_400", http=True, says="HTTP 200")
@@ -322,7 +327,7 @@ def nameless_client(t):
 
 @silent("request_names_client", forced=True, also=["request_has_required_meta"])
 def missing_metadata_is_one_fault(t):
-    t.modern = False
+    t.stateless = False
     t.request("tools/list", {"_meta": {"progressToken": 1}})
 
 
@@ -383,9 +388,10 @@ def result_type_as_a_number(t):
 @silent("result_has_a_type", forced=True)
 @silent("result_names_server", forced=True)
 def server_of_both_eras_welcomes_an_older_client(t):
-    t.modern = False
-    welcome(
-        hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]), protocolVersion=HANDSHAKE_REVISIONS[-1]
+    t.stateless = False
+    answer_initialize(
+        send_initialize(t, protocolVersion=HANDSHAKE_REVISIONS[-1]),
+        protocolVersion=HANDSHAKE_REVISIONS[-1],
     )
 
 

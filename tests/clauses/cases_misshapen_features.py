@@ -1,6 +1,6 @@
 """A member of the wrong type is the wire shapes' to report: no other check does, or crashes."""
 
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks
 from tests.clauses.cases_content import NOTE, PNG
@@ -72,7 +72,7 @@ def completion_has_no_values(t):
     complete(t.open()).result({"completion": {}})
 
 
-@breaks(RESULT, revisions=[MODERN])
+@breaks(RESULT, revisions=STATELESS_REVISIONS)
 def second_page_has_a_made_up_scope(t):
     listing(listing(t.open(), nextCursor="2"), cursor="2", cacheScope="shared")
 
@@ -92,8 +92,13 @@ def updated(t, subscribed, uri):
     deliver(acknowledge(listen(t.open(), wanted), {}), "resources/updated", uri=uri)
 
 
-variants(breaks(NOTIFICATION, revisions=[MODERN]), updated, (["note://a"], 7))
-variants(breaks(REQUEST, revisions=[MODERN]), updated, ("note://a", "note://a"), ([7], "note://a"))
+variants(breaks(NOTIFICATION, revisions=STATELESS_REVISIONS), updated, (["note://a"], 7))
+variants(
+    breaks(REQUEST, revisions=STATELESS_REVISIONS),
+    updated,
+    ("note://a", "note://a"),
+    ([7], "note://a"),
+)
 
 
 @breaks(RESULT)

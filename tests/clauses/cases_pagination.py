@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT
 
@@ -27,8 +27,12 @@ def cursor_is_made_up(t):
 
 
 @silent("cursor_was_issued", http=True, revisions=HANDSHAKE_REVISIONS[1:])
-@silent("invalid_cursor_is_refused", http=True, revisions=[*HANDSHAKE_REVISIONS[1:], MODERN])
-@silent("invalid_cursor_is_refused", revisions=[MODERN])
+@silent(
+    "invalid_cursor_is_refused",
+    http=True,
+    revisions=[*HANDSHAKE_REVISIONS[1:], *STATELESS_REVISIONS],
+)
+@silent("invalid_cursor_is_refused", revisions=STATELESS_REVISIONS)
 def cursor_predates_a_stateless_recording(t):
     page(t.open(session_id=None), "2")
 

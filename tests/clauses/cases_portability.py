@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_json_schema import DRAFT_7, taking
@@ -124,11 +124,11 @@ def too_long_whatever_the_server_is_called(t):
     listing(midway(t), "a" * 61)
 
 
-@breaks("joined_tool_name_is_short", revisions=[MODERN], says='name "example"')
+@breaks("joined_tool_name_is_short", revisions=STATELESS_REVISIONS, says='name "example"')
 def server_names_itself_on_the_page(t):
     listing(t, "a" * 54)
 
 
-@silent("tools_are_few_enough", revisions=[MODERN])
+@silent("tools_are_few_enough", revisions=STATELESS_REVISIONS)
 def earlier_pages_were_not_seen(t):
     listing(t.open(), "add", cursor="2")

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import NOVEMBER, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TASK
@@ -55,9 +55,9 @@ def token_of_a_cancelled_request(t):
     work(t)
 
 
-@silent("progress_token_is_unique", http=True, revisions=[MODERN])
-@keeps("progress_increases", http=True, revisions=[MODERN])
-@keeps("progress_stops_at_response", http=True, revisions=[MODERN])
+@silent("progress_token_is_unique", http=True, revisions=STATELESS_REVISIONS)
+@keeps("progress_increases", http=True, revisions=STATELESS_REVISIONS)
+@keeps("progress_stops_at_response", http=True, revisions=STATELESS_REVISIONS)
 def two_clients_share_a_token(t):
     work(t.open(), id=7)
     first = t.exchange
@@ -68,7 +68,7 @@ def two_clients_share_a_token(t):
 
 
 @breaks("progress_token_was_given", says='"1"')
-@breaks("progress_token_was_given", http=True, revisions=[*STREAMABLE, MODERN])
+@breaks("progress_token_was_given", http=True, revisions=[*STREAMABLE, *STATELESS_REVISIONS])
 def token_changes_type(t):
     report(work(t.open(), 1), 1, "1").result(DONE)
 
@@ -86,7 +86,7 @@ def progress_repeats(t):
 
 
 @breaks("progress_increases", says="fell from 2 to 1")
-@breaks("progress_increases", http=True, revisions=[*STREAMABLE, MODERN])
+@breaks("progress_increases", http=True, revisions=[*STREAMABLE, *STATELESS_REVISIONS])
 def progress_falls(t):
     report(report(work(t.open()), 2), 1).result(DONE)
 
@@ -207,7 +207,7 @@ def task_may_still_report_under_a_token_that_is_used_again(t):
     report(report(work(start_task(t)), 7), 1).result(DONE)
 
 
-@silent("progress_stops_at_response", revisions=[MODERN])
+@silent("progress_stops_at_response", revisions=STATELESS_REVISIONS)
 def client_with_the_tasks_extension_may_have_started_a_task(t):
     t.open(client={"extensions": {f"{META}tasks": {}}})
     report(work(t).result(DONE), 1)
@@ -224,12 +224,12 @@ def lower_progress_after_the_response_is_one_fault(t):
     report(report(work(t.open()), 2).result(DONE), 1)
 
 
-@breaks("progress_stops_at_response", http=True, revisions=[*STREAMABLE, MODERN])
+@breaks("progress_stops_at_response", http=True, revisions=[*STREAMABLE, *STATELESS_REVISIONS])
 def progress_follows_the_response_on_its_stream(t):
     report(report(work(t.open()), 1).result(DONE), 2)
 
 
-@breaks("progress_increases", http=True, revisions=[*STREAMABLE, MODERN])
+@breaks("progress_increases", http=True, revisions=[*STREAMABLE, *STATELESS_REVISIONS])
 def progress_falls_on_the_only_stream_of_an_unnumbered_trace(t):
     report(report(work(t.open()), 2), 1).result(DONE).unnumbered()
 
@@ -238,9 +238,9 @@ def progress_falls_on_the_only_stream_of_an_unnumbered_trace(t):
 def progress_falls_on_the_one_stream_of_the_old_transport(t):
     t.http_request("GET").http_response(200, SSE)
     stream = t.exchange
-    hello = {"protocolVersion": t.revision, "capabilities": {}}
-    t.request("initialize", hello | {"clientInfo": INFO}, id=1).http_response(202)
-    t.result(hello | {"capabilities": {"tools": {}}, "serverInfo": INFO}, exchange=stream)
+    params = {"protocolVersion": t.revision, "capabilities": {}}
+    t.request("initialize", params | {"clientInfo": INFO}, id=1).http_response(202)
+    t.result(params | {"capabilities": {"tools": {}}, "serverInfo": INFO}, exchange=stream)
     work(t.notify("notifications/initialized")).http_response(202)
     report(report(t, 2, exchange=stream), 1, exchange=stream).unnumbered()
 
@@ -285,7 +285,7 @@ def progress_under_another_token_is_not_that_of_the_stream(t):
     report(report(work(t.open()), 2), 1, "other").result(DONE)
 
 
-@silent("progress_token_was_given", http=True, revisions=[MODERN])
+@silent("progress_token_was_given", http=True, revisions=STATELESS_REVISIONS)
 def unnumbered_progress_may_be_for_a_request_older_than_the_recording(t):
     report(work(t.open()).result(DONE), 1, "older").unnumbered()
 

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import FILLED, FORM, need
 from tests.clauses.cases import breaks, keeps, silent
 
@@ -94,7 +94,7 @@ def prompt_may_have_been_added(t):
     get(listed(t).server_notify("notifications/prompts/list_changed"), "new").error(-32603)
 
 
-@silent("bad_prompt_request_gets_invalid_params", revisions=[MODERN])
+@silent("bad_prompt_request_gets_invalid_params", revisions=STATELESS_REVISIONS)
 def prompt_may_be_on_an_earlier_page(t):
     get(t.open().call("prompts/list", {"cursor": "2"}, {"prompts": []})).error(-32603)
 
@@ -130,7 +130,7 @@ def server_says_that_an_argument_is_missing(t):
     get(t.open()).error(-32603, "Missing required arguments: diff")
 
 
-@silent("prompt_arguments_are_validated", revisions=[MODERN])
+@silent("prompt_arguments_are_validated", revisions=STATELESS_REVISIONS)
 def missing_argument_is_asked_for_and_then_given(t):
     need(get(listed(t)), requestState="opaque")
     t.call("prompts/get", {"name": "review", "arguments": {}, "requestState": "opaque"}, SERVED)
@@ -147,7 +147,7 @@ def completions_are_not_offered_and_the_parameters_are_bad_too(t):
     complete(t.open({"prompts": {}}), "nope", deliberate=True).error(-32602)
 
 
-@silent("prompt_arguments_are_validated", revisions=[MODERN])
+@silent("prompt_arguments_are_validated", revisions=STATELESS_REVISIONS)
 def missing_argument_is_elicited(t):
     need(get(listed(t)), inputRequests={"a": {"method": "elicitation/create", "params": FORM}})
     retry = {"name": "review", "arguments": {}, "inputResponses": {"a": FILLED}}

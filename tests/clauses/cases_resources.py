@@ -40,7 +40,7 @@ def missing_resource_gets_the_old_code(t):
 @keeps("missing_resource_gets_not_found")
 @keeps("missing_resource_gets_invalid_params")
 def missing_resource_gets_its_code(t):
-    read(t.open()).error(-32602 if t.modern else -32002, "Resource not found")
+    read(t.open()).error(-32602 if t.stateless else -32002, "Resource not found")
 
 
 @silent("missing_resource_gets_not_found")

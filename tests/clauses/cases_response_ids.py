@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import NO_ID, TOOLS, edit, lacking
@@ -158,7 +158,9 @@ def waiting_request_is_cancelled(t):
     stray(t).notify("notifications/cancelled", {"requestId": 70}).unnumbered()
 
 
-@silent("stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=[MODERN])
+@silent(
+    "stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=STATELESS_REVISIONS
+)
 def waiting_request_is_a_subscription(t):
     stray(t, 70, "subscriptions/listen", {"notifications": {}}).unnumbered()
 
@@ -230,7 +232,7 @@ variants(
 )
 
 
-@silent("notification_gets_no_response", revisions=[MODERN])
+@silent("notification_gets_no_response", revisions=STATELESS_REVISIONS)
 def nobody_notifies(t):
     listed(t.open(), 70)
 

@@ -1,4 +1,5 @@
-from tests.clauses.asking import CALL, DONE, ONLY_MODERN, ask, reply, variants
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from tests.clauses.asking import CALL, DONE, ask, reply, variants
 from tests.clauses.cases import breaks, keeps, silent
 
 CHANGED = "notifications/roots/list_changed"
@@ -16,7 +17,7 @@ variants(keeps("root_is_a_file_uri"), listing, "file:///C:/work", "FILE://host/s
 variants(breaks("root_is_a_file_uri"), listing, "/home/me", "https://example.com/repo")
 
 
-@breaks("root_is_a_file_uri", revisions=ONLY_MODERN)
+@breaks("root_is_a_file_uri", revisions=STATELESS_REVISIONS)
 def roots_answer_a_question_from_before_the_recording(t):
     t.call("tools/call", CALL | {"inputResponses": {"where": {"roots": [{"uri": "/a"}]}}}, DONE)
 

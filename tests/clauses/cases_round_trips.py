@@ -1,5 +1,6 @@
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from mcp_trace.trace.events import LACKS_EVENTS
-from tests.clauses.asking import CALL, DONE, FILLED, FORM, ONLY_MODERN, SAMPLE, ask, need, variants
+from tests.clauses.asking import CALL, DONE, FILLED, FORM, SAMPLE, ask, need, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_elicitation import FITS, form
 from tests.traces import ABSENT, INFO, META
@@ -33,8 +34,10 @@ for feature, method, params in (
 ):
     name = f"{feature}_capability_declared"
     for http in (False, True):
-        variants(breaks(name, revisions=ONLY_MODERN, http=http), asked_of, ({}, method, params))
-    variants(keeps(name, revisions=ONLY_MODERN), asked_of, ({feature: {}}, method, params))
+        variants(
+            breaks(name, revisions=STATELESS_REVISIONS, http=http), asked_of, ({}, method, params)
+        )
+    variants(keeps(name, revisions=STATELESS_REVISIONS), asked_of, ({feature: {}}, method, params))
 
 
 @keeps("input_is_required_only_where_supported")
@@ -103,14 +106,14 @@ variants(breaks(LISTED, says="an array"), refuses_with, {"requiredCapabilities":
 variants(breaks(LISTED, says="names nothing"), refuses_with, {"requiredCapabilities": {}})
 
 
-@silent(FITS, revisions=ONLY_MODERN)
+@silent(FITS, revisions=STATELESS_REVISIONS)
 def answer_may_be_for_either_of_two_forms(t):
     age = form(name={"type": "integer"})
     first(first(t), asked={"who": {"method": "elicitation/create", "params": age}})
     retry(t).result(DONE)
 
 
-@breaks(FITS, revisions=ONLY_MODERN)
+@breaks(FITS, revisions=STATELESS_REVISIONS)
 def keys_tell_which_of_two_rounds_is_answered(t):
     first(first(t), asked=ROOTS)
     retry(t, responses={"who": {"action": "accept", "content": {"name": 7}}})
@@ -122,7 +125,7 @@ def answers_an_unrecorded_call(t, members):
 
 
 variants(
-    keeps("form_has_a_flat_schema", revisions=ONLY_MODERN),
+    keeps("form_has_a_flat_schema", revisions=STATELESS_REVISIONS),
     answers_an_unrecorded_call,
     {"inputRequests": WHO},
 )

@@ -1,9 +1,9 @@
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.clauses.asking import (
     CALL,
     DONE,
     FILLED,
     NOVEMBER,
-    ONLY_MODERN,
     SAMPLE,
     SAMPLED,
     TEXT,
@@ -40,7 +40,7 @@ def sample(t, params=None, answer=None, client=FULL):
 
 
 @keeps("sampling_support_is_declared")
-@keeps("sampling_support_is_declared", http=True, revisions=["2025-11-25", "2026-07-28"])
+@keeps("sampling_support_is_declared", http=True, revisions=["2025-11-25", *STATELESS_REVISIONS])
 @keeps("included_context_is_declared")
 @keeps("included_context_is_avoided")
 @keeps("prompt_message_has_role_and_content")
@@ -175,7 +175,7 @@ variants(breaks("barred_tool_is_not_used"), sample, (choice("none"), USED))
 variants(keeps("barred_tool_is_not_used"), sample, (choice("none"), SAMPLED))
 
 
-@silent("barred_tool_is_not_used", revisions=ONLY_MODERN)
+@silent("barred_tool_is_not_used", revisions=STATELESS_REVISIONS)
 def choice_of_tools_is_older_than_the_recording(t):
     t.open(client=FULL).call("tools/call", CALL | {"inputResponses": {"s1": USED}}, DONE)
 

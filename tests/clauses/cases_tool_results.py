@@ -1,6 +1,6 @@
 import json
 
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_tools import CHANGED, listing, midway, tool
@@ -86,12 +86,12 @@ def failure_owes_no_structured_content(t):
     returning(t, {"content": [TEXT], "isError": True})
 
 
-@silent("result_fits_output_schema", revisions=[MODERN])
+@silent("result_fits_output_schema", revisions=STATELESS_REVISIONS)
 def unfinished_call_owes_no_structured_content(t):
     returning(t, {"resultType": "input_required", "requestState": "opaque"})
 
 
-@keeps("result_fits_output_schema", revisions=[MODERN])
+@keeps("result_fits_output_schema", revisions=STATELESS_REVISIONS)
 def array_that_fits(t):
     returning(t, structured([1]), {"type": "array", "items": {"type": "integer"}})
 
@@ -120,7 +120,7 @@ def task_handle_owes_no_structured_content(t):
 
 @breaks(
     "result_has_its_shape",
-    revisions=[*HANDSHAKE_REVISIONS[2:], MODERN],
+    revisions=[*HANDSHAKE_REVISIONS[2:], *STATELESS_REVISIONS],
     says="`content[0]` is the string",
 )
 def bare_string_as_the_copy_is_one_fault(t):
@@ -193,7 +193,7 @@ def image_is_no_embedded_resource(t):
     t.open({"tools": {}}).call("tools/call", {"name": "draw"}, {"content": [IMAGE]})
 
 
-@silent("result_fits_output_schema", revisions=[MODERN])
+@silent("result_fits_output_schema", revisions=STATELESS_REVISIONS)
 def unfinished_call_with_empty_content_owes_no_structured_content(t):
     returning(t, {"resultType": "input_required", "requestState": "opaque", "content": []})
 

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_wire import TEXT
 from tests.traces import META
@@ -103,7 +103,7 @@ def empty_list(t):
 def change_tools(t, announce=False, subscribe=True):
     t.open()
     meta = {}
-    if t.modern and subscribe:
+    if t.stateless and subscribe:
         wanted, meta = {"notifications": {"toolsListChanged": True}}, {f"{META}subscriptionId": "s"}
         t.request("subscriptions/listen", wanted, id="s")
         t.server_notify("notifications/subscriptions/acknowledged", wanted | {"_meta": meta})
@@ -128,7 +128,7 @@ def recording_stops_before_the_announcement(t):
     change_tools(t)
 
 
-@silent("tool_change_is_announced", revisions=[MODERN])
+@silent("tool_change_is_announced", revisions=STATELESS_REVISIONS)
 def nobody_subscribed(t):
     change_tools(t, subscribe=False).close("client").close("server")
 
@@ -154,7 +154,7 @@ def server_killed_before_it_could_announce(t):
     change_tools(t).close("client").close("server", "transport-abort")
 
 
-@silent("tool_change_is_announced", revisions=[MODERN])
+@silent("tool_change_is_announced", revisions=STATELESS_REVISIONS)
 def subscription_cancelled_before_the_announcement(t):
     change_tools(t).notify("notifications/cancelled", {"requestId": "s"})
     t.close("client").close("server")

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
@@ -69,7 +69,7 @@ def empty_body(t):
     asking(t).http_response(headers={"content-length": "0"})
 
 
-@breaks(CLOSING, http=True, revisions=[MODERN])
+@breaks(CLOSING, http=True, revisions=STATELESS_REVISIONS)
 def stream_that_cannot_be_resumed_ends(t):
     asking(t).http_response(200, "text/event-stream").close()
 
@@ -97,16 +97,16 @@ def cancelled_before_the_exit(t):
     crash(asking(t).notify("notifications/cancelled", {"requestId": t.last_id}))
 
 
-@keeps(CLOSING, revisions=[MODERN])
+@keeps(CLOSING, revisions=STATELESS_REVISIONS)
 def subscription_open_at_the_exit(t):
     crash(t.open().request("subscriptions/listen", {"notifications": {"toolsListChanged": True}}))
 
 
 @keeps(CLOSING, revisions=HANDSHAKE_REVISIONS)
 def probe_that_a_legacy_server_ignores(t):
-    t.modern = True
+    t.stateless = True
     t.request("server/discover", id="probe")
-    t.modern = False
+    t.stateless = False
     t.open().close(exit={"code": 0})
 
 
@@ -138,12 +138,12 @@ def exit_has_no_known_code(t):
     asking(t).close(event="transport-abort", exit={})
 
 
-@breaks(CLOSING, revisions=[MODERN], says='"ping"')
+@breaks(CLOSING, revisions=STATELESS_REVISIONS, says='"ping"')
 def ping_is_a_request_like_any_other_once_it_is_withdrawn(t):
     crash(t.open().request("ping"))
 
 
-@breaks(CLOSING, revisions=[MODERN], says="server/discover")
+@breaks(CLOSING, revisions=STATELESS_REVISIONS, says="server/discover")
 def crash_in_a_discovery(t):
     crash(t.open().request("server/discover"))
 
@@ -205,7 +205,7 @@ def first_request_is_taken_and_dropped(t):
     t.http_response(exchange=1).close(exchange=1)
 
 
-@breaks(CLOSING, http=True, revisions=[MODERN])
+@breaks(CLOSING, http=True, revisions=STATELESS_REVISIONS)
 def stream_that_cannot_be_resumed_ends_in_a_plain_recording(t):
     asking(t).http_response(200, STREAM).close().unnumbered()
 

@@ -1,4 +1,5 @@
-from tests.clauses.asking import CALL, FORM, ONLY_MODERN, variants
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from tests.clauses.asking import CALL, FORM, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_elicitation import BOTH, FORMS, URL, elicit
 from tests.traces import ABSENT
@@ -8,9 +9,9 @@ UNDECLARED = ["elicitation_mode_is_declared"]
 
 variants(breaks("url_elicitation_is_whole"), elicit, URL | {"mode": ABSENT}, URL | {"url": ABSENT})
 
-for expect, revision in ((breaks, "2025-11-25"), (keeps, "2026-07-28")):
+for expect, revisions in ((breaks, ["2025-11-25"]), (keeps, STATELESS_REVISIONS)):
     variants(
-        expect("url_elicitation_is_whole", revisions=[revision]),
+        expect("url_elicitation_is_whole", revisions=revisions),
         elicit,
         URL | {"elicitationId": ABSENT},
     )
@@ -37,7 +38,9 @@ variants(
 variants(keeps("elicitation_url_is_valid"), visit, "mailto:help@example.com")
 
 
-@silent("elicitation_url_is_valid", revisions=ONLY_MODERN, also=["error_code_is_not_withdrawn"])
+@silent(
+    "elicitation_url_is_valid", revisions=STATELESS_REVISIONS, also=["error_code_is_not_withdrawn"]
+)
 def error_of_an_earlier_revision_lists_no_elicitations(t):
     requires(t, [URL | {"url": "here"}])
 

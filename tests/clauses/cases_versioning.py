@@ -1,8 +1,8 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
-from tests.clauses.cases_lifecycle import hello
+from tests.clauses.cases_lifecycle import send_initialize
 from tests.traces import ABSENT, INFO, META
 
 OLD = "1900-01-01"
@@ -13,7 +13,7 @@ def ask_in(t, version, **members):
     return t.request("tools/list", meta, headers={"mcp-protocol-version": version}, **members)
 
 
-def refuse(t, supported=(MODERN,), status=400):
+def refuse(t, supported=STATELESS_REVISIONS, status=400):
     data = {"requested": OLD} | ({} if supported is None else {"supported": list(supported)})
     return ask_in(t, OLD).error(-32022, "Unsupported version", data, status=status)
 
@@ -25,7 +25,7 @@ def refuse(t, supported=(MODERN,), status=400):
 @keeps("unsupported_version_gets_status_400", http=True)
 @keeps("client_picks_a_listed_version")
 def refusal_and_retry(t):
-    ask_in(refuse(t), MODERN).result({"tools": []})
+    ask_in(refuse(t), t.revision).result({"tools": []})
 
 
 @breaks("unsupported_version_gets_status_400", http=True)
@@ -84,16 +84,16 @@ def retry_with_an_unlisted_version(t):
     ask_in(refuse(t), "2031-01-01")
 
 
-@breaks("client_picks_a_listed_version", says=f'declares version "{MODERN}"')
+@breaks("client_picks_a_listed_version", says='declares version "{revision}"')
 def the_newest_list_holds(t):
-    ask_in(refuse(t, [MODERN, "2031-01-01"]), MODERN)
-    t.error(-32022, data={"supported": ["2031-01-01"], "requested": MODERN})
-    ask_in(t, MODERN)
+    ask_in(refuse(t, [t.revision, "2031-01-01"]), t.revision)
+    t.error(-32022, data={"supported": ["2031-01-01"], "requested": t.revision})
+    ask_in(t, t.revision)
 
 
 @breaks("client_picks_a_listed_version", also=["unsupported_version_error_lists_versions"])
 def an_empty_list_does_not_lift_an_earlier_one(t):
-    ask_in(refuse(t), MODERN).error(-32022, data={"supported": [], "requested": MODERN})
+    ask_in(refuse(t), t.revision).error(-32022, data={"supported": [], "requested": t.revision})
     ask_in(t, "2031-01-01")
 
 
@@ -121,8 +121,8 @@ def nameless_retry_with_an_unlisted_version(t):
 
 
 def initialize(t):
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
-    return t.request("initialize", hello | {"_meta": ABSENT})
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
+    return t.request("initialize", params | {"_meta": ABSENT})
 
 
 @breaks("initialize_refusal_names_a_revision", forced=True)
@@ -133,7 +133,7 @@ def refusal_with_no_real_date(t):
 @silent("initialize_refusal_names_a_revision")
 @silent("initialize_refusal_names_a_revision", http=True)
 def initialize_as_a_stateless_request_to_a_server_of_both_eras(t):
-    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [MODERN, "2025-11-25"]
+    t.open().events[-1]["payload"]["result"]["supportedVersions"] = [t.revision, "2025-11-25"]
     t.request("initialize").error(-32601, "Method not found", status=404)
 
 
@@ -150,12 +150,12 @@ def refusal_under_405(t):
 
 @keeps("initialize_refusal_names_a_revision", forced=True)
 def revision_deep_in_the_data(t):
-    initialize(t).error(-32601, data={"hints": [{"use": f"v{MODERN}"}]})
+    initialize(t).error(-32601, data={"hints": [{"use": f"v{t.revision}"}]})
 
 
 def handshake_gets_status(t, status):
-    t.modern = False
-    hello(t, protocolVersion=HANDSHAKE_REVISIONS[-1]).error(-32603, status=status)
+    t.stateless = False
+    send_initialize(t, protocolVersion=HANDSHAKE_REVISIONS[-1]).error(-32603, status=status)
 
 
 variants(
@@ -175,7 +175,7 @@ variants(
 @breaks("initialize_refusal_names_a_revision", forced=True)
 def server_of_both_eras_refuses_an_older_client(t):
     t.open().events[-1]["payload"]["result"]["supportedVersions"] = [
-        MODERN,
+        t.revision,
         HANDSHAKE_REVISIONS[-1],
     ]
     initialize(t).error(-32601, "Method not found")
@@ -296,7 +296,9 @@ def a_modern_client_need_not_probe(t):
 
 @breaks("dual_era_client_probes_first", forced=True, says='"initialize"')
 def handshake_first_and_stateless_requests_after(t):
-    initialize(t).error(-32601, f"This server speaks {MODERN}.").call("tools/list", result=TOOLS)
+    initialize(t).error(-32601, f"This server speaks {t.revision}.").call(
+        "tools/list", result=TOOLS
+    )
 
 
 @silent("dual_era_client_probes_first", forced=True)
@@ -335,12 +337,12 @@ def plausible_version_that_the_tester_made_up_is_served(t):
 
 @silent("unsupported_version_is_refused", forced=True)
 def real_version_in_a_request_with_some_other_deliberate_fault(t):
-    ask_in(t, MODERN, deliberate=True).result(TOOLS)
+    ask_in(t, t.revision, deliberate=True).result(TOOLS)
 
 
 @silent("unsupported_version_is_refused")
 def discovery_is_answered_in_any_version(t):
-    found = {"supportedVersions": [MODERN], "capabilities": {}}
+    found = {"supportedVersions": [t.revision], "capabilities": {}}
     t.open().call("server/discover", {"_meta": {f"{META}protocolVersion": "2031-01-01"}}, found)
 
 

@@ -1,8 +1,8 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_envelope import edit
-from tests.clauses.cases_lifecycle import hello
+from tests.clauses.cases_lifecycle import send_initialize
 from tests.traces import ABSENT, CLIENT_CAPABILITIES, META, SERVER_CAPABILITIES
 
 NOVEMBER = ["2025-11-25"]
@@ -49,7 +49,7 @@ def members_that_the_schema_does_not_name(t):
     "request_has_its_shape", revisions=HANDSHAKE_REVISIONS, says="`clientInfo.version` is missing"
 )
 def client_has_no_version(t):
-    hello(t, clientInfo={"name": "example"})
+    send_initialize(t, clientInfo={"name": "example"})
 
 
 def page_is_asked_for(t, issued, sent):
@@ -75,7 +75,7 @@ def progress_with_a_fraction(t):
     t.server_notify("notifications/progress", {"progressToken": "p", "progress": 0.5, "total": 2})
 
 
-@silent("notification_has_its_shape", revisions=[MODERN])
+@silent("notification_has_its_shape", revisions=STATELESS_REVISIONS)
 def notification_of_an_extension(t):
     t.open().request("tools/call", {"name": "add"}).server_notify("com.example/tick", {"level": 1})
 
@@ -86,7 +86,9 @@ def progress_is_reported(t, token, reported):
 
 
 @silent(
-    "notification_has_its_shape", revisions=[MODERN], also=["progress_token_is_string_or_integer"]
+    "notification_has_its_shape",
+    revisions=STATELESS_REVISIONS,
+    also=["progress_token_is_string_or_integer"],
 )
 def misshapen_token_is_handed_back(t):
     progress_is_reported(t, True, {"progressToken": True, "progress": 1})
@@ -126,7 +128,7 @@ def block_of_a_later_revision(t):
     revisions=HANDSHAKE_REVISIONS[2:],
     says="`structuredContent` is an array",
 )
-@keeps("result_has_its_shape", revisions=[MODERN])
+@keeps("result_has_its_shape", revisions=STATELESS_REVISIONS)
 def array_as_structured_content(t):
     call_add(t, {"content": [{"type": "text", "text": "[3]"}], "structuredContent": [3]})
 
@@ -137,13 +139,13 @@ def size_with_a_decimal_point_and_text_with_half_a_character(t):
     t.open().call("resources/list", None, {"resources": [resource]})
 
 
-@keeps("result_has_its_shape", revisions=[MODERN])
+@keeps("result_has_its_shape", revisions=STATELESS_REVISIONS)
 def input_required_owes_no_content(t):
     asked = {"where": {"method": "roots/list"}}
     call_add(t, {"resultType": "input_required", "inputRequests": asked})
 
 
-@keeps("result_has_its_shape", revisions=[MODERN])
+@keeps("result_has_its_shape", revisions=STATELESS_REVISIONS)
 def result_type_of_an_extension(t):
     extensions = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
     t.open(SERVER_CAPABILITIES | extensions, CLIENT_CAPABILITIES | extensions)
@@ -166,7 +168,7 @@ def tools_by_name(t):
     t.open().call("tools/list", None, {"tools": {"add": TOOL}})
 
 
-@breaks("result_has_its_shape", revisions=[MODERN], says="`requestState` is 7")
+@breaks("result_has_its_shape", revisions=STATELESS_REVISIONS, says="`requestState` is 7")
 def state_as_a_number(t):
     call_add(t, {"resultType": "input_required", "requestState": 7})
 
@@ -176,7 +178,7 @@ def untyped_result_asks_for_input(t, members):
 
 
 variants(
-    keeps("result_has_its_shape", revisions=[MODERN], also=["result_has_a_type"]),
+    keeps("result_has_its_shape", revisions=STATELESS_REVISIONS, also=["result_has_a_type"]),
     untyped_result_asks_for_input,
     {"requestState": "a"},
     {"inputRequests": {"where": {"method": "roots/list"}}},

@@ -102,5 +102,5 @@ def two_nameless_clients(t):
     return t.open(session_id=None).open(session_id=None)
 
 
-def hello(t):
+def initialize_params(t):
     return {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}

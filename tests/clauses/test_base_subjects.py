@@ -5,11 +5,10 @@ import json
 import pytest
 
 from mcp_trace.checks.members import member_name
-from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_lifecycle as lifecycle
 from tests.clauses import cases_metadata as metadata
 from tests.clauses.cases_framing import rewrite
-from tests.traces import ABSENT, META, Trace, judge
+from tests.traces import ABSENT, LATEST_STATELESS, META, Trace, judge
 
 
 def findings_of(check, trace):
@@ -73,7 +72,7 @@ def test_null_params_are_one_habit_whatever_the_method(params, findings):
 
 
 def test_a_missing_confirmation_is_found_at_the_first_request_that_is_no_ping():
-    trace = lifecycle.welcome(lifecycle.hello(Trace())).request("ping")
+    trace = lifecycle.answer_initialize(lifecycle.send_initialize(Trace())).request("ping")
     trace.call("tools/list", result={"tools": []})
     assert place_of("client_sends_initialized", trace).line == 4
 
@@ -86,7 +85,7 @@ def test_a_missing_confirmation_is_found_at_the_first_request_that_is_no_ping():
     ],
 )
 def test_an_extension_is_found_where_its_party_declares_it(by, holder):
-    metadata.declare_extension(trace := Trace(MODERN), "ui", by)
+    metadata.declare_extension(trace := Trace(LATEST_STATELESS), "ui", by)
     assert place_of("extension_identifier_is_valid", trace).pointer == f"{holder}/extensions/ui"
 
 
@@ -101,7 +100,7 @@ def test_an_extension_is_found_where_its_party_declares_it(by, holder):
     ],
 )
 def test_missing_metadata_is_pointed_at_as_closely_as_it_can_be(meta, pointer):
-    trace = Trace(MODERN).open().request("tools/list", {"_meta": meta})
+    trace = Trace(LATEST_STATELESS).open().request("tools/list", {"_meta": meta})
     assert place_of("request_has_required_meta", trace).pointer == pointer
 
 

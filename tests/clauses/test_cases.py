@@ -48,7 +48,9 @@ def test_case(case, revision):
     assert others == {}
     assert bool(own) == (case.expect == "breaks"), [finding.message for finding in own]
     assert bool(examined) == (case.expect != "silent")
-    assert not own or any(case.says in finding.message for finding in own)
+    assert not own or any(
+        case.says.replace("{revision}", revision) in finding.message for finding in own
+    )
 
 
 @pytest.mark.parametrize("revision", REVISIONS)

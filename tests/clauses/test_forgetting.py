@@ -1,6 +1,5 @@
 """A check that has had to forget part of a long session does not take that part for absent."""
 
-from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_logging as logging
 from tests.clauses.cases_lists import prompts
 from tests.clauses.cases_pagination import page
@@ -8,7 +7,7 @@ from tests.clauses.cases_progress import DONE, report, work
 from tests.clauses.cases_prompts import get
 from tests.clauses.cases_resources import read, resources, templates
 from tests.clauses.cases_subscriptions import acknowledge, deliver, listen
-from tests.traces import Trace, faults, judge
+from tests.traces import LATEST_STATELESS, Trace, faults, judge
 
 THOUSAND, TEN_THOUSAND = range(1001), range(10_001)
 """Each is one more than a memory holds."""
@@ -20,7 +19,7 @@ def test_the_first_of_many_prompts_may_fail_inside():
 
 
 def test_the_first_of_many_resources_may_be_empty():
-    t = resources(Trace(MODERN).open(), *(f"note://{n}" for n in TEN_THOUSAND))
+    t = resources(Trace(LATEST_STATELESS).open(), *(f"note://{n}" for n in TEN_THOUSAND))
     assert faults(judge(read(t, "note://0").result({"contents": []}))) == []
 
 
@@ -44,14 +43,14 @@ def test_the_first_of_many_progress_tokens_was_given():
 
 
 def test_the_first_of_many_requests_may_still_want_logs():
-    t = logging.work(Trace(MODERN).open(), id="slow")
+    t = logging.work(Trace(LATEST_STATELESS).open(), id="slow")
     for _ in THOUSAND:
         logging.work(t).result(DONE)
     assert faults(judge(logging.log(t))) == []
 
 
 def test_the_first_of_many_subscriptions_may_deliver_and_be_cancelled():
-    t = Trace(MODERN).open()
+    t = Trace(LATEST_STATELESS).open()
     for n in THOUSAND:
         acknowledge(listen(t, id=f"s{n}"), id=f"s{n}")
     deliver(t, id="s0").server_notify("notifications/cancelled", {"requestId": "s0"})

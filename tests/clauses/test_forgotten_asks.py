@@ -1,18 +1,17 @@
 """What was dropped from a bounded memory of rounds, tasks or elicitations convicts nobody."""
 
-from mcp_trace.protocol.revisions import MODERN
 from tests.clauses.asking import CALL, DONE
 from tests.clauses.cases_elicitation import URL
 from tests.clauses.cases_round_trips import OTHER, first, retry
 from tests.clauses.cases_tasks import AS_TASK, ID, poll, started, task
 from tests.clauses.cases_url_mode import COMPLETE, requires
-from tests.traces import Trace, faults, judge
+from tests.traces import LATEST_STATELESS, Trace, faults, judge
 
 MORE_THAN_KEPT = range(10_001)
 
 
 def test_a_forgotten_round_may_have_had_the_same_state_as_another_tools():
-    trace = first(Trace(MODERN))
+    trace = first(Trace(LATEST_STATELESS))
     for number in range(1001):
         first(trace, f"state-{number}", call=CALL | {"arguments": {"number": number}})
     assert faults(judge(retry(first(trace, call=OTHER)).result(DONE))) == []

@@ -2,13 +2,14 @@
 
 import pytest
 
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.traces import ABSENT, INFO, Trace, faults, judge, outcome
 
 STREAM = "text/event-stream"
 TOOLS = {"tools": []}
 OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
 LEGACY = ("2025-03-26", "2025-06-18", "2025-11-25")
-ALL = (*LEGACY, "2026-07-28")
+ALL = (*LEGACY, *STATELESS_REVISIONS)
 NO_SESSION = {"mcp-session-id": ABSENT, "mcp-protocol-version": ABSENT}
 IDS = ("0c9e4b7a5d1f48e2", "7d1c52e09b3f4a68")
 SCENES = []
@@ -36,7 +37,7 @@ def reorder(t, *order):
         event["seq"] = seq
 
 
-def hello(t):
+def initialize_params(t):
     return {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
 
 
@@ -76,7 +77,7 @@ def sent_again_after_307(t):
 
 @scene(*LEGACY)
 def initialize_is_redirected_to_another_path(t):
-    t.request("initialize", hello(t), id=1, target="/old")
+    t.request("initialize", initialize_params(t), id=1, target="/old")
     t.http_response(308, ABSENT, {"location": "/mcp"}).open().call("ping")
 
 
@@ -122,7 +123,7 @@ def two_clients_share_ids_and_tokens(t):
         t.open(session_id=session_id)
     streams = []
     for session_id in IDS:
-        t.session_id = None if t.modern else session_id
+        t.session_id = None if t.stateless else session_id
         t.request("tools/list", {"_meta": {"progressToken": 1}}, id="a").http_response(200, STREAM)
         streams.append(t.exchange)
     for stream in streams:
@@ -134,12 +135,14 @@ def two_clients_share_ids_and_tokens(t):
 
 @scene(*LEGACY)
 def two_handshakes_overlap(t):
-    t.request("initialize", hello(t), id=0).request("initialize", hello(t), id=0)
+    t.request("initialize", initialize_params(t), id=0).request(
+        "initialize", initialize_params(t), id=0
+    )
     reorder(t, 0, 2, 1, 3)
-    welcome = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
+    result = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
     for exchange, session_id in zip((2, 1), IDS, strict=True):
         t.http_response(headers={"mcp-session-id": session_id}, exchange=exchange)
-        t.result(welcome, exchange=exchange)
+        t.result(result, exchange=exchange)
     t._opened = True
     for t.session_id in IDS:
         t.notify("notifications/initialized").request("ping", id=1).result()
@@ -164,7 +167,7 @@ def a_browser_asks_first(t):
     t.request("tools/list", headers=page).result(TOOLS)
 
 
-@scene("2025-06-18", "2025-11-25", "2026-07-28")
+@scene("2025-06-18", "2025-11-25", *STATELESS_REVISIONS)
 def recording_starts_in_mid_flow(t):
     t.open().request("tools/list").http_response(200, STREAM)
     t.result(TOOLS, sse={"id": "9"}, sse_before=[{"id": "8"}]).close()
@@ -225,7 +228,7 @@ def use_old_transport(t):
         message = {"jsonrpc": "2.0", "id": id, "result": result}
         t.server(message, exchange=stream, sse={"event": "message"})
 
-    post(id=1, method="initialize", params=hello(t))
+    post(id=1, method="initialize", params=initialize_params(t))
     answer(1, {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO})
     post(method="notifications/initialized")
     post(id=2, method="ping")
@@ -239,7 +242,9 @@ def old_transport(t):
 
 @scene("2024-11-05", *LEGACY)
 def fallback_to_the_old_transport(t):
-    t.request("initialize", hello(t), id=1, target="/sse").http_response(405, "text/plain")
+    t.request("initialize", initialize_params(t), id=1, target="/sse").http_response(
+        405, "text/plain"
+    )
     use_old_transport(t)
 
 
@@ -283,9 +288,9 @@ def without_endpoint_event(t, status=202, accept="*/*", answer_first=False):
         t.http_request(headers={"accept": accept}).client({"jsonrpc": "2.0", **members})
         t.http_response(status, ABSENT)
 
-    post(id=1, method="initialize", params=hello(t))
-    welcome = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
-    t.server({"jsonrpc": "2.0", "id": 1, "result": welcome})
+    post(id=1, method="initialize", params=initialize_params(t))
+    result = {"protocolVersion": t.revision, "capabilities": {}, "serverInfo": INFO}
+    t.server({"jsonrpc": "2.0", "id": 1, "result": result})
     if answer_first:
         reorder(t, 1, 0)
     post(method="notifications/initialized")
@@ -308,7 +313,9 @@ def test_the_old_transport_shows_without_its_stream():
 
 def test_a_client_falls_back_to_the_old_transport():
     trace = Trace(http=True)
-    listening(trace.request("initialize", hello(trace)).http_response(405, "text/plain"))
+    listening(
+        trace.request("initialize", initialize_params(trace)).http_response(405, "text/plain")
+    )
     found = without_endpoint_event(trace, accept=f"application/json, {STREAM}")
     assert found == ([], "not-applicable")
 

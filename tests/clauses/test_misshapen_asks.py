@@ -4,7 +4,6 @@ import copy
 
 import pytest
 
-from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.trace.events import TO_SERVER
 from tests.clauses import cases_elicitation as elicitation
 from tests.clauses import cases_roots as roots
@@ -14,7 +13,7 @@ from tests.clauses import cases_tasks as tasks
 from tests.clauses import cases_tasks_association as association
 from tests.clauses import cases_url_mode as url_mode
 from tests.clauses.asking import DONE, FILLED, FORM, SAMPLED
-from tests.traces import Trace, faults, judge
+from tests.traces import LATEST_STATELESS, Trace, faults, judge
 
 NOVEMBER = "2025-11-25"
 ID, RELATED = tasks.ID, tasks.RELATED
@@ -52,8 +51,8 @@ def cancelled_and_listed(t):
         (url_mode.required_and_completed, NOVEMBER),
         (roots.announced_first, NOVEMBER),
         (elicitation.form_is_filled_in, NOVEMBER),
-        (sampling.balanced_sampling_is_served, MODERN),
-        (round_trips.two_rounds, MODERN),
+        (sampling.balanced_sampling_is_served, LATEST_STATELESS),
+        (round_trips.two_rounds, LATEST_STATELESS),
     ],
 )
 def test_no_member_crashes_a_check(build, revision):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from mcp_trace.protocol.revisions import MODERN
 from tests.clauses import cases_auth_server as auth
 from tests.clauses import cases_cancellation as cancellation
 from tests.clauses import cases_capabilities as capabilities
@@ -15,7 +14,7 @@ from tests.clauses.cases_progress import DONE, report, work
 from tests.clauses.cases_prompts import complete, listed
 from tests.clauses.cases_resources import read, resources, templates
 from tests.clauses.cases_tool_results import returning, structured
-from tests.traces import Trace, judge
+from tests.traces import LATEST_STATELESS, Trace, judge
 
 NOVEMBER, JUNE = "2025-11-25", "2025-06-18"
 
@@ -31,7 +30,11 @@ def is_notice(check, trace):
 
 @pytest.mark.parametrize(
     ("revision", "blocks", "notice"),
-    [(MODERN, [tools.WORDS], True), (MODERN, [], False), (NOVEMBER, [tools.WORDS], False)],
+    [
+        (LATEST_STATELESS, [tools.WORDS], True),
+        (LATEST_STATELESS, [], False),
+        (NOVEMBER, [tools.WORDS], False),
+    ],
 )
 def test_a_summary_may_stand_for_the_copy_only_where_the_text_shows_one(revision, blocks, notice):
     tools.returns(trace := Trace(revision), {"sum": 3}, *blocks)
@@ -53,7 +56,7 @@ def test_draft_3_is_excused_only_where_no_dialect_is_named(revision, parameter, 
     assert is_notice("input_schema_is_valid", trace) == notice
 
 
-@pytest.mark.parametrize(("revision", "notice"), [(NOVEMBER, True), (MODERN, False)])
+@pytest.mark.parametrize(("revision", "notice"), [(NOVEMBER, True), (LATEST_STATELESS, False)])
 def test_finished_work_may_be_answered_until_a_revision_forbids_it(revision, notice):
     trace = cancellation.cancel(work(Trace(revision).open(), id="a"))
     trace.call("tools/list", result={"tools": []}).result(DONE, id="a")
@@ -71,7 +74,7 @@ def test_an_unknown_prompt_may_be_completed_with_nothing(values, notice):
     ("uri", "notice"), [("note://folder/", True), ("row://7", True), ("note://gone", False)]
 )
 def test_a_folder_or_a_query_may_be_empty(uri, notice):
-    trace = templates(resources(Trace(MODERN).open()), "row://{id}")
+    trace = templates(resources(Trace(LATEST_STATELESS).open()), "row://{id}")
     read(trace, uri).result({"contents": []})
     assert is_notice("missing_resource_is_not_empty_contents", trace) == notice
 
@@ -93,7 +96,9 @@ def test_plain_http_is_excused_inside_a_test_network(host, notice):
 
 @pytest.mark.parametrize(("second", "notice"), [("a b", True), ("b", False)])
 def test_scopes_that_overlap_may_all_have_been_demanded(second, notice):
-    trace = lacks_scope(lacks_scope(Trace(MODERN, http=True).open(), scope="a"), scope=second)
+    trace = lacks_scope(
+        lacks_scope(Trace(LATEST_STATELESS, http=True).open(), scope="a"), scope=second
+    )
     assert is_notice("scopes_are_demanded_at_once", trace) == notice
 
 
@@ -131,7 +136,7 @@ def test_paths_pasted_after_one_scheme_are_one_finding():
     assert str(finding_of("standard_uri_is_well_formed", trace).subject) == "scheme file"
 
 
-@pytest.mark.parametrize("revision", [NOVEMBER, MODERN])
+@pytest.mark.parametrize("revision", [NOVEMBER, LATEST_STATELESS])
 def test_a_bad_image_is_not_named_by_the_id_of_its_input_request(revision):
     content.sampling(trace := Trace(revision), content.PNG | {"data": "?"})
     subject = finding_of("sampling_media_is_encoded", trace).subject

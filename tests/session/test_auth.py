@@ -83,7 +83,7 @@ def test_the_401_of_an_abandoned_discover_still_counts():
     t = Trace("2026-07-28", http=True)
     fetch(refuse(t.request("server/discover"), bearer()), PATH, status=404)
     t.request("server/discover").error(-32601, status=400)
-    t.revision, t.modern = "2025-11-25", False
+    t.revision, t.stateless = "2025-11-25", False
     assert faults(judge(sign_in(t))) == [("named_resource_metadata_is_served", "server", 5)]
 
 

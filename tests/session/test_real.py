@@ -2,14 +2,14 @@
 
 import pytest
 
-from mcp_trace.protocol.revisions import MODERN
-from tests.traces import Trace, judge
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from tests.traces import LATEST_STATELESS, Trace, judge
 
 LEGACY = "2025-06-18"
 
 
 def probed_in_vain(banner=None):
-    t = Trace(MODERN)
+    t = Trace(LATEST_STATELESS)
     t.event("client-to-server", "lifecycle", event="transport-open")
     t.request("server/discover")
     if banner:
@@ -21,7 +21,7 @@ def probed_in_vain(banner=None):
 
 def restarted(t, revision):
     t.event("client-to-server", "lifecycle", event="transport-open")
-    t.revision, t.modern = revision, revision == MODERN
+    t.revision, t.stateless = revision, revision in STATELESS_REVISIONS
     return t
 
 
@@ -41,12 +41,12 @@ def test_what_the_abandoned_process_printed_is_still_judged():
 def test_with_no_fallback_the_user_is_told_of_the_flag(again):
     t = probed_in_vain()
     if again:
-        restarted(t, MODERN).request("server/discover")
+        restarted(t, LATEST_STATELESS).request("server/discover")
     assert "--revision" in judge(t.events).traces[0].notes[0]
 
 
 @pytest.mark.parametrize(("status", "is_noted"), [(403, False), (421, False), (400, True)])
 def test_a_refusal_of_the_host_suggests_no_revision(status, is_noted):
-    t = Trace(MODERN, http=True)
+    t = Trace(LATEST_STATELESS, http=True)
     t.request("server/discover").http_response(status, "text/plain")
     assert bool(judge(t.events).traces[0].notes) == is_noted

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
-from tests.traces import ABSENT, INFO, META, Trace, faults, judge, outcome
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
+from tests.traces import ABSENT, INFO, LATEST_STATELESS, META, Trace, faults, judge, outcome
 
 both_transports = pytest.mark.parametrize("http", [False, True], ids=["stdio", "http"])
 
@@ -26,7 +26,7 @@ def welcome(version):
 
 
 def refused_probe(http):
-    return Trace(MODERN, http).request("server/discover").error(-32601, status=400)
+    return Trace(LATEST_STATELESS, http).request("server/discover").error(-32601, status=400)
 
 
 @both_transports
@@ -60,19 +60,24 @@ def test_a_refused_probe_before_a_fallback_is_set_aside(http, forced):
 
 @pytest.mark.parametrize("after", [1, 2, 3])
 def test_a_late_answer_to_the_probe_is_no_fault(after):
-    probe = Trace(MODERN).request("server/discover", id="probe").error(-32601).events
+    probe = Trace(LATEST_STATELESS).request("server/discover", id="probe").error(-32601).events
     session = Trace().open().events
     events = [probe[0], *session[:after], probe[1], *session[after:]]
     assert faults(judge([event | {"seq": n} for n, event in enumerate(events)])) == []
 
 
 def test_junk_outlives_a_probe_that_is_set_aside():
-    probe = Trace(MODERN).request("server/discover").server("Starting up", raw=True).error(-32601)
+    probe = (
+        Trace(LATEST_STATELESS)
+        .request("server/discover")
+        .server("Starting up", raw=True)
+        .error(-32601)
+    )
     assert outcome(judge(joined(probe, Trace().open())), "TRAN-004") == "fail"
 
 
 def test_junk_before_the_first_request_belongs_to_the_modern_session():
-    report = judge(Trace(MODERN).server("Starting up", raw=True).open())
+    report = judge(Trace(LATEST_STATELESS).server("Starting up", raw=True).open())
     assert (report.traces[0].sessions, outcome(report, "TRAN-117")) == (1, "fail")
 
 
@@ -82,21 +87,27 @@ def test_only_the_user_knows_that_a_server_that_refuses_discovery_means_to_be_mo
     assert (faults(report), report.traces[0].agreed) == ([], [])
     assert "--revision 2026-07-28" in report.traces[0].notes[0]
     assert judge(refused_probe(http), parties=("server",)).exit_code == 2
-    assert outcome(judge(refused_probe(http), MODERN), "DISC-001") == "fail"
+    assert outcome(judge(refused_probe(http), LATEST_STATELESS), "DISC-001") == "fail"
 
 
 @both_transports
 def test_error_32022_is_evidence_of_the_modern_revision(http):
     trace = Trace(http=http).request("initialize", hello("2025-11-25"))
-    trace.error(-32022, data={"supported": [MODERN], "requested": "2025-11-25"}, status=400)
-    assert judge(trace).traces[0].revisions == [MODERN]
+    trace.error(
+        -32022, data={"supported": [LATEST_STATELESS], "requested": "2025-11-25"}, status=400
+    )
+    assert judge(trace).traces[0].revisions == [LATEST_STATELESS]
 
 
 @both_transports
 def test_a_request_with_no_version_is_judged_like_the_traffic_around_it(http):
-    trace = Trace(MODERN, http).request("tools/list", {"_meta": ABSENT}).error(-32602, status=400)
+    trace = (
+        Trace(LATEST_STATELESS, http)
+        .request("tools/list", {"_meta": ABSENT})
+        .error(-32602, status=400)
+    )
     report = judge(trace.open())
-    assert (report.traces[0].revisions, outcome(report, "BASE-030")) == ([MODERN], "fail")
+    assert (report.traces[0].revisions, outcome(report, "BASE-030")) == ([LATEST_STATELESS], "fail")
 
 
 @both_transports
@@ -130,14 +141,14 @@ def test_an_answer_under_the_wrong_id_still_names_the_revision():
     ],
 )
 def test_a_server_that_wants_a_handshake_is_not_held_to_the_modern_revision(http, code, text):
-    trace = Trace(MODERN, http).request("tools/list").error(code, text, status=400)
+    trace = Trace(LATEST_STATELESS, http).request("tools/list").error(code, text, status=400)
     assert faults(judge(trace)) == []
-    assert faults(judge(trace, MODERN)) != []
+    assert faults(judge(trace, LATEST_STATELESS)) != []
 
 
 def test_a_modern_session_on_an_unknown_revision_asks_for_the_flag():
     future = {"_meta": {f"{META}protocolVersion": "2031-01-01"}}
-    report = judge(Trace(MODERN).call("tools/list", future, {"tools": []}))
+    report = judge(Trace(LATEST_STATELESS).call("tools/list", future, {"tools": []}))
     assert (report.exit_code, report.traces[0].revisions) == (2, [])
 
 
@@ -150,7 +161,7 @@ def test_no_evidence_asks_for_the_flag():
 
 @pytest.mark.parametrize("forced", REVISIONS)
 def test_the_flag_overrides_all_evidence(forced):
-    events = joined(Trace("2025-06-18").open(), Trace(MODERN).open())
+    events = joined(Trace("2025-06-18").open(), Trace(LATEST_STATELESS).open())
     assert judge(events, forced).traces[0].revisions == [forced]
 
 
@@ -158,7 +169,7 @@ def test_the_flag_overrides_all_evidence(forced):
 def test_sessions_in_turn_are_judged_apart(http):
     sessions = [
         Trace(revision, http).open(session_id=f"{revision}-0c9e4b7a5d1f48e2a6b3c8d07f15")
-        for revision in (*HANDSHAKE_REVISIONS, MODERN)
+        for revision in (*HANDSHAKE_REVISIONS, *STATELESS_REVISIONS)
     ]
     for session in sessions:
         session.call("tools/list", result={"tools": []})
@@ -168,19 +179,19 @@ def test_sessions_in_turn_are_judged_apart(http):
 
 
 def test_a_restarted_process_is_a_new_session():
-    first = Trace(MODERN).open().request("tools/list", id=7).close("client").close()
-    second = Trace(MODERN).open().request("tools/list", id=7).result({"tools": []})
+    first = Trace(LATEST_STATELESS).open().request("tools/list", id=7).close("client").close()
+    second = Trace(LATEST_STATELESS).open().request("tools/list", id=7).result({"tools": []})
     report = judge(joined(first, second))
     assert (report.traces[0].sessions, faults(report)) == (2, [])
 
 
 def test_both_eras_on_one_process_are_two_sessions():
-    legacy, modern = Trace().open(), Trace(MODERN)
+    legacy, modern = Trace().open(), Trace(LATEST_STATELESS)
     modern.request("tools/list", id="m").result({"tools": []})
     legacy.request("tools/list", id="l").result({"tools": []})
     events = [*legacy.events[:3], modern.events[0], *legacy.events[3:], modern.events[1]]
     report = judge([event | {"seq": n} for n, event in enumerate(events)])
-    assert (report.traces[0].revisions, faults(report)) == (["2025-11-25", MODERN], [])
+    assert (report.traces[0].revisions, faults(report)) == (["2025-11-25", LATEST_STATELESS], [])
 
 
 def test_an_http_recording_that_starts_in_mid_flow_goes_by_the_version_header():
@@ -199,7 +210,7 @@ def test_what_a_recording_lacks_is_said_and_never_failed():
 
 
 def test_a_legacy_server_that_answers_any_method_with_an_empty_result_is_not_modern():
-    probe = Trace(MODERN).request("server/discover", id="probe")
+    probe = Trace(LATEST_STATELESS).request("server/discover", id="probe")
     probe.server({"jsonrpc": "2.0", "id": "probe", "result": {}})
     report = judge(joined(probe, Trace().open()))
     assert (report.traces[0].revisions, faults(report)) == (["2025-11-25"], [])
@@ -213,5 +224,7 @@ def test_the_servers_side_alone_goes_by_its_initialize_result(forced):
 
 
 def test_capabilities_in_the_metadata_show_the_modern_revision():
-    trace = Trace(MODERN).request("tools/list", {"_meta": {f"{META}protocolVersion": ABSENT}})
+    trace = Trace(LATEST_STATELESS).request(
+        "tools/list", {"_meta": {f"{META}protocolVersion": ABSENT}}
+    )
     assert faults(judge(trace.error(-32602))) == [("request_has_required_meta", "client", 1)]

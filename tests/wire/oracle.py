@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from mcp_trace.protocol.wire import messages
 
 
@@ -40,7 +40,7 @@ class Oracle:
                 yield f"{method} result", shape, self._result(answer)
         if "CreateTaskResult" in self.types:
             yield "task handle", messages.task_handle(), self._result("CreateTaskResult")
-        if self.revision == MODERN:
+        if self.revision in STATELESS_REVISIONS:
             yield "input_required", messages.input_required(), self._result("InputRequiredResult")
             yield "extension", messages.extension_result(), self._result("Result")
 

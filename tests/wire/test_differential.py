@@ -7,9 +7,10 @@ from random import Random
 
 import pytest
 
-from mcp_trace.protocol.revisions import MODERN, REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.protocol.wire import messages
 from mcp_trace.protocol.wire.shapes import MISSING
+from tests.traces import LATEST_STATELESS
 from tests.wire.mutations import mutated
 from tests.wire.oracle import Oracle
 
@@ -43,7 +44,7 @@ def seeds(shared):
                     add(message["method"], message)
                 else:
                     add(f"{asked.get((key[0], not key[1]))} result", message)
-    methods = Oracle(shared, MODERN).methods()
+    methods = Oracle(shared, LATEST_STATELESS).methods()
     for path in sorted((shared / "spec/examples-2026-07-28").glob("*/*.json")):
         name, value = path.parent.name, json.loads(path.read_text("utf-8"))
         if name in methods:

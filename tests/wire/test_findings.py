@@ -1,7 +1,6 @@
 """What a finding on a shape is about, and where it points."""
 
-from mcp_trace.protocol.revisions import MODERN
-from tests.traces import Trace, judge
+from tests.traces import LATEST_STATELESS, Trace, judge
 
 
 def places(trace):
@@ -31,7 +30,7 @@ def test_a_result_is_its_tools_but_for_what_an_sdk_writes():
 
 
 def test_the_key_of_an_input_request_is_no_part_of_the_thing():
-    t = Trace(MODERN).open()
+    t = Trace(LATEST_STATELESS).open()
     for key in ("k/1", "k/2"):
         asked = {key: {"method": "roots/list", "params": []}}
         t.call(
