@@ -51,7 +51,7 @@ def _offered(subject: Result | Notification, capability: str) -> Verdict:
     return Problem(
         f"The server {did} but did not declare the {capability} capability.",
         thing=SESSION,
-        see=subject.session.welcome,
+        see=subject.session.initialize_result,
     )
 
 
@@ -123,7 +123,7 @@ def _asked_of_server(asked: Request, *path: str) -> Verdict:
     return Problem(
         f"The client sent {asked.method} to a server that did not declare {capability}.",
         thing=named("capability", capability),
-        see=asked.session.welcome,
+        see=asked.session.initialize_result,
     )
 
 
@@ -157,7 +157,7 @@ def _announced(sent: Notification, feature: str, option: str) -> Verdict:
         return declared
     return Problem(
         f"The {sent.sender} sent {sent.method} but did not declare {feature}.{option} as true.",
-        see=session.welcome if by_server else session.initialize,
+        see=session.initialize_result if by_server else session.initialize,
     )
 
 

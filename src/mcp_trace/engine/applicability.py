@@ -6,7 +6,7 @@ from mcp_trace import catalog
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.report.judgement import ClauseKey
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.state import Session
+from mcp_trace.session.subjects import Session
 
 
 class Applicability:

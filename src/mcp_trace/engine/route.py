@@ -10,8 +10,7 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.engine.plan import Duty
 from mcp_trace.engine.tally import Tally
 from mcp_trace.session.memos import TraceMemo
-from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import Subject
+from mcp_trace.session.subjects import Session, Subject
 
 Found = list[tuple[Duty, Problem]]
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from enum import Flag, auto
 from typing import Any, Literal, NamedTuple
 
-from mcp_trace.session.subjects import Party
-
+Party = Literal["client", "server"]
 Transport = Literal["stdio", "http", "http+sse"]
 
 

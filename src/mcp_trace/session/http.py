@@ -124,7 +124,7 @@ class HttpSorter:
             exchange.lane = self._set_aside()
         else:
             exchange.lane = self._lanes.any_lane()
-            exchange.lane.blur()
+            exchange.lane.mark_ambiguous()
         self._exchanges[number] = exchange
         return exchange
 

@@ -149,7 +149,7 @@ class Inference:
             self._recording.note(_OVERLAP)
             lane = self._parts.release(exchange)
             if lane.session_id != exchange.header(SESSION_HEADER):
-                lane.blur()  # it may be another client's `initialize`
+                lane.mark_ambiguous()
             self._body_lanes = [*self._body_lanes[-_WINDOW:], lane]
             self._bodies_owed += 1
         self._awaiting_body.clear()
@@ -206,7 +206,7 @@ class Inference:
         self._streaming.update((c.lane, None) for c in candidates if c.lane and c.verb == "GET")
         if (event.status or 0) >= 300:
             for lane in lanes:
-                lane.blur()  # any of its requests may have been refused, and be sent again
+                lane.mark_ambiguous()
         session_id = (response.headers or EMPTY).get(SESSION_HEADER)
         exchange.lane = self._lanes.by_id.get(session_id)
         self._openings = list(filter(_awaits_id, self._openings))
@@ -257,7 +257,7 @@ class Inference:
             # Among refusals alike, the status is sure but the request is not.
             body.exchange = Exchange(False, response=exchange.response) if rivals else exchange
             if rivals and key is not None:
-                exchange.lane.blur()
+                exchange.lane.mark_ambiguous()
             self._parts.deliver(exchange.lane, body)
         return True
 
@@ -271,7 +271,7 @@ class Inference:
             for lane, request in asked:
                 request.has_twin = True
                 if Evidence.ONE_CLIENT not in lane.evidence:
-                    lane.blur()  # what the answer said is lost to whichever client it was for
+                    lane.mark_ambiguous()
         if asked:
             self._forget(asked[0][1])
         return [lane for lane, _ in asked]
@@ -313,7 +313,7 @@ class Inference:
         busy = set(filter(_awaits_answers, islice(reversed(self._lanes.by_id.values()), _WINDOW)))
         if len(lanes | busy) > 1:
             for lane in lanes | busy:
-                lane.blur()  # the connection that ended may be any one's
+                lane.mark_ambiguous()
         elif lanes:
             lanes.pop().accept(Closing(event, sender, None, NO_SESSION))
 
@@ -346,7 +346,7 @@ def _one_of(candidates: list[Lane]) -> Lane | None:
     if len(lanes) == 1:
         return lanes[0]
     for lane in lanes:
-        lane.blur()
+        lane.mark_ambiguous()
     if len({lane.revision for lane in lanes}) == 1:
         return lanes[0]
     return next((lane for lane in lanes if lane.is_waiting), None)

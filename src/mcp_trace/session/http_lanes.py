@@ -66,8 +66,8 @@ class HttpLanes:
             lane.session_id = session_id
             earlier = self.by_id.get(session_id)
             if earlier is not None and earlier is not lane and _is_live(earlier):
-                earlier.blur()  # one ID for two clients tells them apart no better than none
-                lane.blur()
+                earlier.mark_ambiguous()
+                lane.mark_ambiguous()
             self.by_id[session_id] = lane
 
     def mark_old_transport(self, lane: Lane) -> None:
@@ -76,12 +76,12 @@ class HttpLanes:
             return  # a server of both transports may greet every GET with an `endpoint` event
         if self._old_transport is not None and self._old_transport is not lane:
             # Only the query of a POST, which is not recorded, names its stream.
-            lane.blur()
-            self._old_transport.blur()
+            lane.mark_ambiguous()
+            self._old_transport.mark_ambiguous()
         self._old_transport = lane
         lane.transport = "http+sse"
-        if lane.session is not None:
-            lane.session.change(lane.session.context._replace(transport="http+sse"))
+        if lane.tracker is not None:
+            lane.tracker.change(lane.tracker.session.context._replace(transport="http+sse"))
 
     def find_old_transport(self, lane: Lane) -> None:
         """A 202 to `initialize` shows HTTP+SSE just as well, after a GET on no session or to
@@ -130,7 +130,7 @@ class HttpLanes:
                 return self._old_transport
         if method == "initialize":
             if request is not None and opened and _is_tail(opened[-1]):
-                opened.pop().blur()
+                opened.pop().mark_ambiguous()
             return self._open(endpoint, opened)
         if is_modern:
             return endpoint.modern_lane()
@@ -168,12 +168,12 @@ class HttpLanes:
         ):
             lane = self._open(endpoint, opened)
         if lane.opening is None and header is not None:
-            lane.blur()  # met in mid-flow, it may be any number of clients
+            lane.mark_ambiguous()
         elif request and request.event.deliberate:
             pass
         elif len(candidates) > 1 or (lane.is_waiting and len(live) > 1):
             for candidate in candidates:
-                candidate.blur()
+                candidate.mark_ambiguous()
         return lane
 
 
@@ -208,6 +208,6 @@ def _awaits_old_handshake(lane: Lane, initialize: HttpRequest | None) -> bool:
 
 def _is_streamable(lane: Lane) -> bool:
     """The result of `initialize` came as the body of its own POST's response."""
-    welcome = lane.session.welcome if lane.session and lane.transport == "http" else None
+    welcome = lane.session.initialize_result if lane.session and lane.transport == "http" else None
     head = welcome.exchange.response if welcome and welcome.exchange else None
     return head is not None and head.status == 200 and head.exchange.verb == "POST"

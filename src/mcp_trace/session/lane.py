@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable
 
 from mcp_trace.session.context import Context, Evidence, Transport
 from mcp_trace.session.recording import Recording
-from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import CLIENT, Party, Request, Response, Subject
+from mcp_trace.session.subjects import CLIENT, Party, Request, Response, Session, Subject
+from mcp_trace.session.tracker import SessionTracker
 
 
 class Lane:
@@ -28,6 +28,7 @@ class Lane:
         self.held: list[Subject] = []
         self.is_waiting = True
         self.session: Session | None = None
+        self.tracker: SessionTracker | None = None
         self.opening: Request | None = None
         """The latest `initialize`."""
         self.refused = False
@@ -48,10 +49,11 @@ class Lane:
 
     def settle(self, revision: str, exempt: Party | None = None) -> None:
         context = Context(revision, self.transport, self.evidence, exempt)
-        self.session = self._recording.start_session(context)
+        self.tracker = self._recording.start_session(context)
+        self.session = self.tracker.session
         self.session.fallback = self.fallback
         self.session.first = self.held[0] if self.held else None
-        self._lead_to(self.session.accept)
+        self._lead_to(self.tracker.accept)
         for key in self.unanswered_probes:
             self.session.in_flight[CLIENT].tolerate(key)
 
@@ -65,12 +67,12 @@ class Lane:
     def discard(self) -> None:
         self._lead_to(lambda subject: None)
 
-    def blur(self) -> None:
+    def mark_ambiguous(self) -> None:
         """Some traffic may be another session's, and some of this one's may have gone there."""
         lost = Evidence.COMPLETE | Evidence.ONE_CLIENT
         self.evidence &= ~lost
-        if self.session is not None:
-            self._recording.weaken(self.session, lost)
+        if self.tracker is not None:
+            self.tracker.lose_evidence(lost)
 
     def awaits(self, key: Hashable) -> bool:
         if self.session is not None:

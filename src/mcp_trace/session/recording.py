@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from mcp_trace.session.context import Context, Evidence, ObserversFor
-from mcp_trace.session.state import Memos, Session
+from mcp_trace.session.subjects import Memos, Session
+from mcp_trace.session.tracker import SessionTracker
 from mcp_trace.trace.events import LACKS_EVENTS, LACKS_HEADERS, LACKS_ORDER, LACKS_PAYLOAD
 
 _HISTORY = Evidence.START | Evidence.COMPLETE
@@ -24,7 +25,7 @@ class Recording:
         self._on_end = on_end
         self._memos = Memos()
         self._lacking = Evidence.NONE
-        self._open: dict[Session, None] = {}
+        self._open: dict[Session, SessionTracker] = {}
         self.sessions = 0
         self.revisions: set[str] = set()
         self.agreed: set[str] = set()
@@ -34,23 +35,22 @@ class Recording:
         self.unjudged: tuple[int, str] | None = None
         """The line and the cause, for the first session whose revision could not be told."""
 
-    def start_session(self, context: Context) -> Session:
+    def start_session(self, context: Context) -> SessionTracker:
         context = context._replace(
             revision=self.forced or context.revision, evidence=context.evidence & ~self._lacking
         )
-        session = Session(context, self._observers_for, self._memos)
-        self._open[session] = None
+        session = Session(context, self._memos)
+        tracker = self._open[session] = SessionTracker(session, self._observers_for)
         self.revisions.add(context.revision)
         self.latest_revision = context.revision
-        return session
+        return tracker
 
     def end_session(self, session: Session) -> None:
         if session in self._open:
-            del self._open[session]
-            session.end()
+            self._open.pop(session).end()
             self._on_end(session)
             # A handshake that came to nothing is an attempt, not a session.
-            attempt = session.initialize and not session.welcome and not session.is_modern
+            attempt = session.initialize and not session.initialize_result and not session.is_modern
             self.sessions += not attempt
             if not attempt and session.context.exempt is None:
                 self.agreed.add(session.revision)
@@ -61,17 +61,13 @@ class Recording:
         if self.revisions and not self.sessions:
             self.sessions = 1
 
-    def weaken(self, session: Session, lost: Evidence) -> None:
-        if session.context.evidence & lost:
-            session.change(session.context._replace(evidence=session.context.evidence & ~lost))
-
     def lack(self, names: list[str]) -> None:
         for lost, what in (_LACKS[name] for name in names if name in _LACKS):
             self.note(f"The recording did not keep {what}; clauses that need it are not observed.")
             if lost not in self._lacking:
                 self._lacking |= lost
-                for session in self._open:
-                    self.weaken(session, lost)
+                for tracker in self._open.values():
+                    tracker.lose_evidence(lost)
 
     def note(self, sentence: str) -> None:
         self.notes[sentence] = None

@@ -121,7 +121,7 @@ class StdioSorter:
         lane = self._legacy = self._endpoint.new_lane()
         if earlier.session is not None:
             if any(party.requests for party in earlier.session.in_flight.values()):
-                lane.blur()  # answers to the earlier session's requests may yet come
+                lane.mark_ambiguous()  # answers to the earlier session's requests may yet come
             self._recording.end_session(earlier.session)
         return lane
 
@@ -141,8 +141,8 @@ class StdioSorter:
             return legacy
         if modern.session is None or not modern.session.in_flight[CLIENT].requests:
             return legacy
-        legacy.blur()
-        modern.blur()
+        legacy.mark_ambiguous()
+        modern.mark_ambiguous()
         return None
 
     def _legacy_lane(self) -> Lane:

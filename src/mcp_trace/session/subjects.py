@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final, Literal, cast
+from typing import TYPE_CHECKING, Any, Final, TypeVar, cast
 
 from msgspec import Struct
 
 from mcp_trace.protocol.names import CAPABILITIES_KEY
+from mcp_trace.protocol.revisions import MODERN, TRAITS
+from mcp_trace.session.context import Context, Evidence
+from mcp_trace.session.context import Party as Party
 from mcp_trace.trace.events import Event
 
 if TYPE_CHECKING:
     from mcp_trace.session.lane import Lane
-    from mcp_trace.session.state import Session
 
-Party = Literal["client", "server"]
 CLIENT: Final = "client"
 SERVER: Final = "server"
 PEER: Final[dict[Party, Party]] = {CLIENT: SERVER, SERVER: CLIENT}
@@ -228,3 +229,127 @@ class Exchange(Struct, eq=False):
     def header(self, name: str) -> str | None:
         """A header of the request; None when it was absent or is unknown."""
         return self.request.headers.get(name) if self.request and self.request.headers else None
+
+
+class InFlight:
+    """The requests that one party has sent and that are still owed an answer."""
+
+    __slots__ = ("_unpairable", "last_stray_seq", "requests")
+
+    def __init__(self) -> None:
+        self.requests: dict[Hashable, Request] = {}
+        self._unpairable: dict[Hashable, int] = {}
+        self.last_stray_seq = -1
+        """The peer's latest junk or unpaired response: it may have answered anything before it."""
+
+    def add_twin(self, request: Request) -> None:
+        self.requests[request.key].has_twin = request.has_twin = True
+        self.requests[request.key] = request
+        self.tolerate(request.key)
+
+    def tolerate(self, key: Hashable) -> None:
+        """Something that is not in flight carried this ID, so a response to it is no fault."""
+        self._unpairable[key] = self._unpairable.get(key, 0) + 1
+
+    def remove(self, request: Request) -> None:
+        if self.requests.get(request.key) is request:
+            del self.requests[request.key]
+        elif request.has_twin:
+            self._take_unpairable(request.key)
+
+    def expects(self, key: Hashable) -> bool:
+        return key in self.requests or key in self._unpairable
+
+    def pair(self, response: Response) -> Request | None:
+        """Finds the request that a response answers, and takes it out of flight."""
+        key, exchange = response.key, response.exchange
+        if exchange is not None:
+            asked = exchange.message
+            if (
+                type(asked) is Request
+                and asked.sender != response.sender
+                and asked.session is response.session
+                and not asked.answered
+                and (asked.key == key or (key is None and type(response) is Error))
+            ):
+                self.remove(asked)
+                return asked
+        request = self.requests.pop(key, None)
+        if request is not None and not request.has_twin:
+            return request
+        response.in_doubt = request is not None or self._take_unpairable(key)
+        if not response.in_doubt:
+            self.last_stray_seq = response.seq
+        return None
+
+    def may_have_ended(self, request: Request) -> bool:
+        """It is in flight on paper, but a twin's answer or a garbled one may have been its own."""
+        return request.has_twin or request.seq < self.last_stray_seq
+
+    def _take_unpairable(self, key: Hashable) -> bool:
+        count = self._unpairable.pop(key, 0)
+        if count > 1:
+            self._unpairable[key] = count - 1
+        return count > 0
+
+
+T = TypeVar("T")
+
+
+class Memos(dict[type, Any]):
+    """What checks remember: one instance of each class, made on first use."""
+
+    def __missing__(self, kind: type[T]) -> T:
+        memo = self[kind] = kind()
+        return memo
+
+
+class Session:
+    """The protocol state of one session."""
+
+    def __init__(self, context: Context, trace_memos: Memos) -> None:
+        self.revision = context.revision
+        self.traits = TRAITS[context.revision]
+        self.is_modern = context.revision == MODERN
+        self.is_stdio = context.transport == "stdio"
+        self.context = context
+        self.memos = Memos()
+        self.trace_memos = trace_memos
+
+        self.in_flight: dict[Party, InFlight] = {CLIENT: InFlight(), SERVER: InFlight()}
+        self.initialize: Request | None = None
+        self.initialize_result: Result | None = None
+        """The result of `initialize`."""
+        self.initialized: Notification | None = None
+        self.fallback: Request | None = None
+        """On 2026-07-28: the `initialize` with which this client later left the revision."""
+        self.server_capabilities: Json | None = None
+        """From `initialize` or `server/discover`; None when unknown."""
+        self.offered: Collection[str] = ()
+        """The names of those that it declared."""
+        self.tools: dict[str, Json] = {}
+        """The latest definition of each listed tool, forgotten when the list changes."""
+        self.prompts: dict[str, Json] = {}
+        self.id: str | None = None
+        """The session ID that the server assigned."""
+        self.assigned: HttpResponse | None = None
+        self.terminated: HttpResponse | None = None
+        """The server's 2xx to a DELETE of this session."""
+        self.was_challenged = False
+        """It got a 401, or made a fetch that is not MCP, as authorization does."""
+        self.closed: dict[Party, Closing] = {}
+        self.first: Subject | None = None
+        """None also where the revision was known ahead of any traffic."""
+        self.last: Subject | None = None
+
+    @property
+    def client_capabilities(self) -> Json | None:
+        """From `initialize`; None when unknown. `Request.client_capabilities` covers both eras."""
+        if self.initialize is None or not self.has(Evidence.ONE_CLIENT):
+            return None
+        declared = self.initialize.params.get("capabilities")
+        return declared if type(declared) is dict else None
+
+    def has(self, evidence: Evidence) -> bool:
+        # `in` on flags takes as long as a whole check.
+        return not evidence._value_ & ~self.context.evidence._value_

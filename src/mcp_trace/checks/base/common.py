@@ -19,7 +19,6 @@ from mcp_trace.protocol.names import (
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response
-from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     SERVER,
     Batch,
@@ -30,6 +29,7 @@ from mcp_trace.session.subjects import (
     Message,
     Request,
     Response,
+    Session,
 )
 
 OPENING_METHODS: Final = (
@@ -136,7 +136,7 @@ def is_legacy_attempt(asked: Request) -> bool:
     if VERSION_KEY in asked.meta or CAPABILITIES_KEY in asked.meta:
         return False
     session, exchange = asked.session, asked.exchange
-    if asked.method == "server/discover" or session.welcome is not None:
+    if asked.method == "server/discover" or session.initialize_result is not None:
         return False
     if exchange is not None:
         version = exchange.header(VERSION_HEADER)

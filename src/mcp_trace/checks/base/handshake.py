@@ -69,7 +69,7 @@ def initialize_result_introduces_server(welcome: Result) -> Verdicts:
 @check(on=request(by=CLIENT), needs=_WHOLE | Evidence.ORDER)
 def client_waits_for_initialize_result(asked: Request) -> Verdict:
     session = asked.session
-    if session.welcome is not None:
+    if session.initialize_result is not None:
         return OK
     opening, in_flight = session.initialize, session.in_flight[CLIENT]
     if opening is None or asked.method in ("ping", "initialize"):
@@ -102,7 +102,11 @@ class Unconfirmed(Memo):
 @remember(on=request(by=CLIENT))
 def note_unconfirmed_request(asked: Request, unconfirmed: Unconfirmed) -> None:
     session = asked.session
-    if session.initialized is None and session.welcome is not None and not asked.is_deliberate:
+    if (
+        session.initialized is None
+        and session.initialize_result is not None
+        and not asked.is_deliberate
+    ):
         unconfirmed.first = unconfirmed.first or asked
         if asked.method != "ping" or unconfirmed.first.answered:
             unconfirmed.first_work = unconfirmed.first_work or asked
@@ -111,7 +115,7 @@ def note_unconfirmed_request(asked: Request, unconfirmed: Unconfirmed) -> None:
 @check(on=session_end(of=CLIENT), needs=_WHOLE)
 def client_sends_initialized(end: SessionEnd, unconfirmed: Unconfirmed) -> Verdict:
     session, work = end.session, unconfirmed.first_work
-    if session.welcome is None:
+    if session.initialize_result is None:
         return None
     if session.initialized is not None:
         return OK
@@ -123,5 +127,5 @@ def client_sends_initialized(end: SessionEnd, unconfirmed: Unconfirmed) -> Verdi
         "The client went on to use the session and never sent notifications/initialized.",
         thing=SESSION,
         on=work or unconfirmed.first,
-        see=session.welcome,
+        see=session.initialize_result,
     )

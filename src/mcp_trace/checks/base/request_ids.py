@@ -55,7 +55,7 @@ def request_id_is_unused(asked: Request, ids: RequestIds, history: History) -> V
         if asked.key in ids.turned_away:
             del ids.turned_away[asked.key]
             return None
-        if asked.method == "initialize" and session.welcome is None:
+        if asked.method == "initialize" and session.initialize_result is None:
             return None  # no session has begun, and the server may have been started anew
         if ids.turned_away.has_forgotten:
             return None

@@ -13,7 +13,6 @@ from mcp_trace.protocol.names import LISTEN, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import closing, junk, response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -22,6 +21,7 @@ from mcp_trace.session.subjects import (
     Junk,
     Request,
     Response,
+    Session,
     SessionEnd,
     StreamEnd,
     Subject,
@@ -107,7 +107,7 @@ def _after_exchange(end: StreamEnd, botched: Botched) -> Verdict:
     if _media_type(exchange) == STREAM and not session.is_modern:
         return None  # it may be resumed, and the transport's clauses say what it owes
     requests = _owed(exchange.calls, session, botched)
-    is_first_contact = session.welcome is None and session.server_capabilities is None
+    is_first_contact = session.initialize_result is None and session.server_capabilities is None
     if exchange.response is None and is_first_contact:
         return None  # the server may not have been up yet
     return _dropped("ended the HTTP exchange", requests)

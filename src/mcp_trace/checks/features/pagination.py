@@ -7,8 +7,7 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response
-from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result, Session
 
 
 def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:

@@ -14,7 +14,6 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.session.listeners import error, http_response, junk, result, session_end
 from mcp_trace.session.memos import Memo
-from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     SERVER,
     Batch,
@@ -26,6 +25,7 @@ from mcp_trace.session.subjects import (
     Request,
     Response,
     Result,
+    Session,
     SessionEnd,
     Subject,
 )

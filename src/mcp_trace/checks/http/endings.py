@@ -26,8 +26,15 @@ from mcp_trace.protocol.names import (
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, http_request, http_response, session_end
 from mcp_trace.session.memos import TraceMemo, remember
-from mcp_trace.session.state import Session
-from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpRequest, HttpResponse, SessionEnd
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Error,
+    HttpRequest,
+    HttpResponse,
+    Session,
+    SessionEnd,
+)
 
 _HEADER: Final = named("header", SESSION_HEADER)
 _NOT_FOUND: Final = http_response("POST", statuses=(404,))
@@ -91,7 +98,7 @@ def forgotten_session_gets_404(refusal: Error) -> Verdict:
         return None
     if not session.id or exchange.header(SESSION_HEADER) != session.id:
         return None
-    if session.welcome is None or is_initialize(exchange.request):
+    if session.initialize_result is None or is_initialize(exchange.request):
         return None
     if session.terminated is not None and not is_preempted(exchange.status):
         return None  # `ended_session_gets_404` has judged the status

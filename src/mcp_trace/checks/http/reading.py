@@ -57,7 +57,11 @@ def is_initialize(request: HttpRequest) -> bool:
 def follows_handshake(request: HttpRequest) -> bool:
     """It came from a client that had finished `initialize`, not from a newcomer or a browser."""
     session, headers = request.session, request.headers
-    if session.welcome is None or headers is None or request.seq < session.welcome.seq:
+    if (
+        session.initialize_result is None
+        or headers is None
+        or request.seq < session.initialize_result.seq
+    ):
         return False
     if SESSION_HEADER in headers:
         return True
@@ -65,7 +69,7 @@ def follows_handshake(request: HttpRequest) -> bool:
         return False
     if request.verb == "GET":
         is_stream = STREAM in listed_types(headers.get("accept", ""))
-        return is_stream and (VERSION_HEADER in headers or _gave_no_id(session.welcome))
+        return is_stream and (VERSION_HEADER in headers or _gave_no_id(session.initialize_result))
     has_message = isinstance(request.exchange.message, Message | Batch)
     return request.verb == "DELETE" or (has_message and not is_initialize(request))
 

@@ -23,7 +23,6 @@ from mcp_trace.session.listeners import (
     session_end,
 )
 from mcp_trace.session.memos import TraceMemo, remember
-from mcp_trace.session.state import Session
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
@@ -33,6 +32,7 @@ from mcp_trace.session.subjects import (
     Notification,
     Response,
     Result,
+    Session,
     SessionEnd,
 )
 from mcp_trace.trace.redaction import MASK
@@ -54,7 +54,7 @@ class Assigned(TraceMemo):
 def session_id_is_visible_ascii(subject: Result | SessionEnd) -> Verdict:
     """At the end, for a recording that has the header and not the result."""
     session = subject.session
-    if session.id is None or session.welcome is not None:
+    if session.id is None or session.initialize_result is not None:
         return None
     if found := _INVISIBLE.search(session.id.strip(" \t")):
         return Problem(

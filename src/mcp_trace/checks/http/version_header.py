@@ -23,7 +23,7 @@ _PUBLISHED: Final = frozenset({*REVISIONS, "2024-10-07"})
 
 @check(on=http_request("POST", "GET", "DELETE"))
 def version_header_follows_handshake(request: HttpRequest) -> Verdict:
-    if request.headers is None or request.session.welcome is None:
+    if request.headers is None or request.session.initialize_result is None:
         return None
     if VERSION_HEADER in request.headers:
         return OK
@@ -36,7 +36,7 @@ def version_header_follows_handshake(request: HttpRequest) -> Verdict:
 
 @check(on=http_request("POST", "GET", "DELETE"))
 def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
-    welcome = request.session.welcome
+    welcome = request.session.initialize_result
     if welcome is None or request.headers is None:
         return None
     sent, agreed = request.headers.get(VERSION_HEADER), welcome.result.get("protocolVersion")
@@ -62,7 +62,7 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
         return None
     if is_preempted(status) or not (_is_invalid(sent, request) or _was_turned_down(sent, request)):
         return None
-    welcome = response.session.welcome
+    welcome = response.session.initialize_result
     if is_initialize(request) or (welcome and welcome.result.get("protocolVersion") == sent):
         return None
     if status == 400:
