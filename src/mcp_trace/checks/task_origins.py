@@ -2,10 +2,10 @@
 
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.recent import Recent
 from mcp_trace.protocol.names import ELICITATION, SAMPLING
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import Party, Result, as_object
 
 TASKS_REVISION: Final = "2025-11-25"

@@ -10,11 +10,11 @@ from mcp_trace.checks.auth.reading import (
     server_metadata,
     went_to,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.session.listeners import side_fetch
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, SideFetch, as_list, as_object
 
 _PKCE: Final = "code_challenge_methods_supported"

@@ -14,9 +14,9 @@ from mcp_trace.checks.auth.reading import (
     server_metadata,
     went_to,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     EMPTY,
     SERVER,

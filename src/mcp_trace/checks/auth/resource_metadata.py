@@ -12,12 +12,12 @@ from mcp_trace.checks.auth.reading import (
     place_of,
     server_metadata,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
 from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SessionEnd, SideFetch
 
 _ABSENT_STATUSES: Final = (401, 404, 405, 410)

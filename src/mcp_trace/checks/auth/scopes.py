@@ -7,11 +7,11 @@ from mcp_trace.checks.auth.protection import Protection
 from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of
 from mcp_trace.checks.auth.resource_metadata import member
 from mcp_trace.checks.http.reading import only_request
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SideFetch, as_list
 
 _INSUFFICIENT: Final = "insufficient_scope"

@@ -6,11 +6,11 @@ from typing import Final
 from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
 from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, token_of
 from mcp_trace.checks.http.reading import is_success, lacks_header, only_request
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.session.listeners import error, http_response, result
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     EMPTY,
     SERVER,

@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 
 from mcp_trace.checks.base.versions import could_be_a_revision, is_invented, listed_in
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.memos import Memo, TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
 _AT = "/result/protocolVersion"

@@ -6,13 +6,13 @@ Such a response is a fault only if it came while one request waited, and that on
 from mcp_trace.checks.base.common import UNPAIRED, is_well_formed
 from mcp_trace.checks.base.history import History, note_refused_garbage
 from mcp_trace.checks.base.response_ids import may_answer_an_unseen_request
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdicts, quote
 from mcp_trace.protocol.names import LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import response, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, SessionEnd
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Final
 
 from mcp_trace.checks.client.asks import RETRYABLE, Ask, asks_in, needs_input, target_of
-from mcp_trace.checks.digests import digest
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.verdicts import Thing
 from mcp_trace.protocol.names import CLIENT_INFO_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.digests import digest
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
 
 STATE: Final = "requestState"

@@ -8,13 +8,13 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from mcp_trace.checks.client.asks import Ask, Asking, asking, target_of
 from mcp_trace.checks.client.elicitation import asks_in_mode, has_member
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, notification, request
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -6,12 +6,12 @@ from typing import Final
 from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.used_ids import UsedIds
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import CANCELLED, LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.used_ids import UsedIds
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,

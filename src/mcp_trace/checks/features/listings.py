@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from mcp_trace.checks.recent import Recent
 from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Notification, Result, as_list, as_object
 
 _LIST_CHANGED: Final = {

@@ -5,7 +5,6 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.features.streams import is_running, stream_owner
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TASKS_REVISION
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
@@ -13,6 +12,7 @@ from mcp_trace.protocol.names import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     PEER,
     SERVER,

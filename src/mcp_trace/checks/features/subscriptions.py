@@ -7,13 +7,13 @@ from typing import Final
 from urllib.parse import unquote
 
 from mcp_trace.checks.features.streams import stream_owner
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -13,7 +13,6 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
@@ -26,6 +25,7 @@ from mcp_trace.protocol.names import (
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, http_request, http_response, session_end
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

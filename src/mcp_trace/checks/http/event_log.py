@@ -6,9 +6,9 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 
 from mcp_trace.checks.http.reading import RESUME_HEADER, lacks_header
-from mcp_trace.checks.recent import Recent
 from mcp_trace.session.listeners import http_request, message, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     SERVER,
     Exchange,

@@ -5,12 +5,12 @@ from typing import Final
 
 from mcp_trace.checks.http.mirroring import SOUND, Mirrors
 from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success, only_request
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.session.listeners import error, http_request, http_response
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
 from mcp_trace.trace.redaction import MASK
 

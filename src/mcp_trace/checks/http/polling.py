@@ -9,13 +9,13 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

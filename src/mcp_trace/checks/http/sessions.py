@@ -10,7 +10,6 @@ from mcp_trace.checks.http.reading import (
     lacks_header,
     only_request,
 )
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
@@ -23,6 +22,7 @@ from mcp_trace.session.listeners import (
     session_end,
 )
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,

@@ -6,11 +6,11 @@ from typing import Final
 
 from mcp_trace.checks.http.annotations import KEYWORD, Annotation, annotations_of
 from mcp_trace.checks.http.mirroring import SAFE_INTEGER, Mirrors, client_info, value_at
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.session.listeners import request, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object, wire_key
 
 _SECRET_NAME: Final = re.compile(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import pointer
 from mcp_trace.protocol.names import TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     PEER,
     Call,

@@ -4,8 +4,6 @@ from datetime import datetime
 from typing import Final, NamedTuple
 
 from mcp_trace.checks.base.common import is_preempted
-from mcp_trace.checks.digests import digest
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.ledger import RUNNING, TERMINAL, Ledger, moment, reports_in
 from mcp_trace.checks.tasks.negotiation import is_augmented, receiver_declares, takes_tasks
@@ -14,6 +12,8 @@ from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, response, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.digests import digest
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     PEER,
     Error,

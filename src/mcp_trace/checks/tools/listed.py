@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_trace.checks.members import part
-from mcp_trace.checks.recent import Recent
 from mcp_trace.checks.verdicts import Problem, named, pointer, quote
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Json, Notification, Result, as_list, as_object
 
 if TYPE_CHECKING:

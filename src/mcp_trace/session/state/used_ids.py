@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Hashable
 from typing import Final
 
-from mcp_trace.checks.recent import Recent
+from mcp_trace.session.state.recent import Recent
 
 _MOST: Final = 10_000
 _LONGEST_TEXT: Final = 200
