@@ -114,7 +114,7 @@ class Trace:
         routing = {}
         if self.stateless:
             meta = {
-                f"{META}protocolVersion": self.revision,
+                f"{META}protocolVersion": self._declared_version(),
                 f"{META}clientInfo": INFO,
                 f"{META}clientCapabilities": self.client_capabilities,
             }
@@ -165,6 +165,10 @@ class Trace:
     def client_error(self, code, message="Refused", *, id="s1", **members):
         return self._post(_rpc(id=id, error={"code": code, "message": message}), **members)
 
+    def _declared_version(self):
+        """A client may try a stateless revision before it falls back to the trace's own."""
+        return self.revision if self.revision in STATELESS_REVISIONS else LATEST_STATELESS
+
     def _has_version_header(self):
         return self.revision in TRAITS and TRAITS[self.revision].has_version_header
 
@@ -207,12 +211,14 @@ def as_read(events):
     return read
 
 
+def judgement_of(events, revision=None, portability=()):
+    """The findings and counts alone. A report costs more, since it lists every clause."""
+    return Judge("trace.jsonl", revision, frozenset(portability)).judge(lambda: as_read(events))
+
+
 def judge(events, revision=None, portability=(), **gate):
     """The report on a `Trace` or a list of events."""
-    judgement = Judge("trace.jsonl", revision, frozenset(portability)).judge(
-        lambda: as_read(events)
-    )
-    return Gate(**gate).apply(combine([judgement]))
+    return Gate(**gate).apply(combine([judgement_of(events, revision, portability)]))
 
 
 def outcome(report, clause_id, revision=None):
