@@ -8,13 +8,13 @@ from itertools import chain, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mcp_trace.secrets import excerpt
 from mcp_trace.trace.conversion import to_line
 from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.reader import read_log_pair
 from mcp_trace.trace.recognition import read_batches
-from mcp_trace.trace.redaction import excerpt
 from mcp_trace.trace.source import Source, decode_chunks
 from tests.trace import samples
 

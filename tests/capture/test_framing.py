@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.capture.framing import LineSplitter, SseEvent, SseParser
+from mcp_trace.protocol.framing import LineSplitter
+from mcp_trace.protocol.sse import SseEvent, SseParser
 from mcp_trace.trace.events import Sse
 
 STREAM = (

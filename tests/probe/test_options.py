@@ -1,6 +1,5 @@
 import pytest
 
-from mcp_trace.capture.probe.secrets import Secrets
 from mcp_trace.capture.probe.settings import Settings, parse_headers
 from tests.probe.probing import invoke
 
@@ -56,7 +55,7 @@ def test_a_header_can_come_from_the_environment(given, sent):
     ],
 )
 def test_an_echoed_secret_is_replaced_and_the_protocols_words_are_not(headers, line, scrubbed):
-    assert Secrets(Settings(headers=headers)).scrub(line) == scrubbed
+    assert Settings(headers=headers).secrets().redact(line) == scrubbed
 
 
 def test_the_help_offers_the_server_as_the_only_party():

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from mcp_trace.protocol.sse import SseParser
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import Sse
-from mcp_trace.trace.formats.sse import stream_events
 from tests.trace.samples import (
     CALL,
     CALLED,
@@ -126,7 +126,10 @@ def test_a_damaged_file_gives_the_entries_before_the_damage(refusal):
 
 def test_stream_syntax():
     body = b"\xef\xbb\xbfdata:a\r\ndata:  b\r\n\r\n: note\n\nretry: x\nretry: 5\rid\r\rdata: lost\n"
-    assert list(stream_events(body)) == [(Sse(), b"a\n b"), (Sse(id="", retry=5), b"")]
+    assert [(event.fields, event.data) for event in SseParser().feed(body)] == [
+        (Sse(), b"a\n b"),
+        (Sse(id="", retry=5), b""),
+    ]
 
 
 def test_a_query_keeps_its_names_alone(read):

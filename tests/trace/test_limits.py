@@ -5,7 +5,8 @@ from unittest.mock import patch
 
 import pytest
 
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.protocol import strict_json
+from mcp_trace.trace import errors
 from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.recognition import read_batches
 from mcp_trace.trace.source import Source, decode_chunks
@@ -46,7 +47,7 @@ def test_in_an_array_the_line_limit_is_for_each_event(read):
 
 def test_small_values_after_a_large_one_are_not_scanned_again(read):
     events = [event(0, payload="x" * 2_200_000), *map(event, range(1, 15_000))]
-    with patch.object(exact_json, "depths", wraps=exact_json.depths) as scans:
+    with patch.object(strict_json, "depths", wraps=strict_json.depths) as scans:
         assert len(read(json.dumps(events))) == len(events)
     assert scans.call_count < 5
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.trace.redaction import MASK, excerpt, mask, mask_document, mask_headers
+from mcp_trace.secrets import MASK, excerpt, mask, mask_document, mask_headers
 
 JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
 

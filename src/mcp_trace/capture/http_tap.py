@@ -7,9 +7,11 @@ from contextlib import suppress
 
 import msgspec
 
-from mcp_trace.capture.framing import Buffer, SseParser
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event, parse_json, stand_in
+from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.sse import SseParser
+from mcp_trace.secrets import mask_document, mask_headers, mask_target
 from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,
@@ -20,7 +22,6 @@ from mcp_trace.trace.events import (
     Lifecycle,
     Sse,
 )
-from mcp_trace.trace.redaction import mask_document, mask_headers, mask_target
 from mcp_trace.trace.writer import TraceWriter
 
 _INFLATE_STEP = 1024 * 1024

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import LACKS_PAYLOAD, Direction, Event, Transport
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_LINE_BYTES, Limits
 from mcp_trace.trace.source import Source
@@ -48,7 +48,7 @@ def message_event(
         return stand_in(direction, transport, f"it is over {limit} bytes")
     event = Event(0, direction, transport, "message")
     try:
-        exact_json.decode(data, _AS_A_PAYLOAD, 0)
+        decoding.decode(data, _AS_A_PAYLOAD, 0)
     except (errors.TooDeep, errors.TooLarge, errors.DuplicateKey) as refusal:
         # Kept, this one message would make the reader refuse the rest of the trace.
         return stand_in(direction, transport, refusal.cause)

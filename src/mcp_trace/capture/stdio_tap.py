@@ -1,14 +1,8 @@
 """Turns the bytes on a server's standard input and output into events."""
 
-from typing import Protocol
-
-from mcp_trace.capture.framing import LineSplitter
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event
-from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit
-
-
-class Sink(Protocol):
-    def write(self, *events: Event) -> None: ...
+from mcp_trace.protocol.framing import LineSplitter
+from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit, Sink
 
 
 class StdioTap:

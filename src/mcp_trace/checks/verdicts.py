@@ -5,8 +5,8 @@ from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 
+from mcp_trace.secrets import excerpt
 from mcp_trace.session.subjects import Subject
-from mcp_trace.trace.redaction import excerpt
 
 
 class Thing(NamedTuple):

@@ -29,8 +29,8 @@ def bridge(
     from mcp_trace.capture.bridge.client_file import BadClientFile, read_client_file
     from mcp_trace.capture.bridge.errors import Fatal
     from mcp_trace.capture.bridge.run import run_bridge
-    from mcp_trace.capture.known_secrets import KnownSecrets
     from mcp_trace.capture.pipes import reserve_standard_streams
+    from mcp_trace.secrets import KnownSecrets
     from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
     reserve_standard_streams()

@@ -111,13 +111,12 @@ def _probe_and_judge(
     from mcp_trace.capture.child import CannotStart, find_program
     from mcp_trace.capture.probe import summary
     from mcp_trace.capture.probe.runner import run_probe
-    from mcp_trace.capture.probe.secrets import Secrets
     from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
     try:
         if settings.command:
             find_program(settings.command[0])  # before --force empties the old trace
-        writer = TraceWriter(destination, force=force, scrub=Secrets(settings).scrub)
+        writer = TraceWriter(destination, force=force, scrub=settings.secrets().redact)
     except CannotStart as error:
         return Judgement(errors=[str(error)])
     except CannotWriteTrace as error:

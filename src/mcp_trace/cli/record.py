@@ -78,8 +78,8 @@ def _record_http(upstream: str, listen: str, command: list[str], output: str, fo
     import asyncio
 
     from mcp_trace.capture.addresses import listen_on, parse_url
-    from mcp_trace.capture.known_secrets import KnownSecrets
     from mcp_trace.capture.record.proxy import URL_VARIABLE, run_proxy
+    from mcp_trace.secrets import KnownSecrets
     from mcp_trace.trace.writer import TraceWriter
 
     with _address_of("--upstream"):

@@ -5,9 +5,8 @@ from typing import Any
 from mcp_trace.checks.verdicts import Problem
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.report.model import Occurrence
+from mcp_trace.secrets import MASK, excerpt, is_credential_name, mask
 from mcp_trace.session.subjects import Body, HttpRequest, HttpResponse, SideFetch, Subject
-from mcp_trace.trace.redaction import MASK, excerpt, mask
-from mcp_trace.trace.secret_patterns import is_credential_name
 
 _SHORTEST_SECRET = 6
 """A shorter session ID would be found in ordinary words."""

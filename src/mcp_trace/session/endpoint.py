@@ -11,6 +11,7 @@ from mcp_trace.protocol.names import (
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
+from mcp_trace.secrets import excerpt
 from mcp_trace.session.context import Evidence, Transport
 from mcp_trace.session.lane import Lane
 from mcp_trace.session.recording import Recording
@@ -30,7 +31,6 @@ from mcp_trace.session.subjects import (
     Subject,
     as_list,
 )
-from mcp_trace.trace.redaction import excerpt
 
 _MODERN_MEMBERS: Final = frozenset({"resultType", "supportedVersions", "capabilities"})
 _LIKE_A_REVISION: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|draft", re.IGNORECASE)

@@ -4,9 +4,8 @@ import json
 
 import msgspec
 
+from mcp_trace.secrets import mask_document, mask_headers, mask_target, mask_urls
 from mcp_trace.trace.events import Event
-from mcp_trace.trace.redaction import mask_document, mask_headers, mask_target
-from mcp_trace.trace.secret_patterns import mask_urls
 
 _encode = msgspec.json.Encoder().encode
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.protocol import strict_json
+from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.source import Source
 
 # Files that were joined leave a byte-order mark between two values.
@@ -96,16 +97,13 @@ class Cursor:
         source, line = self._source, self.line
         try:
             value, end = self._decode()
-        except exact_json.Refusal as refusal:
-            raise refusal.at(source, line) from None
-        except RecursionError:
-            past_limit = exact_json.is_too_deep(self._text[self._at :].encode(), source)
-            raise exact_json.too_deep(source, line, past_limit=past_limit) from None
+        except strict_json.FAILURES as failure:
+            raise decoding.explain(failure, self._text[self._at :].encode(), source, line) from None
         text = self._text[self._at : end]
         encoded = text.encode()
         if len(encoded) > source.limits.max_line_bytes:
             raise source.too_long(line, "value that starts here")
-        exact_json.check_depth(encoded, source, line)
+        decoding.check_depth(encoded, source, line)
         self._advance(end)
         return Record(line, value, text)
 
@@ -117,13 +115,13 @@ class Cursor:
             # At the first attempt, a large text is what an earlier value read ahead.
             if not has_grown or size < _LARGE or self._ended or self._holds_the_end():
                 try:
-                    value, end = exact_json.DECODER.raw_decode(self._text, self._at)
+                    value, end = strict_json.DECODER.raw_decode(self._text, self._at)
                     # A number at the very end of what is held may go on.
                     is_number = type(value) in (int, float)
                     if not is_number or self._ended or len(self._text) - end > 2:
                         return value, end
                 except json.JSONDecodeError as error:
-                    if not exact_json.stops_early(error):
+                    if not strict_json.stops_early(error):
                         raise self._syntax_error(error) from None
                     if self._ended and not self._damage:
                         raise self._source.cut_short(self.line) from None
@@ -134,7 +132,7 @@ class Cursor:
     def _holds_the_end(self) -> bool:
         if self._text[self._at] not in "[{":
             return True
-        levels = exact_json.depths(self._text[self._at :].encode())
+        levels = strict_json.depths(self._text[self._at :].encode())
         return any(0 in piece or max(piece) > self._source.limits.max_depth for piece in levels)
 
     def _syntax_error(self, error: json.JSONDecodeError) -> errors.TraceError:
@@ -142,7 +140,7 @@ class Cursor:
         if line > self.line and error.colno == 1 and self._text[error.pos] == "{":
             cause = "this JSON object is not closed before the next one starts"
             return errors.NotJson(self._source.path, self.line, cause, "complete or delete it")
-        return exact_json.not_json(error, self._source, line)
+        return decoding.explain(error, b"", self._source, line)
 
     def _advance(self, end: int) -> None:
         self.line += self._text.count("\n", self._at, end)
@@ -181,4 +179,4 @@ class Cursor:
                     return self._source.cut_short(None)
             except errors.TraceError as later:
                 return later
-        return exact_json.not_utf8(error, self._source, 0)
+        return decoding.explain(error, b"", self._source, 0)

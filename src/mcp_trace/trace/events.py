@@ -1,8 +1,10 @@
 """One event of a trace, as it stands on a line of the file."""
 
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, Protocol
 
 import msgspec
+
+from mcp_trace.protocol.sse import Sse as Sse
 
 Direction = Literal["client-to-server", "server-to-client"]
 Transport = Literal["stdio", "streamable-http"]
@@ -19,14 +21,6 @@ LACKS_ORDER: Final = "order"  # each party's events are in order; their interlea
 LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
 LACKS_EVENTS: Final = "events"  # some events were dropped
 LACKS_PAYLOAD: Final = "payload"  # this message's payload is a stand-in for one that was dropped
-
-
-class Sse(msgspec.Struct, omit_defaults=True, gc=False):
-    """The fields of a server-sent event, apart from its data."""
-
-    id: str | None = None
-    event: str | None = None
-    retry: int | None = None
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):
@@ -73,3 +67,9 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     def target_path(self) -> str | None:
         """`target` without its query."""
         return self.target and self.target.partition("?")[0]
+
+
+class Sink(Protocol):
+    """Whatever takes the events of a recording, such as a `TraceWriter`."""
+
+    def write(self, *events: Event) -> None: ...

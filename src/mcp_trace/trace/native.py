@@ -8,7 +8,8 @@ from typing import Any, Final
 import msgspec
 from msgspec import UNSET
 
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.protocol import strict_json
+from mcp_trace.trace import errors
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.lines import Block
 from mcp_trace.trace.records import Record, records_of_lines
@@ -75,7 +76,7 @@ class NativeReader:
             events = list(map(decode_event, block.lines))
             if must_screen and not self._kept_every_member(block, events):
                 return None
-        except exact_json.QUICK_FAILURES:
+        except strict_json.FAILURES:
             return None
         seq = self._seq
         for line, event in enumerate(events, block.first):
@@ -97,16 +98,18 @@ class NativeReader:
         source = self._source
         shallow = 2 * source.limits.max_depth + 1  # a valid line closes each bracket that it opens
         return block.longest > shallow and any(
-            exact_json.is_too_deep(line, source) for line in block.lines if len(line) > shallow
+            strict_json.is_too_deep(line, source.limits.max_depth)
+            for line in block.lines
+            if len(line) > shallow
         )
 
     def _kept_every_member(self, block: Block, events: list[Event]) -> bool:
-        if not self._has_other_members and exact_json.kept_every_member(block.text, events):
+        if not self._has_other_members and strict_json.kept_every_member(block.text, events):
             return True
         # An `Event` also drops unknown and null members, which a plain decoding keeps.
         self._has_other_members = True
-        values = list(map(exact_json.decode_quickly, block.lines))
-        return exact_json.kept_every_member(block.text, values)
+        values = list(map(msgspec.json.decode, block.lines))
+        return strict_json.kept_every_member(block.text, values)
 
     def read_records(self, records: Iterable[Record]) -> Iterator[Event]:
         for record in records:
@@ -174,6 +177,6 @@ def _fits(name: str, value: object) -> bool:
 
 
 def _show(value: object) -> str:
-    from mcp_trace.trace.redaction import excerpt
+    from mcp_trace.secrets import excerpt
 
     return excerpt(value, 60)

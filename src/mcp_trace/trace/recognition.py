@@ -8,7 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Final
 
-from mcp_trace.trace import errors, exact_json
+import msgspec
+
+from mcp_trace.protocol import strict_json
+from mcp_trace.trace import errors
 from mcp_trace.trace.document import Cursor, Record
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.lines import Block, numbered_lines, read_blocks
@@ -107,7 +110,7 @@ def _refuse_if_strict(source: Source, what: str) -> None:
 def _is_event(line: bytes) -> bool:
     try:
         decode_event(line)
-    except exact_json.QUICK_FAILURES:
+    except strict_json.FAILURES:
         return False
     return True
 
@@ -123,8 +126,8 @@ def _are_messages(lines: list[bytes]) -> bool:
         if not line.startswith(b"{"):
             continue
         try:
-            value = exact_json.decode_quickly(line)
-        except exact_json.QUICK_FAILURES:
+            value = msgspec.json.decode(line)
+        except strict_json.FAILURES:
             if line.rstrip() == b"{":
                 return False
             continue
@@ -143,7 +146,7 @@ def _explain_json(first: Record, members: dict[str, Any], source: Source) -> err
     if {"runs", "version"} <= members.keys():
         cause = "the file is a SARIF report, not a trace"
         return errors.NotATrace(source.path, first.line, cause, _NARROW)
-    from mcp_trace.trace.redaction import excerpt
+    from mcp_trace.secrets import excerpt
 
     held = f"the members {excerpt(list(members), 80)}" if members else "no members"
     cause = f"the file is some other JSON, not a trace: it has {held}, and `seq` is missing"

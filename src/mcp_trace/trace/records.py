@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Final
 
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.document import Cursor, Record
 from mcp_trace.trace.lines import Block, as_chunks
 from mcp_trace.trace.source import Source
@@ -33,7 +33,7 @@ def records_of_lines(block: Block, later: Iterator[Block], source: Source) -> It
             source.refuse_if_strict(number, "the line is blank", "delete it")
             continue
         try:
-            value = exact_json.decode(line, source, number)
+            value = decoding.decode(line, source, number)
         except (errors.NotJson, errors.BadEncoding) as error:
             if not line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
                 raise log_prefix(line, source, number) or _stray(line, error) from None
@@ -49,7 +49,7 @@ def _stray(line: bytes, error: errors.TraceError) -> errors.TraceError:
 
 
 def quote_start(line: bytes) -> str:
-    from mcp_trace.trace.redaction import excerpt
+    from mcp_trace.secrets import excerpt
 
     return excerpt(line[:4096].decode(errors="replace").removesuffix("\r"), 60)
 

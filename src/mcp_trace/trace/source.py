@@ -66,6 +66,10 @@ class Source:
         cause = f"the trace has more than {self.limits.max_events} events"
         return errors.TooManyEvents(self.path, line, cause, "raise --max-events to read it")
 
+    def too_deep(self, line: int) -> errors.TooDeep:
+        cause = f"the JSON is nested more than {self.limits.max_depth} levels deep"
+        return errors.TooDeep(self.path, line, cause, "raise --max-depth to read it")
+
     def cut_short(self, line: int | None) -> errors.CutShort:
         cause = "the file is cut short in the middle of an event, as a killed recorder leaves it"
         fix = "all before it was read, so delete the unfinished part or record again"

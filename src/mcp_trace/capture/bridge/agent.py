@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any
 
 from mcp_trace.capture.bridge.errors import Fatal
-from mcp_trace.capture.framing import LineSplitter
-from mcp_trace.capture.known_secrets import KnownSecrets
 from mcp_trace.capture.messages import one_line
 from mcp_trace.capture.pipes import STDIN, STDOUT, read_chunks, write_all
+from mcp_trace.protocol.framing import LineSplitter
+from mcp_trace.secrets import KnownSecrets
 
 
 class Agent:

@@ -12,7 +12,7 @@ from pathlib import Path
 from yarl import URL
 
 from mcp_trace.capture.addresses import BadAddress, parse_url
-from mcp_trace.trace.redaction import mask
+from mcp_trace.secrets import mask
 
 _REQUIRED = ("url", "key_file")
 _KEYS = (*_REQUIRED, "ca")

@@ -11,10 +11,10 @@ from yarl import URL
 from mcp_trace.capture.addresses import same_origin
 from mcp_trace.capture.bridge.client_file import Client
 from mcp_trace.capture.bridge.errors import Disconnected, Failure, Fatal
-from mcp_trace.capture.framing import SseEvent, SseParser
 from mcp_trace.capture.http_client import describe
 from mcp_trace.capture.http_tap import Exchange, HttpTap, media_type
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.sse import SseEvent, SseParser
 from mcp_trace.version import VERSION
 
 _MOST_REDIRECTS = 5

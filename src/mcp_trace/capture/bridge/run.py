@@ -10,7 +10,7 @@ from mcp_trace.capture.bridge.endpoint import Endpoint
 from mcp_trace.capture.bridge.relay import Relay
 from mcp_trace.capture.http_client import plain_session
 from mcp_trace.capture.http_tap import HttpTap
-from mcp_trace.capture.known_secrets import KnownSecrets
+from mcp_trace.secrets import KnownSecrets
 from mcp_trace.trace.writer import TraceWriter
 
 # How long answers are still awaited once the input has ended, as in `cat requests | bridge`.

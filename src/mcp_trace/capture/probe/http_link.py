@@ -9,16 +9,17 @@ from typing import Any, Final
 import aiohttp
 from yarl import URL
 
-from mcp_trace.capture.framing import Buffer, SseParser
 from mcp_trace.capture.http_client import describe
 from mcp_trace.capture.http_tap import Exchange, HttpTap, media_type
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.protocol import STATELESS
-from mcp_trace.capture.probe.secrets import hidden_header
 from mcp_trace.capture.routing import member
+from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
+from mcp_trace.protocol.sse import SseParser
+from mcp_trace.secrets import mask_given_header
 from mcp_trace.trace.events import HTTP, TO_SERVER, Event
 from mcp_trace.version import VERSION
 
@@ -138,7 +139,7 @@ class HttpFlight(Flight):
         self._sent = {name: value for name, value in wanted.items() if value is not None}
         self._body = b"" if self._message is None else encode(self._message)
         shown = {
-            name: hidden_header(name, value) if given.get(name) == value else value
+            name: mask_given_header(name, value) if given.get(name) == value else value
             for name, value in self._sent.items()
         }
         target = self._endpoint.url.raw_path_qs

@@ -12,7 +12,7 @@ from mcp_trace.capture.probe.protocol import (
 )
 from mcp_trace.capture.routing import member
 from mcp_trace.protocol.names import VERSION_KEY
-from mcp_trace.trace.redaction import excerpt
+from mcp_trace.secrets import excerpt
 
 _STATELESS_ERRORS = (-32020, -32021, -32022)
 _PROMPT_SECONDS = 3.0

@@ -8,6 +8,7 @@ from typing import Final, NoReturn
 from urllib.parse import urlsplit
 
 from mcp_trace.capture.probe.protocol import Json
+from mcp_trace.secrets import KnownSecrets, given_secrets
 
 # What a program needs to start and find its files, on POSIX and on Windows.
 _INHERITED: Final = frozenset(
@@ -54,6 +55,9 @@ class Settings:
     def patience(self) -> float:
         """The wait for a server that is starting, or may be busy with a cancelled call."""
         return 2 * self.timeout
+
+    def secrets(self) -> KnownSecrets:
+        return given_secrets(self.headers, self.url, self.env)
 
 
 def check_url(url: str) -> str:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import IO, Any, Final
 
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.framing import LineSplitter
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
@@ -17,6 +16,7 @@ from mcp_trace.capture.probe.draft import Draft
 from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.stdio_tap import StdioTap
+from mcp_trace.protocol.framing import LineSplitter
 from mcp_trace.trace.events import STDIO, TO_SERVER, Event, Exit
 from mcp_trace.trace.writer import TraceWriter
 

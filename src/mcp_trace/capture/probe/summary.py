@@ -1,9 +1,8 @@
 """What the user should know of a probe, beyond its trace."""
 
 from mcp_trace.capture.probe.runner import Outcome
-from mcp_trace.capture.probe.secrets import Secrets
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.trace.redaction import excerpt, mask
+from mcp_trace.secrets import excerpt, mask
 
 _MAX_NAMED = 8
 
@@ -53,4 +52,4 @@ def _named(names: set[str]) -> str:
 
 
 def without_secrets(text: str, settings: Settings) -> str:
-    return Secrets(settings).scrub(text.encode(errors="replace")).decode()
+    return settings.secrets().redact(text.encode(errors="replace")).decode()

@@ -19,7 +19,7 @@ from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.http_client import MAX_HEADER_BYTES, describe, plain_session
 from mcp_trace.capture.http_tap import Exchange, HttpTap
-from mcp_trace.capture.known_secrets import KnownSecrets, credentials_in
+from mcp_trace.secrets import KnownSecrets, credentials_in
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 

@@ -8,9 +8,9 @@ from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_o
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.secrets import MASK, mask
 from mcp_trace.session.listeners import junk, session_end
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
-from mcp_trace.trace.redaction import MASK, mask
 
 _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""

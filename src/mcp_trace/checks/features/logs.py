@@ -9,12 +9,12 @@ from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
+from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, response
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
-from mcp_trace.trace.redaction import MASK
 
 _LOG: Final = notification("notifications/message", by=SERVER)
 _LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")

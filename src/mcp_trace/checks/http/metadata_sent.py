@@ -6,9 +6,9 @@ from mcp_trace.checks.http.mirroring import Mirror, Mirrors, Source, State
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, quote
 from mcp_trace.protocol.names import NAMED_CALLS
+from mcp_trace.secrets import is_secret_name
 from mcp_trace.session.listeners import request
 from mcp_trace.session.subjects import CLIENT, Request
-from mcp_trace.trace.secret_patterns import is_secret_name
 
 _ANY: Final = request(by=CLIENT)
 _NAMED: Final = request(*NAMED_CALLS, by=CLIENT)

@@ -8,12 +8,12 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.http.annotations import Annotation, Steps, annotations_of
 from mcp_trace.protocol.names import CLIENT_INFO_KEY, NAMED_CALLS, VERSION_HEADER, VERSION_KEY
+from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, Json, Request, as_object, wire_key
-from mcp_trace.trace.redaction import MASK
 
 METHOD_HEADER: Final = "mcp-method"
 NAME_HEADER: Final = "mcp-name"

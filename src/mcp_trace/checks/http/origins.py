@@ -8,11 +8,11 @@ from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_succe
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.secrets import MASK
 from mcp_trace.session.listeners import error, http_request, http_response
 from mcp_trace.session.memos import TraceMemo, remember
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
-from mcp_trace.trace.redaction import MASK
 
 _ORIGIN: Final = named("header", "origin")
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")

@@ -13,6 +13,7 @@ from mcp_trace.checks.http.reading import (
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import (
     http_request,
@@ -35,7 +36,6 @@ from mcp_trace.session.subjects import (
     Session,
     SessionEnd,
 )
-from mcp_trace.trace.redaction import MASK
 
 _HEADER: Final = named("header", SESSION_HEADER)
 _INVISIBLE: Final = re.compile(r"[^\x21-\x7e]")

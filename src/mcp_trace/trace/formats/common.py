@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mcp_trace.protocol import strict_json
 from mcp_trace.protocol.names import VERSION_KEY
-from mcp_trace.trace import errors, exact_json
+from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
 from mcp_trace.trace.source import Source
 
@@ -34,7 +35,7 @@ class Sent(NamedTuple):
 def parse_sent(text: bytes, source: Source, line: int) -> Sent:
     """Text from the wire. If it is not JSON, the sender is at fault, not the recording."""
     try:
-        return Sent(line, exact_json.decode(text, source, line))
+        return Sent(line, decoding.decode(text, source, line))
     except (errors.NotJson, errors.BadEncoding):
         return Sent(line, text.decode(errors="backslashreplace"), raw=True)
 
@@ -56,7 +57,7 @@ def is_unfinished(sent: Sent) -> bool:
         return False
     # The cut may have split a character.
     tail = re.sub(r"(?:\\x[89a-f][0-9a-f])+$", "", sent.payload[-12:])
-    return exact_json.is_start_of_value(sent.payload[:-12] + tail)
+    return strict_json.is_start_of_value(sent.payload[:-12] + tail)
 
 
 def starts_mid_session(payload: Any) -> bool:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
-from mcp_trace.trace import errors, exact_json
+import msgspec
+
+from mcp_trace.protocol import strict_json
+from mcp_trace.trace import errors
 from mcp_trace.trace.document import Cursor, Record
 from mcp_trace.trace.events import LACKS_EVENTS, Event
 from mcp_trace.trace.formats.common import Numbering, member
@@ -129,8 +132,8 @@ def _shows_mcp(entry: Entry) -> bool:
     if request.header("mcp-session-id") or request.header("mcp-method"):
         return True
     try:
-        payload = exact_json.decode_quickly(request.body or b"")
-    except exact_json.QUICK_FAILURES:
+        payload = msgspec.json.decode(request.body or b"")
+    except strict_json.FAILURES:
         return False
     is_versioned = request.header("mcp-protocol-version") and member(payload, "jsonrpc")
     return bool(is_versioned) or is_mcp_message(payload)

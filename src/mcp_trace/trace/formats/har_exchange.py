@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Final
 
+from mcp_trace.protocol.sse import SseParser, ends_between_events
+from mcp_trace.secrets import mask_target
 from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,
@@ -14,8 +16,6 @@ from mcp_trace.trace.events import (
 )
 from mcp_trace.trace.formats.common import parse_sent
 from mcp_trace.trace.formats.har_entry import Entry, Part
-from mcp_trace.trace.formats.sse import ends_cleanly, stream_events
-from mcp_trace.trace.redaction import mask_target
 from mcp_trace.trace.source import Source
 
 _CLOSED_BY_BROWSER: Final = "net::ERR_ABORTED"
@@ -67,7 +67,8 @@ def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> 
     response = entry.response
     body = response.body or b""
     without_data: list[Sse] = []
-    for fields, data in stream_events(body):
+    for received in SseParser().feed(body):
+        fields, data = received.fields, received.data
         if not data.strip():
             without_data += [fields] if fields != Sse() else []
             if len(without_data) > source.limits.max_events:
@@ -88,7 +89,7 @@ def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> 
         yield close
     if (
         response.is_cut
-        or (closer != TO_CLIENT and not ends_cleanly(body))
+        or (closer != TO_CLIENT and not ends_between_events(body))
         or (without_data and not closer)
     ):
         head.lacks = [LACKS_EVENTS]

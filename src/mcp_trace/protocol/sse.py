@@ -1,60 +1,29 @@
-"""Cuts a byte stream, however it is chunked, into lines or server-sent events."""
+"""Parses a stream of server-sent events, however it is chunked."""
 
+import codecs
 import re
 from dataclasses import dataclass
 
-from mcp_trace.trace.events import Sse
+import msgspec
 
-_BOM = b"\xef\xbb\xbf"
+from mcp_trace.protocol.framing import Buffer, LineSplitter
+
 _SSE_LINE_END = re.compile(rb"\r\n?")
 _ROOM_FOR_FIELD_NAME = len(b"data: ")
 
 
-class Buffer:
-    """Collects bytes. Past `limit` it only counts them."""
+class Sse(msgspec.Struct, omit_defaults=True, gc=False):
+    """The fields of a server-sent event, apart from its data."""
 
-    def __init__(self, limit: int | None = None) -> None:
-        self._limit = limit
-        self._parts: list[bytes] = []
-        self.size = 0
-
-    def add(self, data: bytes) -> None:
-        if self._limit is None or self.size <= self._limit:
-            self._parts.append(data)
-        self.size += len(data)
-
-    def take(self) -> bytes:
-        """Return what was collected and start anew. If it is longer than `limit`, it may be cut."""
-        data = b"".join(self._parts)
-        self._parts.clear()
-        self.size = 0
-        return data
-
-
-class LineSplitter:
-    """Splits at line feeds. A line that comes out longer than `limit` may have been cut."""
-
-    def __init__(self, limit: int | None = None) -> None:
-        self._open_line = Buffer(limit)
-
-    def feed(self, chunk: bytes) -> list[bytes]:
-        *lines, rest = chunk.split(b"\n")
-        if lines and self._open_line.size:
-            self._open_line.add(lines[0])
-            lines[0] = self._open_line.take()
-        if rest:
-            self._open_line.add(rest)
-        return lines
-
-    def rest(self) -> bytes:
-        """What followed the last line feed."""
-        return self._open_line.take()
+    id: str | None = None
+    event: str | None = None
+    retry: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class SseEvent:
     data: bytes
-    """Empty when the event has none: it is then no message."""
+    """An event with no data carries no message."""
     fields: Sse
 
 
@@ -79,7 +48,7 @@ class SseParser:
         events = []
         for line in self._lines.feed(_SSE_LINE_END.sub(b"\n", chunk)):
             if self._first_line:
-                line, self._first_line = line.removeprefix(_BOM), False
+                line, self._first_line = line.removeprefix(codecs.BOM_UTF8), False
             if line:
                 self._read_field(line)
             elif self._has_data or self._fields != Sse():
@@ -99,3 +68,7 @@ class SseParser:
             self._fields.id = value.decode(errors="replace")
         elif name == b"retry" and value.isdigit() and len(value) < 19:
             self._fields.retry = int(value)
+
+
+def ends_between_events(body: bytes) -> bool:
+    return not body.strip() or _SSE_LINE_END.sub(b"\n", body[-4:]).endswith(b"\n\n")

@@ -1,0 +1,71 @@
+"""Quotes a value from a trace as one short line, with its secrets masked."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from json.encoder import encode_basestring
+from typing import Final
+
+from mcp_trace.secrets.patterns import MASK, is_secret_name, mask
+
+# These ranges take milliseconds to compile, so they stay as text until a finding needs them.
+_UNPRINTABLE: Final = (
+    "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
+)
+# How far past an excerpt's end a string is read, so that a secret that starts inside is known.
+_LOOKAHEAD: Final = 512
+_IN_WORD: Final = r"[^\s\"',;\x80-\U0010ffff]"
+_LAST_WORD: Final = rf"(?<!{_IN_WORD}){_IN_WORD}*\Z"
+
+
+def excerpt(value: object, limit: int = 160) -> str:
+    """One line of JSON-like text, of at most `limit` characters, with secrets masked."""
+    text = ""
+    stack = [_pieces(value, limit, secret=False)]
+    while stack and len(text) <= limit:
+        piece = next(stack[-1], None)
+        if piece is None:
+            stack.pop()
+        elif isinstance(piece, str):
+            text += piece
+        else:
+            stack.append(_pieces(piece[0], limit, secret=piece[1]))
+    return text if len(text) <= limit else text[: max(limit - 1, 0)] + "…"
+
+
+def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[object, bool]]:
+    """Yields text, and in place of each child the child and whether it is a secret."""
+    if isinstance(value, Mapping):
+        yield "{"
+        for index, (key, item) in enumerate(value.items()):
+            yield f"{', ' if index else ''}{_quote(str(key), limit)}: "
+            # The object under a secret's name is most often that argument's schema.
+            inherited = secret and key not in ("type", "description", "title", "format")
+            yield item, inherited or is_secret_name(str(key))
+        yield "}"
+    elif isinstance(value, list | tuple):
+        yield "["
+        for index, item in enumerate(value):
+            yield ", " if index else ""
+            yield item, secret
+        yield "]"
+    elif value is None or isinstance(value, bool):
+        yield json.dumps(value)
+    elif secret and value != "":
+        yield f'"{MASK}"'
+    elif isinstance(value, int) and value.bit_length() > 2000:
+        yield f"<an integer of {value.bit_length()} bits>"
+    elif isinstance(value, int | float):
+        yield json.dumps(value)
+    else:
+        yield _quote(value if isinstance(value, str) else f"<{type(value).__name__}>", limit)
+
+
+def _quote(text: str, limit: int) -> str:
+    if len(text) <= limit + _LOOKAHEAD:
+        shown = mask(text)
+    else:
+        # The word that the cut splits may be a secret that only its end would give away.
+        shown = mask(re.sub(_LAST_WORD, "", text[: limit + _LOOKAHEAD])) + "…"
+    quoted = encode_basestring(shown[: limit + 1])
+    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", quoted)
