@@ -29,7 +29,11 @@ class Traits:
     has_batches: bool = False
     has_tool_annotations: bool = False
     has_completions_capability: bool = False
+    has_completion_context: bool = False
     has_elicitation: bool = False
+    has_url_elicitation: bool = False
+    has_multi_select_forms: bool = False
+    has_sampling_tools: bool = False
     has_core_tasks: bool = False
     """Tasks are part of the core protocol, and not an extension."""
 
@@ -50,9 +54,21 @@ _MARCH_2025: Final = _after(
     has_completions_capability=True,
 )
 _JUNE_2025: Final = _after(
-    _MARCH_2025, "2025-06-18", has_batches=False, has_version_header=True, has_elicitation=True
+    _MARCH_2025,
+    "2025-06-18",
+    has_batches=False,
+    has_version_header=True,
+    has_completion_context=True,
+    has_elicitation=True,
 )
-_NOVEMBER_2025: Final = _after(_JUNE_2025, "2025-11-25", has_core_tasks=True)
+_NOVEMBER_2025: Final = _after(
+    _JUNE_2025,
+    "2025-11-25",
+    has_url_elicitation=True,
+    has_multi_select_forms=True,
+    has_sampling_tools=True,
+    has_core_tasks=True,
+)
 _JULY_2026: Final = _after(
     _NOVEMBER_2025,
     "2026-07-28",
