@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test test-slow lint docs benchmark
 
 demo: .venv/.installed
 	$(BIN)/mcp-trace validate examples/traces --fail-on never --source-root . \
@@ -10,7 +10,10 @@ demo: .venv/.installed
 	@echo "The reports are in build/demo/."
 
 test: .venv/.installed-test
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto -m "not slow"
+
+test-slow: .venv/.installed-test
+	$(BIN)/python -m pytest -q -n auto -m slow
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .
