@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar, cast
 
 from msgspec import Struct
 
-from mcp_trace.protocol.names import CAPABILITIES_KEY
+from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
 from mcp_trace.protocol.revisions import MODERN, TRAITS
 from mcp_trace.session.context import Context, Evidence
 from mcp_trace.session.context import Party as Party
@@ -121,6 +121,12 @@ class Request(Call):
             return self.session.client_capabilities
         declared = self.meta.get(CAPABILITIES_KEY)
         return declared if type(declared) is dict else None
+
+    @property
+    def client_identity(self) -> str:
+        """The client's name and version, which tell clients apart where no session ID does."""
+        info = self.meta.get(CLIENT_INFO_KEY) or self.params.get("clientInfo")
+        return repr([as_object(info).get(member) for member in ("name", "version")])
 
 
 class Response(Message):

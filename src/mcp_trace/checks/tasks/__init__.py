@@ -1,1 +1,1 @@
-"""The tasks of 2025-11-25, which either party may run for the other."""
+"""Tasks as part of the core protocol. Either party may run one for the other."""

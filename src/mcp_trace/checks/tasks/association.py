@@ -4,11 +4,14 @@ from collections.abc import Hashable, Iterable
 from typing import Final
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tasks.ledger import Ledger, related_id
+from mcp_trace.checks.tasks.common import (
+    ONE_CLIENT_IN_ORDER,
+)
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, result
+from mcp_trace.session.state.tasks import TaskLedger, related_task_id
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,
@@ -21,15 +24,14 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-_KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
 _MOST_SEARCHED: Final = 64
-"""With more requests in flight than this, none is looked for among them."""
+"""The checks stay silent rather than search through more requests in flight than this."""
 
 
-def _names(answer: Result, task_id: object, what: str) -> Verdict:
+def _judge_related_task(answer: Result, task_id: object, what: str) -> Verdict:
     if type(task_id) is not str or type(answer.payload.get("result")) is not dict:
         return None
-    found = related_id(answer.result.get("_meta"))
+    found = related_task_id(answer.result.get("_meta"))
     if found == task_id:
         return OK
     how = "does not name the task" if found is None else f"names another task, {quote(found)},"
@@ -40,16 +42,16 @@ def _names(answer: Result, task_id: object, what: str) -> Verdict:
 @check(on=result("tasks/result"))
 def task_result_names_its_task(answer: Result) -> Verdict:
     task_id = answer.request.params.get("taskId") if answer.request else None
-    return _names(answer, task_id, "The result of tasks/result")
+    return _judge_related_task(answer, task_id, "The result of tasks/result")
 
 
 @check(on=result(SAMPLING, ELICITATION, ROOTS))
 def answer_names_its_task(answer: Result) -> Verdict:
     call = answer.request
-    if call is None or "task" in answer.result:  # a handle is about a task of its own
+    if call is None or "task" in answer.result:  # That result announces a task of its own.
         return None
     what = f"The {call.method} request belongs to a task, but its answer"
-    return _names(answer, related_id(call.meta), what)
+    return _judge_related_task(answer, related_task_id(call.meta), what)
 
 
 def _awaited_results(ask: Request) -> Iterable[Request]:
@@ -64,9 +66,9 @@ def _awaited_results(ask: Request) -> Iterable[Request]:
     return (call for call in calls if call.method == "tasks/result")
 
 
-@check(on=request(SAMPLING, ELICITATION, by=SERVER), needs=_KNOWN | Evidence.COMPLETE)
-def input_request_names_its_task(ask: Request, ledger: Ledger) -> Verdict:
-    if type(related_id(ask.meta)) is str:
+@check(on=request(SAMPLING, ELICITATION, by=SERVER), needs=ONE_CLIENT_IN_ORDER | Evidence.COMPLETE)
+def input_request_names_its_task(ask: Request, ledger: TaskLedger) -> Verdict:
+    if type(related_task_id(ask.meta)) is str:
         return OK
     at = pointer("params", "_meta", TASK_KEY)
     if ask.meta.get(TASK_KEY) is not None:
@@ -79,7 +81,7 @@ def input_request_names_its_task(ask: Request, ledger: Ledger) -> Verdict:
     return None
 
 
-@check(on=result("tasks/get", by=SERVER), needs=_KNOWN | Evidence.COMPLETE)
+@check(on=result("tasks/get", by=SERVER), needs=ONE_CLIENT_IN_ORDER | Evidence.COMPLETE)
 def waiting_task_says_so(answer: Result) -> Verdict:
     poll, status = answer.request, answer.result.get("status")
     in_flight = answer.session.in_flight[SERVER]
@@ -87,7 +89,7 @@ def waiting_task_says_so(answer: Result) -> Verdict:
         return None
     task_id = poll.params.get("taskId")
     for ask in in_flight.requests.values():
-        if task_id is None or related_id(ask.meta) != task_id or ask.method != ELICITATION:
+        if task_id is None or related_task_id(ask.meta) != task_id or ask.method != ELICITATION:
             continue
         if ask.seq > poll.seq or ask.cancelled or in_flight.may_have_ended(ask):
             continue
@@ -123,12 +125,12 @@ def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
     return any(wire_key(call.meta.get("progressToken")) == token for call in in_flight.values())
 
 
-@check(on=notification(PROGRESS), needs=_KNOWN)
-def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Verdict:
+@check(on=notification(PROGRESS), needs=ONE_CLIENT_IN_ORDER)
+def task_progress_keeps_its_token(progress: Notification, ledger: TaskLedger) -> Verdict:
     if not ledger.by_token:
         return None
     token = wire_key(progress.params.get("progressToken"))
-    task = ledger.find(progress.sender, related_id(progress.meta))
+    task = ledger.find(progress.sender, related_task_id(progress.meta))
     if task is None:
         return OK if (progress.sender, token) in ledger.by_token else None
     if type(task.token) not in (int, str) or type(token) not in (int, str):
@@ -136,7 +138,7 @@ def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Ver
     if token == task.token:
         return OK
     if _may_be_another_requests(progress, token):
-        return None  # such as an elicitation or a `tasks/result` with a token of its own
+        return None  # An elicitation or a `tasks/result` may have a token of its own.
     return Problem(
         f"Progress of a task came with the token {quote(token)}; the request that made the task "
         f"gave {quote(task.token)}.",
@@ -145,8 +147,8 @@ def task_progress_keeps_its_token(progress: Notification, ledger: Ledger) -> Ver
     )
 
 
-@check(on=notification(PROGRESS), needs=_KNOWN | Evidence.COMPLETE)
-def task_progress_stops_at_the_end(progress: Notification, ledger: Ledger) -> Verdict:
+@check(on=notification(PROGRESS), needs=ONE_CLIENT_IN_ORDER | Evidence.COMPLETE)
+def task_progress_stops_at_the_end(progress: Notification, ledger: TaskLedger) -> Verdict:
     if not ledger.by_token:
         return None
     token = wire_key(progress.params.get("progressToken"))

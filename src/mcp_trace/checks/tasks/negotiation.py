@@ -3,10 +3,13 @@
 from typing import Final
 
 from mcp_trace.checks.base.common import REQUEST_METHODS, is_preempted
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle
-from mcp_trace.checks.tasks.ledger import HANDLE
+from mcp_trace.checks.tasks.common import (
+    ONE_CLIENT_IN_ORDER,
+    is_augmented,
+    receiver_declares,
+    takes_tasks,
+)
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
     INVALID_PARAMS,
@@ -14,55 +17,30 @@ from mcp_trace.protocol.names import (
     METHOD_NOT_FOUND,
     TASK_OPERATIONS,
 )
-from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response, result
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.task_origins import AUGMENTABLE, is_task_handle
+from mcp_trace.session.state.tasks import TASK_HANDLES
+from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
     Error,
-    Json,
     Request,
     Response,
     Result,
     as_object,
 )
 
-_KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
 _OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*TASK_OPERATIONS, "tools/call")]
 _OTHER_REFUSALS: Final = (None, INVALID_REQUEST, INVALID_PARAMS)
 """A receiver may insist on tasks with -32600, and may find fault with the arguments first."""
-
-
-class ToolsListed(Memo):
-    seq = -1
-
-
-@remember(on=result("tools/list", by=SERVER))
-def note_tools_listed(page: Result, listed: ToolsListed) -> None:
-    listed.seq = page.seq
-
-
-def receiver_declares(call: Request, *path: str) -> bool | None:
-    session = call.session
-    of_server = call.sender == CLIENT
-    declared = session.server_capabilities if of_server else session.client_capabilities
-    return declares(declared, "tasks", *path)
-
-
-def takes_tasks(call: Request) -> bool | None:
-    return receiver_declares(call, "requests", *call.method.split("/"))
-
-
-def is_augmented(call: Request) -> bool:
-    return type(call.params.get("task")) is dict
 
 
 def _capability(call: Request) -> str:
     return f"tasks.requests.{call.method.replace('/', '.')}"
 
 
-def _augmentation(call: Request) -> Verdict:
+def _judge_task_capability(call: Request) -> Verdict:
     declared = takes_tasks(call) if is_augmented(call) else None
     if declared is not False:
         return declared
@@ -72,12 +50,12 @@ def _augmentation(call: Request) -> Verdict:
 
 @check(on=request("tools/call", by=CLIENT, having="task"))
 def tool_tasks_are_declared(call: Request) -> Verdict:
-    return _augmentation(call)
+    return _judge_task_capability(call)
 
 
 @check(on=request(*_OTHER_METHODS, having="task"))
 def other_tasks_are_declared(call: Request) -> Verdict:
-    return _augmentation(call)
+    return _judge_task_capability(call)
 
 
 @check(on=request("tasks/list", "tasks/cancel"))
@@ -89,7 +67,7 @@ def task_operation_is_declared(call: Request) -> Verdict:
     return Problem(f"{call.method} was sent to a peer that did not declare tasks.{operation}.")
 
 
-@check(on=HANDLE)
+@check(on=TASK_HANDLES)
 def task_is_created_only_if_declared(handle: Result) -> Verdict:
     call = handle.request
     if call is None or not is_task_handle(handle):
@@ -104,14 +82,9 @@ def task_is_created_only_if_declared(handle: Result) -> Verdict:
     )
 
 
-def _tool(call: Request) -> Json | None:
-    name = call.params.get("name")
-    return call.session.tools.get(name) if type(name) is str else None
-
-
-def _support(call: Request) -> object:
+def _task_support(call: Request, tools: ToolList) -> object:
     """The called tool's `taskSupport`; None when it is unknown or does not count."""
-    tool = _tool(call)
+    tool = tools.get(call.params.get("name"))
     if tool is None or not takes_tasks(call):
         return None
     execution = tool.get("execution")
@@ -121,34 +94,34 @@ def _support(call: Request) -> object:
     return support if support in ("forbidden", "optional", "required") else None
 
 
-def _needs_task(call: Request) -> bool:
+def _needs_task(call: Request, tools: ToolList) -> bool:
     # Most servers take no tasks, and that is the quickest thing to find out.
-    return "tasks" in call.session.offered and _support(call) == "required"
+    return "tasks" in call.session.offered and _task_support(call, tools) == "required"
 
 
-def _about_tool(call: Request, text: str, at: str, see: Request | None = None) -> Problem:
+def _tool_problem(call: Request, text: str, at: str, see: Request | None = None) -> Problem:
     name = call.params["name"]
     return Problem(f"Tool {quote(name)} {text}.", at, named("tool", name, "execution"), see=see)
 
 
-@check(on=request("tools/call", by=CLIENT, having="task"), needs=_KNOWN)
-def tool_allows_its_task(call: Request) -> Verdict:
-    support = _support(call) if is_augmented(call) else None
+@check(on=request("tools/call", by=CLIENT, having="task"), needs=ONE_CLIENT_IN_ORDER)
+def tool_allows_its_task(call: Request, tools: ToolList) -> Verdict:
+    support = _task_support(call, tools) if is_augmented(call) else None
     if support != "forbidden":
         return None if support is None else OK
-    return _about_tool(call, "was called as a task, which its listing forbids", "/params/task")
+    return _tool_problem(call, "was called as a task, which its listing forbids", "/params/task")
 
 
-@check(on=request("tools/call", by=CLIENT), needs=_KNOWN)
-def tool_gets_its_required_task(call: Request) -> Verdict:
-    if not _needs_task(call):
+@check(on=request("tools/call", by=CLIENT), needs=ONE_CLIENT_IN_ORDER)
+def tool_gets_its_required_task(call: Request, tools: ToolList) -> Verdict:
+    if not _needs_task(call, tools):
         return None
     if "task" in call.params:
         return OK
-    return _about_tool(call, "requires a task and was called without one", "/params/task")
+    return _tool_problem(call, "requires a task and was called without one", "/params/task")
 
 
-def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
+def _judge_refusal(answer: Response, call: Request, misuse: str) -> Verdict:
     if not isinstance(answer, Error):
         got, at = "a result", ""
     elif answer.code == METHOD_NOT_FOUND:
@@ -157,39 +130,46 @@ def _refusal(answer: Response, call: Request, misuse: str) -> Verdict:
         return None
     else:
         got, at = f"error {quote(answer.code)}", "/error/code"
-    return _about_tool(call, f"{misuse} got {got}, not error -32601", at, call)
+    return _tool_problem(call, f"{misuse} got {got}, not error -32601", at, call)
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
-def missing_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
+@check(on=response("tools/call", by=SERVER), needs=ONE_CLIENT_IN_ORDER)
+def missing_task_is_refused(answer: Response, tools: ToolList) -> Verdict:
     call = answer.request
-    if call is None or not _needs_task(call) or "task" in call.params or call.seq < listed.seq:
+    if (
+        call is None
+        or not _needs_task(call, tools)
+        or "task" in call.params
+        or call.seq < tools.listed_seq
+    ):
         return None
-    return _refusal(answer, call, "requires a task, and a call without one")
+    return _judge_refusal(answer, call, "requires a task, and a call without one")
 
 
-@check(on=response("tools/call", by=SERVER), needs=_KNOWN)
-def forbidden_task_is_refused(answer: Response, listed: ToolsListed) -> Verdict:
+@check(on=response("tools/call", by=SERVER), needs=ONE_CLIENT_IN_ORDER)
+def forbidden_task_is_refused(answer: Response, tools: ToolList) -> Verdict:
     call = answer.request
-    if call is None or "task" not in call.params or call.seq < listed.seq:
+    if call is None or "task" not in call.params or call.seq < tools.listed_seq:
         return None
-    if not is_augmented(call) or _support(call) != "forbidden":
+    if not is_augmented(call) or _task_support(call, tools) != "forbidden":
         return None
-    return _refusal(answer, call, "does not support tasks, and a call with one")
+    return _judge_refusal(answer, call, "does not support tasks, and a call with one")
 
 
-@check(on=result(*AUGMENTABLE), needs=_KNOWN)
-def accepted_task_gets_a_handle(answer: Result, listed: ToolsListed) -> Verdict:
+@check(on=result(*AUGMENTABLE), needs=ONE_CLIENT_IN_ORDER)
+def accepted_task_gets_a_handle(answer: Result, tools: ToolList) -> Verdict:
     call, outcome = answer.request, answer.result
     if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):
         return None
     if "task" in outcome:
         return OK
-    # An error result may be a refusal; with none of these members it is merely misshapen.
+    # An error result may be a refusal; with none of these members it is merely malformed.
     if outcome.get("isError") or not ("content" in outcome or "action" in outcome):
         return None
     is_tool = call.method == "tools/call"
-    if is_tool and (_support(call) not in ("optional", "required") or call.seq < listed.seq):
+    if is_tool and (
+        _task_support(call, tools) not in ("optional", "required") or call.seq < tools.listed_seq
+    ):
         return None
     return Problem(
         f"The {answer.sender} supports {call.method} as a task, yet answered such a request "

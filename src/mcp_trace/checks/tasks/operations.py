@@ -1,12 +1,16 @@
 """Polling, listing and cancelling tasks, and fetching their results."""
 
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from mcp_trace.checks.base.common import is_preempted
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tasks.ledger import RUNNING, TERMINAL, Ledger, moment, reports_in
-from mcp_trace.checks.tasks.negotiation import is_augmented, receiver_declares, takes_tasks
+from mcp_trace.checks.tasks.common import (
+    ONE_CLIENT_IN_ORDER,
+    is_augmented,
+    receiver_declares,
+    takes_tasks,
+)
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
@@ -14,6 +18,7 @@ from mcp_trace.session.listeners import notification, request, response, result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.digests import digest
 from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.state.tasks import RUNNING, TERMINAL, TaskLedger, parse_time, task_reports
 from mcp_trace.session.subjects import (
     PEER,
     Error,
@@ -25,10 +30,8 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-_KNOWN: Final = Evidence.ORDER | Evidence.ONE_CLIENT
 
-
-class Delivery(NamedTuple):
+class DeliveredResult(NamedTuple):
     seq: int
     line: int
     digest: int | None
@@ -40,22 +43,24 @@ class Poll(NamedTuple):
     line: int
 
 
-class Listing(NamedTuple):
+class TaskListing(NamedTuple):
     asked_seq: int
     seq: int
     line: int
     ids: set[str]
 
 
-class Operations(Memo):
+class TaskOperations(Memo):
+    """The latest results of `tasks/result`, `tasks/get` and `tasks/list`."""
+
     def __init__(self) -> None:
-        self.deliveries: Recent[tuple[Party, str], Delivery] = Recent()
+        self.deliveries: Recent[tuple[Party, str], DeliveredResult] = Recent()
         self.polls: Recent[tuple[Party, str], Poll] = Recent()
-        self.listings: dict[Party, Listing] = {}
+        self.listings: dict[Party, TaskListing] = {}
         """The latest listing that fitted on one page."""
 
 
-def _key(call: Request | None) -> tuple[Party, str] | None:
+def _task_key(call: Request | None) -> tuple[Party, str] | None:
     task_id = call.params.get("taskId") if call else None
     return (PEER[call.sender], task_id) if call and type(task_id) is str else None
 
@@ -65,57 +70,61 @@ def _outcome_digest(answer: Result) -> int | None:
 
 
 @remember(on=result("tasks/result"))
-def note_delivery(answer: Result, seen: Operations) -> None:
-    if key := _key(answer.request):
-        seen.deliveries.put(key, Delivery(answer.seq, answer.event.line, _outcome_digest(answer)))
+def note_delivery(answer: Result, seen: TaskOperations) -> None:
+    if key := _task_key(answer.request):
+        seen.deliveries.put(
+            key, DeliveredResult(answer.seq, answer.event.line, _outcome_digest(answer))
+        )
 
 
 @remember(on=result("tasks/list"))
-def note_task_listing(page: Result, seen: Operations) -> None:
+def note_task_listing(page: Result, seen: TaskOperations) -> None:
     call = page.request
     if call is None or type(page.result.get("tasks")) is not list:
         return
     if call.params.get("cursor") is None and page.result.get("nextCursor") is None:
-        ids = (report.get("taskId") for _, report in reports_in(page))
+        ids = (report.get("taskId") for _, report in task_reports(page))
         listed = {task_id for task_id in ids if type(task_id) is str}
-        seen.listings[page.sender] = Listing(call.seq, page.seq, page.event.line, listed)
+        seen.listings[page.sender] = TaskListing(call.seq, page.seq, page.event.line, listed)
 
 
 @remember(on=result("tasks/get"))
-def note_poll(answer: Result, seen: Operations) -> None:
+def note_poll(answer: Result, seen: TaskOperations) -> None:
     call, interval = answer.request, answer.result.get("pollInterval")
-    if call is None or (key := _key(call)) is None:
+    if call is None or (key := _task_key(call)) is None:
         return
     seen.polls.pop(key, None)
-    sent = moment(call.event.ts)
+    sent = parse_time(call.event.ts)
     if sent and type(interval) is int and answer.result.get("status") == "working":
         seen.polls.put(key, Poll(sent, interval, answer.event.line))
 
 
 @remember(on=[notification("notifications/tasks/status"), response("tasks/cancel", "tasks/result")])
-def note_reason_to_poll(news: Notification | Response, seen: Operations) -> None:
-    call = news if isinstance(news, Notification) else news.request
+def note_reason_to_poll(update: Notification | Response, seen: TaskOperations) -> None:
+    call = update if isinstance(update, Notification) else update.request
     if call and type(task_id := call.params.get("taskId")) is str:
-        seen.polls.pop((news.sender, task_id), None)
+        seen.polls.pop((update.sender, task_id), None)
 
 
-@check(on=request("tasks/get"), needs=_KNOWN)
-def poll_interval_is_respected(poll: Request, seen: Operations) -> Verdict:
-    key, sent = _key(poll), moment(poll.event.ts)
+@check(on=request("tasks/get"), needs=ONE_CLIENT_IN_ORDER)
+def poll_interval_is_respected(poll: Request, seen: TaskOperations) -> Verdict:
+    key, sent = _task_key(poll), parse_time(poll.event.ts)
     last = seen.polls.get(key) if key else None
     if last is None or sent is None or sent < last.sent:
         return None
     waited = (sent - last.sent).total_seconds() * 1000
-    if waited * 2 >= last.interval:  # timers and the recorder both add jitter
+    if waited * 2 >= last.interval:  # Timers and the recorder both add jitter.
         return OK
     text = f"The task was polled again after {waited:.0f} ms; `pollInterval` is "
     return Problem(f"{text}{quote(last.interval)}.", see=last.line)
 
 
-@check(on=result("tasks/get"), needs=_KNOWN)
-def task_result_waits_for_the_end(answer: Result, seen: Operations, ledger: Ledger) -> Verdict:
+@check(on=result("tasks/get"), needs=ONE_CLIENT_IN_ORDER)
+def task_result_waits_for_the_end(
+    answer: Result, seen: TaskOperations, ledger: TaskLedger
+) -> Verdict:
     call, status = answer.request, answer.result.get("status")
-    key, task = _key(call), ledger.named_by(call)
+    key, task = _task_key(call), ledger.named_by(call)
     delivery = seen.deliveries.get(key) if key else None
     if call is None or delivery is None or call.seq < delivery.seq:
         return None
@@ -127,9 +136,9 @@ def task_result_waits_for_the_end(answer: Result, seen: Operations, ledger: Ledg
     return Problem(text, "/result/status", SESSION, see=delivery.line)
 
 
-@check(on=result("tasks/result"), needs=_KNOWN)
-def task_result_stays_the_same(answer: Result, seen: Operations, ledger: Ledger) -> Verdict:
-    key, task = _key(answer.request), ledger.named_by(answer.request)
+@check(on=result("tasks/result"), needs=ONE_CLIENT_IN_ORDER)
+def task_result_stays_the_same(answer: Result, seen: TaskOperations, ledger: TaskLedger) -> Verdict:
+    key, task = _task_key(answer.request), ledger.named_by(answer.request)
     earlier = seen.deliveries.get(key) if key else None
     if earlier is None or task is None or task.ending is None or task.ending.seq > earlier.seq:
         return None
@@ -138,8 +147,8 @@ def task_result_stays_the_same(answer: Result, seen: Operations, ledger: Ledger)
     return Problem("The result differs from the one given before for this task.", see=earlier.line)
 
 
-@check(on=result("tasks/get"), needs=_KNOWN)
-def retrievable_task_is_listed(answer: Result, seen: Operations, ledger: Ledger) -> Verdict:
+@check(on=result("tasks/get"), needs=ONE_CLIENT_IN_ORDER)
+def retrievable_task_is_listed(answer: Result, seen: TaskOperations, ledger: TaskLedger) -> Verdict:
     call, listing = answer.request, seen.listings.get(answer.sender)
     task = ledger.named_by(call)
     if call is None or listing is None or task is None:
@@ -153,7 +162,7 @@ def retrievable_task_is_listed(answer: Result, seen: Operations, ledger: Ledger)
     return Problem(text, thing=SESSION, see=listing.line)
 
 
-def _refusal(answer: Response, what: str, see: Request | int) -> Verdict:
+def _judge_refusal(answer: Response, what: str, see: Request | int) -> Verdict:
     if not isinstance(answer, Error):
         return Problem(f"{what} got a result, not error -32602.", see=see)
     if answer.code == INVALID_PARAMS:
@@ -163,23 +172,23 @@ def _refusal(answer: Response, what: str, see: Request | int) -> Verdict:
     return Problem(f"{what} got error {quote(answer.code)}, not -32602.", "/error/code", see=see)
 
 
-def _is_served(call: Request) -> bool:
+def _is_declared(call: Request) -> bool:
     is_optional = call.method in ("tasks/list", "tasks/cancel")
     return bool(receiver_declares(call, *(call.method.split("/")[1:] if is_optional else ())))
 
 
-@check(on=response("tasks/cancel"), needs=_KNOWN)
-def ended_task_is_not_cancelled(answer: Response, ledger: Ledger) -> Verdict:
+@check(on=response("tasks/cancel"), needs=ONE_CLIENT_IN_ORDER)
+def ended_task_is_not_cancelled(answer: Response, ledger: TaskLedger) -> Verdict:
     call, task = answer.request, ledger.named_by(answer.request)
     ending = task.ending if task else None
-    if call is None or ending is None or call.seq < ending.seq or not _is_served(call):
+    if call is None or ending is None or call.seq < ending.seq or not _is_declared(call):
         return None
     what = f"Cancelling a task that was already {quote(ending.status)}"
-    return _refusal(answer, what, ending.line)
+    return _judge_refusal(answer, what, ending.line)
 
 
 @check(on=result("tasks/cancel"), needs=Evidence.ORDER)
-def cancellation_takes_effect_first(answer: Result, ledger: Ledger) -> Verdict:
+def cancellation_takes_effect_first(answer: Result, ledger: TaskLedger) -> Verdict:
     call, status = answer.request, answer.result.get("status")
     task = ledger.named_by(call)
     if call is None or (task and task.ending and task.ending.seq < call.seq):
@@ -192,25 +201,32 @@ def cancellation_takes_effect_first(answer: Result, ledger: Ledger) -> Verdict:
     return Problem(text, "/result/status", see=call)
 
 
-@check(on=response("tasks/get", "tasks/result", "tasks/cancel"), needs=_KNOWN)
-def unknown_task_is_refused(answer: Response, ledger: Ledger) -> Verdict:
+@check(on=response("tasks/get", "tasks/result", "tasks/cancel"), needs=ONE_CLIENT_IN_ORDER)
+def unknown_task_is_refused(answer: Response, ledger: TaskLedger) -> Verdict:
     """Tasks outlive sessions, so an ID that was never seen here may still be a real one."""
     call = answer.request
-    if call is None or ledger.named_by(call) or ledger.tasks.has_forgotten or not _is_served(call):
+    if (
+        call is None
+        or ledger.named_by(call)
+        or ledger.tasks.has_forgotten
+        or not _is_declared(call)
+    ):
         return None
-    is_unknown = call.is_deliberate or _key(call) is None
+    is_unknown = call.is_deliberate or _task_key(call) is None
     if isinstance(answer, Error) and not is_unknown:
         # The error of tasks/result may be the task's own.
         said = answer.error.get("message") if call.method != "tasks/result" else None
-        is_admitted = type(said) is str and "not found" in said.lower()
+        says_not_found = type(said) is str and "not found" in said.lower()
         is_unknown = answer.code == INVALID_PARAMS or (
-            is_admitted and answer.code != METHOD_NOT_FOUND
+            says_not_found and answer.code != METHOD_NOT_FOUND
         )
-    return _refusal(answer, f"{call.method} for an unknown task", call) if is_unknown else None
+    return (
+        _judge_refusal(answer, f"{call.method} for an unknown task", call) if is_unknown else None
+    )
 
 
-@check(on=notification(CANCELLED), needs=_KNOWN)
-def task_is_not_cancelled_by_notification(cancel: Notification, ledger: Ledger) -> Verdict:
+@check(on=notification(CANCELLED), needs=ONE_CLIENT_IN_ORDER)
+def task_is_not_cancelled_by_notification(cancel: Notification, ledger: TaskLedger) -> Verdict:
     key = wire_key(cancel.params.get("requestId"))
     running = cancel.session.in_flight[cancel.sender].requests.get(key)
     task = ledger.by_request.get((PEER[cancel.sender], key))
@@ -230,6 +246,6 @@ def invalid_task_cursor_is_refused(answer: Response) -> Verdict:
     call = answer.request
     if call is None or not call.is_deliberate or not call.params.get("cursor"):
         return None
-    if not _is_served(call):
+    if not _is_declared(call):
         return None
-    return _refusal(answer, "tasks/list with an invented cursor", call)
+    return _judge_refusal(answer, "tasks/list with an invented cursor", call)

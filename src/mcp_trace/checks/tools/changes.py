@@ -1,16 +1,16 @@
 """A server that promised to announce changes to its tools does so."""
 
 from collections.abc import Hashable
-from typing import Final
 
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tools.listed import TOOL_LIST, Listings
+from mcp_trace.checks.tools.listed import TOOL_LIST
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.tools import TOOLS_CHANGED, ToolList, note_tool_page
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -21,15 +21,16 @@ from mcp_trace.session.subjects import (
     wire_key,
 )
 
-_CHANGED: Final = "notifications/tools/list_changed"
-
 
 class ToolChanges(Memo):
+    """Compares each complete listing with the previous one since the last announced change."""
+
     def __init__(self) -> None:
-        self.listings = Listings()
         self.names: set[str] | None = None
         self.line = 0
         self.subscription: Hashable = None
+        """The ID of the `subscriptions/listen` request that asked to hear of changes."""
+        self.subscribed_seq = -1
         self.unannounced: Problem | None = None
         self.was_announced = False
 
@@ -43,25 +44,30 @@ def tool_change_is_announced(end: SessionEnd, changes: ToolChanges) -> Verdict:
     if problem is None:
         return OK if changes.was_announced else None
     listen = session.in_flight[CLIENT].requests.get(changes.subscription)
-    if not session.is_stdio or (session.is_modern and (listen is None or listen.cancelled)):
+    is_listening = not session.traits.has_listen_streams or (listen and not listen.cancelled)
+    if not session.is_stdio or not is_listening:
         return None
-    # The notification may follow the list, so the server must have run on to its own end.
+    # The notification may follow the list, so it is missing only if the server exited normally.
     closing = session.closed.get(SERVER)
     return problem if closing is not None and closing.event.event == "transport-close" else None
 
 
-@remember(on=TOOL_LIST)
-def note_tool_set(page: Result, changes: ToolChanges) -> None:
-    names = changes.listings.names_through(page)
-    changes.listings.add(page)
-    if names is None:
+@remember(on=TOOL_LIST, after=note_tool_page)
+def note_tool_set(page: Result, changes: ToolChanges, tools: ToolList) -> None:
+    listing = tools.complete
+    if (
+        not listing
+        or listing.answered_seq != page.seq
+        or listing.asked_seq < changes.subscribed_seq
+    ):
         return
+    names = listing.lines
     differing = set() if changes.names is None else changes.names.symmetric_difference(names)
     if differing and changes.unannounced is None:
         name = min(differing)
         changes.unannounced = Problem(
             f"Tool {quote(name)} {'appeared in' if name in names else 'left'} the list, but the "
-            f"server, which declared `listChanged`, sent no {_CHANGED}.",
+            f"server, which declared `listChanged`, sent no {TOOLS_CHANGED}.",
             thing=SESSION,
             on=page,
             see=changes.line,
@@ -69,13 +75,13 @@ def note_tool_set(page: Result, changes: ToolChanges) -> None:
     changes.names, changes.line = set(names), page.event.line
 
 
-@remember(on=notification(_CHANGED, "notifications/subscriptions/acknowledged", by=SERVER))
+@remember(on=notification(TOOLS_CHANGED, "notifications/subscriptions/acknowledged", by=SERVER))
 def note_tool_announcement(sent: Notification, changes: ToolChanges) -> None:
-    if sent.method == _CHANGED:
+    if sent.method == TOOLS_CHANGED:
         changes.was_announced = True
     elif as_object(sent.params.get("notifications")).get("toolsListChanged") is True:
         changes.subscription = wire_key(sent.meta.get(SUBSCRIPTION_KEY))
+        changes.subscribed_seq = sent.seq
     else:
         return
-    changes.listings.forget(sent.seq)
     changes.names = changes.unannounced = None

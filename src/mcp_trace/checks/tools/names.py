@@ -5,11 +5,12 @@ from typing import Final
 
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, listed_tools
+from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import response
+from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _LONGEST_NAME: Final = 128
@@ -36,8 +37,8 @@ def tool_name_has_plain_characters(page: Result) -> Verdicts:
         if _ALLOWED.issuperset(listed.name):
             yield OK
             continue
-        odd = [c for c in dict.fromkeys(listed.name) if c not in _ALLOWED][:5]
-        shown = ", ".join("a space" if c == " " else quote(c) for c in odd)
+        disallowed = [c for c in dict.fromkeys(listed.name) if c not in _ALLOWED][:5]
+        shown = ", ".join("a space" if c == " " else quote(c) for c in disallowed)
         yield listed.problem(
             f"The name of {listed.label} contains {shown}; "
             "use only ASCII letters, digits, `_`, `-` and `.`.",
@@ -46,8 +47,9 @@ def tool_name_has_plain_characters(page: Result) -> Verdicts:
 
 
 @check(on=TOOL_LIST)
-def tool_name_is_unique(page: Result, listings: Listings) -> Verdicts:
-    earlier, here = listings.before(page) or {}, set()
+def tool_name_is_unique(page: Result, tools: ToolList) -> Verdicts:
+    listing = tools.earlier_pages(page)
+    earlier, here = listing.lines if listing else {}, set()
     for listed in listed_tools(page):
         if listed.name is None:
             continue
@@ -61,11 +63,11 @@ def tool_name_is_unique(page: Result, listings: Listings) -> Verdicts:
 
 
 @check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER)
-def tool_name_is_case_sensitive(answer: Response, listings: Listings) -> Verdict:
+def tool_name_is_case_sensitive(answer: Response, tools: ToolList) -> Verdict:
     name = answer.request.params.get("name") if answer.request else None
-    if listings.whole is None or type(name) is not str or name in listings.whole:
+    if tools.complete is None or type(name) is not str or name in tools.complete.lines:
         return None
-    listed = listings.in_any_case(name)
+    listed = tools.name_ignoring_case(name)
     if listed is None:
         return None
     if not isinstance(answer, Result) or answer.result.get("isError"):
@@ -75,14 +77,15 @@ def tool_name_is_case_sensitive(answer: Response, listings: Listings) -> Verdict
         f"{quote(name)}; names that differ in case are different names.",
         at="/result",
         thing=SESSION,
-        see=listings.whole[listed],
+        see=tools.complete.lines[listed],
     )
 
 
 @check(on=TOOL_LIST)
-def tool_order_is_stable(page: Result, listings: Listings) -> Verdict:
-    names, previous = listings.names_through(page), listings.whole
-    if names is None or previous is None or len(names) < 2 or set(names) != previous.keys():
+def tool_order_is_stable(page: Result, tools: ToolList) -> Verdict:
+    names = tools.names_completed_by(page)
+    previous = tools.complete.lines if tools.complete else {}
+    if names is None or len(names) < 2 or set(names) != previous.keys():
         return None
     for now, before in zip(names, previous, strict=True):
         if now != before:

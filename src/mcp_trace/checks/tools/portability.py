@@ -6,13 +6,14 @@ from typing import Final
 
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tools.listed import TOOL_LIST, Listings, is_last_page, listed_tools
+from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import SERVER_INFO_KEY
 from mcp_trace.protocol.schemas import dialects
 from mcp_trace.protocol.schemas.walk import Path, Schema, subschemas
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.tools import ToolList, is_last_page
 from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
 
 _NAME_CHARACTERS: Final = frozenset(string.ascii_letters + string.digits + "_-")
@@ -29,7 +30,7 @@ def _advise(
     report: str,
     member: str = "inputSchema",
 ) -> Verdicts:
-    """One piece of advice for each tool, at the first place in its schema that `find` gives."""
+    """Gives each tool one piece of advice, at the first place in its schema that `find` returns."""
     for listed in listed_tools(page):
         schema = listed.tool.get(member)
         if type(schema) is not dict:
@@ -96,7 +97,7 @@ def _server_name(answer: Result) -> str:
 
 @check(on=TOOL_LIST)
 def joined_tool_name_is_short(page: Result, server: ServerName) -> Verdicts:
-    """Users choose the name in their configuration; the server's own is the likely one."""
+    """Cursor prefixes the name that the user gave the server, which is likely its own name."""
     prefix = _server_name(page) or server.name
     for listed in listed_tools(page):
         if listed.name is None:
@@ -115,10 +116,10 @@ def joined_tool_name_is_short(page: Result, server: ServerName) -> Verdicts:
 @check(on=TOOL_LIST)
 def tool_name_has_no_dot(page: Result) -> Verdicts:
     for listed in listed_tools(page):
-        if listed.name and (odd := next((c for c in "./" if c in listed.name), None)):
+        if listed.name and (separator := next((c for c in "./" if c in listed.name), None)):
             yield listed.problem(
-                f"The name of {listed.label} contains {quote(odd)}, for which Copilot CLI fails "
-                "every prompt (reported in github/copilot-cli#1879).",
+                f"The name of {listed.label} contains {quote(separator)}, for which Copilot CLI "
+                "fails every prompt (reported in github/copilot-cli#1879).",
                 "name",
             )
         elif listed.name:
@@ -160,9 +161,9 @@ def schema_type_is_not_a_list(page: Result) -> Verdicts:
 
 
 @check(on=TOOL_LIST)
-def tools_are_few_enough(page: Result, listings: Listings) -> Verdict:
-    earlier = listings.before(page)
-    count = len(earlier or ()) + len(as_list(page.result["tools"]))
+def tools_are_few_enough(page: Result, tools: ToolList) -> Verdict:
+    earlier = tools.earlier_pages(page)
+    count = len(earlier.lines if earlier else ()) + len(as_list(page.result["tools"]))
     if count <= _MOST_TOOLS:
         return OK if earlier is not None and is_last_page(page) else None
     return Problem(

@@ -2,26 +2,47 @@
 
 import json
 from contextlib import suppress
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 import msgspec
 
 from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle
-from mcp_trace.checks.tools.listed import Listings
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
-from mcp_trace.session.subjects import SERVER, Result
+from mcp_trace.session.memos import Memo
+from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.state.task_origins import TaskOrigins, is_task_handle
+from mcp_trace.session.state.tools import ToolList
+from mcp_trace.session.subjects import SERVER, Json, Result
+
+if TYPE_CHECKING:
+    from mcp_trace.protocol.schemas.fit import Fitter
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
 _NOTHING: Final[tuple[object, ...]] = (None, {"result": None}, {"result": []})
-"""How SDKs say that a tool returned nothing, which leaves nothing to repeat."""
+"""SDKs send these for a tool that returned nothing. They need no copy as text."""
 _decode: Final = msgspec.json.Decoder().decode
+
+
+class OutputSchemas(Memo):
+    """The output schema of each tool, compiled once for each definition."""
+
+    def __init__(self) -> None:
+        self._compiled: Recent[str, tuple[Json, Fitter | None]] = Recent()
+
+    def fitter(self, name: str, schema: Json, revision: str) -> "Fitter | None":
+        known = self._compiled.get(name)
+        if known is None or known[0] is not schema:
+            # The schema library is slow to import, and many traces do not need it.
+            from mcp_trace.protocol.schemas.fit import fitter
+
+            self._compiled.put(name, known := (schema, fitter(schema, revision)))
+        return known[1]
 
 
 def called_tool(answer: Result) -> str | None:
@@ -36,29 +57,31 @@ def called_tool(answer: Result) -> str | None:
 
 
 @check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER)
-def result_fits_output_schema(answer: Result, listings: Listings) -> Verdict:
+def result_fits_output_schema(answer: Result, tools: ToolList, schemas: OutputSchemas) -> Verdict:
     call = answer.request
     if call is None or type(name := call.params.get("name")) is not str:
         return None
-    return _fit(answer, name, call.event.seq, listings)
+    return _judge_against_schema(answer, name, call.event.seq, tools, schemas)
 
 
 @check(on=result("tasks/result", by=SERVER), needs=Evidence.ORDER)
 def task_result_fits_output_schema(
-    answer: Result, origins: TaskOrigins, listings: Listings
+    answer: Result, origins: TaskOrigins, tools: ToolList, schemas: OutputSchemas
 ) -> Verdict:
     origin = origins.of(answer)
     if origin is None or origin.name is None:
         return None
-    return _fit(answer, origin.name, origin.seq, listings)
+    return _judge_against_schema(answer, origin.name, origin.seq, tools, schemas)
 
 
-def _fit(answer: Result, name: str, asked_seq: int, listings: Listings) -> Verdict:
-    tool, outcome = answer.session.tools.get(name), answer.result
+def _judge_against_schema(
+    answer: Result, name: str, asked_seq: int, tools: ToolList, schemas: OutputSchemas
+) -> Verdict:
+    tool, outcome = tools.get(name), answer.result
     if tool is None or type(schema := tool.get("outputSchema")) is not dict:
         return None
     # The definition on record may not be the one that served this call.
-    if asked_seq < listings.changed_seq or name in listings.repeated:
+    if asked_seq < tools.changed_seq or name in tools.repeated:
         return None
     if outcome.get("isError") or outcome.get("resultType", "complete") != "complete":
         return None
@@ -71,7 +94,7 @@ def _fit(answer: Result, name: str, asked_seq: int, listings: Listings) -> Verdi
             at=pointer("result", _STRUCTURED),
             thing=named("tool", name, "outputSchema"),
         )
-    fitter = listings.fitter(name, schema, answer.session.revision)
+    fitter = schemas.fitter(name, schema, answer.session.revision)
     misfit = fitter.check(outcome[_STRUCTURED]) if fitter else None
     if misfit is True or misfit is None:
         return misfit
@@ -85,7 +108,7 @@ def _fit(answer: Result, name: str, asked_seq: int, listings: Listings) -> Verdi
 
 
 def _declared_steps(schema: Any, path: tuple[str | int, ...]) -> list[str]:
-    """The place in the schema, as far as it is named there: other keys are data, and vary."""
+    """Follows a path into the schema, and stops at an undeclared key: it may vary between runs."""
     steps: list[str] = []
     for step in path:
         keywords = ["items"] if isinstance(step, int) else ["properties", step]
@@ -105,7 +128,7 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
     has_text = False
     for block in blocks:
         kind = block.get("type") if type(block) is dict else None
-        if kind not in _NOT_TEXT:  # a misshapen block may have been meant as the copy
+        if kind not in _NOT_TEXT:  # A malformed block may have been meant as the copy.
             has_text = True
             try:
                 if kind == "text" and _decode(block.get("text", "")) == structured:
@@ -150,7 +173,7 @@ def _may_be_a_copy(blocks: list[Any], structured: object) -> bool:
 
 
 def _value_in(text: str) -> object:
-    """Its JSON, or else the object that it holds amid other words."""
+    """Parses the text as JSON or, failing that, the part of it that is between braces."""
     for candidate in (text, text[text.find("{") : text.rfind("}") + 1]):
         with suppress(ValueError, RecursionError):
             return json.loads(candidate)

@@ -15,7 +15,7 @@ from mcp_trace.session.subjects import Json, Result, as_object
 _MEMBERS: Final = ("inputSchema", "outputSchema")
 
 
-class _Flaw(NamedTuple):
+class _SchemaProblem(NamedTuple):
     path: tuple[str | int, ...]
     words: str
     is_draft_3: bool = False
@@ -69,27 +69,29 @@ def schema_uses_the_default_dialect(page: Result) -> Verdicts:
 def _validity(page: Result, member: str) -> Verdicts:
     for listed in listed_tools(page):
         schema = listed.tool.get(member)
-        flaws = _flaws(schema, page.session.revision) if type(schema) is dict else None
-        if flaws == ():
+        problems = _problems_in(schema, page.session.revision) if type(schema) is dict else None
+        if problems == ():
             yield OK
-        for flaw in flaws or ():
-            path = (member, *flaw.path)
-            message = f"In {listed.label}, `{member_name(path)}` {flaw.words}"
-            yield listed.problem(message, *path, notice=flaw.is_draft_3)
+        for problem in problems or ():
+            path = (member, *problem.path)
+            message = f"In {listed.label}, `{member_name(path)}` {problem.words}"
+            yield listed.problem(message, *path, notice=problem.is_draft_3)
 
 
-def _flaws(schema: Json, revision: str) -> tuple[_Flaw, ...] | None:
+def _problems_in(schema: Json, revision: str) -> tuple[_SchemaProblem, ...] | None:
     try:
         text = json.dumps(schema)
     except (ValueError, RecursionError):
         return None
     possible = dialects.possible(schema, revision)
-    return _flaws_of_text(text, possible) if possible else None
+    return _problems_in_text(text, possible) if possible else None
 
 
 @lru_cache(maxsize=1024)
-def _flaws_of_text(text: str, possible: tuple[Dialect, ...]) -> tuple[_Flaw, ...] | None:
-    """Cached by text, since every session lists the same tools again."""
+def _problems_in_text(
+    text: str, possible: tuple[Dialect, ...]
+) -> tuple[_SchemaProblem, ...] | None:
+    """The cache is keyed by the text, since every session lists the same tools again."""
     from mcp_trace.protocol.schemas import validity
 
     schema = json.loads(text)
@@ -107,20 +109,20 @@ def _flaws_of_text(text: str, possible: tuple[Dialect, ...]) -> tuple[_Flaw, ...
         why += ", nor valid in another dialect since draft-04"
     elif "$schema" not in schema:
         why += ", which holds when it names no dialect"
-    flaws = [
-        _Flaw(
+    problems = [
+        _SchemaProblem(
             f.path, f"{f.words(quote)}. {why}.", len(possible) > 1 and _is_draft_3(f.path, f.found)
         )
         for f in faults
     ]
-    flaws += (
-        _Flaw(path, f"is {quote(target)}, but the schema has nothing at that place.")
+    problems += (
+        _SchemaProblem(path, f"is {quote(target)}, but the schema has nothing at that place.")
         for path, target in validity.dangling_references(schema)
     )
-    return tuple(flaws)
+    return tuple(problems)
 
 
 def _is_draft_3(path: tuple[str | int, ...], found: object) -> bool:
-    """Revisions that name no dialect do not rule out this old one."""
+    """Whether a fault is valid in draft 3, which a revision that names no dialect still allows."""
     keyword = path[-1] if path else None
     return (keyword == "required" and type(found) is bool) or (keyword, found) == ("type", "any")

@@ -1,16 +1,18 @@
-"""What the receiver of each task has said about it so far."""
+"""What is known about each task so far.
+
+The receiver is the party that runs a task. A report is any description that it gives of one.
+"""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
-from mcp_trace.checks.verdicts import pointer
 from mcp_trace.protocol.names import TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.state.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
 from mcp_trace.session.subjects import (
     PEER,
     Call,
@@ -25,17 +27,17 @@ from mcp_trace.session.subjects import (
 
 TERMINAL: Final = ("completed", "failed", "cancelled")
 RUNNING: Final = ("working", "input_required")
-HANDLE: Final = result(*AUGMENTABLE, having="task")
-REPORTS: Final = (
-    HANDLE,
+TASK_HANDLES: Final = result(*AUGMENTABLE, having="task")
+TASK_REPORTS: Final = (
+    TASK_HANDLES,
     result("tasks/get", "tasks/cancel", "tasks/list"),
     notification("notifications/tasks/status"),
 )
 
-Reporting = Result | Notification
+TaskMessage = Result | Notification
 
 
-class Ending(NamedTuple):
+class TerminalReport(NamedTuple):
     status: str
     seq: int
     line: int
@@ -46,7 +48,7 @@ class Ending(NamedTuple):
 class Task:
     first_seq: int
     status: str = ""
-    ending: Ending | None = None
+    ending: TerminalReport | None = None
     """The first report of a terminal status."""
     handle_line: int | None = None
     created: datetime | None = None
@@ -55,7 +57,9 @@ class Task:
     """The progress token of the request that made it."""
 
 
-class Ledger(Memo):
+class TaskLedger(Memo):
+    """Each key is the receiver, with a task ID, a progress token or a request ID."""
+
     def __init__(self) -> None:
         self.tasks: Recent[tuple[Party, str], Task] = Recent()
         self.by_token: Recent[tuple[Party, Hashable], Task] = Recent()
@@ -69,8 +73,8 @@ class Ledger(Memo):
         return self.find(PEER[call.sender], call.params.get("taskId")) if call else None
 
 
-def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
-    """Each task that the message describes, after the pointer to it."""
+def task_reports(subject: TaskMessage) -> Iterator[tuple[str, Json]]:
+    """The JSON pointer and the content of each report in a message."""
     found: list[tuple[str, object]]
     if isinstance(subject, Notification):
         found = [("/params", subject.payload.get("params"))]
@@ -78,7 +82,7 @@ def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
         found = []
     elif subject.request.method == "tasks/list":
         listed = enumerate(as_list(subject.result.get("tasks")))
-        found = [(pointer("result", "tasks", index), task) for index, task in listed]
+        found = [(f"/result/tasks/{index}", task) for index, task in listed]
     elif subject.request.method in AUGMENTABLE:
         found = [("/result/task", subject.result["task"])] if is_task_handle(subject) else []
     elif is_wrapped_task(subject):
@@ -88,15 +92,15 @@ def reports_in(subject: Reporting) -> Iterator[tuple[str, Json]]:
     return ((at, task) for at, task in found if type(task) is dict)
 
 
-def related_id(meta: object) -> object:
+def related_task_id(meta: object) -> object:
     return as_object(as_object(meta).get(TASK_KEY)).get("taskId")
 
 
-def moment(text: object) -> datetime | None:
-    """None for what is no ISO 8601 time. One without a zone is taken to be in UTC."""
+def parse_time(text: object) -> datetime | None:
+    """Returns None unless the text is an ISO 8601 time. A time without a zone is taken as UTC."""
     if type(text) is not str:
         return None
-    if text[16:19] == ":60":  # a leap second
+    if text[16:19] == ":60":  # Python does not accept a leap second.
         text = f"{text[:17]}59{text[19:]}"
     try:
         parsed = datetime.fromisoformat(text.upper())
@@ -105,9 +109,9 @@ def moment(text: object) -> datetime | None:
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
-@remember(on=REPORTS)
-def note_reports(subject: Reporting, ledger: Ledger) -> None:
-    for at, report in reports_in(subject):
+@remember(on=TASK_REPORTS)
+def note_reports(subject: TaskMessage, ledger: TaskLedger) -> None:
+    for at, report in task_reports(subject):
         task_id, status = report.get("taskId"), report.get("status")
         if type(task_id) is not str:
             continue
@@ -121,12 +125,12 @@ def note_reports(subject: Reporting, ledger: Ledger) -> None:
         task.ttl = report.get("ttl")
         task.status = status if type(status) is str else ""
         if task.ending is None and task.status in TERMINAL:
-            updated = moment(report.get("lastUpdatedAt"))
-            task.ending = Ending(task.status, subject.seq, subject.event.line, updated)
+            updated = parse_time(report.get("lastUpdatedAt"))
+            task.ending = TerminalReport(task.status, subject.seq, subject.event.line, updated)
 
 
-def _note_handle(handle: Result, report: Json, task: Task, ledger: Ledger) -> None:
-    task.handle_line, task.created = handle.event.line, moment(report.get("createdAt"))
+def _note_handle(handle: Result, report: Json, task: Task, ledger: TaskLedger) -> None:
+    task.handle_line, task.created = handle.event.line, parse_time(report.get("createdAt"))
     if call := handle.request:
         ledger.by_request.put((handle.sender, call.key), task)
         task.token = wire_key(call.meta.get("progressToken"))
