@@ -7,14 +7,14 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, Final, Literal
 
 from mcp_trace.checks.base.common import is_legacy_attempt
-from mcp_trace.checks.features.listings import Cursors
-from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, pointer, quote
 from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.session.listeners import notification, request, result
+from mcp_trace.session.state.listings import Cursors
+from mcp_trace.session.state.progress import ProgressTokens
 from mcp_trace.session.subjects import (
     PEER,
     Message,
@@ -155,7 +155,7 @@ def _is_echo(message: Message, path: "Path", value: object) -> bool:
     if path == ("params", "cursor"):
         return type(value) is int and str(value) in memos[Cursors].issued
     is_token = path == ("params", "progressToken")
-    return is_token and (PEER[message.sender], wire_key(value)) in memos[Tokens].given
+    return is_token and (PEER[message.sender], wire_key(value)) in memos[ProgressTokens].given
 
 
 def _listed_holder(payload: Any, path: "Path") -> Thing | None:

@@ -1,19 +1,20 @@
-"""The authorization server's metadata, and the steps of OAuth that a recording can hold."""
+"""Checks of the authorization server's metadata, and of the OAuth steps in a recording."""
 
+import ipaddress
 from typing import Final
 
-from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
-from mcp_trace.checks.auth.reading import (
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.session.authorization import (
     OPENID_METADATA,
     Url,
     parse_url,
     server_metadata,
     went_to,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.session.listeners import side_fetch
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, SideFetch, as_list, as_object
 
@@ -30,10 +31,10 @@ def _member(name: str) -> Thing:
     return named("document", "oauth-authorization-server", name)
 
 
-class Advertised(TraceMemo):
+class AuthorizationEndpoints(TraceMemo):
     def __init__(self) -> None:
         self.endpoints: Recent[Url, tuple[frozenset[str], int]] = Recent(MOST_KEPT)
-        """For each authorization endpoint: what any metadata has offered, and the latest's line."""
+        """For each endpoint, the features that any metadata has offered, and the latest line."""
 
     def at(self, fetch: SideFetch) -> tuple[frozenset[str], int] | None:
         found = [offer for url, offer in self.endpoints.items() if went_to(fetch, url)]
@@ -41,7 +42,7 @@ class Advertised(TraceMemo):
 
 
 @remember(on=side_fetch(by=SERVER))
-def note_server_metadata(fetch: SideFetch, advertised: Advertised) -> None:
+def note_server_metadata(fetch: SideFetch, advertised: AuthorizationEndpoints) -> None:
     document = server_metadata(fetch) or EMPTY
     url = parse_url(document.get("authorization_endpoint"))
     if url.is_web:
@@ -77,9 +78,9 @@ def openid_metadata_lists_pkce_methods(fetch: SideFetch) -> Verdict:
 
 
 @check(on=side_fetch(by=SERVER))
-def authorization_server_uses_https(fetch: SideFetch, protection: Protection) -> Verdict:
-    """Plain HTTP on loopback is how everyone tests, and says nothing of the deployment."""
-    issuers = (protection.resource_metadata(fetch) or EMPTY).get("authorization_servers")
+def authorization_server_uses_https(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    """Plain HTTP on loopback is usual in tests, and says nothing about the deployment."""
+    issuers = (oauth.resource_metadata(fetch) or EMPTY).get("authorization_servers")
     document = server_metadata(fetch) or EMPTY
     verdict: Verdict = None
     for given in (*as_list(issuers), *map(document.get, _ENDPOINTS)):
@@ -96,9 +97,7 @@ def authorization_server_uses_https(fetch: SideFetch, protection: Protection) ->
 
 
 def _is_private(host: str) -> bool:
-    """A name or an address of the kind that a test's containers have."""
-    import ipaddress
-
+    """Whether this is a private name or address, such as a test's containers have."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_private
     except ValueError:
@@ -106,7 +105,7 @@ def _is_private(host: str) -> bool:
 
 
 @check(on=side_fetch(by=CLIENT))
-def client_stops_without_pkce(fetch: SideFetch, advertised: Advertised) -> Verdict:
+def client_stops_without_pkce(fetch: SideFetch, advertised: AuthorizationEndpoints) -> Verdict:
     offer = advertised.at(fetch)
     if offer is None:
         return None
@@ -121,7 +120,7 @@ def client_stops_without_pkce(fetch: SideFetch, advertised: Advertised) -> Verdi
 
 @check(on=side_fetch(by=SERVER), blames=CLIENT)
 def redirect_uris_are_local_or_https(fetch: SideFetch) -> Verdicts:
-    """A registration's body is not recorded, but the answer repeats it."""
+    """The body of a registration is not recorded, but the answer repeats it."""
     document = as_object(fetch.event.document)
     if fetch.request is None or fetch.event.status not in (200, 201) or "client_id" not in document:
         return
@@ -139,14 +138,16 @@ def redirect_uris_are_local_or_https(fetch: SideFetch) -> Verdicts:
             )
 
 
-def _granting_redirect(fetch: SideFetch, advertised: Advertised) -> Url | None:
-    """Where the authorization endpoint sent the browser with a code."""
+def _granting_redirect(fetch: SideFetch, advertised: AuthorizationEndpoints) -> Url | None:
+    """The URL to which the authorization endpoint redirected the browser with a code."""
     location = parse_url((fetch.headers or EMPTY).get("location"))
     return location if location.has_parameter("code") and advertised.at(fetch) else None
 
 
 @check(on=side_fetch(by=SERVER))
-def authorization_response_names_issuer(fetch: SideFetch, advertised: Advertised) -> Verdict:
+def authorization_response_names_issuer(
+    fetch: SideFetch, advertised: AuthorizationEndpoints
+) -> Verdict:
     location = _granting_redirect(fetch, advertised)
     if location is None:
         return None
@@ -159,7 +160,7 @@ def authorization_response_names_issuer(fetch: SideFetch, advertised: Advertised
 
 
 @check(on=side_fetch(by=SERVER))
-def issuer_parameter_is_advertised(fetch: SideFetch, advertised: Advertised) -> Verdict:
+def issuer_parameter_is_advertised(fetch: SideFetch, advertised: AuthorizationEndpoints) -> Verdict:
     location, offer = _granting_redirect(fetch, advertised), advertised.at(fetch)
     if location is None or offer is None or not location.has_parameter("iss"):
         return None

@@ -1,40 +1,43 @@
-"""What the challenge of a 401 holds.
+"""Checks of the challenge in a 401.
 
-A bare 401 is a fault only from a server that uses OAuth, which often shows only in the
-discovery fetches after it. So each check keeps its finding back until then.
+A 401 without one is a fault only if the server uses OAuth. Often only the discovery fetches
+that follow show this, so each check defers its problem until then.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.auth.protection import Protection, same_host
-from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, parse_url, token_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.session.authorization import challenge_of, parse_url, token_of
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.oauth import OAuthEvidence, same_host
 from mcp_trace.session.subjects import SERVER, HttpResponse, SideFetch
 
-_ON: Final = (http_response(statuses=(401,)), side_fetch(by=SERVER))
+_401_OR_DISCOVERY: Final = (http_response(statuses=(401,)), side_fetch(by=SERVER))
 
 
-class Withheld(TraceMemo):
+class DeferredProblems(TraceMemo):
+    """The problems that we report only if the server turns out to use OAuth."""
+
     def __init__(self) -> None:
         self._problems: dict[str, Problem] = {}
 
-    def weigh(
-        self, part: str, subject: HttpResponse, seen: str, protection: Protection
+    def report_or_defer(
+        self, part: str, subject: HttpResponse, seen: str, oauth: OAuthEvidence
     ) -> Problem | None:
-        problem = Problem(seen, thing=named("header", CHALLENGE, part), on=subject)
-        if protection.uses_oauth(subject) or "scope" in (challenge_of(subject) or ()):
+        problem = Problem(seen, thing=named("header", CHALLENGE_HEADER, part), on=subject)
+        if oauth.uses_oauth(subject) or "scope" in (challenge_of(subject) or ()):
             return problem
         self._problems.setdefault(part, problem)
         return None
 
-    def release(self, part: str, fetch: SideFetch, protection: Protection) -> Iterator[Problem]:
+    def release(self, part: str, fetch: SideFetch, oauth: OAuthEvidence) -> Iterator[Problem]:
         problem = self._problems.get(part)
-        if problem and problem.on and protection.shows_oauth(fetch):
+        if problem and problem.on and oauth.shows_oauth(fetch):
             is_same_revision = problem.on.session.revision == fetch.session.revision
             if is_same_revision and same_host(problem.on, fetch):
                 problem.see = fetch
@@ -44,29 +47,29 @@ class Withheld(TraceMemo):
 def _surely_lacks_challenge(response: HttpResponse) -> bool:
     if response.headers is None or challenge_of(response) is not None:
         return False
-    return CHALLENGE in response.headers or response.session.has(Evidence.HEADERS)
+    return CHALLENGE_HEADER in response.headers or response.session.has(Evidence.HEADERS)
 
 
-@check(on=_ON)
+@check(on=_401_OR_DISCOVERY)
 def refused_token_gets_challenge(
-    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+    subject: HttpResponse | SideFetch, oauth: OAuthEvidence, deferred: DeferredProblems
 ) -> Verdicts:
     if isinstance(subject, SideFetch):
-        yield from withheld.release("Bearer", subject, protection)
+        yield from deferred.release("Bearer", subject, oauth)
     elif token_of(subject.exchange) is not None:
         if _surely_lacks_challenge(subject):
             seen = "The 401 that refused a bearer token has no `WWW-Authenticate: Bearer` header."
-            yield withheld.weigh("Bearer", subject, seen, protection)
+            yield deferred.report_or_defer("Bearer", subject, seen, oauth)
         elif challenge_of(subject) is not None:
             yield OK
 
 
-@check(on=_ON)
+@check(on=_401_OR_DISCOVERY)
 def challenge_names_resource_metadata(
-    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+    subject: HttpResponse | SideFetch, oauth: OAuthEvidence, deferred: DeferredProblems
 ) -> Verdicts:
     if isinstance(subject, SideFetch):
-        yield from withheld.release("resource_metadata", subject, protection)
+        yield from deferred.release("resource_metadata", subject, oauth)
         return
     challenge = challenge_of(subject)
     if challenge is not None and "resource_metadata" in challenge:
@@ -75,7 +78,7 @@ def challenge_names_resource_metadata(
         _surely_lacks_challenge(subject) and token_of(subject.exchange) is None
     ):
         seen = "The 401 does not give `resource_metadata` in a `WWW-Authenticate: Bearer` header."
-        yield withheld.weigh("resource_metadata", subject, seen, protection)
+        yield deferred.report_or_defer("resource_metadata", subject, seen, oauth)
 
 
 @check(on=http_response(statuses=(401, 403)))
@@ -87,16 +90,16 @@ def resource_metadata_url_is_absolute(response: HttpResponse) -> Verdict:
         return OK
     return Problem(
         f"The challenge's `resource_metadata` is {quote(url)}, which is no absolute URL.",
-        thing=named("header", CHALLENGE, "resource_metadata"),
+        thing=named("header", CHALLENGE_HEADER, "resource_metadata"),
     )
 
 
-@check(on=_ON)
+@check(on=_401_OR_DISCOVERY)
 def challenge_names_scope(
-    subject: HttpResponse | SideFetch, protection: Protection, withheld: Withheld
+    subject: HttpResponse | SideFetch, oauth: OAuthEvidence, deferred: DeferredProblems
 ) -> Verdicts:
     if isinstance(subject, SideFetch):
-        yield from withheld.release("scope", subject, protection)
+        yield from deferred.release("scope", subject, oauth)
         return
     challenge = challenge_of(subject)
     if challenge is None or challenge.get("error") == "insufficient_scope":
@@ -105,4 +108,4 @@ def challenge_names_scope(
         yield OK
     else:
         seen = "The 401's challenge has no `scope`, so a client must work out what to ask for."
-        yield withheld.weigh("scope", subject, seen, protection)
+        yield deferred.report_or_defer("scope", subject, seen, oauth)

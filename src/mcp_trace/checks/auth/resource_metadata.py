@@ -1,22 +1,22 @@
-"""The server's protected resource metadata: that it can be found, and what it holds."""
+"""Checks that the protected resource metadata can be found, and of what it holds."""
 
 from typing import Final
 
-from mcp_trace.checks.auth.protection import MOST_KEPT, Protection, same_host
-from mcp_trace.checks.auth.reading import (
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.session.authorization import (
     RESOURCE_METADATA,
     challenge_of,
+    fetched_url,
     is_get,
     is_served,
     parse_url,
-    place_of,
     server_metadata,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
 from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence, same_host
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SessionEnd, SideFetch
 
@@ -28,7 +28,7 @@ def member(name: str) -> Thing:
 
 
 def _absence(fetch: SideFetch) -> str | None:
-    """What came in place of the document, if it surely is not there."""
+    """Describes what came in place of the document, if the document surely is not there."""
     if not is_get(fetch):
         return None
     if fetch.event.status in _ABSENT_STATUSES:
@@ -40,13 +40,13 @@ def _absence(fetch: SideFetch) -> str | None:
 
 
 @check(on=side_fetch(by=SERVER))
-def named_resource_metadata_is_served(fetch: SideFetch, protection: Protection) -> Verdict:
-    line = protection.naming(fetch)
+def named_resource_metadata_is_served(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    line = oauth.line_of_challenge(fetch)
     if line is None:
         return None
     if instead := _absence(fetch):
         return Problem(
-            f"The challenge names {quote(place_of(fetch).path)} as the resource metadata, "
+            f"The challenge names {quote(fetched_url(fetch).path)} as the resource metadata, "
             f"but fetching it gave {instead}.",
             thing=member(""),
             see=line,
@@ -54,7 +54,7 @@ def named_resource_metadata_is_served(fetch: SideFetch, protection: Protection) 
     return OK if is_served(fetch) else None
 
 
-class Search(TraceMemo):
+class MetadataSearch(TraceMemo):
     """A client's search for the metadata, after a 401 that did not say where it is."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class Search(TraceMemo):
 
 @check(on=(http_response(statuses=(401,)), side_fetch(by=SERVER), session_end(of=SERVER)))
 def resource_metadata_is_discoverable(
-    subject: HttpResponse | SideFetch | SessionEnd, protection: Protection, search: Search
+    subject: HttpResponse | SideFetch | SessionEnd, oauth: OAuthEvidence, search: MetadataSearch
 ) -> Verdict:
     if isinstance(subject, SessionEnd):
         return _failed_search(subject, search)
@@ -85,16 +85,16 @@ def resource_metadata_is_discoverable(
             search.refusal = search.refusal or subject
     elif server_metadata(subject):
         search.has_authorization_server = True
-    elif (path := place_of(subject).path).startswith(RESOURCE_METADATA):
+    elif (path := fetched_url(subject).path).startswith(RESOURCE_METADATA):
         if _absence(subject):
             search.misses.put(path, subject)
         elif is_served(subject):
             search.is_over = True
-            return OK if protection.resource_metadata(subject) else None
+            return OK if oauth.resource_metadata(subject) else None
     return None
 
 
-def _failed_search(end: SessionEnd, search: Search) -> Verdict:
+def _failed_search(end: SessionEnd, search: MetadataSearch) -> Verdict:
     refusal = search.refusal
     if refusal is None or search.is_over or refusal.session.revision != end.session.revision:
         return None
@@ -117,10 +117,14 @@ def _failed_search(end: SessionEnd, search: Search) -> Verdict:
 
 
 @check(on=side_fetch(by=SERVER))
-def resource_metadata_is_well_formed(fetch: SideFetch, protection: Protection) -> Verdicts:
-    document = protection.resource_metadata(fetch)
+def resource_metadata_is_well_formed(fetch: SideFetch, oauth: OAuthEvidence) -> Verdicts:
+    document = oauth.resource_metadata(fetch)
     if document is None:
-        if type(fetch.event.document) is list and is_served(fetch) and protection.naming(fetch):
+        if (
+            type(fetch.event.document) is list
+            and is_served(fetch)
+            and oauth.line_of_challenge(fetch)
+        ):
             yield Problem("The resource metadata is an array, not an object.", thing=member(""))
         return
     resource, scopes = document.get("resource"), document.get("scopes_supported")
@@ -142,10 +146,8 @@ def resource_metadata_is_well_formed(fetch: SideFetch, protection: Protection) -
 
 
 @check(on=side_fetch(by=SERVER))
-def resource_metadata_lists_authorization_server(
-    fetch: SideFetch, protection: Protection
-) -> Verdict:
-    document = protection.resource_metadata(fetch)
+def resource_metadata_lists_authorization_server(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    document = oauth.resource_metadata(fetch)
     if document is None:
         return None
     servers = document.get("authorization_servers")

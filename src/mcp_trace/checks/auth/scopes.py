@@ -1,16 +1,17 @@
-"""How a server refuses a token that lacks a scope, and which scopes it names."""
+"""Checks of how a server refuses a token that lacks a scope, and of the scopes that it names."""
 
 import json
 from typing import Final
 
-from mcp_trace.checks.auth.protection import Protection
-from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of
 from mcp_trace.checks.auth.resource_metadata import member
-from mcp_trace.checks.http.reading import only_request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.session.authorization import challenge_of
+from mcp_trace.session.exchanges import only_request
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.oauth import OAuthEvidence
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SideFetch, as_list
 
@@ -30,7 +31,7 @@ def insufficient_scope_gets_403(response: HttpResponse) -> Verdict:
         return OK
     return Problem(
         f"The challenge says `insufficient_scope`, but the status is {response.status}, not 403.",
-        thing=named("header", CHALLENGE, _INSUFFICIENT),
+        thing=named("header", CHALLENGE_HEADER, _INSUFFICIENT),
     )
 
 
@@ -45,7 +46,7 @@ def scope_challenge_is_complete(response: HttpResponse) -> Verdict:
         part, seen = "error", 'names scopes but lacks `error="insufficient_scope"`'
     else:
         return None
-    return Problem(f"The 403's challenge {seen}.", thing=named("header", CHALLENGE, part))
+    return Problem(f"The 403's challenge {seen}.", thing=named("header", CHALLENGE_HEADER, part))
 
 
 @check(on=http_response(statuses=(403,)))
@@ -57,17 +58,19 @@ def scope_challenge_names_scopes(response: HttpResponse) -> Verdict:
         return OK
     return Problem(
         "The 403 says `insufficient_scope`, but no `scope` parameter tells what is needed.",
-        thing=named("header", CHALLENGE, "scope"),
+        thing=named("header", CHALLENGE_HEADER, "scope"),
     )
 
 
-class Demanded(TraceMemo):
+class DemandedScopes(TraceMemo):
+    """The scopes that each refused operation was said to need, and on which line."""
+
     def __init__(self) -> None:
         self.by_operation: Recent[int, tuple[frozenset[str], int]] = Recent(1000)
 
 
 @check(on=http_response(statuses=(403,)))
-def scopes_are_demanded_at_once(response: HttpResponse, demanded: Demanded) -> Verdict:
+def scopes_are_demanded_at_once(response: HttpResponse, demanded: DemandedScopes) -> Verdict:
     request = only_request(response.exchange)
     scopes = frozenset((_scope_challenge(response) or EMPTY).get("scope", "").split())
     if request is None or not scopes:
@@ -90,21 +93,21 @@ def scopes_are_demanded_at_once(response: HttpResponse, demanded: Demanded) -> V
         f"{quote(sorted(before))} and then for {quote(sorted(scopes))}.",
         thing=named("method", request.method),
         see=line,
-        # What both name may be all that it needs, and the rest what each token already had.
+        # The request may need only the shared scopes, and the rest may be those of each token.
         notice=not scopes.isdisjoint(before),
     )
 
 
 @check(on=(http_response(statuses=(401, 403)), side_fetch(by=SERVER)))
 def offline_access_is_not_demanded(
-    subject: HttpResponse | SideFetch, protection: Protection
+    subject: HttpResponse | SideFetch, oauth: OAuthEvidence
 ) -> Verdict:
     if isinstance(subject, SideFetch):
-        scopes = as_list((protection.resource_metadata(subject) or EMPTY).get("scopes_supported"))
+        scopes = as_list((oauth.resource_metadata(subject) or EMPTY).get("scopes_supported"))
         where, thing = "resource metadata's `scopes_supported`", member("scopes_supported")
     else:
         scopes = (challenge_of(subject) or EMPTY).get("scope", "").split()
-        where, thing = "challenge's `scope`", named("header", CHALLENGE, "scope")
+        where, thing = "challenge's `scope`", named("header", CHALLENGE_HEADER, "scope")
     if "offline_access" in scopes:
         return Problem(f"The {where} lists `offline_access`.", thing=thing)
     return OK if scopes else None

@@ -1,14 +1,14 @@
-"""How a client sends its access token."""
+"""Checks of how a client sends its access token."""
 
-from mcp_trace.checks.auth.protection import Protection
-from mcp_trace.checks.auth.reading import challenge_of, parse_url, token_of
-from mcp_trace.checks.http.reading import lacks_header
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.session.authorization import challenge_of, parse_url, token_of
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import lacks_header
 from mcp_trace.session.listeners import http_request, http_response, session_end
 from mcp_trace.session.memos import Memo
+from mcp_trace.session.state.oauth import OAuthEvidence
 from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
 
 
@@ -25,10 +25,10 @@ def token_is_not_in_query(request: HttpRequest) -> Verdict:
     )
 
 
-class Tokenless(Memo):
+class RequestsWithoutToken(Memo):
     def __init__(self) -> None:
         self.refused: dict[str | None, HttpRequest] = {}
-        """By verb: a request without the session's token, which has not been sent again."""
+        """For each verb, a request that lacked the token and has not been sent again with it."""
         self.lost_token = False
         """The server has refused the token, so the client may have none to send."""
 
@@ -39,7 +39,7 @@ class Tokenless(Memo):
     needs=Evidence.COMPLETE,
 )
 def token_is_on_every_request(
-    subject: HttpResponse | SessionEnd, tokenless: Tokenless, protection: Protection
+    subject: HttpResponse | SessionEnd, tokenless: RequestsWithoutToken, oauth: OAuthEvidence
 ) -> Verdict:
     """A client whose token has expired may ask without one, to be challenged and start over."""
     opening = subject.session.initialize
@@ -48,7 +48,7 @@ def token_is_on_every_request(
     if token_of(opening.exchange) is None:
         return None
     if isinstance(subject, SessionEnd):
-        left = (r for r in tokenless.refused.values() if r.seq > protection.last_fetch)
+        left = (r for r in tokenless.refused.values() if r.seq > oauth.last_fetch)
         return next(map(_sent_without_token, left), None)
     exchange, request = subject.exchange, subject.exchange.request
     session_id = exchange.header(SESSION_HEADER)
@@ -65,8 +65,8 @@ def token_is_on_every_request(
     ):
         return None
     if subject.status != 401:
-        return _sent_without_token(request) if protection.uses_oauth(subject) else None
-    if protection.uses_oauth(subject) or challenge_of(subject) is not None:
+        return _sent_without_token(request) if oauth.uses_oauth(subject) else None
+    if oauth.uses_oauth(subject) or challenge_of(subject) is not None:
         tokenless.refused.setdefault(request.verb, request)
     return None
 

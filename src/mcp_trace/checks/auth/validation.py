@@ -1,65 +1,62 @@
-"""What a server does with a token that is missing or not valid."""
+"""Checks of how a server treats a token that is missing or not valid."""
 
 import re
 from typing import Final
 
-from mcp_trace.checks.auth.protection import MOST_KEPT, Protection
-from mcp_trace.checks.auth.reading import CHALLENGE, challenge_of, token_of
-from mcp_trace.checks.http.reading import is_success, lacks_header, only_request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.session.authorization import challenge_of, token_of
+from mcp_trace.session.exchanges import is_success, lacks_header, only_request
 from mcp_trace.session.listeners import error, http_response, result
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
 from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.subjects import (
-    EMPTY,
-    SERVER,
-    Error,
-    Exchange,
-    HttpResponse,
-    Result,
-    Subject,
-)
+from mcp_trace.session.subjects import EMPTY, SERVER, Error, Exchange, HttpResponse, Result, Subject
 
 _REFUSALS: Final = (400, 401, 403, 404, 500)
 
 
-class Guarded(TraceMemo):
-    """The requests that the server refused for want of a token."""
+class TokenRefusals(TraceMemo):
+    """The requests that the server refused because they had no token."""
 
     def __init__(self) -> None:
         self.methods: Recent[str, int] = Recent(MOST_KEPT)
-        """Each with the line of its 401."""
-        self.trial: Exchange | None = None
-        """The latest one that was sent on purpose, until its twin with a token is answered."""
-        self.twin: Exchange | None = None
+        """The line of the 401 for each refused method."""
+        self.deliberate: Exchange | None = None
+        """The latest deliberate one, until the tester repeats it with a token."""
+        self.retry: Exchange | None = None
 
     def has_invalid_token(self, exchange: Exchange | None) -> bool:
-        """Tokens are masked, so the trace must say so in another way.
+        """Tokens are masked, so we look for two other signs that one is invalid.
 
-        Either a tester repeated its tokenless request, on purpose again and changed in nothing
-        but the token; or the token is a placeholder that calls itself invalid.
+        A tester repeats a refused request on purpose, and adds nothing but a token. Or the token
+        is a placeholder with the word "invalid" in it.
         """
         token = token_of(exchange)
         if exchange is None or token is None:
             return False
-        if self.trial is not None and (request := only_request(exchange)) and request.is_deliberate:
-            self.twin = exchange if _is_twin(exchange, self.trial) else None
-            self.trial = None
-        return exchange is self.twin or _calls_itself_invalid(token.lower())
+        if (
+            self.deliberate is not None
+            and (request := only_request(exchange))
+            and request.is_deliberate
+        ):
+            self.retry = exchange if _differs_only_in_token(exchange, self.deliberate) else None
+            self.deliberate = None
+        return exchange is self.retry or _calls_itself_invalid(token.lower())
 
 
 def _calls_itself_invalid(token: str) -> bool:
-    return "invalid" in token and "scope" not in token and "invalid" in re.split("[^a-z]+", token)
+    return "scope" not in token and "invalid" in re.split("[^a-z]+", token)
 
 
-def _is_twin(exchange: Exchange, trial: Exchange) -> bool:
-    (ours,), (theirs,) = exchange.calls, trial.calls
+def _differs_only_in_token(exchange: Exchange, deliberate: Exchange) -> bool:
+    (ours,), (theirs,) = exchange.calls, deliberate.calls
     return (
         (ours.method, ours.params) == (theirs.method, theirs.params)
         and ours.payload.get("jsonrpc") == "2.0"
         and type(ours.key) is type(theirs.key)
-        and _other_headers(exchange) == _other_headers(trial)
+        and _other_headers(exchange) == _other_headers(deliberate)
     )
 
 
@@ -69,42 +66,40 @@ def _other_headers(exchange: Exchange) -> dict[str, str]:
 
 
 @remember(on=http_response(statuses=(401,)))
-def note_guarded(response: HttpResponse, guarded: Guarded) -> None:
+def note_token_refusal(response: HttpResponse, refusals: TokenRefusals) -> None:
     exchange = response.exchange
     request = only_request(exchange)
     if request and exchange.request and lacks_header(exchange.request, "authorization"):
-        guarded.methods.put(request.method, response.event.line)
+        refusals.methods.put(request.method, response.event.line)
         if request.is_deliberate:
-            guarded.trial = exchange
+            refusals.deliberate = exchange
 
 
-@check(
-    on=(result(by=SERVER), http_response(statuses=(401,))),
-)
+@check(on=(result(by=SERVER), http_response(statuses=(401,))))
 def invalid_token_is_not_served(
-    subject: Result | HttpResponse, guarded: Guarded, protection: Protection
+    subject: Result | HttpResponse, refusals: TokenRefusals, oauth: OAuthEvidence
 ) -> Verdict:
-    if not guarded.methods and not protection.oauth_hosts:
+    if not refusals.methods and not oauth.oauth_hosts:
         return None
-    if not guarded.has_invalid_token(subject.exchange):
+    if not refusals.has_invalid_token(subject.exchange):
         return None
     if isinstance(subject, HttpResponse):
         return OK
     method = subject.request.method if subject.request else ""
-    uses_oauth = protection.uses_oauth(subject)
-    if not method or not (uses_oauth or method in guarded.methods):
+    uses_oauth = oauth.uses_oauth(subject)
+    if not method or not (uses_oauth or method in refusals.methods):
         return None
     return Problem(
         f"The server gave a result for {quote(method)}, though the bearer token was made up.",
         thing=SESSION,
-        see=guarded.methods.get(method),
+        see=refusals.methods.get(method),
         notice=not uses_oauth,
     )
 
 
 @check(on=(http_response(statuses=_REFUSALS), error(by=SERVER)))
 def invalid_token_gets_401(
-    subject: HttpResponse | Error, guarded: Guarded, protection: Protection
+    subject: HttpResponse | Error, refusals: TokenRefusals, oauth: OAuthEvidence
 ) -> Verdict:
     response = _deciding_response(subject)
     if response is None:
@@ -112,17 +107,20 @@ def invalid_token_gets_401(
     status = response.status
     if (challenge_of(response) or EMPTY).get("error") == "invalid_token":
         seen = f"The challenge says `invalid_token`, but the status is {status}, not 401."
-    elif guarded.has_invalid_token(response.exchange) and protection.uses_oauth(response):
+    elif refusals.has_invalid_token(response.exchange) and oauth.uses_oauth(response):
         if status in (400, 404, 500) or (status == 403 and challenge_of(response)):
-            return None  # malformed to this server, a failure elsewhere, or a matter of scope
+            # The token may be malformed or lack a scope, or something else may have failed.
+            return None
         seen = f"A token that is not valid was refused with status {status}, not 401."
     else:
         return None
-    return OK if status == 401 else Problem(seen, thing=named("header", CHALLENGE), on=response)
+    return (
+        OK if status == 401 else Problem(seen, thing=named("header", CHALLENGE_HEADER), on=response)
+    )
 
 
 def _deciding_response(subject: Subject) -> HttpResponse | None:
-    """A refusal, or the 2xx under which a JSON-RPC error does the refusing."""
+    """The HTTP refusal, or the 2xx response that carries a JSON-RPC error."""
     if isinstance(subject, HttpResponse):
         return subject
     exchange = subject.exchange
@@ -141,9 +139,9 @@ def missing_token_gets_401(subject: HttpResponse | Error) -> Verdict:
     if response.status == 401:
         return OK
     if "scope" in challenge and response.status == 403 and not response.is_deliberate:
-        return None  # the recorder may have dropped a token that lacked this scope
+        return None  # The recorder may have dropped a token that lacked this scope.
     return Problem(
         f"A request with no token was challenged under status {response.status}, not 401.",
-        thing=named("header", CHALLENGE),
+        thing=named("header", CHALLENGE_HEADER),
         on=response,
     )

@@ -1,4 +1,4 @@
-"""The caching hints on a result."""
+"""Checks of the caching hints on a result."""
 
 from typing import Final
 
@@ -16,10 +16,11 @@ _CACHEABLE: Final = ("server/discover", *LISTS, "resources/read")
 _HINTS: Final = ("ttlMs", "cacheScope")
 
 
-class Scopes(Memo):
+class PageScopes(Memo):
     def __init__(self) -> None:
         self.before: Recent[tuple[str, str], dict[str, int]] = Recent()
-        """By method and cursor: the scopes of the pages that led to it, and their lines."""
+        """For each method and cursor, the scopes of the pages that gave out the cursor, with
+        lines."""
 
 
 @check(on=result(*_CACHEABLE, by=SERVER))
@@ -47,7 +48,7 @@ def ttl_is_not_negative(answer: Result) -> Verdict:
 
 
 @check(on=result(*LISTS, by=SERVER, having="cacheScope"), needs=Evidence.COMPLETE)
-def pages_share_a_cache_scope(page: Result, scopes: Scopes) -> Verdict:
+def pages_share_a_cache_scope(page: Result, scopes: PageScopes) -> Verdict:
     scope, asked = page.result["cacheScope"], page.request
     if asked is None or scope not in ("public", "private"):
         return None

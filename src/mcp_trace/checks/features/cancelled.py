@@ -1,13 +1,9 @@
-"""A party that has seen a cancellation sends nothing more for that request."""
+"""Checks that a party sends nothing more for a request that it knows to be cancelled."""
 
 import re
 from typing import Final
 
-from mcp_trace.checks.features.cancelling import cancelled_key
-from mcp_trace.checks.features.progress import Tokens
 from mcp_trace.checks.features.refusals import says
-from mcp_trace.checks.features.subscriptions import CHANGES
-from mcp_trace.checks.http.reading import seconds_between
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import (
@@ -18,8 +14,12 @@ from mcp_trace.protocol.names import (
     SUBSCRIPTION_KEY,
 )
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import seconds_between
 from mcp_trace.session.listeners import notification, response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.issued_ids import cancelled_key
+from mcp_trace.session.state.progress import ProgressTokens
+from mcp_trace.session.state.subscriptions import CHANGE_NOTIFICATIONS
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,
@@ -40,7 +40,7 @@ from mcp_trace.session.subjects import (
 
 _CANCELLED_CALL: Final = r"\b(request|call|context|operation) (was )?cancell?ed\b"
 _SECONDS_TO_NOTICE: Final = 2.0
-"""A message that comes this long after its stream was closed did not cross the closing."""
+"""After this long, a server must have noticed that the client closed the stream."""
 
 
 class Cancellations(Memo):
@@ -50,7 +50,7 @@ class Cancellations(Memo):
         self.read_up_to: dict[Party, int] = {CLIENT: -1, SERVER: -1}
         """The `seq` of the newest request that each party has answered."""
 
-    def was_heeded(self, by: Party) -> Verdict:
+    def was_left_unanswered(self, by: Party) -> Verdict:
         asked = self.latest.get(by)
         return OK if asked is not None and not asked.answered else None
 
@@ -59,14 +59,15 @@ class Cancellations(Memo):
 def note_cancellation(cancel: Notification, cancellations: Cancellations) -> None:
     session = cancel.session
     asked = session.in_flight[cancel.sender].requests.get(cancelled_key(cancel))
-    if asked is not None and not asked.has_twin and (session.is_stdio or not session.is_modern):
+    is_binding = session.is_stdio or session.traits.has_handshake
+    if asked is not None and not asked.has_twin and is_binding:
         cancellations.latest[PEER[cancel.sender]] = asked
 
 
 @remember(on=stream_end("POST", by=CLIENT))
 def note_closed_stream(end: StreamEnd, cancellations: Cancellations) -> None:
     asked = end.exchange.message
-    is_first_end = end.session.is_modern and end.exchange.end is None
+    is_first_end = not end.session.traits.has_handshake and end.exchange.end is None
     if is_first_end and type(asked) is Request and not asked.answered:
         cancellations.latest[SERVER] = asked
 
@@ -76,7 +77,7 @@ def _admits_cancellation(sent: Subject, asked: Request) -> bool:
         return True
     name = asked.params.get("name")
     if type(name) is str and "cancel" in name.lower():
-        return False  # the tool may be speaking of its own business
+        return False  # The tool may be reporting on something that it was asked to cancel.
     if isinstance(sent, Error):
         return says(sent, r"\bcancell?(ed|ation)\b")
     if not isinstance(sent, Result) or sent.result.get("isError") is not True:
@@ -92,17 +93,17 @@ def _subscription_of(sent: Notification) -> Request | None:
 
 
 @check(
-    on=[response(), notification(PROGRESS, *CHANGES), session_end()],
+    on=[response(), notification(PROGRESS, *CHANGE_NOTIFICATIONS), session_end()],
     needs=Evidence.ORDER,
 )
 def cancelled_request_gets_no_reply(
-    sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: Tokens
+    sent: Response | Notification | SessionEnd, cancellations: Cancellations, tokens: ProgressTokens
 ) -> Verdict:
     if not cancellations.latest:
         return None
     sender = sent.sender
     if isinstance(sent, SessionEnd):
-        return cancellations.was_heeded(sender)
+        return cancellations.was_left_unanswered(sender)
     read_up_to = cancellations.read_up_to[sender]
     if isinstance(sent, Response):
         asked, what = sent.request, "answered"
@@ -113,7 +114,7 @@ def cancelled_request_gets_no_reply(
     else:
         asked, what = tokens.owner(sent), "reported progress on"
         if asked is not None and asked.answered:
-            return None  # a fault of its own
+            return None  # Another check reports progress after the response.
     cancel = asked.cancelled if asked else None
     if asked is None or cancel is None or cancel.sender == sender or asked.method == "initialize":
         return None
@@ -122,9 +123,10 @@ def cancelled_request_gets_no_reply(
         text = f"{did} to say that it was cancelled; it should get no response at all."
         return Problem(text, thing=SESSION, see=cancel)
     if sent.session.is_stdio and read_up_to > cancel.seq:
-        # Work that is done or cannot be stopped may be answered, until 2026-07-28 forbids it.
+        # Older revisions let a party answer work that is done or cannot be stopped.
         text = f"{did}, though it had already read past the cancellation."
-        return Problem(text, thing=SESSION, see=cancel, notice=not sent.session.is_modern)
+        is_allowed = sent.session.traits.has_handshake
+        return Problem(text, thing=SESSION, see=cancel, notice=is_allowed)
     return None
 
 
@@ -134,7 +136,7 @@ def cancelled_request_gets_no_reply(
 def closed_stream_gets_no_message(sent: Subject, cancellations: Cancellations) -> Verdict:
     exchange = sent.exchange
     if exchange is None:
-        return cancellations.was_heeded(SERVER) if type(sent) is SessionEnd else None
+        return cancellations.was_left_unanswered(SERVER) if type(sent) is SessionEnd else None
     end, asked = exchange.end, exchange.message
     if end is None or type(asked) is not Request or asked.cancelled is not end:
         return None

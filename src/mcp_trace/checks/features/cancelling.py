@@ -1,48 +1,19 @@
-"""Which requests a party may cancel."""
+"""Checks of which requests a party may cancel."""
 
-from collections.abc import Hashable
 from typing import Final
 
-from mcp_trace.checks.features.streams import stream_owner
-from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import CANCELLED, LISTEN
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.listeners import notification, request, session_end
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.used_ids import UsedIds
-from mcp_trace.session.subjects import (
-    CLIENT,
-    PEER,
-    SERVER,
-    Notification,
-    Party,
-    Request,
-    SessionEnd,
-    wire_key,
-)
+from mcp_trace.session.exchanges import stream_owner
+from mcp_trace.session.listeners import notification, session_end
+from mcp_trace.session.state.issued_ids import IssuedIds, cancelled_key
+from mcp_trace.session.state.subscriptions import Subscriptions
+from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Notification, SessionEnd
 
 _AT: Final = "/params/requestId"
 _MOST_EARLY: Final = 100
-
-
-class Issued(Memo):
-    def __init__(self) -> None:
-        self.ids: dict[Party, UsedIds] = {CLIENT: UsedIds(), SERVER: UsedIds()}
-        self.early: list[Notification] = []
-        """Cancellations that may have overtaken their requests, as HTTP allows."""
-
-
-@remember(on=request())
-def note_issued_id(asked: Request, issued: Issued) -> None:
-    issued.ids[asked.sender].add(asked.key)
-
-
-def cancelled_key(cancel: Notification) -> Hashable:
-    """None unless the notification names a well-formed ID."""
-    key = wire_key(cancel.params.get("requestId"))
-    return key if type(key) is int or type(key) is str else None
 
 
 @check(on=notification(CANCELLED))
@@ -52,7 +23,7 @@ def cancellation_names_a_request(cancel: Notification) -> Verdict:
     return Problem("The cancellation has no `requestId`, so it cancels nothing.", _AT)
 
 
-def _never_issued(cancel: Notification, issued: Issued) -> Verdict:
+def _never_issued(cancel: Notification, issued: IssuedIds) -> Verdict:
     key, sender, session = cancelled_key(cancel), cancel.sender, cancel.session
     if key in issued.ids[sender] or session.in_flight[sender].expects(key):
         return OK
@@ -66,15 +37,17 @@ def _never_issued(cancel: Notification, issued: Issued) -> Verdict:
 
 
 @check(on=[notification(CANCELLED), session_end()], needs=Evidence.START | Evidence.COMPLETE)
-def cancelled_request_was_issued(subject: Notification | SessionEnd, issued: Issued) -> Verdicts:
+def cancelled_request_was_issued(subject: Notification | SessionEnd, issued: IssuedIds) -> Verdicts:
     session = subject.session
     if isinstance(subject, SessionEnd):
         yield from (_never_issued(c, issued) for c in issued.early if c.sender == subject.sender)
         return
     if cancelled_key(subject) is None:
         return
-    if subject.sender == SERVER if session.is_modern else session.initialize is None:
-        return  # it ends a subscription, or the `server/discover` before a fallback
+    if subject.sender == SERVER and not session.traits.has_server_requests:
+        return  # It ends a subscription, which is the client's request.
+    if session.traits.has_handshake and session.initialize is None:
+        return  # It cancels the `server/discover` before a fallback.
     verdict = _never_issued(subject, issued)
     if verdict is OK or session.is_stdio:
         yield verdict

@@ -1,22 +1,22 @@
-"""A server serves what it declares, and announces changes to its prompts and resources."""
+"""Checks that a server serves what it declares, and announces changes to its lists."""
 
 from typing import Final, NamedTuple
 
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.features.listings import is_whole_list, names_in
 from mcp_trace.checks.features.refusals import says
-from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import Listener, notification, response, result, session_end
 from mcp_trace.session.memos import Memo
+from mcp_trace.session.state.listings import is_whole_list, names_in
+from mcp_trace.session.state.subscriptions import Subscriptions
 from mcp_trace.session.subjects import SERVER, Error, Notification, Response, Result, Subject
 
 _NOTHING_LOST: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER
 _KEY_OF: Final = {"prompts": "name", "resources": "uri"}
-_PROMISED_BY: Final = {
+_CAPABILITY_FOR: Final = {
     "tools/list": ("tools",),
     "prompts/list": ("prompts",),
     "resources/list": ("resources",),
@@ -24,7 +24,7 @@ _PROMISED_BY: Final = {
     "logging/setLevel": ("logging",),
 }
 _SAYS_NO_SUCH_THING: Final = r"\bresource\b"
-"""The method is there, and the error is about its parameter."""
+"""An error that matches this is about the parameter, so the method exists."""
 
 
 def _served(answer: Response, feature: str) -> Verdict:
@@ -48,18 +48,18 @@ def declared_resources_are_listed(answer: Response) -> Verdict:
     return _served(answer, "resources")
 
 
-@check(on=response(*_PROMISED_BY, by=SERVER))
+@check(on=response(*_CAPABILITY_FOR, by=SERVER))
 def declared_capability_is_served(answer: Response) -> Verdict:
     asked = answer.request
     if asked is None or not declares(
-        answer.session.server_capabilities, *_PROMISED_BY[asked.method]
+        answer.session.server_capabilities, *_CAPABILITY_FOR[asked.method]
     ):
         return None
     if not isinstance(answer, Error):
         return OK
     if answer.code != METHOD_NOT_FOUND or asked.is_deliberate or says(answer, _SAYS_NO_SUCH_THING):
         return None
-    capability = ".".join(_PROMISED_BY[asked.method])
+    capability = ".".join(_CAPABILITY_FOR[asked.method])
     text = f"The server declares {capability} but answers {asked.method} with error -32601."
     return Problem(text, "/error/code", see=asked)
 
@@ -70,8 +70,8 @@ class _Snapshot(NamedTuple):
     line: int
 
 
-class Changes(Memo):
-    """By feature. A change is held until the session ends, since its notification may be late."""
+class ListChanges(Memo):
+    """Each feature's list. We report a change at the end, since its notification may come late."""
 
     def __init__(self) -> None:
         self.latest: dict[str, _Snapshot] = {}
@@ -90,7 +90,7 @@ def _traffic_of(feature: str) -> list[Listener]:
 
 def _was_listening(page: Result, feature: str, since: int, known: Subscriptions) -> bool:
     session = page.session
-    if not session.is_modern:
+    if not session.traits.has_listen_streams:
         return session.initialized is not None and session.initialized.seq < since
     return any(
         _changed(feature) in s.agreed
@@ -100,7 +100,9 @@ def _was_listening(page: Result, feature: str, since: int, known: Subscriptions)
     )
 
 
-def _announced(subject: Subject, feature: str, changes: Changes, known: Subscriptions) -> Verdict:
+def _announced(
+    subject: Subject, feature: str, changes: ListChanges, known: Subscriptions
+) -> Verdict:
     session = subject.session
     # Over HTTP the notification may have had no open stream to travel on.
     if not session.is_stdio or not declares(session.server_capabilities, feature, "listChanged"):
@@ -115,7 +117,7 @@ def _announced(subject: Subject, feature: str, changes: Changes, known: Subscrip
         return None
     items, names = subject.result.get(feature), names_in(subject, feature, _KEY_OF[feature])
     if type(items) is not list or len(names) != len(items):
-        return None  # a misshapen item may be any of them
+        return None  # We cannot tell which item a malformed one is.
     digest = hash(frozenset(names))
     earlier = changes.latest.get(feature)
     changes.latest[feature] = _Snapshot(digest, subject.request.seq, subject.event.line)
@@ -130,12 +132,14 @@ def _announced(subject: Subject, feature: str, changes: Changes, known: Subscrip
 
 
 @check(on=_traffic_of("prompts"), needs=_NOTHING_LOST)
-def prompt_changes_are_announced(sent: Subject, changes: Changes, known: Subscriptions) -> Verdict:
+def prompt_changes_are_announced(
+    sent: Subject, changes: ListChanges, known: Subscriptions
+) -> Verdict:
     return _announced(sent, "prompts", changes, known)
 
 
 @check(on=_traffic_of("resources"), needs=_NOTHING_LOST)
 def resource_changes_are_announced(
-    sent: Subject, changes: Changes, known: Subscriptions
+    sent: Subject, changes: ListChanges, known: Subscriptions
 ) -> Verdict:
     return _announced(sent, "resources", changes, known)

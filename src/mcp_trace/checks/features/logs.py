@@ -1,16 +1,17 @@
-"""Log levels, and where log notifications may go."""
+"""Checks of log levels, and of when and where a server may send log messages."""
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.checks.features.refusals import refused_with
-from mcp_trace.checks.features.streams import stream_owner
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
 from mcp_trace.secrets import MASK
+from mcp_trace.session.authorization import token_of
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, request, response
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
@@ -20,11 +21,11 @@ _LOG: Final = notification("notifications/message", by=SERVER)
 _LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _PRIVATE_KEY: Final = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:\s|\\n){1,4}[A-Za-z0-9+/]{40}"
 _SHORTEST_TOKEN: Final = 16
-"""A shorter one could turn up in a log by chance."""
+"""A shorter token could appear in a log by chance."""
 
 
-class Askers(Memo):
-    """The requests that set a log level, from the oldest that is unanswered."""
+class LogLevelRequests(Memo):
+    """The requests that set a log level, starting with the oldest that is unanswered."""
 
     def __init__(self) -> None:
         self.requests: Recent[int, Request] = Recent(1000)
@@ -36,11 +37,11 @@ class Askers(Memo):
 
 
 @remember(on=request(by=CLIENT, having="_meta"))
-def note_log_level(asked: Request, askers: Askers) -> None:
+def note_log_level(asked: Request, log_requests: LogLevelRequests) -> None:
     if LOG_LEVEL_KEY in asked.meta:
-        askers.drop_answered()
-        askers.requests.put(asked.seq, asked)
-        askers.any_ever = True
+        log_requests.drop_answered()
+        log_requests.requests.put(asked.seq, asked)
+        log_requests.any_ever = True
 
 
 @check(on=response("logging/setLevel", by=SERVER))
@@ -72,27 +73,27 @@ def log_stays_off_subscriptions(log: Notification) -> Verdict:
     return Problem("A log message was delivered on a subscription's stream.", thing=SESSION)
 
 
-def _is_late(log: Notification, askers: Askers) -> bool:
-    """Some request set a log level, but every request has been answered."""
+def _is_late(log: Notification, log_requests: LogLevelRequests) -> bool:
+    """Whether the log came after the answer to every request that could have asked for it."""
     own, session = stream_owner(log), log.session
     if own is not None:
         return own.answered and LOG_LEVEL_KEY in own.meta
     is_idle = session.has(Evidence.START) and not session.in_flight[CLIENT].requests
-    return is_idle and askers.any_ever
+    return is_idle and log_requests.any_ever
 
 
 @check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
-def log_comes_before_the_response(log: Notification, askers: Askers) -> Verdict:
-    if not askers.any_ever or _is_on_subscription(log) or log.session.initialize is not None:
+def log_comes_before_the_response(log: Notification, log_requests: LogLevelRequests) -> Verdict:
+    if not log_requests.any_ever or _is_on_subscription(log) or log.session.initialize is not None:
         return None
-    if not _is_late(log, askers):
+    if not _is_late(log, log_requests):
         return OK
     text = "A log message came after the response to the request that set a log level."
     return Problem(text, thing=SESSION)
 
 
 @check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
-def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
+def log_was_asked_for(log: Notification, log_requests: LogLevelRequests) -> Verdict:
     session, own = log.session, stream_owner(log)
     if _is_on_subscription(log) or session.initialize is not None:
         return None
@@ -101,12 +102,12 @@ def log_was_asked_for(log: Notification, askers: Askers) -> Verdict:
             return OK
         text = f"The server logged during a {quote(own.method)} request that set no log level."
         return Problem(text, thing=SESSION, see=own)
-    askers.drop_answered()
-    if not session.has(Evidence.START) or askers.requests.has_forgotten:
+    log_requests.drop_answered()
+    if not session.has(Evidence.START) or log_requests.requests.has_forgotten:
         return None
-    if askers.requests:
+    if log_requests.requests:
         return OK
-    if _is_late(log, askers):
+    if _is_late(log, log_requests):
         return None
     text = f"The server sent a log message while no running request had set {LOG_LEVEL_KEY}."
     return Problem(text, thing=SESSION)
@@ -125,9 +126,9 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _bearer_token(log: Notification) -> str | None:
-    header = log.exchange.header("authorization") if log.exchange else None
-    scheme, _, token = (header or "").strip().partition(" ")
-    is_usable = scheme.lower() == "bearer" and len(token) >= _SHORTEST_TOKEN and MASK not in token
+    """The client's token, unless it is masked or so simple that a log may hold it by chance."""
+    token = token_of(log.exchange) or ""
+    is_usable = len(token) >= _SHORTEST_TOKEN and MASK not in token
     return token if is_usable and len(set(token)) > _SHORTEST_TOKEN // 2 else None
 
 

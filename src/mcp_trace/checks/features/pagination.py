@@ -1,18 +1,20 @@
-"""Cursors come from the server, which refuses any other."""
+"""Checks that a client sends only the server's cursors, and that the server refuses others."""
 
-from mcp_trace.checks.features.listings import Cursors
 from mcp_trace.checks.features.refusals import refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response
+from mcp_trace.session.state.listings import Cursors
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result, Session
 
 
 def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:
-    """Without a session to bound its life, a cursor may be older than the recording."""
-    if session.is_modern or (session.context.transport == "http" and session.id is None):
+    """Without a session that limits its life, a cursor may be older than the recording."""
+    if not session.traits.has_handshake:
+        return False
+    if session.context.transport == "http" and session.id is None:
         return False
     if cursors.issued.has_forgotten or session.in_flight[CLIENT].last_stray_seq >= 0:
         return False

@@ -1,9 +1,8 @@
-"""A ping is answered with an empty result."""
+"""Checks that a ping is answered with an empty result."""
 
 from typing import Final
 
 from mcp_trace.checks.base.common import is_well_formed
-from mcp_trace.checks.features.cancelling import Issued
 from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
@@ -11,25 +10,26 @@ from mcp_trace.protocol.names import INVALID_REQUEST
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.issued_ids import IssuedIds
 from mcp_trace.session.subjects import PEER, SERVER, Error, Party, Request, Result, SessionEnd
 
 _ON_ANY_RESULT: Final = ("_meta", "resultType")
-_PROOF_OF_LIFE: Final = 2
-"""So many later requests were answered that the ping did not merely lose a race."""
+_LATER_ANSWERS_NEEDED: Final = 2
+"""Once this many later requests are answered, the ping's answer is not merely slow."""
 
 
-class Pings(Memo):
+class OpenPings(Memo):
     def __init__(self) -> None:
         self.oldest: dict[Party, tuple[Request, int]] = {}
         """Each party's oldest open ping, and how many requests it had sent before."""
 
 
 def _is_called_invalid(ping: Request, answer: Error) -> bool:
-    """It got -32600, though nothing was wrong with it or with its session."""
-    is_sound = (
+    """Whether the ping got -32600, though nothing was wrong with it or with its session."""
+    is_valid = (
         is_well_formed(ping) and not ping.cancelled and answer.session.initialized is not None
     )
-    return answer.code == INVALID_REQUEST and is_sound and answer.session.is_stdio
+    return answer.code == INVALID_REQUEST and is_valid and answer.session.is_stdio
 
 
 @check(on=response("ping"))
@@ -55,7 +55,7 @@ def ping_gets_empty_result(answer: Result | Error) -> Verdict:
 
 
 @remember(on=request("ping"))
-def note_ping(ping: Request, pings: Pings, issued: Issued) -> None:
+def note_ping(ping: Request, pings: OpenPings, issued: IssuedIds) -> None:
     earlier = pings.oldest.get(ping.sender)
     if earlier is None or earlier[0].answered or earlier[0].cancelled:
         ids = issued.ids[ping.sender]
@@ -63,23 +63,23 @@ def note_ping(ping: Request, pings: Pings, issued: Issued) -> None:
 
 
 @check(on=session_end(), needs=Evidence.ORDER | Evidence.COMPLETE)
-def ping_is_answered(end: SessionEnd, pings: Pings, issued: Issued) -> Verdict:
-    session, asker = end.session, PEER[end.sender]
-    if asker not in pings.oldest:
+def ping_is_answered(end: SessionEnd, pings: OpenPings, issued: IssuedIds) -> Verdict:
+    session, requester = end.session, PEER[end.sender]
+    if requester not in pings.oldest:
         return None
-    ping, before = pings.oldest[asker]
+    ping, before = pings.oldest[requester]
     if ping.answered:
         return OK
-    running = session.in_flight[asker]
+    running = session.in_flight[requester]
     if not session.is_stdio or running.may_have_ended(ping) or not is_well_formed(ping):
         return None
     if ping.cancelled or ping.is_deliberate:
         return None
     if next(iter(session.closed), None) == end.sender == SERVER:
-        return None  # reported with whatever else the server left unanswered
+        return None  # Another check reports all that a server left unanswered when it closed.
     still_open = sum(asked.seq >= ping.seq for asked in running.requests.values())
-    answered = issued.ids[asker].count() - before - still_open
-    if answered < _PROOF_OF_LIFE:
+    answered = issued.ids[requester].count() - before - still_open
+    if answered < _LATER_ANSWERS_NEEDED:
         return None
     text = f"The {end.sender} never answered a ping, though it answered {answered} later requests."
     return Problem(text, see=ping)

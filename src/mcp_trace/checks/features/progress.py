@@ -1,90 +1,22 @@
-"""Progress tokens, and the notifications that refer to them."""
+"""Checks of progress tokens, and of the notifications that refer to them."""
 
-from collections.abc import Hashable
-from typing import Final, NamedTuple
+from typing import Final
 
 from mcp_trace.checks.base.history import History
-from mcp_trace.checks.features.streams import is_running, stream_owner
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.task_origins import TASKS_REVISION
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
 from mcp_trace.protocol.names import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import is_running, stream_owner
 from mcp_trace.session.listeners import notification, request
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.subjects import (
-    PEER,
-    SERVER,
-    Exchange,
-    Notification,
-    Party,
-    Request,
-    as_object,
-    wire_key,
-)
+from mcp_trace.session.state.progress import TOKEN_MEMBER, ProgressTokens, Report, may_be_task
+from mcp_trace.session.subjects import PEER, SERVER, Exchange, Notification, Request, wire_key
 
-_TOKEN: Final = "progressToken"
 _IN_REQUEST: Final = "/params/_meta/progressToken"
 _IN_NOTIFICATION: Final = "/params/progressToken"
-_TASKS_EXTENSION: Final = "io.modelcontextprotocol/tasks"
-_MOST_TOKENS: Final = 1000
 
 
-class _Use(NamedTuple):
-    request: Request
-    is_shared: bool
-    """An earlier request with this token may still be reporting."""
-
-
-class _Report(NamedTuple):
-    value: float
-    line: int
-    exchange: Exchange | None
-
-
-class Tokens(Memo):
-    def __init__(self) -> None:
-        self.given: Recent[tuple[Party, Hashable], _Use] = Recent(_MOST_TOKENS)
-        self.reports: Recent[int, _Report] = Recent(_MOST_TOKENS)
-        """The latest progress of each request, by the request's `seq`."""
-
-    def owner(self, progress: Notification) -> Request | None:
-        """The request that this reports on, if it can be only one."""
-        token = progress.params.get(_TOKEN)
-        if token is None:
-            return None
-        key, exchange = wire_key(token), progress.exchange
-        if exchange is not None and exchange.numbered and progress.sender == SERVER:
-            own = exchange.message
-            if type(own) is Request and wire_key(own.meta.get(_TOKEN)) == key:
-                return own
-        use = self.given.get((PEER[progress.sender], key))
-        if use is None or use.is_shared or not progress.session.has(Evidence.COMPLETE):
-            return None
-        return use.request
-
-
-@remember(on=request(having="_meta"))
-def note_progress_token(asked: Request, tokens: Tokens) -> None:
-    token = asked.meta.get(_TOKEN)
-    if token is not None:
-        key = (asked.sender, wire_key(token))
-        earlier = tokens.given.pop(key, None)
-        is_shared = earlier is not None and (
-            earlier.is_shared or not earlier.request.answered or _may_be_task(earlier.request)
-        )
-        tokens.given.put(key, _Use(asked, is_shared))
-
-
-def _may_be_task(asked: Request) -> bool:
-    """Its token may outlive its response."""
-    if asked.session.is_modern:
-        return _TASKS_EXTENSION in as_object(as_object(asked.client_capabilities).get("extensions"))
-    return asked.session.revision == TASKS_REVISION and "task" in asked.params
-
-
-def _reporter(asked: Request) -> Thing:
+def _tool_or_method(asked: Request) -> Thing:
     name = asked.params.get("name")
     is_tool = asked.method == "tools/call" and type(name) is str
     return named("tool", name) if is_tool else named("method", asked.method)
@@ -92,9 +24,9 @@ def _reporter(asked: Request) -> Thing:
 
 @check(on=request(having="_meta"))
 def progress_token_is_string_or_integer(asked: Request) -> Verdict:
-    if _TOKEN not in asked.meta:
+    if TOKEN_MEMBER not in asked.meta:
         return None
-    token = asked.meta[_TOKEN]
+    token = asked.meta[TOKEN_MEMBER]
     if type(wire_key(token)) in (str, int):
         return OK
     text = f"The progress token is {quote(token)}, which is neither a string nor an integer."
@@ -102,8 +34,8 @@ def progress_token_is_string_or_integer(asked: Request) -> Verdict:
 
 
 @check(on=request(having="_meta"), needs=Evidence.ORDER | Evidence.COMPLETE | Evidence.ONE_CLIENT)
-def progress_token_is_unique(asked: Request, tokens: Tokens) -> Verdict:
-    token = asked.meta.get(_TOKEN)
+def progress_token_is_unique(asked: Request, tokens: ProgressTokens) -> Verdict:
+    token = asked.meta.get(TOKEN_MEMBER)
     if token is None:
         return None
     use = tokens.given.get((asked.sender, wire_key(token)))
@@ -116,30 +48,36 @@ def progress_token_is_unique(asked: Request, tokens: Tokens) -> Verdict:
 
 
 @check(on=notification(PROGRESS), needs=Evidence.ORDER | Evidence.COMPLETE)
-def progress_token_was_given(progress: Notification, tokens: Tokens) -> Verdict:
-    token, session, asker = progress.params.get(_TOKEN), progress.session, PEER[progress.sender]
+def progress_token_was_given(progress: Notification, tokens: ProgressTokens) -> Verdict:
+    token, session, requester = (
+        progress.params.get(TOKEN_MEMBER),
+        progress.session,
+        PEER[progress.sender],
+    )
     if token is None:
         text = "Progress was reported with no token, so it belongs to no request."
         return Problem(text, _IN_NOTIFICATION, SESSION)
-    if (asker, wire_key(token)) in tokens.given:
+    if (requester, wire_key(token)) in tokens.given:
         return OK
     if TASK_KEY in progress.meta:
         return None
-    asker_was_garbled = session.in_flight[progress.sender].last_stray_seq >= 0
-    if tokens.given.has_forgotten or asker_was_garbled:
+    request_may_be_lost = session.in_flight[progress.sender].last_stray_seq >= 0
+    if tokens.given.has_forgotten or request_may_be_lost:
         return None
-    if not (session.has(Evidence.START) or (session.is_modern and stream_owner(progress))):
+    # Without a handshake, a stream carries only the progress of its own request.
+    is_on_own_stream = not session.traits.has_handshake and stream_owner(progress)
+    if not (session.has(Evidence.START) or is_on_own_stream):
         return None
     text = f"Progress was reported under the token {quote(token)}, which no request gave."
     return Problem(text, _IN_NOTIFICATION, SESSION)
 
 
 def _follows(progress: Notification, earlier: Exchange | None, history: History) -> bool:
-    """It was surely sent after what the same party had sent on `earlier`."""
+    """Whether this was surely sent after what the same party sent on the exchange `earlier`."""
     session, exchange = progress.session, progress.exchange
     if session.is_stdio:
         return True
-    if progress.sender != SERVER:  # each message is a POST of its own
+    if progress.sender != SERVER:  # A client sends each message in a POST of its own.
         head = earlier.response if earlier else None
         begun = exchange.request if exchange else None
         return bool(head and begun and head.seq < begun.seq and (head.status or 0) < 300)
@@ -151,36 +89,38 @@ def _follows(progress: Notification, earlier: Exchange | None, history: History)
 
 
 @check(on=notification(PROGRESS), needs=Evidence.ORDER)
-def progress_increases(progress: Notification, tokens: Tokens, history: History) -> Verdict:
+def progress_increases(progress: Notification, tokens: ProgressTokens, history: History) -> Verdict:
     value, asked = progress.params.get("progress"), tokens.owner(progress)
     if asked is None or (type(value) is not int and type(value) is not float):
         return None
-    if asked.answered and not _may_be_task(asked):
+    if asked.answered and not may_be_task(asked):
         return None
     last = tokens.reports.get(asked.seq)
-    tokens.reports.put(asked.seq, _Report(value, progress.event.line, progress.exchange))
+    tokens.reports.put(asked.seq, Report(value, progress.event.line, progress.exchange))
     if last is None:
         return None
     if value > last.value:
         return OK
     is_repeat = value == last.value
-    # No reordering explains a repeat, though a replay does.
+    # Reordering cannot explain a repeated value, but a replay can.
     is_plain_repeat = is_repeat and progress.sender == SERVER and not history.has_resumed
     if not (is_plain_repeat or _follows(progress, last.exchange, history)):
         return None
     change = "stayed at" if is_repeat else f"fell from {quote(last.value)} to"
     text = f"Progress {change} {quote(value)}; each notification must raise it."
-    return Problem(text, "/params/progress", _reporter(asked), see=last.line)
+    return Problem(text, "/params/progress", _tool_or_method(asked), see=last.line)
 
 
 @check(on=notification(PROGRESS), needs=Evidence.ORDER)
-def progress_stops_at_response(progress: Notification, tokens: Tokens, history: History) -> Verdict:
+def progress_stops_at_response(
+    progress: Notification, tokens: ProgressTokens, history: History
+) -> Verdict:
     asked = tokens.owner(progress)
-    if asked is None or _may_be_task(asked):
+    if asked is None or may_be_task(asked):
         return None
     if not asked.answered:
         return OK
     if not _follows(progress, asked.exchange if progress.sender == SERVER else None, history):
         return None
     text = f"Progress was reported for a {quote(asked.method)} request after its response."
-    return Problem(text, _IN_NOTIFICATION, _reporter(asked), see=asked)
+    return Problem(text, _IN_NOTIFICATION, _tool_or_method(asked), see=asked)

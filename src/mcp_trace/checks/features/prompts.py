@@ -1,14 +1,14 @@
-"""Requests for a prompt, or for completions, that a server has to refuse."""
+"""Checks of the prompt and completion requests that a server has to refuse."""
 
 from typing import Final
 
 from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.features.listings import Offered
 from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.listeners import response, result
+from mcp_trace.session.state.listings import ListedItems
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result, as_list, as_object
 
 _SAYS_UNKNOWN: Final = (
@@ -18,21 +18,22 @@ _SAYS_UNKNOWN: Final = (
 _MOST_COMPLETIONS: Final = 100
 
 
-def _is_unknown(name: object, answer: Response, offered: Offered) -> bool:
+def _is_unknown(name: object, answer: Response, listed: ListedItems) -> bool:
     if type(name) is not str or answer.request is None:
         return False
     if says(answer, _SAYS_UNKNOWN):
         return True
-    if offered.may_have_prompt(name):
+    if listed.may_have_prompt(name):
         return False
-    is_unlisted = "prompts/list" in offered.finished
+    is_unlisted = "prompts/list" in listed.finished
     if isinstance(answer, Error):
         return is_unlisted or answer.request.is_deliberate
     return is_unlisted and answer.request.is_deliberate
 
 
 def _missing_arguments(asked: Request) -> list[str] | None:
-    """None unless the prompt is known to require some."""
+    """The required arguments that are absent, or None unless the prompt is known to require
+    some."""
     name = asked.params.get("name")
     prompt = asked.session.prompts.get(name) if type(name) is str else None
     if prompt is None or "inputResponses" in asked.params or "requestState" in asked.params:
@@ -46,12 +47,12 @@ def _missing_arguments(asked: Request) -> list[str] | None:
 
 
 @check(on=response("prompts/get", by=SERVER))
-def bad_prompt_request_gets_invalid_params(answer: Response, offered: Offered) -> Verdict:
+def bad_prompt_request_gets_invalid_params(answer: Response, listed: ListedItems) -> Verdict:
     asked = answer.request
     if asked is None:
         return None
     name = asked.params.get("name")
-    if _is_unknown(name, answer, offered):
+    if _is_unknown(name, answer, listed):
         return refused_with(INVALID_PARAMS, answer, f"for the unknown prompt {quote(name)}")
     if isinstance(answer, Error) and (
         _missing_arguments(asked) or says(answer, r"^missing required argument")
@@ -79,7 +80,7 @@ def prompt_arguments_are_validated(answer: Response) -> Verdict:
 
 
 @check(on=response("completion/complete", by=SERVER))
-def bad_completion_request_gets_its_code(answer: Response, offered: Offered) -> Verdict:
+def bad_completion_request_gets_its_code(answer: Response, listed: ListedItems) -> Verdict:
     asked = answer.request
     if asked is None:
         return None
@@ -91,9 +92,9 @@ def bad_completion_request_gets_its_code(answer: Response, offered: Offered) -> 
         if asked.params.get(member) is None:
             return refused_with(INVALID_PARAMS, answer, f"for completions with no `{member}`")
     ref = as_object(asked.params["ref"])
-    if ref.get("type") != "ref/prompt" or not _is_unknown(ref.get("name"), answer, offered):
+    if ref.get("type") != "ref/prompt" or not _is_unknown(ref.get("name"), answer, listed):
         return None
-    # "No suggestions" keeps a server from disclosing which prompts exist, as it is told to.
+    # An empty list hides which prompts exist, as the specification tells servers to do.
     is_harmless = isinstance(answer, Result) and _values(answer) == []
     fault = f"to complete the unknown prompt {quote(ref['name'])}"
     excuse = "An empty list does keep it from disclosing its prompts." if is_harmless else ""

@@ -1,4 +1,4 @@
-"""Whether a request was refused with the error code that its fault calls for."""
+"""Helps checks to judge whether a request was refused with the right error code."""
 
 import re
 from typing import Final
@@ -15,11 +15,11 @@ from mcp_trace.session.subjects import Error, Response, Result
 
 _ABOUT_THE_ENVELOPE: Final = (PARSE_ERROR, *MODERN_ERRORS, URL_ELICITATION_REQUIRED)
 _NAMES_A_PARAMETER: Final = r"\b(resource|prompt|cursor|level|argument)s?\b(?!/)"
-_MOST_READ: Final = 500
+_MOST_CHARACTERS: Final = 500
 
 
 def is_refused_otherwise(answer: Response) -> bool:
-    """It was cancelled, or turned away before anything looked at its parameters."""
+    """Whether the request was cancelled, or refused before the server read its parameters."""
     if answer.request is None or answer.request.cancelled:
         return True
     status = answer.exchange.status if answer.exchange else None
@@ -29,26 +29,31 @@ def is_refused_otherwise(answer: Response) -> bool:
         return True
     if answer.code == INVALID_REQUEST and not says(answer, _NAMES_A_PARAMETER):
         return True
-    return status not in (None, 200) and not (status == 400 and answer.session.is_modern)
+    if status == 400 and not answer.session.traits.has_handshake:
+        return False
+    return status not in (None, 200)
 
 
 def is_final(answer: Response) -> bool:
-    """A result that neither asks for input nor stands for work still to come."""
+    """Whether this is a result that neither asks for input nor stands for work still to come."""
     if not isinstance(answer, Result) or type(answer.payload.get("result")) is not dict:
         return False
     return bool(answer.result.get("resultType", "complete") == "complete")
 
 
 def says(answer: Response, pattern: str) -> bool:
-    """The error's own message matches."""
+    """Whether this is an error whose message matches the pattern."""
     text = answer.error.get("message") if isinstance(answer, Error) else None
-    return type(text) is str and re.search(pattern, text[:_MOST_READ].lower()) is not None
+    return type(text) is str and re.search(pattern, text[:_MOST_CHARACTERS].lower()) is not None
 
 
 def refused_with(
     code: int, answer: Response, fault: str, excuse: str = "", thing: Thing | None = None
 ) -> Verdict:
-    """`fault` completes "A request ...", and is known to hold. An `excuse` makes it a notice."""
+    """Judges the answer to a request that is known to be faulty.
+
+    `fault` completes the sentence "A request ...". An `excuse` turns the problem into a notice.
+    """
     if isinstance(answer, Error) and answer.code == code:
         return OK
     if is_refused_otherwise(answer):

@@ -1,14 +1,14 @@
-"""The answer for a resource that does not exist."""
+"""Checks of the answer to a request for a resource that does not exist."""
 
 from typing import Final
 
 from mcp_trace.checks.base.common import is_legacy_attempt
-from mcp_trace.checks.features.listings import Offered
 from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.listeners import error, response, result
+from mcp_trace.session.state.listings import ListedItems
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _SAYS_MISSING: Final = (
@@ -21,7 +21,7 @@ _SAYS_MISSING: Final = (
 _SAYS_NO_FILE: Final = r"file not found|no such file|\benoent\b"
 
 
-def _missing_uri(answer: Response, offered: Offered) -> str | None:
+def _missing_uri(answer: Response, listed: ListedItems) -> str | None:
     """The URI that was asked for, if the trace shows that there is no such resource."""
     asked = answer.request
     if asked is None or not (type(answer) is Error or asked.event.deliberate):
@@ -35,20 +35,20 @@ def _missing_uri(answer: Response, offered: Offered) -> str | None:
         return uri
     if uri.startswith("file:") and says(answer, _SAYS_NO_FILE):
         return uri
-    if not asked.is_deliberate or offered.may_have_listed(uri) or offered.may_fit_template(uri):
+    if not asked.is_deliberate or listed.may_have_listed(uri) or listed.may_fit_template(uri):
         return None
-    return uri if isinstance(answer, Error) or "resources/list" in offered.finished else None
+    return uri if isinstance(answer, Error) or "resources/list" in listed.finished else None
 
 
 @check(on=response("resources/read", by=SERVER))
-def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdict:
-    uri = _missing_uri(answer, offered)
+def missing_resource_gets_not_found(answer: Response, listed: ListedItems) -> Verdict:
+    uri = _missing_uri(answer, listed)
     if uri is None:
         return None
     is_about_params = isinstance(answer, Error) and answer.code == INVALID_PARAMS
     if is_about_params and not says(answer, f"{_SAYS_MISSING}|{_SAYS_NO_FILE}"):
-        return None  # the server may have found fault with the URI, and never looked for it
-    # The official SDKs send the newer code on every revision, and no client met it here.
+        return None  # The server may have rejected the URI without looking for the resource.
+    # The official SDKs send the newer code on every revision, and only a tester got it here.
     is_harmless = is_about_params and answer.request and answer.request.is_deliberate
     excuse = "That is the code which 2026-07-28 prescribes." if is_harmless else ""
     return refused_with(
@@ -57,8 +57,8 @@ def missing_resource_gets_not_found(answer: Response, offered: Offered) -> Verdi
 
 
 @check(on=response("resources/read", by=SERVER))
-def missing_resource_gets_invalid_params(answer: Response, offered: Offered) -> Verdict:
-    uri = _missing_uri(answer, offered)
+def missing_resource_gets_invalid_params(answer: Response, listed: ListedItems) -> Verdict:
+    uri = _missing_uri(answer, listed)
     if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
         return None
     if isinstance(answer, Error) and answer.code == RESOURCE_NOT_FOUND:
@@ -68,7 +68,7 @@ def missing_resource_gets_invalid_params(answer: Response, offered: Offered) -> 
 
 @check(on=error("resources/read", by=SERVER, codes=(RESOURCE_NOT_FOUND, INVALID_PARAMS)))
 def missing_resource_avoids_old_code(answer: Error) -> Verdict:
-    """Apart from the other wrong codes, since the clause on withdrawn codes forbids it too."""
+    """This code has a check of its own, since the clause on withdrawn codes forbids it too."""
     if answer.request is None or is_legacy_attempt(answer.request):
         return None
     if answer.code == INVALID_PARAMS:
@@ -78,12 +78,12 @@ def missing_resource_avoids_old_code(answer: Error) -> Verdict:
 
 
 @check(on=result("resources/read", by=SERVER, having="contents"))
-def missing_resource_is_not_empty_contents(answer: Result, offered: Offered) -> Verdict:
+def missing_resource_is_not_empty_contents(answer: Result, listed: ListedItems) -> Verdict:
     contents = answer.result["contents"]
     if contents != []:
         return OK if type(contents) is list else None
     uri = answer.request.params.get("uri") if answer.request else None
-    if type(uri) is not str or not is_final(answer) or offered.may_have_listed(uri):
+    if type(uri) is not str or not is_final(answer) or listed.may_have_listed(uri):
         return None
     return Problem(
         f"Reading {quote(uri)} gave an empty `contents` array, and nothing in the trace shows "
@@ -91,5 +91,5 @@ def missing_resource_is_not_empty_contents(answer: Result, offered: Offered) -> 
         "/result/contents",
         see=answer.request,
         # It may be a folder or a query that exists and holds nothing.
-        notice=uri.endswith("/") or offered.may_fit_template(uri),
+        notice=uri.endswith("/") or listed.may_fit_template(uri),
     )

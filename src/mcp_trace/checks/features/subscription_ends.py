@@ -1,13 +1,13 @@
-"""How a server ends a subscription."""
+"""Checks of how a server ends a subscription."""
 
 from typing import Final
 
-from mcp_trace.checks.features.subscriptions import Subscriptions
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import closing, response, stream_end
+from mcp_trace.session.state.subscriptions import Subscriptions
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -59,7 +59,7 @@ def _closing_error(answer: Error, known: Subscriptions) -> Verdict:
 
 
 def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
-    """Only an orderly end that the client did not bring about is the server's own choice."""
+    """We blame the server only for an orderly close that the client did not cause."""
     session, exit = end.session, end.event.exit
     if end.event.event != "transport-close" or session.closed or not session.has(_NOTHING_LOST):
         return None
@@ -72,7 +72,7 @@ def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
             continue
         if listen.cancelled is not None and listen.cancelled.sender == CLIENT:
             continue
-        # Over HTTP it may be any connection that closed, unless this one has just spoken.
+        # Over HTTP we cannot tell which connection closed, unless this one sent the last event.
         if session.is_stdio or end.seq == subscription.latest_seq + 1:
             text = f"The server closed the connection without answering a {LISTEN} request."
             return Problem(text, thing=SESSION, see=listen)

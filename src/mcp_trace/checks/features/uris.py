@@ -1,8 +1,7 @@
-"""The URIs of resources follow RFC 3986."""
+"""Checks that the URIs of resources follow RFC 3986."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Final
 
 from mcp_trace.checks.registry import check
@@ -13,9 +12,9 @@ from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
 _SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"
 _NEVER_IN_A_URI: Final = r'[^\x21-\x7e]|["<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'
 _ENCODED_BY_EXPANSION: Final = r"[^\x00-\x9f]"
-"""RFC 6570 lets a template hold these as they are."""
+"""RFC 6570 lets a template hold these characters unencoded."""
 _ENDS_A_HOST: Final = ("/", "?", "#", "+")
-"""The operators of the variables that may do so."""
+"""A template variable with one of these operators may end the host."""
 _STANDARD_SCHEMES: Final = ("http:", "https:", "file:", "git:")
 _URIS_IN: Final = {
     "resources/list": ("resources", "uri", "resource"),
@@ -24,9 +23,8 @@ _URIS_IN: Final = {
 }
 
 
-@lru_cache(maxsize=256)
 def uri_flaw(uri: str) -> str | None:
-    """What follows the URI in a sentence."""
+    """Says what is wrong with the URI, as the end of a sentence."""
     scheme, colon, rest = uri.partition(":")
     if not colon:
         return "has no scheme"
@@ -44,7 +42,7 @@ def uri_flaw(uri: str) -> str | None:
 
 
 def _expanded(template: str) -> str | None:
-    """With a digit for each variable, which fits anywhere; None if one may give the scheme."""
+    """Puts a digit, which fits anywhere, for each variable. Gives None if one may be the scheme."""
     start, brace, _ = template.partition("{")
     if brace and (not start or re.fullmatch(_SCHEME, start)):
         return None
@@ -60,7 +58,7 @@ def _uris(answer: Result) -> Iterator[tuple[str, Problem | None]]:
     for index, item in enumerate(as_list(answer.result.get(member))):
         uri = as_object(item).get(key)
         if type(uri) is not str or uri == answer.request.params.get("uri"):
-            continue  # the client chose it
+            continue  # The server only echoes the client's URI.
         judged = _expanded(uri) if key == "uriTemplate" else uri
         if judged is None:
             continue
@@ -76,12 +74,7 @@ def _is_standard(uri: str) -> bool:
 
 
 @check(on=result(*_URIS_IN, by=SERVER))
-def resource_uri_is_well_formed(answer: Result) -> Verdicts | None:
-    asked = answer.request
-    if asked is not None and asked.method == "resources/read":
-        contents = as_list(answer.result.get("contents"))
-        if len(contents) == 1 and as_object(contents[0]).get("uri") == asked.params.get("uri"):
-            return None
+def resource_uri_is_well_formed(answer: Result) -> Verdicts:
     return (problem or OK for uri, problem in _uris(answer) if not (problem and _is_standard(uri)))
 
 

@@ -1,17 +1,13 @@
-"""How a server takes a POST that calls for no answer: a notification or a response."""
+"""Checks how a server accepts a POST that needs no answer: a notification or a response."""
 
 from typing import Final
 
 from mcp_trace.checks.base.common import UNPAIRED
 from mcp_trace.checks.base.history import History
 from mcp_trace.checks.base.response_ids import notification_answered_in_post
-from mcp_trace.checks.http.reading import (
-    SUCCESSES,
-    declares_body,
-    is_success,
-)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.session.exchanges import SUCCESSES, declares_body, is_success
 from mcp_trace.session.listeners import error, http_response, junk, result, session_end
 from mcp_trace.session.memos import Memo
 from mcp_trace.session.subjects import (
@@ -30,49 +26,46 @@ from mcp_trace.session.subjects import (
     Subject,
 )
 
-_MOST_UNDECIDED: Final = 64
+_MOST_DEFERRED: Final = 64
 _BODY_ON_202: Final = "The 202 that accepts this input has a body; it must be empty."
 
 
-class Undecided(Memo):
-    """Successes other than 202, until it is known whether an error follows in the body."""
+class UnusualAcceptances(Memo):
+    """The 2xx responses that are not an empty 202. An error in the body may yet show a refusal."""
 
     def __init__(self) -> None:
-        self.statuses: dict[HttpResponse | None, None] = {}
+        self.responses: dict[HttpResponse | None, None] = {}
 
 
 @check(on=[http_response("POST", statuses=SUCCESSES), junk(by=SERVER), session_end(of=SERVER)])
-def accepted_input_gets_empty_202(subject: Subject) -> Verdict | Verdicts:
+def accepted_input_gets_empty_202(subject: Subject, unusual: UnusualAcceptances) -> Verdicts:
     exchange = subject.exchange
     if exchange is not None and type(exchange.message) is Request:
-        return None
-    return _judge_acceptance(subject, subject.session.memos[Undecided])
-
-
-def _judge_acceptance(subject: Subject, undecided: Undecided) -> Verdicts:
-    exchange = subject.exchange
+        return
     if exchange and exchange.response and _wants_no_answer(exchange, subject.session):
         has_length = declares_body(exchange.response)
         if type(subject) is Junk:
             if exchange.status == 202 and subject.payload != "" and not has_length:
                 yield Problem(_BODY_ON_202, thing=named("body", "202"), on=exchange.response)
         elif exchange.status != 202 or has_length:
-            undecided.statuses[exchange.response] = None
+            unusual.responses[exchange.response] = None
         else:
             yield OK
-    if type(subject) is SessionEnd or len(undecided.statuses) > _MOST_UNDECIDED:
-        for response in filter(None, undecided.statuses):
+    if type(subject) is SessionEnd or len(unusual.responses) > _MOST_DEFERRED:
+        for response in filter(None, unusual.responses):
             if response.status == 202:
                 yield Problem(_BODY_ON_202, thing=named("body", "202"), on=response)
             else:
                 what = _describe(response.exchange)
                 seen = f"The server accepted {what} with status {response.status}, not 202."
                 yield Problem(seen, thing=SESSION, on=response)
-        undecided.statuses.clear()
+        unusual.responses.clear()
 
 
 @check(on=[http_response("POST", statuses=tuple(range(400, 600))), error(by=SERVER)])
-def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Undecided) -> Verdict:
+def refused_input_gets_error_status(
+    subject: HttpResponse | Error, unusual: UnusualAcceptances
+) -> Verdict:
     exchange = subject.exchange
     if exchange is None or not _wants_no_answer(exchange, subject.session):
         return None
@@ -80,7 +73,7 @@ def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Un
         return OK
     if subject.request is not None or not is_success(exchange.status):
         return None
-    undecided.statuses.pop(exchange.response, None)
+    unusual.responses.pop(exchange.response, None)
     return Problem(
         f"The server refused {_describe(exchange)} with a JSON-RPC error, but under status "
         f"{exchange.status}; a refusal needs an error status such as 400.",
@@ -91,7 +84,7 @@ def refused_input_gets_error_status(subject: HttpResponse | Error, undecided: Un
 
 @check(on=[result(UNPAIRED, by=SERVER), http_response("POST", statuses=(202,))])
 def posted_notification_gets_no_result(
-    subject: Result | HttpResponse, undecided: Undecided, history: History
+    subject: Result | HttpResponse, unusual: UnusualAcceptances, history: History
 ) -> Verdict:
     exchange = subject.exchange
     if exchange is None or type(exchange.message) is not Notification:
@@ -100,7 +93,7 @@ def posted_notification_gets_no_result(
         return OK
     if notification_answered_in_post(subject, history) is None:
         return None
-    undecided.statuses.pop(exchange.response, None)
+    unusual.responses.pop(exchange.response, None)
     return Problem(
         f"The server answered {_describe(exchange)} with status {exchange.status} and a JSON-RPC "
         "result; a notification gets 202 and no body.",
@@ -114,11 +107,11 @@ def _wants_no_answer(exchange: Exchange, session: Session) -> bool:
     body = exchange.message
     if body is None or exchange.verb != "POST":
         return False
-    if type(body) is Batch and session.revision != "2025-03-26":
+    if type(body) is Batch and not session.traits.has_batches:
         return False
     return all(
         (type(item) is Notification and "id" not in item.payload)
-        or (isinstance(item, Response) and not session.is_modern)
+        or (isinstance(item, Response) and session.traits.has_server_requests)
         for item in (body.items if type(body) is Batch else [body])
     )
 

@@ -1,18 +1,18 @@
-"""Streams that the server ends before their response."""
+"""Checks of streams that the server ends before it has sent the response."""
 
-from mcp_trace.checks.http.event_log import EventLog, is_resuming, sse_fields
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.event_log import EventLog, is_resuming
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, HttpResponse, Request, StreamEnd, Subject
 
 
-class Dropped(Memo):
-    """Held until the session ends, since an expiry or a resumption may yet explain them."""
+class UnresumableEnds(Memo):
+    """We report these when the session ends, since an expiry or a resumption may explain them."""
 
     def __init__(self) -> None:
         self.ends: Recent[Request, StreamEnd] = Recent(100)
@@ -23,51 +23,52 @@ class Dropped(Memo):
     needs=Evidence.COMPLETE | Evidence.ORDER,
 )
 def unresumable_stream_has_its_response(
-    subject: Subject, log: EventLog, dropped: Dropped
+    subject: Subject, log: EventLog, unresumable: UnresumableEnds
 ) -> Verdict | Verdicts:
     if not isinstance(subject, StreamEnd):
-        return _still_unanswered(dropped)
+        return _still_unanswered(unresumable)
     if not _is_stream_of_request(subject):
         return None
-    owed = _owed(subject, log)
-    if not owed:
+    unanswered = _unanswered(subject, log)
+    if not unanswered:
         return OK if all(call.answered for call in subject.exchange.calls) else None
-    # Messages without `sse` show a recorder that keeps no event IDs.
+    # If messages came without `sse` fields, the recorder keeps no event IDs.
     knows_ids = subject.event.exchange in log.streams or not subject.exchange.replies
-    if knows_ids and not _is_resumable(subject, log):
-        dropped.ends.put(owed[0], subject)
+    if knows_ids and not log.is_resumable(subject):
+        unresumable.ends.put(unanswered[0], subject)
     return None
 
 
 @remember(on=[http_response("GET"), http_response("POST", statuses=(404,))])
-def note_explanation(response: HttpResponse, dropped: Dropped) -> None:
-    if not dropped.ends or response.is_deliberate:
+def note_explanation(response: HttpResponse, unresumable: UnresumableEnds) -> None:
+    """After a 404, or a resumption that we cannot place, the streams' ends are no longer faults."""
+    if not unresumable.ends or response.is_deliberate:
         return
     exchange, log = response.exchange, response.session.memos[EventLog]
     resumes_unknown = is_resuming(exchange) and log.resumed_by(exchange) is None
     if response.status == 404 or resumes_unknown:
-        dropped.ends.clear()
+        unresumable.ends.clear()
 
 
 @check(on=stream_end("POST", by=SERVER), needs=Evidence.COMPLETE | Evidence.ORDER)
 def resumable_stream_stays_open(end: StreamEnd, log: EventLog) -> Verdict:
-    if not _is_stream_of_request(end) or not _is_resumable(end, log):
+    if not _is_stream_of_request(end) or not log.is_resumable(end):
         return None
-    owed = _owed(end, log)
-    if not owed:
+    unanswered = _unanswered(end, log)
+    if not unanswered:
         return OK
     if end.event.event != "transport-close":
         return None
     return Problem(
-        f"The server closed the stream of {quote(owed[0].method)} before its response, which "
+        f"The server closed the stream of {quote(unanswered[0].method)} before its response, which "
         "clients of this revision do not expect.",
         thing=SESSION,
-        see=owed[0],
+        see=unanswered[0],
     )
 
 
-def _still_unanswered(dropped: Dropped) -> Verdicts:
-    for call, end in dropped.ends.items():
+def _still_unanswered(unresumable: UnresumableEnds) -> Verdicts:
+    for call, end in unresumable.ends.items():
         if not call.answered:
             yield Problem(
                 f"The server ended the stream with the {quote(call.method)} request unanswered, "
@@ -80,20 +81,17 @@ def _still_unanswered(dropped: Dropped) -> Verdicts:
 
 def _is_stream_of_request(end: StreamEnd) -> bool:
     exchange = end.exchange
-    if exchange.end or exchange.response is None or exchange.status != 200:
-        return False
-    return exchange.response.media_type == STREAM and bool(exchange.calls)
+    is_first_end = exchange.end is None and exchange.status == 200
+    return is_first_end and is_event_stream(exchange) and bool(exchange.calls)
 
 
-def _is_resumable(end: StreamEnd, log: EventLog) -> bool:
-    stream = log.streams.get(end.event.exchange)
-    return bool(stream and stream.has_ids) or any(fields.id for fields in sse_fields(end.event))
-
-
-def _owed(end: StreamEnd, log: EventLog) -> list[Request]:
+def _unanswered(end: StreamEnd, log: EventLog) -> list[Request]:
+    """The requests on this stream that the server still has to answer."""
     in_flight = end.session.in_flight[CLIENT]
     return [
         call
         for call in end.exchange.calls
-        if not (call.answered or call.cancelled or log.is_leaving or in_flight.may_have_ended(call))
+        if not (
+            call.answered or call.cancelled or log.has_deleted or in_flight.may_have_ended(call)
+        )
     ]

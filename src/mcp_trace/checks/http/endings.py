@@ -1,10 +1,14 @@
-"""A session that is over gets 404, and its client then starts another."""
+"""Checks that an ended session gets 404, and that its client then starts another."""
 
 from typing import Final
 
-from mcp_trace.checks.auth.reading import CHALLENGE
 from mcp_trace.checks.features.refusals import says
-from mcp_trace.checks.http.reading import (
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.protocol.names import NAMED_CALLS, SESSION_HEADER
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import (
     has_other_flaw,
     is_initialize,
     is_preempted,
@@ -13,18 +17,9 @@ from mcp_trace.checks.http.reading import (
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol.names import (
-    INVALID_PARAMS,
-    METHOD_NOT_FOUND,
-    NAMED_CALLS,
-    RESOURCE_NOT_FOUND,
-    SESSION_HEADER,
-)
-from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, http_request, http_response, session_end
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.state.lost_sessions import LostSessions
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -37,7 +32,6 @@ from mcp_trace.session.subjects import (
 )
 
 _HEADER: Final = named("header", SESSION_HEADER)
-_NOT_FOUND: Final = http_response("POST", statuses=(404,))
 _SECONDS_TO_NOTICE: Final = 2.0
 _CREDENTIALS: Final = ("authorization", "cookie", "x-api-key")
 _SESSION_REFUSALS: Final = (400, 404, 410, 500)
@@ -47,16 +41,11 @@ _SAYS_FORGOTTEN: Final = (
 )
 
 
-class Lost(TraceMemo):
-    """The sessions on which a POST got 404."""
+class CrossingRequests(TraceMemo):
+    """Requests that may have crossed a 404. They are faults only if no `initialize` follows."""
 
     def __init__(self) -> None:
-        self.first: Recent[str | None, HttpResponse] = Recent(1000)
-        self.again: Recent[str | None, int] = Recent(1000)
-        """The `seq` of a second 404, to a request that came after the first."""
-        self.awaits_restart = False
-        self.unless_restarted: Recent[Session, Problem] = Recent(1000)
-        """Requests that may have crossed the 404, in which case an `initialize` is to come."""
+        self.problems: Recent[Session, Problem] = Recent(1000)
 
 
 @check(on=http_response("POST", "GET", "DELETE"))
@@ -71,7 +60,7 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
         return None
     if status == 404:
         return OK
-    if is_preempted(status) and not _is_bare_401(response, ended):
+    if is_preempted(status) and not _is_401_for_session(response, ended):
         return None
     if not is_success(status) and has_other_flaw(request):
         return None
@@ -82,9 +71,10 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
     )
 
 
-def _is_bare_401(response: HttpResponse, ended: HttpResponse) -> bool:
-    """It asks for no credentials, and the DELETE needed none, so it can only mean the session."""
-    if response.status != 401 or response.headers is None or CHALLENGE in response.headers:
+def _is_401_for_session(response: HttpResponse, ended: HttpResponse) -> bool:
+    """A 401 that asks for no credentials, where the DELETE needed none, must be about the
+    session."""
+    if response.status != 401 or response.headers is None or CHALLENGE_HEADER in response.headers:
         return False
     deletion = ended.exchange.request
     return deletion is not None and all(lacks_header(deletion, name) for name in _CREDENTIALS)
@@ -92,7 +82,7 @@ def _is_bare_401(response: HttpResponse, ended: HttpResponse) -> bool:
 
 @check(on=error(by=SERVER))
 def forgotten_session_gets_404(refusal: Error) -> Verdict:
-    """A session that expired, or was lost in a restart, shows only in what the server says."""
+    """Only the error's text shows that a session has expired or was lost in a restart."""
     exchange, session = refusal.exchange, refusal.session
     if exchange is None or exchange.request is None or exchange.status not in _SESSION_REFUSALS:
         return None
@@ -101,9 +91,9 @@ def forgotten_session_gets_404(refusal: Error) -> Verdict:
     if session.initialize_result is None or is_initialize(exchange.request):
         return None
     if session.terminated is not None and not is_preempted(exchange.status):
-        return None  # `ended_session_gets_404` has judged the status
+        return None  # `ended_session_gets_404` has judged the status.
     if refusal.key is not None and any(call.method in NAMED_CALLS for call in exchange.calls):
-        return None  # a handler may be speaking of a session of its own
+        return None  # The tool, prompt or resource may mean a session of its own.
     if not says(refusal, _SAYS_FORGOTTEN):
         return None
     if exchange.status == 404:
@@ -117,38 +107,20 @@ def forgotten_session_gets_404(refusal: Error) -> Verdict:
     )
 
 
-@remember(on=_NOT_FOUND)
-def note_lost_session(response: HttpResponse, lost: Lost) -> None:
-    request, name = response.exchange.request, response.exchange.header(SESSION_HEADER)
-    if request is None or name is None or request.is_deliberate:
-        return
-    lost.awaits_restart = True
-    if name not in lost.first:
-        lost.first.put(name, response)
-    elif request.seq > lost.first[name].seq and name not in lost.again:
-        lost.again.put(name, response.seq)
-
-
-@remember(on=error(by=SERVER, codes=(METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND)))
-def note_other_meaning_of_404(refusal: Error, lost: Lost) -> None:
-    """The method or the resource was not found, and the session lives."""
-    name = refusal.exchange.header(SESSION_HEADER) if refusal.exchange else None
-    if name in lost.first and lost.first[name].exchange is refusal.exchange:
-        del lost.first[name]
-
-
 @check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER)
-def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> Verdict:
+def lost_session_is_replaced(
+    request: HttpRequest | SessionEnd, lost: LostSessions, crossing: CrossingRequests
+) -> Verdict:
     if not lost.first:
         return None
     if isinstance(request, SessionEnd):
-        held = lost.unless_restarted.pop(request.session, None)
+        held = crossing.problems.pop(request.session, None)
         return held if request.session.has(Evidence.COMPLETE) else None
     call, name = only_request(request.exchange), request.exchange.header(SESSION_HEADER)
     if call is None:
         return None
     if call.method == "initialize":
-        lost.unless_restarted.clear()
+        crossing.problems.clear()
         if name is None:
             restarts, lost.awaits_restart = lost.awaits_restart, False
             return OK if restarts else None
@@ -165,17 +137,23 @@ def lost_session_is_replaced(request: HttpRequest | SessionEnd, lost: Lost) -> V
         seen = f"the client sent {quote(call.method)} on it and did not initialize again"
     text = f"After a 404 showed that the session was over, {seen}."
     problem = Problem(text, thing=_HEADER, on=request, see=refusal)
-    if call.method == "initialize" or name is None or _knew(request, refusal, lost.again.get(name)):
+    if (
+        call.method == "initialize"
+        or name is None
+        or _had_seen_refusal(request, refusal, lost.again.get(name))
+    ):
         return problem
     # A client that has ended the session itself may have no use for another.
     is_wanted = request.session.terminated is None and not request.is_deliberate
-    if is_wanted and lost.awaits_restart and request.session not in lost.unless_restarted:
-        lost.unless_restarted.put(request.session, problem)
+    if is_wanted and lost.awaits_restart and request.session not in crossing.problems:
+        crossing.problems.put(request.session, problem)
     return None
 
 
-def _knew(request: HttpRequest, refusal: HttpResponse, second_refusal: int | None) -> bool:
-    """The request did not merely cross the 404 on the wire."""
+def _had_seen_refusal(
+    request: HttpRequest, refusal: HttpResponse, second_refusal: int | None
+) -> bool:
+    """Whether the client must have seen the 404 before it sent this request."""
     call, refused = only_request(request.exchange), only_request(refusal.exchange)
     return (
         (second_refusal is not None and request.seq > second_refusal)

@@ -1,11 +1,9 @@
-"""How a 2026-07-28 server and client tell each other from those of earlier revisions."""
+"""Checks how stateless servers and clients tell each other from those with a handshake."""
 
 from typing import Final
 
 from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.base.versions import Supported, listed_in
-from mcp_trace.checks.http.mirroring import SOUND, Mirrors, client_info
-from mcp_trace.checks.http.reading import is_preempted, is_success
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
@@ -16,9 +14,10 @@ from mcp_trace.protocol.names import (
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.session.exchanges import is_preempted, is_success
 from mcp_trace.session.listeners import error, http_response, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders, client_info
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (
@@ -30,8 +29,8 @@ _SAYS_UNKNOWN_METHOD: Final = (
 )
 
 
-class ModernRefusal(Memo):
-    """The latest 400 with a modern error, until its client sends the next request."""
+class StatelessRefusal(Memo):
+    """The latest 400 whose error only a stateless server sends, until the client's next request."""
 
     def __init__(self) -> None:
         self.client = ""
@@ -39,7 +38,7 @@ class ModernRefusal(Memo):
 
 
 @check(on=error(by=SERVER))
-def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
+def unknown_method_gets_404(refusal: Error, mirrors: MirroredHeaders) -> Verdict:
     exchange, call = refusal.exchange, refusal.request
     if exchange is None or call is None or exchange.status is None:
         return None
@@ -50,7 +49,7 @@ def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
             return None
     elif exchange.status == 404:
         return OK
-    if VERSION_KEY not in call.meta or any(m.state not in SOUND for m in mirrors.recall(call)):
+    if VERSION_KEY not in call.meta or any(m.state not in CORRECT for m in mirrors.when_sent(call)):
         return None
     if refusal.code != METHOD_NOT_FOUND:
         return Problem(
@@ -61,7 +60,7 @@ def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
     if exchange.replies or (is_preempted(exchange.status) and exchange.status < 500):
         return None
     declared = refusal.session.server_capabilities
-    # There the code may be a wrong way to say that the tool, prompt or resource is unknown.
+    # For these methods, the code may be a wrong way to say that the named thing is unknown.
     if call.method in NAMED_CALLS and (
         declared is None or call.method.partition("/")[0] in declared
     ):
@@ -77,38 +76,42 @@ def unknown_method_gets_404(refusal: Error, mirrors: Mirrors) -> Verdict:
 @check(on=http_response())
 def modern_server_has_no_sessions(response: HttpResponse, known: Supported) -> Verdict:
     asked, status = response.exchange.request, response.status
+    revision = response.session.revision
     if asked is None or status is None or not known.is_modern_only:
         return None
     if asked.verb in ("GET", "DELETE") and response.exchange.message is None:
         if status == 405:
             return OK
-        # A server that has an older revision too, and does not list it, refuses in other ways.
+        # A server that also has an older revision, but does not list it, may refuse in other ways.
         if is_success(status) or (asked.is_deliberate and not is_preempted(status)):
-            seen = f"A {asked.verb} got status {status}; a server of {MODERN} alone answers 405."
+            seen = f"A {asked.verb} got status {status}; a server of {revision} alone answers 405."
             return Problem(seen, thing=named("verb", asked.verb))
         return None
     if response.headers is None or not is_success(status):
         return None
     if SESSION_HEADER in response.headers:
-        seen = f"A server of {MODERN} alone sent an Mcp-Session-Id; that revision has no sessions."
+        seen = (
+            f"A server of {revision} alone sent an Mcp-Session-Id; that revision has no sessions."
+        )
         return Problem(seen, thing=named("header", SESSION_HEADER))
     return OK if SESSION_HEADER in (asked.headers or EMPTY) else None
 
 
 @remember(on=error(by=SERVER, codes=MODERN_ERRORS))
-def note_modern_refusal(refusal: Error, latest: ModernRefusal) -> None:
+def note_stateless_refusal(refusal: Error, latest: StatelessRefusal) -> None:
     call = refusal.request
     if call is None or call.is_deliberate or VERSION_KEY not in call.meta:
         return
     if refusal.exchange is None or refusal.exchange.status != 400:
         return
-    # A client may take up an older version that the server offers, or have no other to offer.
-    if refusal.code != UNSUPPORTED_VERSION or min(listed_in(refusal), default="") == MODERN:
+    # The client may fall back if the server offers an older version, or none that it has.
+    oldest = min(listed_in(refusal), default="")
+    if refusal.code != UNSUPPORTED_VERSION or oldest == refusal.session.revision:
         latest.client, latest.line = client_info(call), refusal.event.line
 
 
 @check(on=request(by=CLIENT))
-def modern_error_starts_no_fallback(call: Request, latest: ModernRefusal) -> Verdict:
+def modern_error_starts_no_fallback(call: Request, latest: StatelessRefusal) -> Verdict:
     if latest.line is None or client_info(call) != latest.client:
         return None
     line, latest.line = latest.line, None
@@ -116,6 +119,6 @@ def modern_error_starts_no_fallback(call: Request, latest: ModernRefusal) -> Ver
         return OK
     return Problem(
         f"The client fell back to `initialize`, though the error in the 400 showed a server of "
-        f"{MODERN}.",
+        f"{call.session.revision}.",
         see=line,
     )

@@ -1,12 +1,18 @@
-"""Event IDs name one event each, and a message travels on one stream."""
+"""Checks that each event ID names one event, and that each message travels on one stream."""
 
-from mcp_trace.checks.http.event_log import EventLog, Sighting, identity, is_resuming, sse_fields
-from mcp_trace.checks.http.reading import RESUME_HEADER, is_one_clients, lacks_header, only_request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol.names import STREAM, VERSION_HEADER
+from mcp_trace.protocol.headers import RESUME_HEADER
+from mcp_trace.protocol.names import VERSION_HEADER
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import (
+    is_event_stream,
+    is_from_own_client,
+    lacks_header,
+    only_request,
+)
 from mcp_trace.session.listeners import message, stream_end
+from mcp_trace.session.state.event_log import EventLog, SeenEvent, identity, is_resuming, sse_fields
 from mcp_trace.session.subjects import (
     SERVER,
     Message,
@@ -20,7 +26,8 @@ from mcp_trace.session.subjects import (
 
 @check(on=message(by=SERVER))
 def stream_is_primed(sent: Message) -> Verdict:
-    """Asked only of a server that numbers its events: no other can resume a stream."""
+    """This applies only to a server that gives its events IDs, since no other can resume a
+    stream."""
     event, exchange = sent.event, sent.exchange
     if event.sse is None or exchange is None or exchange.replies or not exchange.numbered:
         return None
@@ -31,8 +38,8 @@ def stream_is_primed(sent: Message) -> Verdict:
     if any(fields.id for fields in event.sse_before or ()):
         return OK
     if exchange.header(VERSION_HEADER) != sent.session.revision:
-        return None  # the server may take it for an older client's
-    if not event.sse.id or exchange.response is None or exchange.response.media_type != STREAM:
+        return None  # The server may take the request for that of an older client.
+    if not event.sse.id or not is_event_stream(exchange):
         return None
     return Problem(
         "The stream numbers its events, but did not open with an empty event that has an ID, so "
@@ -44,10 +51,10 @@ def stream_is_primed(sent: Message) -> Verdict:
 @check(on=[message(by=SERVER), stream_end()], blames=SERVER)
 def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
     event, exchange = subject.event, subject.exchange
-    if (event.sse is None and event.sse_before is None) or not is_one_clients(subject):
+    if (event.sse is None and event.sse_before is None) or not is_from_own_client(subject):
         return None
     if isinstance(subject, Message) and subject.pointer not in ("", "/0"):
-        return None  # the items of a batch share one event
+        return None  # The items of a batch share one event.
     if exchange is None or not exchange.numbered:
         return _on_unknown_stream(subject, log)
     own_id = event.sse.id if event.sse and not is_resuming(exchange) else None
@@ -68,7 +75,7 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
             clashes = is_elsewhere
         elif is_elsewhere:
             clashes = not _is_broadcast(subject, earlier)
-        else:  # the same message again is a replay
+        else:  # The same message again is a replay.
             clashes = own != earlier.identity
         if clashes:
             return _reused(fields.id, subject, earlier.line)
@@ -76,7 +83,8 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
 
 
 def _on_unknown_stream(subject: Subject, log: EventLog) -> Verdict:
-    """The same message may be a replay; another is a clash on any stream."""
+    """The same message under an ID may be a replay, but a different one is a clash on any
+    stream."""
     sse = subject.event.sse
     if sse is None or not sse.id or not subject.session.has(Evidence.ONE_CLIENT):
         return None
@@ -94,13 +102,13 @@ def _reused(event_id: str, subject: Subject, line: int | None) -> Problem:
 
 @check(on=message(by=SERVER))
 def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
-    """Equal notifications may be separate ones, so it takes an ID to show a copy."""
+    """Two equal notifications may be separate ones, so only an ID shows that one is a copy."""
     event, exchange = sent.event, sent.exchange
     if (event.sse is None or not event.sse.id) and type(sent) is not Request:
         return None
     if exchange is None or exchange.request is None or not exchange.numbered:
         return None
-    if not lacks_header(exchange.request, RESUME_HEADER) or not is_one_clients(sent):
+    if not lacks_header(exchange.request, RESUME_HEADER) or not is_from_own_client(sent):
         return None
     first = None
     earlier = log.ids.get(event.sse.id) if event.sse else None
@@ -116,29 +124,31 @@ def message_rides_one_stream(sent: Message, log: EventLog) -> Verdict:
 
 
 @check(on=message(by=SERVER))
-def replay_keeps_to_its_stream(sent: Message) -> Verdict:
+def replay_keeps_to_its_stream(sent: Message, log: EventLog) -> Verdict:
     exchange = sent.exchange
     if exchange is None or exchange.request is None or exchange.request.verb != "GET":
         return None
-    log: EventLog = sent.session.memos[EventLog]
     resumed = log.resumed_by(exchange)
-    if resumed is None or resumed.verb is None or not is_one_clients(sent):
+    if resumed is None or resumed.verb is None or not is_from_own_client(sent):
         return None
     earlier = log.ids.get(sent.event.sse.id) if sent.event.sse else None
-    home, line = None, None
+    origin, line = None, None
     if earlier and earlier.identity == identity(sent):
-        home, line = earlier.stream, earlier.line
+        origin, line = earlier.stream, earlier.line
     elif isinstance(sent, Response) and sent.request and sent.request.exchange:
-        home, line = log.streams.get(sent.request.event.exchange), sent.request.event.line
-        if home is None and resumed.verb == "GET":
-            return _strayed(line)
-    if home is None or home.verb is None:
+        origin, line = log.streams.get(sent.request.event.exchange), sent.request.event.line
+        if origin is None and resumed.verb == "GET":
+            return _on_wrong_stream(line)
+    if origin is None or origin.verb is None:
         return None
-    return OK if home is resumed else _strayed(line)
+    return OK if origin is resumed else _on_wrong_stream(line)
 
 
-def _is_broadcast(sent: Subject, earlier: Sighting) -> bool:
-    """Streams that each count from 1 may by chance give equal notifications the same ID."""
+def _is_broadcast(sent: Subject, earlier: SeenEvent) -> bool:
+    """Whether this is a copy of the earlier message.
+
+    Streams that each count from 1 may give equal notifications the same ID by chance.
+    """
     if earlier.identity != identity(sent):
         return False
     if type(sent) is not Notification:
@@ -147,6 +157,6 @@ def _is_broadcast(sent: Subject, earlier: Sighting) -> bool:
     return "GET" in verbs and not earlier.stream.has_broken
 
 
-def _strayed(line: int | None) -> Problem:
+def _on_wrong_stream(line: int | None) -> Problem:
     seen = "A resumed stream carried a message that belongs to another stream."
     return Problem(seen, thing=SESSION, see=line)

@@ -1,4 +1,4 @@
-"""A 2026-07-28 server rejects headers that disagree with the body, and only those."""
+"""Checks that a server rejects headers that disagree with the body, and accepts the others."""
 
 import re
 from typing import Final
@@ -6,18 +6,9 @@ from typing import Final
 from mcp_trace.checks.base.common import error_text, is_well_formed
 from mcp_trace.checks.base.versions import Supported
 from mcp_trace.checks.http.metadata_sent import describe, title
-from mcp_trace.checks.http.mirroring import (
-    MISMATCHED,
-    PARAM_PREFIX,
-    SOUND,
-    Mirror,
-    Mirrors,
-    Source,
-    State,
-    has_invalid_characters,
-)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import PARAM_PREFIX
 from mcp_trace.protocol.names import (
     HEADER_MISMATCH,
     INVALID_PARAMS,
@@ -26,8 +17,17 @@ from mcp_trace.protocol.names import (
     SERVER_ERROR,
     VERSION_KEY,
 )
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.listeners import error, response
+from mcp_trace.session.state.mirrored_headers import (
+    CORRECT,
+    MISMATCHED,
+    MirroredHeader,
+    MirroredHeaders,
+    Source,
+    State,
+    has_invalid_characters,
+)
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)
@@ -37,101 +37,118 @@ _ROUTING: Final = (Source.METHOD, Source.NAME)
 _INVALID: Final = (State.MISSING, State.UNENCODED, *MISMATCHED)
 _VAGUE_CODES: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, -32001)
 _HEADER_NAME: Final = re.compile(r"mcp-(?:name|method|protocol-version|param-[a-z0-9_-]+)")
-_ODD_YET_SOUND: Final = (State.DECIMAL, State.ENCODED, State.OMITTED_NULL, State.OMITTED_ABSENT)
-"""Where a request has several and the error names none, the first is taken for the cause."""
+_FIRST_WITH_HEADER: Final = min(date for date in TRAITS if TRAITS[date].has_version_header)
+_UNUSUAL_FORMS: Final = (State.DECIMAL, State.ENCODED, State.OMITTED_NULL, State.OMITTED_ABSENT)
+"""If the error names no header, we take the first of these unusual forms for its cause."""
 
 
 @check(on=_ANSWER)
-def mismatched_version_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _rejects(answer, _find(answer, mirrors, (Source.VERSION,), MISMATCHED))
+def mismatched_version_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_rejection(answer, _find(answer, mirrors, (Source.VERSION,), MISMATCHED))
 
 
 @check(on=_ANSWER)
-def missing_version_is_rejected(answer: Response, mirrors: Mirrors, known: Supported) -> Verdict:
-    """A server that still serves clients from before the header may take it for one of those."""
+def missing_version_is_rejected(
+    answer: Response, mirrors: MirroredHeaders, known: Supported
+) -> Verdict:
+    """A server that also serves revisions without the header may take the client for an older
+    one."""
     faults = _find(answer, mirrors, (Source.VERSION,), (State.MISSING,))
     if not faults or type(answer) is Error:
-        return _rejects(answer, faults)
-    if not known.versions or any(version < "2025-06-18" for version in known.versions):
+        return _expect_rejection(answer, faults)
+    if not known.versions or min(known.versions) < _FIRST_WITH_HEADER:
         return None
-    is_modern_answer = "resultType" in getattr(answer, "result", EMPTY)
-    return _rejects(answer, faults) if is_modern_answer else None
+    is_stateless_answer = "resultType" in getattr(answer, "result", EMPTY)
+    return _expect_rejection(answer, faults) if is_stateless_answer else None
 
 
 @check(on=_ANSWER)
-def malformed_routing_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _rejects(answer, _find(answer, mirrors, _ROUTING, (State.MISSING, State.UNENCODED)))
+def malformed_routing_header_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_rejection(
+        answer, _find(answer, mirrors, _ROUTING, (State.MISSING, State.UNENCODED))
+    )
 
 
 @check(on=_ANSWER)
-def mismatched_routing_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _rejects(answer, _find(answer, mirrors, _ROUTING, MISMATCHED))
+def mismatched_routing_header_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_rejection(answer, _find(answer, mirrors, _ROUTING, MISMATCHED))
 
 
 @check(on=_CALL_ANSWER)
-def missing_parameter_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _rejects(answer, _find(answer, mirrors, (Source.PARAM,), (State.MISSING,)))
+def missing_parameter_header_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_rejection(answer, _find(answer, mirrors, (Source.PARAM,), (State.MISSING,)))
 
 
 @check(on=_CALL_ANSWER)
-def mismatched_parameter_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
+def mismatched_parameter_header_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
     faults = _find(answer, mirrors, (Source.PARAM,), (State.UNENCODED, *MISMATCHED))
-    return _rejects(answer, [fault for fault in faults if not _is_unreadable(fault)])
+    return _expect_rejection(answer, [fault for fault in faults if not _is_unreadable(fault)])
 
 
 @check(on=_CALL_ANSWER)
-def unreadable_parameter_header_is_rejected(answer: Response, mirrors: Mirrors) -> Verdict:
+def unreadable_parameter_header_is_rejected(answer: Response, mirrors: MirroredHeaders) -> Verdict:
     faults = _find(answer, mirrors, (Source.PARAM,), (State.UNENCODED, *MISMATCHED))
-    return _rejects(answer, list(filter(_is_unreadable, faults)))
+    return _expect_rejection(answer, list(filter(_is_unreadable, faults)))
 
 
 @check(on=error(by=SERVER))
-def version_mismatch_gets_400_and_its_code(refusal: Error, mirrors: Mirrors) -> Verdict:
+def version_mismatch_gets_400_and_its_code(refusal: Error, mirrors: MirroredHeaders) -> Verdict:
     faults = _find(refusal, mirrors, (Source.VERSION,), MISMATCHED)
-    return _is_proper(refusal, faults) if faults else None
+    return _judge_refusal(refusal, faults) if faults else None
 
 
 @check(on=error(by=SERVER))
-def header_fault_gets_400_and_its_code(refusal: Error, mirrors: Mirrors) -> Verdict:
+def header_fault_gets_400_and_its_code(refusal: Error, mirrors: MirroredHeaders) -> Verdict:
     if _find(refusal, mirrors, (Source.VERSION,), MISMATCHED):
         return None
-    return _is_proper(refusal, _find(refusal, mirrors, tuple(Source), _INVALID))
+    return _judge_refusal(refusal, _find(refusal, mirrors, tuple(Source), _INVALID))
 
 
 @check(on=_NAMED_ANSWER)
-def encoded_header_is_decoded(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _accepts(answer, mirrors, State.ENCODED, "matches the body once it is decoded")
+def encoded_header_is_decoded(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_acceptance(answer, mirrors, State.ENCODED, "matches the body once it is decoded")
 
 
 @check(on=_CALL_ANSWER)
-def integer_header_is_compared_by_value(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _accepts(answer, mirrors, State.DECIMAL, "has the same numeric value as the body")
+def integer_header_is_compared_by_value(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_acceptance(
+        answer, mirrors, State.DECIMAL, "has the same numeric value as the body"
+    )
 
 
 @check(on=_CALL_ANSWER)
-def no_header_is_expected_for_null(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _accepts(answer, mirrors, State.OMITTED_NULL, "is rightly left out for a null argument")
+def no_header_is_expected_for_null(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_acceptance(
+        answer, mirrors, State.OMITTED_NULL, "is rightly left out for a null argument"
+    )
 
 
 @check(on=_CALL_ANSWER)
-def no_header_is_expected_for_absent(answer: Response, mirrors: Mirrors) -> Verdict:
-    return _accepts(answer, mirrors, State.OMITTED_ABSENT, "is rightly left out with its argument")
+def no_header_is_expected_for_absent(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_acceptance(
+        answer, mirrors, State.OMITTED_ABSENT, "is rightly left out with its argument"
+    )
 
 
 def _find(
-    answer: Response, mirrors: Mirrors, sources: tuple[Source, ...], states: tuple[State, ...]
-) -> list[Mirror]:
-    return [m for m in mirrors.recall(answer.request) if m.state in states and m.source in sources]
+    answer: Response,
+    mirrors: MirroredHeaders,
+    sources: tuple[Source, ...],
+    states: tuple[State, ...],
+) -> list[MirroredHeader]:
+    return [
+        m for m in mirrors.when_sent(answer.request) if m.state in states and m.source in sources
+    ]
 
 
-def _is_unreadable(mirror: Mirror) -> bool:
+def _is_unreadable(mirror: MirroredHeader) -> bool:
     return has_invalid_characters(mirror.sent or "")
 
 
-def _rejects(answer: Response, faults: list[Mirror]) -> Verdict:
+def _expect_rejection(answer: Response, faults: list[MirroredHeader]) -> Verdict:
     if not faults or answer.request is None:
         return None
-    if type(answer) is Error:  # any other error may be one that the request earned as well
+    if type(answer) is Error:  # Any other error may be about another fault of the request.
         return OK if answer.code == HEADER_MISMATCH else None
     exchange = answer.request.exchange
     return Problem(
@@ -145,7 +162,8 @@ def _rejects(answer: Response, faults: list[Mirror]) -> Verdict:
     )
 
 
-def _is_proper(refusal: Error, faults: list[Mirror]) -> Verdict:
+def _judge_refusal(refusal: Error, faults: list[MirroredHeader]) -> Verdict:
+    """Judges the status and the error code of a refusal."""
     exchange = refusal.exchange
     status = exchange.status if exchange else None
     if exchange is None or status is None:
@@ -159,7 +177,7 @@ def _is_proper(refusal: Error, faults: list[Mirror]) -> Verdict:
         return None
     text = error_text(refusal)
     is_about_headers = "header" in text or "version mismatch" in text or _HEADER_NAME.search(text)
-    if not (is_about_headers or (status == 400 and _earns_no_other_refusal(refusal))):
+    if not (is_about_headers or (status == 400 and _has_no_other_fault(refusal))):
         return None
     if any(other in text for other in ("session", "accept", "origin", "content-type", "_meta")):
         return None
@@ -171,28 +189,31 @@ def _is_proper(refusal: Error, faults: list[Mirror]) -> Verdict:
     )
 
 
-def _earns_no_other_refusal(refusal: Error) -> bool:
+def _has_no_other_fault(refusal: Error) -> bool:
     call, exchange = refusal.request, refusal.exchange
     if call is None or exchange is None or not is_well_formed(call):
         return False
-    if call.meta.get(VERSION_KEY) != MODERN or call.client_capabilities is None:
+    if call.meta.get(VERSION_KEY) != call.session.revision or call.client_capabilities is None:
         return False
     if exchange.header("origin") is not None or "version" in error_text(refusal):
         return False
     return refusal.code == INVALID_REQUEST or call.params.keys() == {"_meta"}
 
 
-def _accepts(answer: Response, mirrors: Mirrors, state: State, why: str) -> Verdict:
-    call, everything = answer.request, mirrors.recall(answer.request)
+def _expect_acceptance(
+    answer: Response, mirrors: MirroredHeaders, state: State, why: str
+) -> Verdict:
+    """Judges whether the server accepted a header that is correct but in an unusual form."""
+    call, everything = answer.request, mirrors.when_sent(answer.request)
     if call is None or call.exchange is None or all(m.state is not state for m in everything):
         return None
     if type(answer) is not Error:
         return OK
-    if answer.code != HEADER_MISMATCH or any(m.state not in SOUND for m in everything):
+    if answer.code != HEADER_MISMATCH or any(m.state not in CORRECT for m in everything):
         return None
-    suspects = [m for odd in _ODD_YET_SOUND for m in everything if m.state is odd]
+    causes = [m for form in _UNUSUAL_FORMS for m in everything if m.state is form]
     if names := _HEADER_NAME.findall(error_text(answer)):
-        suspects = [m for m in suspects if m.header in names]
+        causes = [m for m in causes if m.header in names]
     elif call.method == "tools/call":
         # The server may know of a parameter header that the trace does not.
         sent = call.exchange.request.headers if call.exchange.request else None
@@ -200,10 +221,10 @@ def _accepts(answer: Response, mirrors: Mirrors, state: State, why: str) -> Verd
         is_unknown = mirrors.annotations(call) is None and call.params.get("arguments")
         if is_unknown or any(PARAM_PREFIX in h for h in unexplained):
             return None
-    if not suspects or suspects[0].state is not state:
+    if not causes or causes[0].state is not state:
         return None
     return Problem(
-        f"The server reported a header mismatch, but the {title(suspects[0])} header {why}.",
-        thing=named("header", suspects[0].header),
+        f"The server reported a header mismatch, but the {title(causes[0])} header {why}.",
+        thing=named("header", causes[0].header),
         see=call.exchange.request,
     )

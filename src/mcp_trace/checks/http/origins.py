@@ -1,56 +1,61 @@
-"""A server turns away requests that a foreign web page makes."""
+"""Checks that a server refuses requests from a foreign web page."""
 
 import re
 from typing import Final
 
-from mcp_trace.checks.http.mirroring import SOUND, Mirrors
-from mcp_trace.checks.http.reading import has_other_flaw, is_preempted, is_success, only_request
+from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import MASK
+from mcp_trace.session.exchanges import has_other_flaw, is_preempted, is_success, only_request
 from mcp_trace.session.listeners import error, http_request, http_response
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
 
 _ORIGIN: Final = named("header", "origin")
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
 _HOSTILE: Final = re.compile(r"[a-z]+://(?:[a-z0-9-]+\.)?(?:evil|attacker|malicious)[.-]")
-"""The hosts that security tests make up, and that nobody allows."""
+"""Security tests make up these hosts, and no real server allows them."""
 _WELL_FORMED: Final = re.compile(r"null|[a-z][a-z0-9+.-]*://\S*")
 
 
-class OwnOrigins(TraceMemo):
-    """The origins that clients send in earnest, and so also on requests with some other fault."""
+class KnownOrigins(TraceMemo):
+    """What the trace shows of the origins that the server allows."""
 
     def __init__(self) -> None:
         self.seen: Recent[str, None] = Recent(100)
+        """The origins of ordinary requests.
+
+        A deliberate fault with one of these tests something else.
+        """
         self.forbidden: Recent[str, None] = Recent(100)
-        """Those that the server has said it does not allow, each with the host that said so."""
+        """Each origin that the server said it does not allow, with the host that said so."""
 
 
 @remember(on=http_request("POST", having="origin"))
-def note_own_origin(asked: HttpRequest, own: OwnOrigins) -> None:
+def note_ordinary_origin(asked: HttpRequest, known: KnownOrigins) -> None:
     if asked.headers and not asked.is_deliberate:
-        own.seen.put(asked.headers["origin"], None)
+        known.seen.put(asked.headers["origin"], None)
 
 
 @remember(on=error(by=SERVER))
-def note_forbidden_origin(refusal: Error, own: OwnOrigins) -> None:
-    exchange, text = refusal.exchange, refusal.error.get("message")
+def note_forbidden_origin(refusal: Error, known: KnownOrigins) -> None:
+    exchange = refusal.exchange
     if exchange is None or exchange.request is None or exchange.status != 403:
         return
-    if type(text) is str and "origin" in text.lower():
-        own.forbidden.put(_origin_at_host(exchange.request), None)
+    if "origin" in error_text(refusal):
+        known.forbidden.put(_origin_at_host(exchange.request), None)
 
 
 @check(on=http_response("POST", "GET", "DELETE"))
-def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdict:
+def foreign_origin_is_refused(response: HttpResponse, known: KnownOrigins) -> Verdict:
     asked = response.exchange.request
     if asked is None or not asked.headers or "origin" not in asked.headers:
         return None
-    if response.status is None or not _is_foreign(asked, own):
+    if response.status is None or not _is_foreign(asked, known):
         return None
     if not is_success(response.status):
         return OK if response.status == 403 or not is_preempted(response.status) else None
@@ -63,9 +68,9 @@ def foreign_origin_is_refused(response: HttpResponse, own: OwnOrigins) -> Verdic
 
 
 @check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
-def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
+def foreign_origin_gets_403(response: HttpResponse, known: KnownOrigins) -> Verdict:
     asked, status = response.exchange.request, response.status
-    if asked is None or status is None or not _is_foreign(asked, own):
+    if asked is None or status is None or not _is_foreign(asked, known):
         return None
     if status == 403:
         return OK
@@ -81,24 +86,24 @@ def foreign_origin_gets_403(response: HttpResponse, own: OwnOrigins) -> Verdict:
 
 
 def _has_flawed_metadata(asked: HttpRequest) -> bool:
-    """On 2026-07-28 its `_meta` or its routing headers could have earned a 400."""
+    """Whether the request's `_meta` or routing headers could explain a 400."""
     call = only_request(asked.exchange)
-    if call is None or not call.session.is_modern:
+    if call is None or not call.session.traits.has_routing_headers:
         return False
-    mirrors = call.session.memos[Mirrors].recall(call)
-    return call.client_capabilities is None or any(m.state not in SOUND for m in mirrors)
+    mirrors = call.session.memos[MirroredHeaders].when_sent(call)
+    return call.client_capabilities is None or any(m.state not in CORRECT for m in mirrors)
 
 
-def _is_foreign(asked: HttpRequest, own: OwnOrigins) -> bool:
-    """A trace does not hold the server's list of origins, so it takes some other sign."""
+def _is_foreign(asked: HttpRequest, known: KnownOrigins) -> bool:
+    """A trace does not hold the server's list of allowed origins, so we look for other signs."""
     origin = asked.exchange.header("origin")
     if not origin or MASK in origin:
         return False
-    if _origin_at_host(asked) in own.forbidden or _HOSTILE.match(origin.lower()):
+    if _origin_at_host(asked) in known.forbidden or _HOSTILE.match(origin.lower()):
         return True
     if not _WELL_FORMED.fullmatch(origin.strip().lower()):
         return not origin.startswith(_LOOPBACK) and origin != asked.exchange.header("host")
-    if origin in own.seen or not asked.is_deliberate:
+    if origin in known.seen or not asked.is_deliberate:
         return False
     authority = origin.lower().partition("://")[2]
     return authority not in _LOOPBACK and authority.rpartition(":")[0] not in _LOOPBACK

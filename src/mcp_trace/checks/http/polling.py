@@ -1,20 +1,16 @@
-"""A server may close a connection in mid-stream, and the client then comes back for the rest."""
+"""Checks of polling: a server closes a connection early, and the client resumes the stream."""
 
 from typing import Final
 
-from mcp_trace.checks.http.event_log import EventLog, Stream, is_resuming, note_events, sse_fields
-from mcp_trace.checks.http.reading import (
-    RESUME_HEADER,
-    is_one_clients,
-    only_request,
-    seconds_between,
-)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import is_from_own_client, only_request, seconds_between
 from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.event_log import EventLog, Stream, is_resuming, note_events, sse_fields
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -30,7 +26,7 @@ _TIMER_SLACK_MS: Final = 50
 _SECONDS_TO_RECONNECT: Final = 10
 
 
-class Interrupted(Memo):
+class InterruptedStreams(Memo):
     """The streams that the server left for the client to resume, with their requests."""
 
     def __init__(self) -> None:
@@ -41,9 +37,9 @@ class Interrupted(Memo):
 def early_close_sends_retry(end: StreamEnd, log: EventLog) -> Verdict:
     if _left_waiting(end, log) is None or end.event.event != "transport-close":
         return None
-    stream, last = log.streams.get(end.event.exchange), sse_fields(end.event)
-    if not ((stream and stream.has_ids) or any(fields.id for fields in last)):
+    if not log.is_resumable(end):
         return None
+    stream, last = log.streams.get(end.event.exchange), sse_fields(end.event)
     if (stream and stream.retry is not None) or any(fields.retry is not None for fields in last):
         return OK
     return Problem(
@@ -55,11 +51,11 @@ def early_close_sends_retry(end: StreamEnd, log: EventLog) -> Verdict:
 
 @check(on=http_response("GET", statuses=(200,)))
 def closed_get_stream_sends_retry(response: HttpResponse, log: EventLog) -> Verdict:
-    """That the server resumes the stream shows that it had closed only the connection."""
+    """If the server resumes the stream, it had closed only the connection."""
     stream = log.resumed_by(response.exchange)
     if stream is None or stream.verb != "GET" or stream.closed is None:
         return None
-    if response.media_type != STREAM or not is_one_clients(response):
+    if response.media_type != STREAM or not is_from_own_client(response):
         return None
     if stream.retry is not None:
         return OK
@@ -76,7 +72,7 @@ def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict
     if stream is None or stream.retry is None or stream.closed is None:
         return None
     waited = seconds_between(stream.closed.ts, request.event.ts)
-    if waited is None or not is_one_clients(request):
+    if waited is None or not is_from_own_client(request):
         return None
     if waited * 1000 >= stream.retry - max(_TIMER_SLACK_MS, stream.retry // 10):
         return OK
@@ -88,11 +84,12 @@ def reconnection_waits_for_retry(request: HttpRequest, log: EventLog) -> Verdict
 
 
 @check(on=http_request("GET", "POST", having=RESUME_HEADER))
-def resumption_uses_get(request: HttpRequest) -> Verdict:
+def resumption_uses_get(
+    request: HttpRequest, log: EventLog, interrupted: InterruptedStreams
+) -> Verdict:
     if request.verb == "GET":
         return OK
-    memos = request.session.memos
-    if memos[EventLog].resumed_by(request.exchange) not in memos[Interrupted].streams:
+    if log.resumed_by(request.exchange) not in interrupted.streams:
         return None
     return Problem(
         "The client tried to resume a stream by POST; Last-Event-ID belongs on a GET.",
@@ -101,12 +98,14 @@ def resumption_uses_get(request: HttpRequest) -> Verdict:
 
 
 @check(on=[http_request("GET"), session_end(of=CLIENT)], needs=Evidence.COMPLETE | Evidence.HEADERS)
-def interrupted_stream_is_polled(subject: Subject, log: EventLog, open_: Interrupted) -> Verdicts:
+def interrupted_stream_is_polled(
+    subject: Subject, log: EventLog, interrupted: InterruptedStreams
+) -> Verdicts:
     if subject.exchange is not None:
-        if log.resumed_by(subject.exchange) in open_.streams:
+        if log.resumed_by(subject.exchange) in interrupted.streams:
             yield OK
         return
-    for stream, call in open_.streams.items():
+    for stream, call in interrupted.streams.items():
         if stream is None or stream.closed is None or call.answered or call.cancelled:
             continue
         waited = seconds_between(stream.closed.ts, subject.event.ts)
@@ -121,24 +120,24 @@ def interrupted_stream_is_polled(subject: Subject, log: EventLog, open_: Interru
 
 
 @remember(on=stream_end("POST", by=SERVER), after=note_events)
-def note_interruption(end: StreamEnd, log: EventLog, open_: Interrupted) -> None:
+def note_interruption(end: StreamEnd, log: EventLog, interrupted: InterruptedStreams) -> None:
     call, stream = _left_waiting(end, log), log.streams.get(end.event.exchange)
     if call and stream and stream.has_ids:
-        open_.streams.put(stream, call)
+        interrupted.streams.put(stream, call)
 
 
 @remember(on=[http_request("GET"), http_request("POST", having=RESUME_HEADER)])
-def note_reconnection(request: HttpRequest, open_: Interrupted) -> None:
-    if open_.streams and is_resuming(request.exchange):
-        stream = request.session.memos[EventLog].resumed_by(request.exchange)
+def note_reconnection(request: HttpRequest, log: EventLog, interrupted: InterruptedStreams) -> None:
+    if interrupted.streams and is_resuming(request.exchange):
+        stream = log.resumed_by(request.exchange)
         if stream is None:
-            open_.streams.clear()  # it may be any of them
-        open_.streams.pop(stream, None)
+            interrupted.streams.clear()  # The client may be resuming any of them.
+        interrupted.streams.pop(stream, None)
 
 
 def _left_waiting(end: StreamEnd, log: EventLog) -> Request | None:
-    """The request that is still owed an answer when the server closes."""
+    """The request that is still unanswered when the server closes its stream."""
     call = only_request(end.exchange)
-    if call is None or call.answered or call.cancelled or end.exchange.end or log.is_leaving:
+    if call is None or call.answered or call.cancelled or end.exchange.end or log.has_deleted:
         return None
     return call

@@ -1,12 +1,13 @@
-"""What a client's HTTP requests must look like."""
+"""Checks of the form of a client's HTTP requests."""
 
 from typing import Final
 
-from mcp_trace.checks.http.reading import listed_types, may_be_old_transport
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import accepted_types
 from mcp_trace.protocol.names import JSON, STREAM
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import may_be_old_transport
 from mcp_trace.session.listeners import http_request, message
 from mcp_trace.session.subjects import CLIENT, Call, HttpRequest, Junk, Message
 
@@ -46,7 +47,7 @@ def message_has_its_own_post(sent: Message) -> Verdict:
 def post_accepts_json_and_stream(request: HttpRequest) -> Verdict:
     if request.headers is None or not request.event.method:
         return None
-    if listed_types(request.headers.get("accept", "")) >= _BOTH:
+    if accepted_types(request.headers.get("accept", "")) >= _BOTH:
         return OK
     path = (request.event.target_path or "").rstrip("/")
     if path.endswith(_OLD_POST_PATHS) and may_be_old_transport(request):
@@ -59,9 +60,9 @@ def get_accepts_stream(request: HttpRequest) -> Verdict:
     return None if request.headers is None else _unlisted(request, (STREAM,))
 
 
-def _unlisted(request: HttpRequest, owed: tuple[str, ...]) -> Verdict:
+def _unlisted(request: HttpRequest, required: tuple[str, ...]) -> Verdict:
     accept = request.exchange.header("accept")
-    missing = [media for media in owed if media not in listed_types(accept or "")]
+    missing = [media for media in required if media not in accepted_types(accept or "")]
     if not missing:
         return OK
     if accept is not None:

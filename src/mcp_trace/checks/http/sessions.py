@@ -1,20 +1,14 @@
-"""Session IDs: how a server hands them out, and how a client carries them."""
+"""Checks of how a server assigns session IDs, and how a client sends them back."""
 
 import re
 from typing import Final
 
-from mcp_trace.checks.http.endings import Lost
-from mcp_trace.checks.http.reading import (
-    follows_handshake,
-    is_preempted,
-    lacks_header,
-    only_request,
-)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import follows_handshake, is_preempted, lacks_header, only_request
 from mcp_trace.session.listeners import (
     http_request,
     http_response,
@@ -23,6 +17,7 @@ from mcp_trace.session.listeners import (
     session_end,
 )
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.lost_sessions import LostSessions
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -44,7 +39,9 @@ _LONGEST_COUNTER: Final = 16
 _PLACEHOLDERS: Final = ("", "undefined", "null", "none")
 
 
-class Assigned(TraceMemo):
+class AssignedIds(TraceMemo):
+    """The line on which the server assigned each session ID, and the latest session to get one."""
+
     def __init__(self) -> None:
         self.lines: Recent[str, int] = Recent()
         self.latest: Session | None = None
@@ -52,7 +49,7 @@ class Assigned(TraceMemo):
 
 @check(on=[result("initialize", by=SERVER), session_end(of=SERVER)])
 def session_id_is_visible_ascii(subject: Result | SessionEnd) -> Verdict:
-    """At the end, for a recording that has the header and not the result."""
+    """If the recording has the header but not the result, this judges when the session ends."""
     session = subject.session
     if session.id is None or session.initialize_result is not None:
         return None
@@ -66,12 +63,12 @@ def session_id_is_visible_ascii(subject: Result | SessionEnd) -> Verdict:
 
 
 @check(on=result("initialize", by=SERVER))
-def session_id_is_unguessable(welcome: Result, assigned: Assigned) -> Verdict:
+def session_id_is_unguessable(welcome: Result, assigned: AssignedIds) -> Verdict:
     name, response = welcome.session.id, welcome.session.assigned
     if name is None or response is None or MASK in name or "redacted" in name.lower():
         return None
     earlier = assigned.lines.get(name, response.event.line)
-    # An `initialize` that names a session may just get that name back.
+    # A server may simply echo the ID that an `initialize` request carried.
     if earlier != response.event.line and response.exchange.header(SESSION_HEADER) is None:
         seen = "Two sessions were given the same ID."
         return Problem(seen, thing=_HEADER._replace(part="reused"), on=response, see=earlier)
@@ -83,7 +80,7 @@ def session_id_is_unguessable(welcome: Result, assigned: Assigned) -> Verdict:
 
 
 @remember(on=result("initialize", by=SERVER))
-def note_assigned(welcome: Result, assigned: Assigned) -> None:
+def note_assigned(welcome: Result, assigned: AssignedIds) -> None:
     session = welcome.session
     if session.id is not None and session.assigned is not None:
         assigned.lines.put(session.id, session.assigned.event.line)
@@ -91,46 +88,46 @@ def note_assigned(welcome: Result, assigned: Assigned) -> None:
 
 
 @check(on=http_request("POST", "GET"))
-def session_id_is_sent(request: HttpRequest) -> Verdict:
+def session_id_is_sent(request: HttpRequest, lost: LostSessions) -> Verdict:
     session = request.session
     if not session.id or request.headers is None:
         return None
     if SESSION_HEADER in request.headers:
         return OK
-    if session.id in session.trace_memos[Lost].first:
+    if session.id in lost.first:
         return None
-    return _omission(request)
+    return _missing_id(request)
 
 
 @check(on=http_request("DELETE"))
 def delete_names_its_session(request: HttpRequest) -> Verdict:
     if not request.session.id:
         return None
-    return OK if request.exchange.header(SESSION_HEADER) else _omission(request)
+    return OK if request.exchange.header(SESSION_HEADER) else _missing_id(request)
 
 
 @check(
     on=[notification("notifications/initialized", by=CLIENT), session_end(of=CLIENT)],
     needs=Evidence.COMPLETE,
 )
-def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: Assigned) -> Verdict:
-    """Elsewhere an unknown ID may predate the recording; in the handshake it hardly can."""
+def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: AssignedIds) -> Verdict:
+    """An unknown ID may be older than the recording, so we need a sign that it is a wrong copy."""
     if isinstance(sent, SessionEnd):
-        return _stranger(sent.session, assigned)
+        return _session_with_wrong_id(sent.session, assigned)
     exchange, latest = sent.exchange, assigned.latest
     name = exchange.header(SESSION_HEADER) if exchange else None
     if exchange is None or name is None or latest is None or latest.assigned is None:
         return None
     if name == sent.session.id:
         return OK
-    if _was_handed_out(name, latest):
+    if _was_sent_by_server(name, latest):
         return None
     if name in assigned.lines or latest.initialized or sent.seq < latest.assigned.seq:
         return None
     if sent.session.has(Evidence.START) or not latest.has(Evidence.COMPLETE):
         return None
     if len(assigned.lines) > 1 and not _is_garbled(name, latest.id or ""):
-        return None  # with several clients about, it need not be the latest one's
+        return None  # With several clients, this one need not belong to the latest session.
     return Problem(
         "The client finished the handshake with another session ID than the server assigned.",
         thing=_HEADER,
@@ -139,8 +136,8 @@ def session_id_is_sent_unchanged(sent: Notification | SessionEnd, assigned: Assi
     )
 
 
-def _stranger(session: Session, assigned: Assigned) -> Verdict:
-    """A session that was never opened, where the trace shows it to be an opened one misnamed."""
+def _session_with_wrong_id(session: Session, assigned: AssignedIds) -> Verdict:
+    """Reports a session that was never opened, if its ID is a wrong copy of an assigned one."""
     first, known = session.first, assigned.latest
     if not isinstance(first, HttpRequest) or session.initialize or session.initialized:
         return None
@@ -149,10 +146,10 @@ def _stranger(session: Session, assigned: Assigned) -> Verdict:
         return None
     if known is None or known.assigned is None or first.seq < known.assigned.seq:
         return None
-    if _was_handed_out(name, known):
+    if _was_sent_by_server(name, known):
         return None
     is_only_session = len(assigned.lines) == 1
-    if not (_is_garbled(name, known.id or "") or (is_only_session and _takes_over(first, known))):
+    if not (_is_garbled(name, known.id or "") or (is_only_session and _continues(first, known))):
         return None
     return Problem(
         "After the handshake, the client sent another session ID than the server assigned.",
@@ -162,14 +159,15 @@ def _stranger(session: Session, assigned: Assigned) -> Verdict:
     )
 
 
-def _was_handed_out(name: str, known: Session) -> bool:
-    """The server named this other ID in a later response, and the client took its word."""
+def _was_sent_by_server(name: str, known: Session) -> bool:
+    """Whether the server sent this other ID in a later response, so that the client only echoes
+    it."""
     head = known.last.exchange.response if known.last and known.last.exchange else None
     return head is not None and (head.headers or EMPTY).get(SESSION_HEADER) == name
 
 
 def _is_garbled(sent: str, assigned: str) -> bool:
-    """Quoted, repeated, cut short, in another case, or an unset variable."""
+    """Whether the ID was quoted, repeated, cut short, changed in case, or left unset."""
     if sent.strip(" \t") == assigned.strip(" \t"):
         return False
     sent, assigned = sent.lower(), assigned.lower()
@@ -178,8 +176,8 @@ def _is_garbled(sent: str, assigned: str) -> bool:
     return is_part or sent == assigned or sent in _PLACEHOLDERS
 
 
-def _takes_over(request: HttpRequest, known: Session) -> bool:
-    """The known session falls silent for good, and this request has its next ID."""
+def _continues(request: HttpRequest, known: Session) -> bool:
+    """Whether the known session stops here, and this request continues its request IDs."""
     call, last = only_request(request.exchange), known.last
     if call is None or last is None or last.seq > request.seq or known.terminated:
         return False
@@ -206,7 +204,7 @@ def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     )
 
 
-def _omission(request: HttpRequest) -> Verdict:
+def _missing_id(request: HttpRequest) -> Verdict:
     if not (lacks_header(request, SESSION_HEADER) and follows_handshake(request)):
         return None
     return Problem(

@@ -1,17 +1,18 @@
-"""A client whose parameter headers were rejected looks the tool up again."""
+"""Checks that a client lists the tools again after its parameter headers were rejected."""
 
 from mcp_trace.checks.base.common import error_text
-from mcp_trace.checks.http.mirroring import PARAM_PREFIX, SOUND, Mirrors, client_info
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import PARAM_PREFIX
 from mcp_trace.protocol.names import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders, client_info
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 
 
-class Rejected(Memo):
+class RejectedCall(Memo):
     """The latest call that was rejected for a parameter header."""
 
     def __init__(self) -> None:
@@ -20,7 +21,7 @@ class Rejected(Memo):
 
 
 @remember(on=error("tools/call", by=SERVER, codes=(HEADER_MISMATCH,)))
-def note_rejected_call(refusal: Error, rejected: Rejected) -> None:
+def note_rejected_call(refusal: Error, rejected: RejectedCall) -> None:
     call = refusal.request
     if call and not call.is_deliberate and PARAM_PREFIX in error_text(refusal):
         rejected.attempt, rejected.line = _attempt(call), refusal.event.line
@@ -29,14 +30,16 @@ def note_rejected_call(refusal: Error, rejected: Rejected) -> None:
 @check(
     on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE | Evidence.HEADERS
 )
-def rejected_call_refreshes_tools(call: Request, rejected: Rejected, mirrors: Mirrors) -> Verdict:
+def rejected_call_refreshes_tools(
+    call: Request, rejected: RejectedCall, mirrors: MirroredHeaders
+) -> Verdict:
     if rejected.attempt is None:
         return None
     if call.method == "tools/list":
         rejected.attempt = None
         return OK
-    # A header that is wrong by the known definition is reported as such.
-    if _attempt(call) != rejected.attempt or any(m.state not in SOUND for m in mirrors.of(call)):
+    # Another check reports a header that is wrong by the known definition.
+    if _attempt(call) != rejected.attempt or any(m.state not in CORRECT for m in mirrors.of(call)):
         return None
     name = call.params.get("name")
     return Problem(
@@ -48,7 +51,7 @@ def rejected_call_refreshes_tools(call: Request, rejected: Rejected, mirrors: Mi
 
 
 def _attempt(call: Request) -> int | None:
-    """None when its headers are unknown."""
+    """A hash of the call and its parameter headers, or None if the headers are unknown."""
     post = call.exchange.request if call.exchange else None
     if post is None or post.headers is None:
         return None

@@ -1,23 +1,22 @@
-"""The status and media type with which a server answers a POST or a GET."""
+"""Checks of the status and media type with which a server answers a POST or a GET."""
 
 from typing import Final
 
-from mcp_trace.checks.http.reading import (
-    RESUME_HEADER,
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.headers import RESUME_HEADER, accepted_types
+from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM
+from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import (
     SUCCESSES,
     declares_body,
     follows_handshake,
     has_other_flaw,
     is_success,
     lacks_header,
-    listed_types,
     may_be_old_transport,
     only_request,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM
-from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_request, http_response, result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
@@ -25,7 +24,7 @@ from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse,
 _CONTENT_TYPE: Final = named("header", "content-type")
 
 
-class Gets(Memo):
+class GetRequests(Memo):
     def __init__(self) -> None:
         self.had_stream = False
         self.unanswered = 0
@@ -51,12 +50,12 @@ def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
 
 
 @remember(on=http_request("GET"))
-def note_get(request: HttpRequest, gets: Gets) -> None:
+def note_get(request: HttpRequest, gets: GetRequests) -> None:
     gets.unanswered += 1
 
 
 @check(on=http_response("GET"))
-def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
+def get_gets_stream_or_405(subject: HttpResponse, gets: GetRequests) -> Verdict:
     request, status = subject.exchange.request, subject.status
     gets.unanswered -= 1
     if status == 405 or (is_success(status) and subject.media_type == STREAM):
@@ -64,11 +63,11 @@ def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
         return OK
     if request is None or request.headers is None or subject.session.terminated:
         return None
-    if subject.exchange.message or STREAM not in listed_types(request.headers.get("accept", "")):
-        return None  # it is no request for a stream
+    if subject.exchange.message or STREAM not in accepted_types(request.headers.get("accept", "")):
+        return None  # The client did not ask for a stream.
     may_resume = not lacks_header(request, RESUME_HEADER)
     if is_success(status):
-        if may_resume and status == 204:  # how SSE tells a client to stop reconnecting
+        if may_resume and status == 204:  # With 204, SSE tells a client to stop reconnecting.
             return None
         if status in (202, 204):
             return _no_stream(subject)
@@ -80,18 +79,16 @@ def get_gets_stream_or_405(subject: HttpResponse, gets: Gets) -> Verdict:
     if status == 404 and subject.session.id is not None:
         gets.not_found = subject
         return None
-    # A GET may earn a 400 ahead of `notifications/initialized`, for its Origin, or as a second
-    # stream, where the first may have gone unseen.
+    # A server may answer 400 to a GET that precedes `notifications/initialized`, has an Origin, or
+    # opens a second stream. An incomplete recording may have missed the first.
     is_settled = subject.session.initialized is not None and subject.session.has(Evidence.COMPLETE)
-    is_sound = is_settled and not gets.unanswered and "origin" not in request.headers
-    is_refusal = status in (404, 501) or (is_sound and status == 400)
+    is_valid = is_settled and not gets.unanswered and "origin" not in request.headers
+    is_refusal = status in (404, 501) or (is_valid and status == 400)
     return _no_stream(subject) if is_refusal and not gets.had_stream else None
 
 
-@check(
-    on=http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)),
-)
-def get_on_a_live_session_is_found(later: HttpResponse, gets: Gets) -> Verdict:
+@check(on=http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)))
+def get_on_a_live_session_is_found(later: HttpResponse, gets: GetRequests) -> Verdict:
     """A 404 to a GET may mean that the session is over. A later response shows whether it did."""
     refusal, request = gets.not_found, later.exchange.request
     if refusal is None or request is None or request.seq < refusal.seq:
@@ -100,7 +97,7 @@ def get_on_a_live_session_is_found(later: HttpResponse, gets: Gets) -> Verdict:
         return None
     if later.status == 404:
         if request.verb != "POST":
-            return None  # that verb may have no route either
+            return None  # A 404 to a DELETE may only mean that the verb has no route.
         gets.not_found = None
         return OK
     gets.not_found = None
@@ -146,7 +143,7 @@ def stream_turns_off_buffering(response: HttpResponse) -> Verdict:
     )
 
 
-def _wrong_media(response: HttpResponse, asked: str, owed: str) -> Verdict:
+def _wrong_media(response: HttpResponse, asked: str, required: str) -> Verdict:
     if response.media_type is not None:
         seen = f"Content-Type {quote(response.media_type)}"
     elif response.headers is not None and response.session.has(Evidence.HEADERS):
@@ -154,7 +151,7 @@ def _wrong_media(response: HttpResponse, asked: str, owed: str) -> Verdict:
     else:
         return None
     return Problem(
-        f"{asked} got status {response.status} with {seen}, not {owed}.", thing=_CONTENT_TYPE
+        f"{asked} got status {response.status} with {seen}, not {required}.", thing=_CONTENT_TYPE
     )
 
 

@@ -1,33 +1,28 @@
-"""Which stream a server's message may travel on, and when that stream ends."""
+"""Checks of which stream a server's message travels on, and when that stream ends."""
 
 from itertools import islice
 from typing import Final
 
-from mcp_trace.checks.http.event_log import EventLog
-from mcp_trace.checks.http.reading import (
-    RESUME_HEADER,
-    is_one_clients,
+from mcp_trace.checks.base.common import error_text
+from mcp_trace.checks.registry import check
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.headers import RESUME_HEADER
+from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED
+from mcp_trace.session.exchanges import (
+    is_event_stream,
+    is_from_own_client,
     lacks_header,
     may_be_old_transport,
     only_request,
     seconds_between,
 )
-from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED, STREAM
-from mcp_trace.session.listeners import (
-    message,
-    notification,
-    request,
-    response,
-    stream_end,
-)
+from mcp_trace.session.listeners import message, notification, request, response, stream_end
+from mcp_trace.session.state.event_log import EventLog
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
     Call,
     Error,
-    Exchange,
     Notification,
     Request,
     Response,
@@ -47,7 +42,7 @@ def response_rides_its_own_post(answer: Response) -> Verdict:
         return None
     if asked.exchange is exchange:
         return OK
-    if exchange.verb != "POST" or not is_one_clients(answer):
+    if exchange.verb != "POST" or not is_from_own_client(answer):
         return None
     return Problem(
         f"The response to {quote(asked.method)} came back on the stream of another POST.",
@@ -80,7 +75,7 @@ def post_stream_is_about_its_request(progress: Notification) -> Verdict:
     own = only_request(exchange)
     if exchange is None or own is None or not exchange.numbered:
         return None
-    if _is_about(progress, own):
+    if _reports_on(progress, own):
         return OK
     # The stream of `tasks/result` carries the progress of the call that made the task.
     if own.method.startswith(("tasks/", "subscriptions/")):
@@ -106,9 +101,9 @@ def get_stream_is_about_no_request(sent: Notification) -> Verdict:
     if sent.method.endswith("/list_changed"):
         return OK
     running = _running_request(sent) if sent.method == PROGRESS else None
-    if running is None or "task" in running.params or not is_one_clients(sent):
+    if running is None or "task" in running.params or not is_from_own_client(sent):
         return None
-    if running.exchange is None or running.exchange.end or not _is_stream(running.exchange):
+    if running.exchange is None or running.exchange.end or not is_event_stream(running.exchange):
         return None
     return Problem(
         f"Progress of a running {quote(running.method)} was sent on the GET stream, though that "
@@ -127,10 +122,10 @@ def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verd
     if exchange is None or not exchange.numbered or exchange.end is not None:
         return None
     calls = exchange.calls
-    if not calls or not all(call.answered for call in calls) or not _is_stream(exchange):
+    if not calls or not all(call.answered for call in calls) or not is_event_stream(exchange):
         return None
     if isinstance(subject, Call):
-        if subject.method == PROGRESS:  # late progress is a fault of its own
+        if subject.method == PROGRESS:  # Another check reports late progress.
             return None
         seen = f"The stream went on after its response, with {quote(subject.method)}."
         return Problem(seen, thing=SESSION, see=calls[0])
@@ -157,9 +152,8 @@ def disconnection_cancels_nothing(answer: Response) -> Verdict:
         return None
     if type(answer) is not Error:
         return OK
-    text = answer.error.get("message")
-    says_so = type(text) is str and text.lower().rstrip(".") in _SAYS_CANCELLED
-    if not (says_so or answer.code == REQUEST_CANCELLED) or not is_one_clients(answer):
+    says_so = error_text(answer).rstrip(".") in _SAYS_CANCELLED
+    if not (says_so or answer.code == REQUEST_CANCELLED) or not is_from_own_client(answer):
         return None
     return Problem(
         f"The server reports {quote(asked.method)} as cancelled, but the client only disconnected.",
@@ -168,15 +162,11 @@ def disconnection_cancels_nothing(answer: Response) -> Verdict:
     )
 
 
-def _is_stream(exchange: Exchange) -> bool:
-    return exchange.response is not None and exchange.response.media_type == STREAM
-
-
-def _is_about(progress: Notification, call: Request) -> bool:
+def _reports_on(progress: Notification, call: Request) -> bool:
     token = call.meta.get("progressToken")
     return token is not None and wire_key(token) == wire_key(progress.params.get("progressToken"))
 
 
 def _running_request(progress: Notification) -> Request | None:
     latest = islice(reversed(progress.session.in_flight[CLIENT].requests.values()), _MOST_SEARCHED)
-    return next((call for call in latest if _is_about(progress, call)), None)
+    return next((call for call in latest if _reports_on(progress, call)), None)

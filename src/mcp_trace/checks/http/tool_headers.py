@@ -1,15 +1,20 @@
-"""Tools that mirror parameters into headers: their definitions, and what clients make of them."""
+"""Checks of tools that mirror parameters into headers, and of the calls to them."""
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.http.annotations import KEYWORD, Annotation, annotations_of
-from mcp_trace.checks.http.mirroring import SAFE_INTEGER, Mirrors, client_info, value_at
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.protocol.header_annotations import KEYWORD, Annotation, annotations_of
 from mcp_trace.session.listeners import request, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.mirrored_headers import (
+    SAFE_INTEGER,
+    MirroredHeaders,
+    client_info,
+    value_at,
+)
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object, wire_key
 
@@ -19,7 +24,7 @@ _SECRET_NAME: Final = re.compile(
 )
 
 
-class Listed(Memo):
+class InvalidTools(Memo):
     """The invalid tools that each client was shown, and on which line."""
 
     def __init__(self) -> None:
@@ -49,14 +54,16 @@ def header_annotation_exposes_no_secret(listing: Result) -> Verdicts:
 
 
 @remember(on=result("tools/list", by=SERVER))
-def note_invalid_tools(listing: Result, listed: Listed) -> None:
+def note_invalid_tools(listing: Result, invalid: InvalidTools) -> None:
     for _, name, found in _annotations(listing):
         if found.flaw and type(name) is str and listing.request:
-            listed.lines.put((client_info(listing.request), name), listing.event.line)
+            invalid.lines.put((client_info(listing.request), name), listing.event.line)
 
 
 @check(on=request("tools/call", by=CLIENT))
-def invalid_tool_is_not_called(call: Request, mirrors: Mirrors, listed: Listed) -> Verdict:
+def invalid_tool_is_not_called(
+    call: Request, mirrors: MirroredHeaders, invalid: InvalidTools
+) -> Verdict:
     found = mirrors.annotations(call)
     if not found:
         return None
@@ -64,7 +71,7 @@ def invalid_tool_is_not_called(call: Request, mirrors: Mirrors, listed: Listed) 
     if flawed is None:
         return OK
     name = call.params["name"]
-    line = listed.lines.get((client_info(call), name))
+    line = invalid.lines.get((client_info(call), name))
     if line is None:
         return None
     return Problem(
@@ -77,7 +84,7 @@ def invalid_tool_is_not_called(call: Request, mirrors: Mirrors, listed: Listed) 
 
 
 @check(on=request("tools/call", by=CLIENT))
-def mirrored_integer_is_safe(call: Request, mirrors: Mirrors) -> Verdicts:
+def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders) -> Verdicts:
     for found in mirrors.annotations(call) or ():
         value = wire_key(value_at(call, found.path)) if found.flaw is None else None
         if type(value) is not int:
@@ -98,7 +105,7 @@ def mirrored_integer_is_safe(call: Request, mirrors: Mirrors) -> Verdicts:
 def _annotations(listing: Result) -> Iterator[tuple[int, object, Annotation]]:
     for index, item in enumerate(as_list(listing.result.get("tools"))):
         tool = as_object(item)
-        for found in annotations_of(tool):
+        for found in annotations_of(tool.get("inputSchema")):
             yield index, tool.get("name"), found
 
 

@@ -1,19 +1,19 @@
-"""The MCP-Protocol-Version header, in the revisions that negotiate a version by handshake."""
+"""Checks of the MCP-Protocol-Version header in the revisions that have a handshake."""
 
 from typing import Final
 
 from mcp_trace.checks.base.versions import is_date
-from mcp_trace.checks.http.reading import (
-    follows_handshake,
-    is_initialize,
-    is_one_clients,
-    is_preempted,
-    lacks_header,
-)
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
-from mcp_trace.protocol.revisions import MODERN, REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS
+from mcp_trace.session.exchanges import (
+    follows_handshake,
+    is_from_own_client,
+    is_initialize,
+    is_preempted,
+    lacks_header,
+)
 from mcp_trace.session.listeners import http_request, http_response
 from mcp_trace.session.subjects import HttpRequest, HttpResponse
 
@@ -27,7 +27,7 @@ def version_header_follows_handshake(request: HttpRequest) -> Verdict:
         return None
     if VERSION_HEADER in request.headers:
         return OK
-    if not (lacks_header(request, VERSION_HEADER) and _is_bound(request)):
+    if not (lacks_header(request, VERSION_HEADER) and _is_in_session(request)):
         return None
     return Problem(
         f"A {request.verb} after the handshake has no MCP-Protocol-Version header.", thing=_HEADER
@@ -44,7 +44,7 @@ def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
         return None
     if sent == agreed or sent.strip() == agreed:
         return OK
-    if not _is_bound(request):
+    if not _is_in_session(request):
         return None
     return Problem(
         f"The MCP-Protocol-Version header says {quote(sent)}, but the handshake agreed on "
@@ -60,7 +60,7 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
     sent = request.headers.get(VERSION_HEADER) if request and request.headers else None
     if sent is None or sent == response.session.revision or request is None or status is None:
         return None
-    if is_preempted(status) or not (_is_invalid(sent, request) or _was_turned_down(sent, request)):
+    if is_preempted(status) or not (_is_invalid(sent, request) or _was_declined(sent, request)):
         return None
     welcome = response.session.initialize_result
     if is_initialize(request) or (welcome and welcome.result.get("protocolVersion") == sent):
@@ -75,29 +75,30 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
     )
 
 
-def _is_bound(request: HttpRequest) -> bool:
-    return follows_handshake(request) and is_one_clients(request)
+def _is_in_session(request: HttpRequest) -> bool:
+    return follows_handshake(request) and is_from_own_client(request)
 
 
 def _is_invalid(sent: str, request: HttpRequest) -> bool:
-    """A server may have a draft, or a later revision, whose requests declare it in `_meta` too."""
+    """The server may know a draft or a later revision than we do, so those are not invalid."""
     if all(part.strip() in _PUBLISHED for part in sent.split(",")):
         return False
     if request.is_deliberate:
         return True
     is_declared = any(call.meta.get(VERSION_KEY) == sent for call in request.exchange.calls)
-    may_be_later = sent > MODERN and (is_declared or not _names_a_session(request))
+    may_be_later = sent > REVISIONS[-1] and (is_declared or not _names_a_session(request))
     return not ("draft" in sent.lower() or (may_be_later and is_date(sent)))
 
 
 def _names_a_session(request: HttpRequest) -> bool:
-    """It is surely a handshake client's, whatever its header says."""
+    """Whether the request surely belongs to a session with a handshake, whatever its header
+    says."""
     has_id = request.exchange.header(SESSION_HEADER) is not None
-    return has_id or (bool(request.exchange.calls) and _is_bound(request))
+    return has_id or (bool(request.exchange.calls) and _is_in_session(request))
 
 
-def _was_turned_down(sent: str, request: HttpRequest) -> bool:
-    """The client proposed it, and a server that supported it would have had to agree."""
+def _was_declined(sent: str, request: HttpRequest) -> bool:
+    """Whether the client proposed this version. A server that supported it had to agree to it."""
     opening = request.session.initialize
     is_proposal = opening is not None and opening.params.get("protocolVersion") == sent
-    return is_proposal and _is_bound(request)
+    return is_proposal and _is_in_session(request)

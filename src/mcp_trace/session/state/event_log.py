@@ -5,7 +5,8 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct
 
-from mcp_trace.checks.http.reading import RESUME_HEADER, lacks_header
+from mcp_trace.protocol.headers import RESUME_HEADER
+from mcp_trace.session.exchanges import lacks_header
 from mcp_trace.session.listeners import http_request, message, stream_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
@@ -30,36 +31,44 @@ class Stream(Struct, eq=False):
     """One SSE stream, through all the connections that resume it."""
 
     verb: str | None
-    """Of the request that opened it; None when that was not recorded."""
+    """The verb of the request that opened the stream, or None if that was not recorded."""
     has_ids: bool = False
     has_broken: bool = False
     """One of its connections has ended."""
     retry: int | None = None
     answered_at: str | None = None
     closed: Event | None = None
-    """The server's orderly close of the latest connection."""
+    """The event in which the server closed the latest connection in an orderly way."""
 
 
-class Sighting(NamedTuple):
+class SeenEvent(NamedTuple):
+    """Where an event ID was first seen."""
+
     stream: Stream
     connection: int | None
     line: int
     identity: Hashable
-    """What tells its message from others; None for an event without data."""
+    """This tells the event's message from others. It is None for an event without data."""
 
 
 class EventLog(Memo):
     def __init__(self) -> None:
         self.streams: Recent[int | None, Stream] = Recent(_MOST_STREAMS)
-        """By exchange number."""
-        self.ids: Recent[str | None, Sighting] = Recent(_MOST_EVENTS)
+        """The streams by exchange number."""
+        self.ids: Recent[str | None, SeenEvent] = Recent(_MOST_EVENTS)
         self.ids_clash = False
-        """Some ID stands on two streams, so an ID no longer names one."""
-        self.is_leaving = False
+        """Two streams have used the same ID, so an ID no longer tells which one is resumed."""
+        self.has_deleted = False
+        """The client has sent DELETE, so the server may end its streams."""
+
+    def is_resumable(self, end: StreamEnd) -> bool:
+        """Whether the server gave an event ID on the stream, perhaps in its last event."""
+        stream = self.streams.get(end.event.exchange)
+        return bool(stream and stream.has_ids) or any(fields.id for fields in sse_fields(end.event))
 
     def resumed_by(self, exchange: Exchange) -> Stream | None:
-        sighting = self.ids.get(exchange.header(RESUME_HEADER))
-        return sighting.stream if sighting and not self.ids_clash else None
+        seen = self.ids.get(exchange.header(RESUME_HEADER))
+        return seen.stream if seen and not self.ids_clash else None
 
 
 def sse_fields(event: Event) -> list[Sse]:
@@ -68,7 +77,7 @@ def sse_fields(event: Event) -> list[Sse]:
 
 
 def is_resuming(exchange: Exchange) -> bool:
-    """It is, or the recording cannot show that it is not."""
+    """Whether the request resumes a stream, or the recording cannot rule that out."""
     request = exchange.request
     if request is None or exchange.header(RESUME_HEADER) is not None:
         return True
@@ -76,6 +85,7 @@ def is_resuming(exchange: Exchange) -> bool:
 
 
 def identity(subject: Subject) -> Hashable:
+    """A value that is the same for a message and its replay."""
     if isinstance(subject, Request | Response):
         return type(subject), subject.key
     return hash(repr(subject.payload)) if type(subject) is Notification else None
@@ -89,7 +99,7 @@ def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
         return
     if exchange is None or not exchange.numbered:
         if event.sse and event.sse.id and event.sse.id not in log.ids:
-            log.ids.put(event.sse.id, Sighting(Stream(None), None, event.line, identity(subject)))
+            log.ids.put(event.sse.id, SeenEvent(Stream(None), None, event.line, identity(subject)))
         return
     stream = log.streams.get(event.exchange)
     if stream is None:
@@ -108,7 +118,7 @@ def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
         earlier = log.ids.get(fields.id)
         if earlier is None:
             what = identity(subject) if fields is event.sse else None
-            log.ids.put(fields.id, Sighting(stream, event.exchange, event.line, what))
+            log.ids.put(fields.id, SeenEvent(stream, event.exchange, event.line, what))
         elif earlier.stream is not stream and not is_resuming(exchange):
             log.ids_clash = True
     if isinstance(subject, Response):
@@ -120,5 +130,5 @@ def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
 
 
 @remember(on=http_request("DELETE"))
-def note_leaving(request: HttpRequest, log: EventLog) -> None:
-    log.is_leaving = True
+def note_delete_request(request: HttpRequest, log: EventLog) -> None:
+    log.has_deleted = True

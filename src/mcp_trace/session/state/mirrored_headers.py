@@ -1,4 +1,4 @@
-"""Holds the headers of a 2026-07-28 request against its body, once, for both parties' checks."""
+"""Compares a request's headers with the parts of its body that they repeat."""
 
 import base64
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.http.annotations import Annotation, Steps, annotations_of
+from mcp_trace.protocol.header_annotations import Annotation, Steps, annotations_of
+from mcp_trace.protocol.headers import METHOD_HEADER, NAME_HEADER, PARAM_PREFIX
 from mcp_trace.protocol.names import CLIENT_INFO_KEY, NAMED_CALLS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
@@ -15,15 +16,11 @@ from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, Json, Request, as_object, wire_key
 
-METHOD_HEADER: Final = "mcp-method"
-NAME_HEADER: Final = "mcp-name"
-PARAM_PREFIX: Final = "mcp-param-"
 SAFE_INTEGER: Final = 2**53 - 1
 ABSENT: Final = object()
 
-_NAME_SOURCES: Final = {method: member for method, (_, member) in NAMED_CALLS.items()}
-_OPENER: Final = "=?base64?"
-_CLOSER: Final = "?="
+_BASE64_PREFIX: Final = "=?base64?"
+_BASE64_SUFFIX: Final = "?="
 _BLANKS: Final = " \t"
 _HEADER_TEXT: Final = re.compile(r"[\t\x20-\x7e]*")
 _SURROGATE: Final = re.compile("[\ud800-\udfff]")
@@ -41,7 +38,7 @@ class State(Enum):
     PLAIN = auto()
     ENCODED = auto()
     DECIMAL = auto()
-    """The right integer, written like `42.0`."""
+    """The header has the right integer, written like `42.0`."""
     OMITTED_NULL = auto()
     OMITTED_ABSENT = auto()
     UNKNOWN = auto()
@@ -56,12 +53,18 @@ class State(Enum):
     SENT_FOR_ABSENT = auto()
 
 
-SOUND: Final = (State.PLAIN, State.ENCODED, State.DECIMAL, State.OMITTED_NULL, State.OMITTED_ABSENT)
+CORRECT: Final = (
+    State.PLAIN,
+    State.ENCODED,
+    State.DECIMAL,
+    State.OMITTED_NULL,
+    State.OMITTED_ABSENT,
+)
 MISMATCHED: Final = (State.DIFFERS, State.MISCASED, State.LOOKALIKE)
 
 
-class Mirror(NamedTuple):
-    """One header that a request owes, or owes to leave out."""
+class MirroredHeader(NamedTuple):
+    """One header that a request must send, or must leave out, and what it really sent."""
 
     source: Source
     header: str
@@ -70,59 +73,62 @@ class Mirror(NamedTuple):
     value: object
 
 
-class Mirrors(Memo):
+class MirroredHeaders(Memo):
+    """The comparison for each request, which the checks of client and server share."""
+
     def __init__(self) -> None:
-        self._by_request: Recent[int, list[Mirror]] = Recent(1000)
+        self._by_request: Recent[int, list[MirroredHeader]] = Recent(1000)
         self._by_tool: Recent[str, tuple[Json, list[Annotation]]] = Recent(1000)
 
-    def of(self, call: Request) -> list[Mirror]:
-        """Works them out for a request that is being sent."""
+    def of(self, call: Request) -> list[MirroredHeader]:
+        """Compares the headers of a request that the client is sending now."""
         if call.seq not in self._by_request:
             self._by_request.put(call.seq, list(self._compare(call)))
         return self._by_request[call.seq]
 
-    def recall(self, call: Request | None) -> list[Mirror]:
-        """As they were when it was sent, since the tools may have changed."""
+    def when_sent(self, call: Request | None) -> list[MirroredHeader]:
+        """The comparison as of when the request was sent, since the tools may have changed."""
         return self._by_request.get(call.seq, []) if call else []
 
     def annotations(self, call: Request) -> list[Annotation] | None:
-        """Those of the tool that is called; None when its definition is unknown."""
+        """The annotations of the called tool, or None if its definition is unknown."""
         name = call.params.get("name") if call.method == "tools/call" else None
         if type(name) is not str or (tool := call.session.tools.get(name)) is None:
             return None
         if name not in self._by_tool or self._by_tool[name][0] is not tool:
-            self._by_tool.put(name, (tool, annotations_of(tool)))
+            self._by_tool.put(name, (tool, annotations_of(tool.get("inputSchema"))))
         return self._by_tool[name][1]
 
-    def _compare(self, call: Request) -> Iterator[Mirror]:
+    def _compare(self, call: Request) -> Iterator[MirroredHeader]:
         post = call.exchange.request if call.exchange else None
         if post is None or post.headers is None or post.exchange.message is not call:
             return
         headers = post.headers
         if post.verb not in ("POST", None) or _is_of_older_revision(call, headers):
             return
-        owed = [
+        expected = [
             (Source.VERSION, VERSION_HEADER, call.meta.get(VERSION_KEY)),
             (Source.METHOD, METHOD_HEADER, call.payload["method"]),
         ]
-        if call.method in _NAME_SOURCES:
-            owed.append((Source.NAME, NAME_HEADER, call.params.get(_NAME_SOURCES[call.method])))
+        if call.method in NAMED_CALLS:
+            _, member = NAMED_CALLS[call.method]
+            expected.append((Source.NAME, NAME_HEADER, call.params.get(member)))
         annotations = self.annotations(call) or []
         if not any(found.flaw for found in annotations):
-            owed += [
+            expected += [
                 (Source.PARAM, f"{PARAM_PREFIX}{found.name}".lower(), value_at(call, found.path))
                 for found in annotations
             ]
-        for source, header, value in owed:
+        for source, header, value in expected:
             sent = headers.get(header)
             if sent is None and not call.session.has(Evidence.HEADERS):
-                yield Mirror(source, header, State.UNKNOWN, sent, value)
+                yield MirroredHeader(source, header, State.UNKNOWN, sent, value)
             else:
-                yield Mirror(source, header, _state(source, sent, value), sent, value)
+                yield MirroredHeader(source, header, _state(source, sent, value), sent, value)
 
 
 @remember(on=request(by=CLIENT))
-def note_mirrors(call: Request, mirrors: Mirrors) -> None:
+def note_mirrors(call: Request, mirrors: MirroredHeaders) -> None:
     mirrors.of(call)
 
 
@@ -134,7 +140,7 @@ def value_at(call: Request, path: Steps) -> object:
 
 
 def client_info(call: Request) -> str:
-    """The nearest thing to a client's identity, where no session ID tells clients apart."""
+    """Tells clients apart by name and version, where no session ID does."""
     info = call.meta.get(CLIENT_INFO_KEY) or call.params.get("clientInfo")
     return repr([as_object(info).get(member) for member in ("name", "version")])
 
@@ -144,7 +150,7 @@ def has_invalid_characters(sent: str) -> bool:
 
 
 def _is_of_older_revision(call: Request, headers: dict[str, str]) -> bool:
-    """An older client owes none of these headers, and a server may treat it as such."""
+    """An older client need not send these headers, and a server may serve it without them."""
     if VERSION_KEY in call.meta or METHOD_HEADER in headers:
         return False
     return call.method == "initialize" or headers.get(VERSION_HEADER) != call.session.revision
@@ -164,7 +170,7 @@ def _state(source: Source, sent: str | None, value: object) -> State:
     if text is None or MASK in text or MASK in sent or _SURROGATE.search(text):
         return State.UNKNOWN
     if source in (Source.VERSION, Source.METHOD):
-        if has_invalid_characters(text):  # these two headers have no encoding
+        if has_invalid_characters(text):  # These two headers have no Base64 form.
             return State.UNKNOWN
         return State.PLAIN if sent.strip(_BLANKS) == text else State.DIFFERS
     return _state_of_encodable(sent.strip(_BLANKS), text, type(value) in (int, float))
@@ -174,11 +180,11 @@ def _state_of_encodable(sent: str, text: str, is_integer: bool) -> State:
     if _looks_encoded(sent):
         if sent == text:
             return State.LOOKALIKE
-        owed = base64.b64encode(text.encode()).decode()
-        given = sent[len(_OPENER) : -len(_CLOSER)]
-        if given == owed:
+        expected = base64.b64encode(text.encode()).decode()
+        given = sent[len(_BASE64_PREFIX) : -len(_BASE64_SUFFIX)]
+        if given == expected:
             return State.ENCODED
-        return State.UNKNOWN if given == owed.rstrip("=") else State.DIFFERS
+        return State.UNKNOWN if given == expected.rstrip("=") else State.DIFFERS
     if sent != text and _looks_encoded(sent.lower()):
         return State.MISCASED
     if has_invalid_characters(text):
@@ -190,7 +196,7 @@ def _state_of_encodable(sent: str, text: str, is_integer: bool) -> State:
 
 
 def _looks_encoded(text: str) -> bool:
-    return text.startswith(_OPENER) and text[len(_OPENER) :].endswith(_CLOSER)
+    return text.startswith(_BASE64_PREFIX) and text[len(_BASE64_PREFIX) :].endswith(_BASE64_SUFFIX)
 
 
 def _as_text(value: object) -> str | None:

@@ -1,18 +1,15 @@
 """Reads bearer challenges, tokens, URLs and the responses to discovery fetches."""
 
 import re
-from functools import lru_cache
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol.headers import CHALLENGE_HEADER, bearer_parameters
 from mcp_trace.session.subjects import EMPTY, Exchange, HttpResponse, Json, SideFetch, as_object
 
-CHALLENGE: Final = "www-authenticate"
 RESOURCE_METADATA: Final = "/.well-known/oauth-protected-resource"
 OAUTH_METADATA: Final = "/.well-known/oauth-authorization-server"
 OPENID_METADATA: Final = "/.well-known/openid-configuration"
 
-# A scheme, or a parameter with its quoted or bare value. Servers do leave URLs unquoted.
-_ITEM: Final = r'([^\s,="]++)(?:\s*+(=)\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^\s,]*+)))?'
 _URL: Final = (
     r"(?s)(?:([A-Za-z][A-Za-z0-9+.-]*+)://(?:[^/?#@]*+@)?([^/?#]*+))?([^?#]*+)\??([^#]*+).*"
 )
@@ -22,7 +19,7 @@ class Url(NamedTuple):
     scheme: str
     authority: str
     path: str
-    """With no trailing slash."""
+    """The path has no trailing slash."""
     query: str
 
     @property
@@ -46,7 +43,7 @@ class Url(NamedTuple):
 
 
 def parse_url(text: object) -> Url:
-    """A URL or a bare path. Anything else has every part empty."""
+    """Parses a URL or a bare path. For any other value, every part is empty."""
     found = re.fullmatch(_URL, text) if type(text) is str else None
     scheme, authority, path, query = found.groups("") if found else ("", "", "", "")
     return Url(scheme.lower(), _plain_authority(authority), path.rstrip("/"), query)
@@ -57,44 +54,30 @@ def _plain_authority(authority: str) -> str:
 
 
 def challenge_of(response: HttpResponse) -> dict[str, str] | None:
-    """The parameters of the Bearer challenge; None if there is none. Never write to them."""
-    header = response.headers.get(CHALLENGE) if response.headers else None
-    return _bearer_parameters(header) if header else None
-
-
-@lru_cache(maxsize=64)
-def _bearer_parameters(header: str) -> dict[str, str] | None:
-    bearer: dict[str, str] | None = None
-    is_inside = False
-    after = 0
-    for item in re.finditer(_ITEM, header):
-        name, equals, quoted, bare = item.groups()
-        if equals and is_inside and bearer is not None:
-            bearer.setdefault(name.lower(), re.sub(r"\\(.)", r"\1", quoted or bare or ""))
-        elif not equals and (not after or "," in header[after : item.start()]):
-            is_inside = name.lower() == "bearer"
-            if is_inside and bearer is None:
-                bearer = {}
-        after = item.end()
-    return bearer
+    """The parameters of the response's Bearer challenge, or None if it has none."""
+    header = response.headers.get(CHALLENGE_HEADER) if response.headers else None
+    return bearer_parameters(header) if header else None
 
 
 def token_of(exchange: Exchange | None) -> str | None:
-    """The request's bearer token: empty if only the scheme was kept, None if there is none."""
+    """The request's bearer token, if it has one.
+
+    It is empty if the recorder kept only the scheme.
+    """
     header = exchange.header("authorization") if exchange else None
     scheme, _, token = (header or "").strip().partition(" ")
     return token if scheme.lower() == "bearer" else None
 
 
-def place_of(fetch: SideFetch) -> Url:
-    """Where a fetch went. The authority is empty if it was not recorded."""
+def fetched_url(fetch: SideFetch) -> Url:
+    """The URL that was fetched. Its authority is empty if that was not recorded."""
     url = parse_url(fetch.path)
     host = (fetch.request or fetch).headers or EMPTY
     return url._replace(authority=url.authority or _plain_authority(host.get("host", "")))
 
 
 def went_to(fetch: SideFetch, url: Url) -> bool:
-    place = place_of(fetch)
+    place = fetched_url(fetch)
     return place.path == url.path and (place.authority in ("", url.authority) or not url.authority)
 
 
@@ -108,7 +91,7 @@ def is_served(fetch: SideFetch) -> bool:
 
 
 def server_metadata(fetch: SideFetch) -> Json | None:
-    """The authorization server's metadata, if this is it and not some catch-all route's answer."""
+    """The authorization server's metadata, if the fetch got that and not a catch-all answer."""
     if not is_served(fetch) or not (OAUTH_METADATA in fetch.path or OPENID_METADATA in fetch.path):
         return None
     document = as_object(fetch.event.document)

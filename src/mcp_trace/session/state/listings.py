@@ -1,4 +1,4 @@
-"""What a server has listed, and the cursors that it has handed out."""
+"""The prompts and resources that a server has listed, and the cursors that it has given out."""
 
 from typing import Final
 
@@ -18,11 +18,11 @@ _MOST_TEMPLATES: Final = 200
 class Cursors(Memo):
     def __init__(self) -> None:
         self.issued: Recent[str, frozenset[str | None]] = Recent()
-        """The lists that each cursor came with; None for a page whose request is unknown."""
+        """The list methods that gave out each cursor. None stands for an unknown request."""
 
 
-class Offered(Memo):
-    """Whatever was listed at any time."""
+class ListedItems(Memo):
+    """Everything that the server has listed at any time."""
 
     def __init__(self) -> None:
         self.prompts: Recent[str, None] = Recent()
@@ -30,7 +30,7 @@ class Offered(Memo):
         self.template_starts: set[str] = set()
         self.begun: set[str] = set()
         self.finished: set[str] = set()
-        """The methods whose list was read from its first page to its last, and still holds."""
+        """The methods whose list was read from first page to last, and has not changed since."""
 
     def may_have_prompt(self, name: str) -> bool:
         return name in self.prompts or self.prompts.has_forgotten
@@ -61,24 +61,24 @@ def note_cursor(page: Result, cursors: Cursors) -> None:
 
 
 @remember(on=result(*LISTS[1:], by=SERVER))
-def note_offered(page: Result, offered: Offered) -> None:
+def note_listed_items(page: Result, listed: ListedItems) -> None:
     for name in names_in(page, "prompts", "name"):
-        offered.prompts.put(name, None)
+        listed.prompts.put(name, None)
     for uri in names_in(page, "resources", "uri"):
-        offered.uris.put(uri, None)
+        listed.uris.put(uri, None)
     for template in names_in(page, "resourceTemplates", "uriTemplate"):
-        has_room = len(offered.template_starts) < _MOST_TEMPLATES
-        offered.template_starts.add(template.partition("{")[0] if has_room else "")
+        has_room = len(listed.template_starts) < _MOST_TEMPLATES
+        listed.template_starts.add(template.partition("{")[0] if has_room else "")
     if page.request is None:
         return
     method = page.request.method
     if page.request.params.get("cursor") is None:
-        offered.begun.add(method)
-    if method in offered.begun and page.result.get("nextCursor") is None:
-        offered.finished.add(method)
+        listed.begun.add(method)
+    if method in listed.begun and page.result.get("nextCursor") is None:
+        listed.finished.add(method)
 
 
 @remember(on=notification(*_LIST_CHANGED, by=SERVER))
-def note_changed_offer(change: Notification, offered: Offered) -> None:
-    offered.begun.discard(_LIST_CHANGED[change.method])
-    offered.finished.discard(_LIST_CHANGED[change.method])
+def note_list_change(change: Notification, listed: ListedItems) -> None:
+    listed.begun.discard(_LIST_CHANGED[change.method])
+    listed.finished.discard(_LIST_CHANGED[change.method])

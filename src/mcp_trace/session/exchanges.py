@@ -1,36 +1,29 @@
-"""Reads an HTTP exchange: its media types, its time, and whose it is."""
+"""Questions about an HTTP exchange that many checks ask."""
 
-import re
 from datetime import datetime
-from functools import lru_cache
 from typing import Final
 
+from mcp_trace.protocol.headers import accepted_types
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
+    CLIENT,
     EMPTY,
     Batch,
     Exchange,
     HttpRequest,
     HttpResponse,
     Message,
+    Notification,
     Request,
     Result,
     Subject,
 )
 
-RESUME_HEADER: Final = "last-event-id"
 SUCCESSES: Final = tuple(range(200, 209))
 
-_QUOTED: Final = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _GATEWAY_STATUSES: Final = frozenset({401, 403, 404, 407, 408, 413, 414, 421, 429, 431})
 _FORM_STATUSES: Final = frozenset({405, 406, 409, 411, 415})
-
-
-@lru_cache(maxsize=256)
-def listed_types(accept: str) -> frozenset[str]:
-    ranges = _QUOTED.sub("", accept).split(",")
-    return frozenset(item.partition(";")[0].strip().lower() for item in ranges)
 
 
 def is_success(status: int | None) -> bool:
@@ -38,14 +31,14 @@ def is_success(status: int | None) -> bool:
 
 
 def is_preempted(status: int) -> bool:
-    """A redirect or an unrelated refusal, which may come before the one that a rule prescribes."""
+    """Whether this is a redirect or an unrelated refusal, which may precede the prescribed one."""
     if is_success(status):
         return False
     return not 400 <= status < 500 or status in _GATEWAY_STATUSES or status in _FORM_STATUSES
 
 
 def lacks_header(request: HttpRequest, name: str) -> bool:
-    """The header was surely not sent."""
+    """Whether the recording proves that the header was not sent."""
     headers = request.headers
     return headers is not None and name not in headers and request.session.has(Evidence.HEADERS)
 
@@ -55,7 +48,7 @@ def is_initialize(request: HttpRequest) -> bool:
 
 
 def follows_handshake(request: HttpRequest) -> bool:
-    """It came from a client that had finished `initialize`, not from a newcomer or a browser."""
+    """Whether the sender had finished `initialize`, and so is no new client or browser."""
     session, headers = request.session, request.headers
     if (
         session.initialize_result is None
@@ -68,7 +61,7 @@ def follows_handshake(request: HttpRequest) -> bool:
     if session.terminated is not None:
         return False
     if request.verb == "GET":
-        is_stream = STREAM in listed_types(headers.get("accept", ""))
+        is_stream = STREAM in accepted_types(headers.get("accept", ""))
         return is_stream and (VERSION_HEADER in headers or _gave_no_id(session.initialize_result))
     has_message = isinstance(request.exchange.message, Message | Batch)
     return request.verb == "DELETE" or (has_message and not is_initialize(request))
@@ -79,8 +72,8 @@ def _gave_no_id(welcome: Result) -> bool:
     return head is not None and head.headers is not None and welcome.session.id is None
 
 
-def is_one_clients(subject: Subject) -> bool:
-    """No other client's traffic can have been taken for this session's."""
+def is_from_own_client(subject: Subject) -> bool:
+    """Whether this surely comes from the session's own client."""
     named = subject.exchange is not None and subject.exchange.header(SESSION_HEADER) is not None
     return named or subject.session.has(Evidence.ONE_CLIENT)
 
@@ -88,29 +81,34 @@ def is_one_clients(subject: Subject) -> bool:
 def may_be_old_transport(subject: Subject) -> bool:
     """A recording that missed the handshake may have missed the `endpoint` event of HTTP+SSE."""
     session, exchange = subject.session, subject.exchange
-    if session.is_modern or session.has(Evidence.START):
+    if not session.traits.has_handshake or session.has(Evidence.START):
         return False
     return exchange is None or exchange.header(SESSION_HEADER) is None
 
 
 def has_other_flaw(request: HttpRequest) -> bool:
-    """Its body or its version could have earned a 400."""
+    """Whether the request's body or version header could explain a 400."""
     session, body = request.session, request.exchange.message
     is_message = isinstance(body, Message) and body.payload.get("jsonrpc") == "2.0"
     if request.verb == "POST" and not is_message:
         return True
     sent = request.exchange.header(VERSION_HEADER)
     if sent is None:
-        return session.revision >= "2025-06-18" and not is_initialize(request)
+        return session.traits.has_version_header and not is_initialize(request)
     return sent != session.revision
 
 
+def is_event_stream(exchange: Exchange) -> bool:
+    return exchange.response is not None and exchange.response.media_type == STREAM
+
+
 def only_request(exchange: Exchange | None) -> Request | None:
+    """The request that the exchange carried, unless it carried a batch or something else."""
     return exchange.message if exchange and type(exchange.message) is Request else None
 
 
 def seconds_between(earlier: str | None, later: str | None) -> float | None:
-    """None unless both times were recorded, and finer than to the second."""
+    """Gives None unless both times were recorded with fractions of a second."""
     if earlier is None or later is None or "." not in earlier + later:
         return None
     try:
@@ -125,3 +123,30 @@ def declares_body(response: HttpResponse) -> bool:
     headers = response.headers or EMPTY
     length = headers.get("content-length", "").strip().lstrip("0")
     return length.isdecimal() and "content-encoding" not in headers
+
+
+def stream_owner(sent: Notification) -> Request | None:
+    """The request on whose HTTP response stream the server sent this."""
+    exchange, session = sent.exchange, sent.session
+    if exchange is not None and exchange.numbered:
+        return exchange.message if type(exchange.message) is Request else None
+    if (
+        session.is_stdio
+        or not session.traits.has_listen_streams
+        or not session.has(Evidence.COMPLETE)
+    ):
+        return None
+    # These revisions have no GET stream, so a notification belongs to the only open request.
+    running = session.in_flight[CLIENT].requests
+    if len(running) != 1:
+        return None
+    (only,) = running.values()
+    return only if only.exchange and is_event_stream(only.exchange) and not only.has_twin else None
+
+
+def is_running(asked: Request) -> bool:
+    """Whether nothing in the trace suggests that the request has ended."""
+    in_flight = asked.session.in_flight[asked.sender]
+    if in_flight.requests.get(asked.key) is not asked or in_flight.may_have_ended(asked):
+        return False
+    return not (asked.cancelled or asked.session.closed or (asked.exchange and asked.exchange.end))

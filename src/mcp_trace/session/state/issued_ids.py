@@ -1,0 +1,27 @@
+"""The request IDs that each party has used, and so may cancel."""
+
+from collections.abc import Hashable
+
+from mcp_trace.session.listeners import request
+from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.used_ids import UsedIds
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Party, Request, wire_key
+
+
+class IssuedIds(Memo):
+    def __init__(self) -> None:
+        self.ids: dict[Party, UsedIds] = {CLIENT: UsedIds(), SERVER: UsedIds()}
+        self.early: list[Notification] = []
+        """Over HTTP a cancellation may overtake its request, so these wait for the session's
+        end."""
+
+
+@remember(on=request())
+def note_issued_id(asked: Request, issued: IssuedIds) -> None:
+    issued.ids[asked.sender].add(asked.key)
+
+
+def cancelled_key(cancel: Notification) -> Hashable:
+    """The ID that the notification cancels, or None if that is no string or integer."""
+    key = wire_key(cancel.params.get("requestId"))
+    return key if type(key) is int or type(key) is str else None
