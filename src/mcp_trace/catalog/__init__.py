@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
-import tomli  # tomllib's compiled twin; every run reads the catalog
+import tomli  # It is compiled, and so faster than tomllib. Every run reads the catalog.
 
 from mcp_trace.catalog.model import SPECIFICATION, Clause, Rule
-from mcp_trace.protocol.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS, TRAITS
 
 __all__ = ["REVISIONS", "Clause", "Rule", "clauses", "every_clause", "find", "rules"]
 
@@ -44,9 +44,10 @@ def _by_id(revision: str) -> dict[str, Clause]:
 
 
 def _cited_in(revision: str) -> Iterator[Clause]:
+    rules_of = TRAITS[revision].rules_of if revision in TRAITS else None
     for rule in rules():
         for citation in rule.cited:
-            if revision in citation.revisions:
+            if rules_of in citation.revisions:
                 section = citation.section
                 yield Clause(
                     id=citation.id,

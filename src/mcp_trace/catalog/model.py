@@ -4,6 +4,8 @@ from typing import Final, Literal
 
 import msgspec
 
+from mcp_trace.protocol.extensions import Extension
+
 SPECIFICATION: Final = "https://modelcontextprotocol.io/specification"
 
 Level = Literal["MUST", "MUST NOT", "SHOULD", "SHOULD NOT", "ADVICE"]
@@ -16,6 +18,7 @@ class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     id: str
     revisions: tuple[str, ...]
+    """A revision that repeats the rules of another is not listed; see `Traits.rules_of`."""
     section: str
     """A page and anchor of the specification, or a whole URL."""
     level: Level | None = None
@@ -42,6 +45,9 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     capability: str = ""
     """Such as `server.tools`, `either.tasks` or `authorization`. Where a session is known to lack
     it, a rule that was not observed is not applicable."""
+    extension: Extension | None = None
+    """The protocol extension that states the rule. The rule is in force from the message in which
+    either party declares the extension, and is not applicable to a session where neither does."""
     clients: tuple[str, ...] = ()
     """For portability advice: the clients that it concerns."""
 

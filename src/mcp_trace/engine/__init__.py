@@ -1,1 +1,1 @@
-"""Routes subjects to checks, and tallies their verdicts."""
+"""Runs the checks on each subject of a trace, and counts their verdicts."""

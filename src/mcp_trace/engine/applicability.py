@@ -1,6 +1,7 @@
-"""Which clauses could have been observed, going by each session's transport and capabilities."""
+"""Works out which clauses apply, from the transport, capabilities and extensions of sessions."""
 
 from functools import cache
+from typing import NamedTuple
 
 from mcp_trace import catalog
 from mcp_trace.checks.capabilities import declares
@@ -9,20 +10,30 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import Session
 
 
+class _Situation(NamedTuple):
+    revision: str
+    transport: str
+    absent_capabilities: frozenset[str]
+    extensions: frozenset[str]
+
+
 class Applicability:
     def __init__(self) -> None:
-        self._situations: set[tuple[str, str, frozenset[str]]] = set()
+        self._situations: set[_Situation] = set()
 
     def add(self, session: Session) -> None:
-        undeclared = frozenset(name for name in _capabilities() if _is_absent(name, session))
-        self._situations.add((session.revision, session.context.transport, undeclared))
+        context = session.context
+        absent = frozenset(name for name in _capabilities() if _is_absent(name, session))
+        self._situations.add(
+            _Situation(context.revision, context.transport, absent, context.extensions)
+        )
 
     def clauses(self) -> set[ClauseKey]:
-        return set().union(*(_applicable(*situation) for situation in self._situations))
+        return set().union(*map(_applicable, self._situations))
 
 
 def _is_absent(capability: str, session: Session) -> bool:
-    """The session is known to be without it. See `Rule.capability` for the names."""
+    """Whether the session is known to lack it. See `Rule.capability` for the names."""
     if capability == "authorization":
         return _needs_no_token(session)
     party, *steps = capability.split(".")
@@ -32,7 +43,7 @@ def _is_absent(capability: str, session: Session) -> bool:
 
 
 def _needs_no_token(session: Session) -> bool:
-    """The session went its way with no challenge, and no credentials at its start or its end."""
+    """The server never asked for credentials, and the first and last requests carried none."""
     subjects = (session.initialize, session.last)
     has_token = any(s and s.exchange and s.exchange.header("authorization") for s in subjects)
     return not (has_token or session.was_challenged) and session.has(Evidence.HEADERS)
@@ -44,11 +55,13 @@ def _capabilities() -> frozenset[str]:
 
 
 @cache
-def _applicable(revision: str, transport: str, undeclared: frozenset[str]) -> frozenset[ClauseKey]:
+def _applicable(situation: _Situation) -> frozenset[ClauseKey]:
+    revision, transport, absent_capabilities, extensions = situation
     return frozenset(
         (clause.id, revision)
         for clause in catalog.clauses(revision)
         if clause.judged
         and (clause.transport in (None, transport) or clause.rule.unobserved_on == transport)
-        and clause.rule.capability not in undeclared
+        and clause.rule.capability not in absent_capabilities
+        and clause.rule.extension in (None, *extensions)
     )

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final
 
-from mcp_trace.checks.registry import Check
-from mcp_trace.engine.plan import Plan, plan_for
+from mcp_trace.engine.plan import Listening, Plan, plan_for
 from mcp_trace.engine.route import Route
-from mcp_trace.engine.tally import NoTally, Tally
+from mcp_trace.engine.tally import Tally
 from mcp_trace.session.context import Context, Topic
 from mcp_trace.session.subjects import Subject
 
 _MOST_TOPICS: Final = 4096
+"""A topic holds names from the trace, so there may be any number of them."""
 
 
-class Routes(dict[Topic, Callable[[Subject], None]]):
-    """The routes of one context, found as their topics come up."""
+class Observers(dict[Topic, Callable[[Subject], None]]):
+    """The function that takes the subjects of each topic, found when the topic first comes up."""
 
     def __init__(self, route_for: Callable[[Topic], Route]) -> None:
         self._route_for = route_for
@@ -28,42 +28,26 @@ class Routes(dict[Topic, Callable[[Subject], None]]):
 
 
 class Dispatcher:
+    """Holds the routes of one trace."""
+
     def __init__(self, tally: Tally, advice_for: frozenset[str]) -> None:
         self._tally = tally
         self._advice_for = advice_for
-        self._routes: dict[Context, Routes] = {}
-        self._made: dict[tuple[int, int], Route] = {}
-        self.is_skimming = False
+        self._observers: dict[Context, Observers] = {}
+        self._routes: dict[Listening, Route] = {}
 
-    def observers_for(self, context: Context) -> Routes:
-        if context not in self._routes:
+    def observers_for(self, context: Context) -> Observers:
+        if context not in self._observers:
             plan = plan_for(context, self._advice_for)
-            self._routes[context] = Routes(partial(self._route_for, plan))
-        return self._routes[context]
-
-    def skim(self, is_skimming: bool) -> None:
-        """While skimming, memos are kept up and nothing is judged: another process does that."""
-        self.is_skimming = is_skimming
-        self._made.clear()
-        self._forget_topics()
+            self._observers[context] = Observers(partial(self._route_for, plan))
+        return self._observers[context]
 
     def count_passes(self) -> None:
-        for route in self._made.values():
+        for route in self._routes.values():
             route.count_passes()
 
     def _route_for(self, plan: Plan, topic: Topic) -> Route:
-        steps = plan.steps(topic)
-        duties = [duty for duty in steps.duties if self._is_due(duty.check)]
-        recorders = list(filter(self._is_due, steps.recorders))
-        key = id(steps), len(duties) + len(recorders)  # checks only ever join a route
-        if key not in self._made:
-            tally = NoTally() if self.is_skimming else self._tally
-            self._made[key] = Route(duties, recorders, tally)
-        return self._made[key]
-
-    def _is_due(self, check: Check) -> bool:
-        return not self.is_skimming or bool(check.memos)
-
-    def _forget_topics(self) -> None:
-        for routes in self._routes.values():
-            routes.clear()
+        listening = plan.listening_to(topic)
+        if listening not in self._routes:
+            self._routes[listening] = Route(listening, self._tally)
+        return self._routes[listening]

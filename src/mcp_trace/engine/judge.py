@@ -1,8 +1,6 @@
 """Judges one trace, in one pass."""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 
 from mcp_trace.engine.applicability import Applicability
 from mcp_trace.engine.dispatch import Dispatcher
@@ -22,56 +20,49 @@ class Judge:
         self, path: str, revision: str | None = None, advice_for: frozenset[str] = frozenset()
     ) -> None:
         self._path = path
-        self.tally = Tally(path)
-        self.dispatcher = Dispatcher(self.tally, advice_for)
+        self._tally = Tally(path)
+        self._dispatcher = Dispatcher(self._tally, advice_for)
         self._applicability = Applicability()
         self._recording = Recording(
-            revision, self.dispatcher.observers_for, self._applicability.add
+            revision, self._dispatcher.observers_for, self._applicability.add
         )
 
     def judge(self, read: Read) -> Judgement:
-        return self.tally.added_to(self.follow(read))
+        """If the file has a fault, the events before it are still judged."""
+        sorter, fault = Sorter(self._recording), None
+        try:
+            sorter.take(read())
+        except TraceError as error:
+            fault = error
+        sorter.finish()
+        self._dispatcher.count_passes()
+        return Judgement(
+            traces=[self._describe(sorter.events, fault)],
+            applicable=self._applicability.clauses(),
+            examined=self._tally.examined,
+            violations=self._tally.violations,
+            findings=self._tally.findings(),
+            errors=list(self._tally.crashes.values()),
+        )
 
-    def follow(self, read: Read) -> Judgement:
-        """Reads to the end, or to a fault in the file. Verdicts go to the tally, not the result."""
-        recording, sorter = self._recording, Sorter(self._recording)
+    def _describe(self, events: int, fault: TraceError | None) -> Trace:
+        recording = self._recording
         error, line, exit_code = None, None, PASSED
-        with _rare_collections():
-            try:
-                sorter.take(read())
-            except TraceError as fault:
-                error, line = str(fault), fault.line
-                exit_code = COULD_NOT_JUDGE if isinstance(fault, UnreadableTrace) else MALFORMED
-            sorter.finish()
-        self.dispatcher.count_passes()
-        if error is None and recording.unjudged:
+        if fault is not None:
+            error, line = str(fault), fault.line
+            exit_code = COULD_NOT_JUDGE if isinstance(fault, UnreadableTrace) else MALFORMED
+        elif recording.unjudged:
             line, cause = recording.unjudged
-            error = (
-                f"{self._path}:{line}: {cause}; name the revision to judge under with --revision"
-            )
-            exit_code = COULD_NOT_JUDGE
-        trace = Trace(
+            advice = "name the revision to judge under with --revision"
+            error, exit_code = f"{self._path}:{line}: {cause}; {advice}", COULD_NOT_JUDGE
+        return Trace(
             path=self._path,
-            events=sorter.events,
+            events=events,
             sessions=recording.sessions,
             revisions=sorted(recording.revisions),
             agreed=sorted(recording.agreed),
             error=error,
             error_line=line,
             exit_code=exit_code,
-            notes=list(recording.notes)
-            if sorter.events or error
-            else ["The file holds no events."],
+            notes=list(recording.notes) if events or error else ["The file holds no events."],
         )
-        return Judgement(traces=[trace], applicable=self._applicability.clauses())
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Exchanges are cycles that die young. Full collections would only walk the loaded modules."""
-    before = gc.get_threshold()
-    gc.set_threshold(3000, 10, 20)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)

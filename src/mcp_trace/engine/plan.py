@@ -1,5 +1,7 @@
-"""Which checks are in force where, and under which clauses."""
+"""Works out which checks are in force in a context, and under which clauses."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -7,14 +9,16 @@ from mcp_trace import catalog
 from mcp_trace.catalog import Clause
 from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
+from mcp_trace.session import memos
 from mcp_trace.session.context import Context, Topic
-from mcp_trace.session.memos import writers
+from mcp_trace.session.memos import MemoWriter
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
 
-_ANY_OTHER: Final = object()
+_OTHER_METHOD: Final = object()
+"""Stands for any method that no listener names. None is taken: it marks an unpaired response."""
 
 
-class Duty(NamedTuple):
+class BoundCheck(NamedTuple):
     """A check, the party that it judges, and the clauses that make it binding."""
 
     check: Check
@@ -22,58 +26,51 @@ class Duty(NamedTuple):
     clauses: tuple[Clause, ...]
 
 
-class Steps(NamedTuple):
-    duties: list[Duty]
-    recorders: list[Check]
+@dataclass(eq=False)
+class Listening:
+    """The functions that listen to one topic, in the order in which they run."""
+
+    checks: list[BoundCheck]
+    writers: list[MemoWriter]
 
 
 class Plan:
     def __init__(self, context: Context, advice_for: frozenset[str]) -> None:
-        checks, recorders = registry.load(), writers()
-        cited: dict[tuple[str, Party], list[Clause]] = {}
-        for clause in catalog.clauses(context.revision):
-            if clause.transport not in (None, context.transport):
-                continue
-            if clause.is_advice and advice_for.isdisjoint(clause.rule.clients):
-                continue
-            for party in parties_bound(clause):
-                for name in clause.rule.checks:
-                    if party != context.exempt and checks[name].needs in context.evidence:
-                        cited.setdefault((name, party), []).append(clause)
-        self._duties = [
-            Duty(checks[name], party, tuple(sorted(clauses, key=lambda c: _rank(c, name))))
-            for (name, party), clauses in cited.items()
+        clauses = [
+            clause
+            for clause in catalog.clauses(context.revision)
+            if clause.transport in (None, context.transport)
+            and (not clause.is_advice or advice_for.intersection(clause.rule.clients))
         ]
-        memos = {memo for duty in self._duties for memo in duty.check.memos}
-        self._recorders = [r for r in recorders if memos.intersection(r.memos)]
-        listeners = [
-            listener
-            for check in (*(duty.check for duty in self._duties), *self._recorders)
-            for listener in check.listeners
-        ]
+        in_force = [c for c in clauses if c.rule.extension in (None, *context.extensions)]
+        self._checks = list(_bind(in_force, context))
+        # A party may declare an extension late, and its checks then need the whole history.
+        needed = {memo for bound in _bind(clauses, context) for memo in bound.check.memos}
+        self._writers = [writer for writer in memos.writers() if needed.intersection(writer.memos)]
+        listeners = [listener for bound in self._checks for listener in bound.check.listeners]
+        listeners += [listener for writer in self._writers for listener in writer.listeners]
         self._methods = {method for listener in listeners for method in listener.methods}
         self._details = {detail for listener in listeners for detail in listener.details}
-        self._steps: dict[Topic, Steps] = {}
+        self._listening: dict[Topic, Listening] = {}
 
-    def steps(self, topic: Topic) -> Steps:
-        """One object for all the topics that differ only in what no check listens for."""
+    def listening_to(self, topic: Topic) -> Listening:
+        """Topics that differ only in what no function listens for share one result."""
         kind, sender, method, *details = topic
-        heard = sorted(self._details.intersection(details), key=str)
         if method is not None and method not in self._methods:
-            method = _ANY_OTHER  # not None, which stands for an unpaired response
-        topic = (kind, sender, method, *heard)
-        if topic not in self._steps:
-            recorders = [recorder for recorder in self._recorders if _hears(recorder, topic)]
-            self._steps[topic] = Steps(self._duties_for(topic), recorders)
-        return self._steps[topic]
+            method = _OTHER_METHOD
+        topic = (kind, sender, method, *sorted(self._details.intersection(details), key=str))
+        if topic not in self._listening:
+            writers = [writer for writer in self._writers if _hears(writer, topic)]
+            self._listening[topic] = Listening(self._checks_for(topic), writers)
+        return self._listening[topic]
 
-    def _duties_for(self, topic: Topic) -> list[Duty]:
+    def _checks_for(self, topic: Topic) -> list[BoundCheck]:
         sender: Party = CLIENT if topic[1] == CLIENT else SERVER
         blamed = {SENDER: sender, RECEIVER: PEER[sender], CLIENT: CLIENT, SERVER: SERVER}
         return [
-            duty
-            for duty in self._duties
-            if blamed[duty.check.blames] == duty.party and _hears(duty.check, topic)
+            bound
+            for bound in self._checks
+            if blamed[bound.check.blames] == bound.party and _hears(bound.check, topic)
         ]
 
 
@@ -86,8 +83,21 @@ def parties_bound(clause: Clause) -> tuple[Party, ...]:
     return (CLIENT, SERVER) if clause.party == "both" else (clause.party,)
 
 
-def _hears(check: Check, topic: Topic) -> bool:
-    return any(listener.hears(topic) for listener in check.listeners)
+def _bind(clauses: Iterable[Clause], context: Context) -> Iterator[BoundCheck]:
+    """Yields each check that the clauses cite and the evidence allows, once for each party."""
+    checks = registry.load()
+    citing: dict[tuple[str, Party], list[Clause]] = {}
+    for clause in clauses:
+        for party in parties_bound(clause):
+            for name in clause.rule.checks:
+                if party != context.exempt and checks[name].needs in context.evidence:
+                    citing.setdefault((name, party), []).append(clause)
+    for (name, party), found in citing.items():
+        yield BoundCheck(checks[name], party, tuple(sorted(found, key=lambda c: _rank(c, name))))
+
+
+def _hears(function: Check | MemoWriter, topic: Topic) -> bool:
+    return any(listener.hears(topic) for listener in function.listeners)
 
 
 def _rank(clause: Clause, check: str) -> tuple[int, ...]:

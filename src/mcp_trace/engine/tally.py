@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Final
 
 from mcp_trace.checks.verdicts import SESSION, Problem, Thing
 from mcp_trace.engine.occurrences import known_secrets, occurrence, without_known, without_secrets
-from mcp_trace.engine.plan import Duty
+from mcp_trace.engine.plan import BoundCheck
 from mcp_trace.report import model
-from mcp_trace.report.judgement import CountKey, Judgement
+from mcp_trace.report.judgement import CountKey
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
 _MOST_THINGS: Final = 10_000
@@ -21,6 +21,8 @@ _LONGEST_NAME: Final = 300
 
 @dataclass
 class _Defect:
+    """The problems that one check found with one thing. They become one finding."""
+
     clauses: list[str]
     severity: model.Severity
     message: str
@@ -36,67 +38,42 @@ class Tally:
         self.crashes: dict[str, str] = {}
         self._defects: dict[tuple[str, str, Party, bool], dict[Thing, _Defect]] = {}
 
-    def count(self, duty: Duty, examined: int, violations: int = 0) -> None:
+    def count(self, bound: BoundCheck, examined: int, violations: int = 0) -> None:
         if not examined:
             return
-        for clause in duty.clauses:
-            key = (clause.id, clause.revision, duty.party)
+        for clause in bound.clauses:
+            key = (clause.id, clause.revision, bound.party)
             self.examined[key] += examined
             if violations:
                 self.violations[key] += violations
 
-    def broken(self, subject: Subject, problems: list[tuple[Duty, Problem]]) -> None:
-        specific = [(duty, problem) for duty, problem in problems if not duty.check.general]
-        for duty, problem in problems:
+    def add_problems(self, subject: Subject, problems: list[tuple[BoundCheck, Problem]]) -> None:
+        specific = [(bound, problem) for bound, problem in problems if not bound.check.general]
+        for bound, problem in problems:
             place = problem.on or subject
-            if duty.party == CLIENT and (subject.is_deliberate or place.is_deliberate):
+            if bound.party == CLIENT and (subject.is_deliberate or place.is_deliberate):
                 continue
-            if duty.check.general and any(_displaces(*s, duty, problem) for s in specific):
+            if bound.check.general and any(_displaces(*s, bound, problem) for s in specific):
                 continue
-            self.count(duty, examined=1, violations=not problem.notice)
-            self._add(duty, problem, subject, place)
+            self.count(bound, examined=1, violations=not problem.notice)
+            self._add(bound, problem, subject, place)
 
-    def crashed(self, check: str, subject: Subject, error: Exception) -> None:
+    def add_crash(self, check: str, subject: Subject, error: Exception) -> None:
         self.crashes.setdefault(
             check,
             f"{self._path}:{subject.event.line}: the check {check} crashed "
             f"({type(error).__name__}); this is a bug in mcp-trace, so please report it",
         )
 
-    def added_to(self, judgement: Judgement) -> Judgement:
-        findings = [
+    def findings(self) -> list[model.Finding]:
+        return [
             _finding(check, revision, party, thing, defect)
             for (check, revision, party, _), defects in self._defects.items()
             for thing, defect in defects.items()
         ]
-        return replace(
-            judgement,
-            examined=self.examined,
-            violations=self.violations,
-            findings=findings,
-            errors=list(self.crashes.values()),
-        )
 
-    def continue_with(self, later: "Tally") -> bool:
-        """Adds the tally of the rest of the trace. False if one pass would have had less room."""
-        self.examined.update(later.examined)
-        self.violations.update(later.violations)
-        self.crashes = later.crashes | self.crashes
-        for kind, more in later._defects.items():
-            defects = self._defects.setdefault(kind, {})
-            for thing, rest in more.items():
-                defect = defects.setdefault(thing, _Defect([], rest.severity, rest.message))
-                defect.clauses += [
-                    clause for clause in rest.clauses if clause not in defect.clauses
-                ]
-                defect.count += rest.count
-                defect.occurrences = (defect.occurrences + rest.occurrences)[
-                    : model.MAX_OCCURRENCES
-                ]
-        return all(len(defects) <= _MOST_THINGS for defects in self._defects.values())
-
-    def _add(self, duty: Duty, problem: Problem, subject: Subject, place: Subject) -> None:
-        kind = (duty.check.name, duty.clauses[0].revision, duty.party, problem.notice)
+    def _add(self, bound: BoundCheck, problem: Problem, subject: Subject, place: Subject) -> None:
+        kind = (bound.check.name, bound.clauses[0].revision, bound.party, problem.notice)
         defects = self._defects.setdefault(kind, {})
         thing = _default_thing(subject) if problem.thing is None else problem.thing
         if secrets := known_secrets(subject):
@@ -106,25 +83,15 @@ class Tally:
         defect = defects.get(thing)
         if defect is None:
             message = without_secrets(problem.message, subject)
-            defect = defects[thing] = _Defect([], _severity(duty, problem), message)
-        defect.clauses += [c.id for c in duty.clauses if c.id not in defect.clauses]
+            defect = defects[thing] = _Defect([], _severity(bound, problem), message)
+        defect.clauses += [c.id for c in bound.clauses if c.id not in defect.clauses]
         defect.count += 1
         if len(defect.occurrences) < model.MAX_OCCURRENCES:
             defect.occurrences.append(occurrence(self._path, place, problem))
 
 
-class NoTally(Tally):
-    """Takes the verdicts that another process reports."""
-
-    def __init__(self) -> None:
-        super().__init__("")
-
-    def broken(self, subject: Subject, problems: list[tuple[Duty, Problem]]) -> None:
-        pass
-
-
-def _severity(duty: Duty, problem: Problem) -> model.Severity:
-    strongest = duty.clauses[0]
+def _severity(bound: BoundCheck, problem: Problem) -> model.Severity:
+    strongest = bound.clauses[0]
     if problem.notice or strongest.is_advice:
         return "notice"
     return "error" if strongest.is_must else "warning"
@@ -135,11 +102,13 @@ def _default_thing(subject: Subject) -> Thing:
     return Thing("method", call.method) if isinstance(call, Call) else SESSION
 
 
-def _displaces(duty: Duty, specific: Problem, general_duty: Duty, general: Problem) -> bool:
-    """Both name the same member, and giving way would not soften the verdict."""
-    if duty.party != general_duty.party or specific.on is not general.on:
+def _displaces(
+    bound: BoundCheck, specific: Problem, general_bound: BoundCheck, general: Problem
+) -> bool:
+    """A specific problem replaces a general one on the same member, unless it is milder."""
+    if bound.party != general_bound.party or specific.on is not general.on:
         return False
-    if _severity(duty, specific) not in ("error", _severity(general_duty, general)):
+    if _severity(bound, specific) not in ("error", _severity(general_bound, general)):
         return False
     ours, theirs = f"{general.at}/", f"{specific.at}/"
     # `/result` or `/params` as a whole is no member in particular.

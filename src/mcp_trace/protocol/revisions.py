@@ -34,6 +34,8 @@ class Traits:
     has_url_elicitation: bool = False
     has_multi_select_forms: bool = False
     has_sampling_tools: bool = False
+    has_default_dialect: bool = False
+    """A JSON Schema that names no dialect is written in 2020-12."""
     has_core_tasks: bool = False
     """Tasks are part of the core protocol, and not an extension."""
 
@@ -67,6 +69,7 @@ _NOVEMBER_2025: Final = _after(
     has_url_elicitation=True,
     has_multi_select_forms=True,
     has_sampling_tools=True,
+    has_default_dialect=True,
     has_core_tasks=True,
 )
 _JULY_2026: Final = _after(

@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from mcp_trace.engine.files import FileJudge, OnProgress, judge_files
 from mcp_trace.errors import UsageError
-from mcp_trace.render import render
 from mcp_trace.report.baseline import Baseline
 from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
@@ -88,8 +85,7 @@ def _judgements(
     traces, errors = expand(options.traces, TRACE_SUFFIXES, roots)
     reports, more_errors = expand(options.reports, REPORT_SUFFIXES, roots)
     yield Judgement(errors=errors + more_errors)
-    load_renderers = partial(_load_renderers, options)
-    yield from judge_files(traces, file_judge(options), options.jobs, progress, load_renderers)
+    yield from judge_files(traces, file_judge(options), options.jobs, progress)
     client, server = options.client_log, options.server_log
     if client and server:
         yield file_judge(options).judge(
@@ -98,13 +94,6 @@ def _judgements(
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
     yield from _stored_judgements(reports, options.json_file)
-
-
-def _load_renderers(options: Options) -> None:
-    """Rendering nothing loads their libraries, which is most of what rendering costs."""
-    for format in options.files:
-        with suppress(Exception):  # it will happen again, and be told, with the real report
-            render(failed_report(""), format)
 
 
 def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgement]:

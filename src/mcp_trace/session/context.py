@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Mapping
 from enum import Flag, auto
 from typing import Any, Literal, NamedTuple
 
+from mcp_trace.protocol.extensions import Extension
+
 Party = Literal["client", "server"]
 Transport = Literal["stdio", "http", "http+sse"]
 
@@ -30,6 +32,8 @@ class Context(NamedTuple):
     evidence: Evidence
     exempt: Party | None = None
     """A party that never agreed to the revision, and so is not judged under it."""
+    extensions: frozenset[Extension] = frozenset()
+    """The extensions that either party has declared so far."""
 
 
 Topic = tuple[Hashable, ...]

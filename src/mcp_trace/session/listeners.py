@@ -14,6 +14,7 @@ from mcp_trace.session.subjects import (
     Notification,
     Party,
     Request,
+    Response,
     Result,
     SessionEnd,
     SideFetch,
@@ -26,8 +27,8 @@ Members = str | tuple[str, ...]
 class Listener(NamedTuple):
     kinds: tuple[type, ...]
     sender: Party | None = None
-    methods: tuple[str, ...] = ()
-    """Methods or verbs; none means any, a response that is paired with no request included."""
+    methods: tuple[str | None, ...] = ()
+    """Methods or verbs. An empty tuple means any, and None means a response with no request."""
     details: tuple[Hashable, ...] = ()
     """Members, headers, statuses or error codes, one of which the subject must have."""
 
@@ -71,6 +72,11 @@ def error(*methods: str, by: Party | None = None, codes: tuple[int, ...] = ()) -
 
 def response(*methods: str, by: Party | None = None) -> Listener:
     return Listener((Result, Error), by, methods)
+
+
+def unpaired(kind: type[Response] | None = None, by: Party | None = None) -> Listener:
+    """A response that answers no known request. `kind` narrows it to `Result` or `Error`."""
+    return Listener((kind,) if kind else (Result, Error), by, (None,))
 
 
 def message(by: Party | None = None) -> Listener:

@@ -46,7 +46,7 @@ def remember(on: Listeners, *, after: Callable[..., None] | None = None) -> Call
 
 def writers() -> list[MemoWriter]:
     """The registered functions in the order in which they run, whatever the order of imports."""
-    return sorted(_writers.values(), key=lambda writer: (writer.stage, writer.name))
+    return sorted(_writers.values(), key=lambda w: (w.stage, w.name, w.run.__module__))
 
 
 def memos_taken_by(function: Callable[..., Any]) -> tuple[type[Memo], ...]:

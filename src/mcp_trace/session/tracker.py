@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.protocol import extensions
+from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -67,6 +68,10 @@ class SessionTracker:
 
     def _request(self, request: Request) -> None:
         sender = request.sender
+        if sender == CLIENT and request.method == "initialize":
+            self._add_extensions(request.params.get("capabilities"))
+        elif sender == CLIENT and CAPABILITIES_KEY in request.meta:
+            self._add_extensions(request.meta[CAPABILITIES_KEY])
         self._observers[(Request, sender, request.method, *request.params)](request)
         in_flight = self.session.in_flight[sender]
         if in_flight.requests.setdefault(request.key, request) is not request:
@@ -110,6 +115,8 @@ class SessionTracker:
             return
         request = result.request = in_flight.pair(result)
         method = None if request is None else request.method
+        if method in ("initialize", "server/discover") and sender == SERVER:
+            self._add_extensions(result.result.get("capabilities"))
         self._observers[(Result, sender, method, *result.result)](result)
         if exchange is not None and sender == SERVER:
             exchange.replies += 1
@@ -193,6 +200,12 @@ class SessionTracker:
     def _side_fetch(self, fetch: SideFetch) -> None:
         self._plain(fetch)
         self.session.was_challenged = True
+
+    def _add_extensions(self, capabilities: object) -> None:
+        """It is called before the checks, so that an extension's rules cover its declaration."""
+        context, declared = self.session.context, extensions.declared_in(capabilities)
+        if not declared <= context.extensions:
+            self.change(context._replace(extensions=context.extensions | declared))
 
     def _plain(self, subject: Subject) -> None:
         self._observers[(type(subject), subject.sender, None)](subject)

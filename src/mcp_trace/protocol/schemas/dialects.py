@@ -2,6 +2,8 @@
 
 from typing import Any, Final, NamedTuple
 
+from mcp_trace.protocol.revisions import TRAITS
+
 
 class Dialect(NamedTuple):
     name: str
@@ -19,8 +21,6 @@ DRAFT_2019: Final = Dialect(
 DRAFT_7: Final = Dialect("draft-07", "http://json-schema.org/draft-07/schema#", "Draft7Validator")
 DRAFT_6: Final = Dialect("draft-06", "http://json-schema.org/draft-06/schema#", "Draft6Validator")
 DRAFT_4: Final = Dialect("draft-04", "http://json-schema.org/draft-04/schema#", "Draft4Validator")
-
-_DEFAULT_SINCE: Final = "2025-11-25"
 
 
 def _bare(uri: str) -> str:
@@ -40,4 +40,4 @@ def possible(schema: dict[str, Any], revision: str) -> tuple[Dialect, ...]:
     schema nor the revision names one, any of several."""
     if type(schema.get("$schema")) is str:
         return (dialect,) if (dialect := declared(schema)) else ()
-    return (DEFAULT,) if revision >= _DEFAULT_SINCE else (DEFAULT, DRAFT_7, DRAFT_4)
+    return (DEFAULT,) if TRAITS[revision].has_default_dialect else (DEFAULT, DRAFT_7, DRAFT_4)

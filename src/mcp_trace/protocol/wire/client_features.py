@@ -1,7 +1,6 @@
 """What a server asks of a client, and the answers: sampling, roots and elicitation."""
 
-from mcp_trace.protocol.revisions import MODERN
-from mcp_trace.protocol.wire.parts import NOVEMBER_2025, ROLE, Parts
+from mcp_trace.protocol.wire.parts import JULY_2026, NOVEMBER_2025, ROLE, Parts
 from mcp_trace.protocol.wire.shapes import (
     BOOLEAN,
     FRACTION,
@@ -74,7 +73,7 @@ def elicitation_params(parts: Parts, common: Members) -> Shape:
     url = Object(
         common,
         {"mode": one_of("url"), "message": STRING, "url": STRING},
-        parts.before(MODERN, {"elicitationId": STRING}),
+        parts.before(JULY_2026, {"elicitationId": STRING}),
     )
     return Either(
         "an object",

@@ -4,9 +4,9 @@ from functools import cache
 from typing import Final
 
 from mcp_trace.protocol.names import LISTS
-from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.protocol.wire import client_features as client
 from mcp_trace.protocol.wire.parts import (
+    JULY_2026,
     JUNE_2025,
     LOG_LEVEL,
     MARCH_2025,
@@ -51,7 +51,7 @@ def requests(revision: str) -> Members:
     page = call({"cursor?": STRING})
     task = parts.only(NOVEMBER_2025, {"task?": Object({"ttl?": INTEGER})})
     answers = {"inputResponses?": Map(client.input_response(parts)), "requestState?": STRING}
-    retry = parts.since(MODERN, answers)
+    retry = parts.since(JULY_2026, answers)
     completion = {
         "ref": Tagged("type", {"ref/prompt": Object(parts.named), "ref/resource": Object(uri)}),
         "argument": Object({"name": STRING, "value": STRING}),
@@ -63,7 +63,7 @@ def requests(revision: str) -> Members:
         "clientInfo": parts.implementation(),
     }
     elicit = Object({"params": client.elicitation_params(parts, {**meta, **task})})
-    legacy = {
+    until_july = {
         "initialize": call(hello),
         "ping": call(),
         "resources/subscribe": call(uri),
@@ -74,23 +74,26 @@ def requests(revision: str) -> Members:
         **parts.since(JUNE_2025, {"elicitation/create": elicit}),
     }
     tasks = dict.fromkeys(("tasks/get", "tasks/result", "tasks/cancel"), call({"taskId": STRING}))
-    modern = {"server/discover": call(), "subscriptions/listen": call({"notifications": _FILTER})}
+    from_july = {
+        "server/discover": call(),
+        "subscriptions/listen": call({"notifications": _FILTER}),
+    }
     return {
         **dict.fromkeys(LISTS, page),
         "tools/call": call({"name": STRING, "arguments?": OBJECT}, task, retry),
         "prompts/get": call({"name": STRING, "arguments?": Map(STRING)}, retry),
         "resources/read": call(uri, retry),
         "completion/complete": call(completion),
-        **parts.before(MODERN, legacy),
+        **parts.before(JULY_2026, until_july),
         **parts.only(NOVEMBER_2025, {**tasks, "tasks/list": page}),
-        **parts.since(MODERN, modern),
+        **parts.since(JULY_2026, from_july),
     }
 
 
 @cache
 def notifications(revision: str) -> Members:
     parts = Parts(revision)
-    meta = {"_meta?": Object(parts.since(MODERN, {f"{_RESERVED}subscriptionId?": IDENTIFIER}))}
+    meta = {"_meta?": Object(parts.since(JULY_2026, {f"{_RESERVED}subscriptionId?": IDENTIFIER}))}
 
     def call(*groups: Members) -> Shape:
         return _call(meta, *groups)
@@ -111,9 +114,9 @@ def notifications(revision: str) -> Members:
         "message": call({"level": LOG_LEVEL, "logger?": STRING, "data": ANYTHING}),
         "resources/updated": call({"uri": STRING}),
         **{f"{listed}/list_changed": call() for listed in ("tools", "prompts", "resources")},
-        **parts.before(MODERN, {"initialized": call(), "roots/list_changed": call()}),
+        **parts.before(JULY_2026, {"initialized": call(), "roots/list_changed": call()}),
         **parts.only(NOVEMBER_2025, november),
-        **parts.since(MODERN, {"subscriptions/acknowledged": call({"notifications": _FILTER})}),
+        **parts.since(JULY_2026, {"subscriptions/acknowledged": call({"notifications": _FILTER})}),
     }
     return {f"notifications/{name}": shape for name, shape in shapes.items()}
 
@@ -126,14 +129,14 @@ def results(revision: str) -> Members:
     def result(*groups: Members) -> Shape:
         return _result(parts, *groups)
 
-    cached = parts.since(MODERN, {"ttlMs": COUNT, "cacheScope": one_of("public", "private")})
+    cached = parts.since(JULY_2026, {"ttlMs": COUNT, "cacheScope": one_of("public", "private")})
     page = {"nextCursor?": STRING, **cached}
     message = Object({"role": ROLE, "content": parts.content_block()})
-    values = Array(STRING, most=100 if parts.is_modern else None)
+    values = Array(STRING, most=100 if parts.revision >= JULY_2026 else None)
     completion = Object({"values": values, "total?": INTEGER, "hasMore?": BOOLEAN})
     offer = {"capabilities": parts.server_capabilities(), "instructions?": STRING}
     empty = ("ping", "resources/subscribe", "resources/unsubscribe", "logging/setLevel")
-    legacy = {
+    until_july = {
         "initialize": result(
             {"protocolVersion": STRING, "serverInfo": parts.implementation()}, offer
         ),
@@ -149,7 +152,7 @@ def results(revision: str) -> Members:
         "tasks/list": result({"tasks": Array(Object(TASK))}, page),
     }
     ended = Object(_result_meta(parts), {f"{_RESERVED}subscriptionId": IDENTIFIER})
-    modern = {
+    from_july = {
         "server/discover": result({"supportedVersions": STRINGS}, offer, cached),
         "subscriptions/listen": result({"_meta": ended}),
     }
@@ -163,9 +166,9 @@ def results(revision: str) -> Members:
         "resources/templates/list": result({"resourceTemplates": templates}, page),
         "resources/read": result({"contents": Array(parts.resource_contents())}, cached),
         "completion/complete": result({"completion": completion}),
-        **parts.before(MODERN, legacy),
+        **parts.before(JULY_2026, until_july),
         **parts.only(NOVEMBER_2025, tasks),
-        **parts.since(MODERN, modern),
+        **parts.since(JULY_2026, from_july),
     }
 
 
@@ -177,7 +180,7 @@ def task_handle() -> Shape:
 
 @cache
 def input_required() -> Shape:
-    parts = Parts(MODERN)
+    parts = Parts(JULY_2026)
     asked = Map(client.input_request(parts))
     return _result(parts, {"inputRequests?": asked, "requestState?": STRING})
 
@@ -185,7 +188,7 @@ def input_required() -> Shape:
 @cache
 def extension_result() -> Shape:
     """All that 2026-07-28 asks of a result whose type an extension defines."""
-    return _result(Parts(MODERN))
+    return _result(Parts(JULY_2026))
 
 
 def _call(*groups: Members) -> Shape:
@@ -195,7 +198,7 @@ def _call(*groups: Members) -> Shape:
 
 def _request_meta(parts: Parts) -> Members:
     token = {"progressToken?": IDENTIFIER}
-    if not parts.is_modern:
+    if parts.revision < JULY_2026:
         return {"_meta?": Object(token)}
     declared = {
         f"{_RESERVED}protocolVersion": STRING,
@@ -207,8 +210,10 @@ def _request_meta(parts: Parts) -> Members:
 
 
 def _result(parts: Parts, *groups: Members) -> Shape:
-    modern = {"resultType": STRING, "_meta?": Object(_result_meta(parts))}
-    return Object({"result": Object({"_meta?": OBJECT}, parts.since(MODERN, modern), *groups)})
+    from_july = {"resultType": STRING, "_meta?": Object(_result_meta(parts))}
+    return Object(
+        {"result": Object({"_meta?": OBJECT}, parts.since(JULY_2026, from_july), *groups)}
+    )
 
 
 def _result_meta(parts: Parts) -> Members:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.protocol.wire.shapes import (
     ANYTHING,
     BOOLEAN,
@@ -26,6 +26,7 @@ from mcp_trace.protocol.wire.shapes import (
 MARCH_2025: Final = "2025-03-26"
 JUNE_2025: Final = "2025-06-18"
 NOVEMBER_2025: Final = "2025-11-25"
+JULY_2026: Final = "2026-07-28"
 
 ROLE: Final = one_of("user", "assistant")
 LOG_LEVEL: Final = one_of(
@@ -48,11 +49,14 @@ _LIST_CHANGED: Final[Members] = {"listChanged?": BOOLEAN}
 
 
 class Parts:
-    """The shared objects as one revision has them."""
+    """The shared objects as one revision has them.
+
+    Shapes are dated by the published schema that changed them. A revision that repeats the rules
+    of another gets that one's shapes.
+    """
 
     def __init__(self, revision: str) -> None:
-        self.revision = revision
-        self.is_modern = revision == MODERN
+        self.revision = TRAITS[revision].rules_of
         self.meta = self.since(JUNE_2025, {"_meta?": OBJECT})
         self.named = {"name": STRING, **self.since(JUNE_2025, {"title?": STRING})}
         self._icons = self.since(NOVEMBER_2025, {"icons?": Array(_ICON)})
@@ -86,7 +90,7 @@ class Parts:
             "elicitation?": Object({"form?": OBJECT, "url?": OBJECT}),
         }
         return Object(
-            {"roots?": Object(self.before(MODERN, _LIST_CHANGED)), "sampling?": OBJECT},
+            {"roots?": Object(self.before(JULY_2026, _LIST_CHANGED)), "sampling?": OBJECT},
             self.since(JUNE_2025, {"elicitation?": OBJECT}),
             self.since(NOVEMBER_2025, detailed),
             self._common_capabilities(tasks),
@@ -109,12 +113,12 @@ class Parts:
         return {
             "experimental?": Map(OBJECT),
             **self.only(NOVEMBER_2025, {"tasks?": tasks}),
-            **self.since(MODERN, {"extensions?": Map(OBJECT)}),
+            **self.since(JULY_2026, {"extensions?": Map(OBJECT)}),
         }
 
     def tool(self) -> Shape:
         dialect = self.since(NOVEMBER_2025, {"$schema?": STRING})
-        keywords = self.before(MODERN, {"properties?": Map(OBJECT), "required?": STRINGS})
+        keywords = self.before(JULY_2026, {"properties?": Map(OBJECT), "required?": STRINGS})
         object_schema = Object({"type": one_of("object")}, dialect, keywords)
         annotations = Object({"title?": STRING}, dict.fromkeys(_HINTS, BOOLEAN))
         execution = Object({"taskSupport?": one_of("forbidden", "optional", "required")})
@@ -124,14 +128,17 @@ class Parts:
             self.since(MARCH_2025, {"annotations?": annotations}),
             self.since(JUNE_2025, {"outputSchema?": object_schema}),
             self.only(NOVEMBER_2025, {"execution?": execution}),
-            self.since(MODERN, {"outputSchema?": Object(dialect)}),
+            self.since(JULY_2026, {"outputSchema?": Object(dialect)}),
         )
 
     def tool_outcome(self) -> Members:
         return {
             "content": Array(self.content_block()),
             "isError?": BOOLEAN,
-            **self.since(JUNE_2025, {"structuredContent?": ANYTHING if self.is_modern else OBJECT}),
+            **self.since(
+                JUNE_2025,
+                {"structuredContent?": ANYTHING if self.revision >= JULY_2026 else OBJECT},
+            ),
         }
 
     def prompt(self) -> Shape:
