@@ -17,7 +17,7 @@ from mcp_trace.protocol.names import (
 from mcp_trace.session.exchanges import is_preempted, is_success
 from mcp_trace.session.listeners import error, http_response, request
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders, client_info
+from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (
@@ -107,12 +107,12 @@ def note_stateless_refusal(refusal: Error, latest: StatelessRefusal) -> None:
     # The client may fall back if the server offers an older version, or none that it has.
     oldest = min(listed_in(refusal), default="")
     if refusal.code != UNSUPPORTED_VERSION or oldest == refusal.session.revision:
-        latest.client, latest.line = client_info(call), refusal.event.line
+        latest.client, latest.line = call.client_identity, refusal.event.line
 
 
 @check(on=request(by=CLIENT))
 def modern_error_starts_no_fallback(call: Request, latest: StatelessRefusal) -> Verdict:
-    if latest.line is None or client_info(call) != latest.client:
+    if latest.line is None or call.client_identity != latest.client:
         return None
     line, latest.line = latest.line, None
     if call.method != "initialize":

@@ -8,7 +8,8 @@ from mcp_trace.protocol.names import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, request
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders, client_info
+from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
+from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 
 
@@ -31,7 +32,7 @@ def note_rejected_call(refusal: Error, rejected: RejectedCall) -> None:
     on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE | Evidence.HEADERS
 )
 def rejected_call_refreshes_tools(
-    call: Request, rejected: RejectedCall, mirrors: MirroredHeaders
+    call: Request, rejected: RejectedCall, mirrors: MirroredHeaders, tools: ToolList
 ) -> Verdict:
     if rejected.attempt is None:
         return None
@@ -39,7 +40,9 @@ def rejected_call_refreshes_tools(
         rejected.attempt = None
         return OK
     # Another check reports a header that is wrong by the known definition.
-    if _attempt(call) != rejected.attempt or any(m.state not in CORRECT for m in mirrors.of(call)):
+    if _attempt(call) != rejected.attempt or any(
+        m.state not in CORRECT for m in mirrors.of(call, tools)
+    ):
         return None
     name = call.params.get("name")
     return Problem(
@@ -56,5 +59,5 @@ def _attempt(call: Request) -> int | None:
     if post is None or post.headers is None:
         return None
     mirrored = sorted(item for item in post.headers.items() if item[0].startswith(PARAM_PREFIX))
-    parts = client_info(call), call.params.get("name"), call.params.get("arguments"), mirrored
+    parts = call.client_identity, call.params.get("name"), call.params.get("arguments"), mirrored
     return hash(repr(parts))

@@ -8,27 +8,14 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.header_annotations import KEYWORD, Annotation, annotations_of
 from mcp_trace.session.listeners import request, result
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.mirrored_headers import (
-    SAFE_INTEGER,
-    MirroredHeaders,
-    client_info,
-    value_at,
-)
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.state.mirrored_headers import SAFE_INTEGER, MirroredHeaders, value_at
+from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object, wire_key
 
 _SECRET_NAME: Final = re.compile(
     r"(password|passwd|passphrase|apikey|secret|secretkey|privatekey"
     r"|(access|auth|api|bearer|refresh)token|^ssn)\Z"
 )
-
-
-class InvalidTools(Memo):
-    """The invalid tools that each client was shown, and on which line."""
-
-    def __init__(self) -> None:
-        self.lines: Recent[tuple[str, str], int] = Recent(1000)
 
 
 @check(on=result("tools/list", by=SERVER))
@@ -53,39 +40,31 @@ def header_annotation_exposes_no_secret(listing: Result) -> Verdicts:
             yield _problem(index, name, found, why) if _SECRET_NAME.search(letters) else OK
 
 
-@remember(on=result("tools/list", by=SERVER))
-def note_invalid_tools(listing: Result, invalid: InvalidTools) -> None:
-    for _, name, found in _annotations(listing):
-        if found.flaw and type(name) is str and listing.request:
-            invalid.lines.put((client_info(listing.request), name), listing.event.line)
-
-
 @check(on=request("tools/call", by=CLIENT))
-def invalid_tool_is_not_called(
-    call: Request, mirrors: MirroredHeaders, invalid: InvalidTools
-) -> Verdict:
-    found = mirrors.annotations(call)
+def invalid_tool_is_not_called(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdict:
+    found = mirrors.annotations(call, tools)
     if not found:
         return None
     flawed = next((annotation for annotation in found if annotation.flaw), None)
     if flawed is None:
         return OK
-    name = call.params["name"]
-    line = invalid.lines.get((client_info(call), name))
-    if line is None:
-        return None
+    name, shown = call.params["name"], tools.shown_to(call)
+    if shown is None or not any(
+        a.flaw for a in annotations_of(shown.definition.get("inputSchema"))
+    ):
+        return None  # Only another client was shown the invalid definition.
     return Problem(
         f"The client called the tool {quote(name)}, which it had to drop from the list: its "
         f"{KEYWORD} {flawed.why}.",
         at="/params/name",
         thing=named("tool", name),
-        see=line,
+        see=shown.line,
     )
 
 
 @check(on=request("tools/call", by=CLIENT))
-def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders) -> Verdicts:
-    for found in mirrors.annotations(call) or ():
+def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
+    for found in mirrors.annotations(call, tools) or ():
         value = wire_key(value_at(call, found.path)) if found.flaw is None else None
         if type(value) is not int:
             continue

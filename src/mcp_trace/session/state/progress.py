@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol import extensions
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, remember
@@ -14,12 +15,10 @@ from mcp_trace.session.subjects import (
     Notification,
     Party,
     Request,
-    as_object,
     wire_key,
 )
 
 TOKEN_MEMBER: Final = "progressToken"
-_TASKS_EXTENSION: Final = "io.modelcontextprotocol/tasks"
 _MOST_TOKENS: Final = 1000
 
 
@@ -74,5 +73,5 @@ def note_progress_token(asked: Request, tokens: ProgressTokens) -> None:
 def may_be_task(asked: Request) -> bool:
     """The progress token of a task stays in use after the response to its request."""
     if not asked.session.traits.has_handshake:
-        return _TASKS_EXTENSION in as_object(as_object(asked.client_capabilities).get("extensions"))
+        return extensions.TASKS in extensions.declared_in(asked.client_capabilities)
     return asked.session.traits.has_core_tasks and "task" in asked.params
