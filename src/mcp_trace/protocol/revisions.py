@@ -19,7 +19,13 @@ class Traits:
     """The server may send requests. Without that, it asks for input in its results."""
     has_streamable_http: bool = False
     has_resumable_streams: bool = False
-    """A client may resume a broken SSE stream, so the end of a stream cancels nothing."""
+    """A client may resume a broken SSE stream."""
+    closed_stream_cancels: bool = False
+    """Over HTTP, a client cancels a request by closing its stream, and not by a notification."""
+    may_answer_cancelled: bool = True
+    """A party may still answer a cancelled request whose work is done or cannot be stopped."""
+    has_error_statuses: bool = False
+    """Over HTTP, an error about a request's parameters may come with status 400."""
     has_version_header: bool = False
     has_routing_headers: bool = False
     """Headers such as `Mcp-Method` repeat parts of a request's body."""
@@ -78,6 +84,9 @@ _JULY_2026: Final = _after(
     has_handshake=False,
     has_server_requests=False,
     has_resumable_streams=False,
+    closed_stream_cancels=True,
+    may_answer_cancelled=False,
+    has_error_statuses=True,
     has_routing_headers=True,
     has_listen_streams=True,
     has_ping=False,

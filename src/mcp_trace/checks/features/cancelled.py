@@ -59,7 +59,7 @@ class Cancellations(Memo):
 def note_cancellation(cancel: Notification, cancellations: Cancellations) -> None:
     session = cancel.session
     asked = session.in_flight[cancel.sender].requests.get(cancelled_key(cancel))
-    is_binding = session.is_stdio or session.traits.has_handshake
+    is_binding = session.is_stdio or not session.traits.closed_stream_cancels
     if asked is not None and not asked.has_twin and is_binding:
         cancellations.latest[PEER[cancel.sender]] = asked
 
@@ -67,7 +67,7 @@ def note_cancellation(cancel: Notification, cancellations: Cancellations) -> Non
 @remember(on=stream_end("POST", by=CLIENT))
 def note_closed_stream(end: StreamEnd, cancellations: Cancellations) -> None:
     asked = end.exchange.message
-    is_first_end = not end.session.traits.has_handshake and end.exchange.end is None
+    is_first_end = end.session.traits.closed_stream_cancels and end.exchange.end is None
     if is_first_end and type(asked) is Request and not asked.answered:
         cancellations.latest[SERVER] = asked
 
@@ -125,7 +125,7 @@ def cancelled_request_gets_no_reply(
     if sent.session.is_stdio and read_up_to > cancel.seq:
         # Older revisions let a party answer work that is done or cannot be stopped.
         text = f"{did}, though it had already read past the cancellation."
-        is_allowed = sent.session.traits.has_handshake
+        is_allowed = sent.session.traits.may_answer_cancelled
         return Problem(text, thing=SESSION, see=cancel, notice=is_allowed)
     return None
 

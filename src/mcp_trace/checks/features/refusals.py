@@ -29,7 +29,7 @@ def is_refused_otherwise(answer: Response) -> bool:
         return True
     if answer.code == INVALID_REQUEST and not says(answer, _NAMES_A_PARAMETER):
         return True
-    if status == 400 and not answer.session.traits.has_handshake:
+    if status == 400 and answer.session.traits.has_error_statuses:
         return False
     return status not in (None, 200)
 
