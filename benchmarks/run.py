@@ -1,6 +1,8 @@
-"""Times `mcp-trace validate`, whole process, on traces that it makes, and prints the tables.
+"""Times the whole `mcp-trace validate` process, and prints the tables of docs/performance.md.
 
-usage: python benchmarks/run.py [TRACE...]      Named traces are timed in place of our own.
+usage: python benchmarks/run.py [TRACE...]
+
+Without arguments it makes its own traces.
 """
 
 import os
@@ -15,8 +17,8 @@ from typing import NamedTuple
 
 import workloads
 
-YARDSTICK = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
-HARD_SHAPES = {
+JSON_LOOP = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
+SIZES = {
     "stdio": 100_000,
     "http": 100_000,
     "2026-07-28 over HTTP": 10_000,
@@ -30,6 +32,8 @@ HARD_SHAPES = {
 
 class Cost(NamedTuple):
     seconds: float
+    """CPU time, which other work on the machine disturbs less than it does the clock."""
+    elapsed: float
     mebibytes: int
 
 
@@ -43,12 +47,13 @@ def measure(commands: list[list[str]], rounds: int) -> list[Cost]:
             start = time.perf_counter()
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
             _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
+            elapsed = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode not in (0, 1):
                 sys.exit(f"{' '.join(command)} exited with {process.returncode}")
             unit = 2**20 if sys.platform == "darwin" else 2**10
-            costs.append(Cost(seconds, usage.ru_maxrss // unit))
+            seconds = usage.ru_utime + usage.ru_stime
+            costs.append(Cost(seconds, elapsed, usage.ru_maxrss // unit))
     return [min(costs) for costs in runs]
 
 
@@ -56,9 +61,8 @@ def python(code: str, *arguments: Path) -> list[str]:
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
-def validate(trace: Path, folder: Path, *options: str) -> list[str]:
-    reports = [f"--{kind}={folder / kind}" for kind in ("json", "sarif", "junit", "summary")]
-    return [sys.executable, "-m", "mcp_trace", "validate", str(trace), *reports, *options]
+def validate(trace: Path, *options: str) -> list[str]:
+    return [sys.executable, "-m", "mcp_trace", "validate", str(trace), *options]
 
 
 def row(*cells: object) -> None:
@@ -71,17 +75,19 @@ def header(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def against_the_yardstick(traces: dict[str, Path], folder: Path) -> None:
-    header("Trace", "`json.loads` alone", "mcp-trace", "Ratio", "Peak memory")
+def against_json_loads(traces: dict[str, Path], folder: Path) -> None:
+    header("Trace", "`json.loads`", "mcp-trace", "Ratio", "Peak memory", "With four report files")
+    reports = [f"--{kind}={folder / kind}" for kind in ("json", "sarif", "junit", "summary")]
     for name, trace in traces.items():
-        base, ours = measure([python(YARDSTICK, trace), validate(trace, folder)], rounds=9)
-        ratio = ours.seconds / base.seconds
+        commands = [python(JSON_LOOP, trace), validate(trace), validate(trace, *reports)]
+        base, ours, with_reports = measure(commands, rounds=7)
         row(
             name,
             f"{base.seconds:.2f} s",
             f"{ours.seconds:.2f} s",
-            f"{ratio:.1f}",
+            f"{ours.seconds / base.seconds:.1f}",
             f"{ours.mebibytes} MiB",
+            f"{with_reports.seconds:.2f} s",
         )
 
 
@@ -93,21 +99,21 @@ def start_up(folder: Path) -> None:
         shutil.copy(trace, many / f"{number}.jsonl")
     runs = {
         "`import typer, pydantic`": python("import typer, pydantic"),
-        "30 events": validate(trace, folder),
-        "1,000 such files, `--jobs 1`": validate(many, folder, "--jobs=1"),
-        "1,000 such files, all cores": validate(many, folder),
+        "30 events": validate(trace),
+        "1,000 such files, `--jobs 1`": validate(many, "--jobs=1"),
+        "1,000 such files, all cores": validate(many),
     }
     costs = measure(list(runs.values()), rounds=7)
-    header("Start-up", "Time", "Ratio")
+    header("Run", "CPU time", "Elapsed time")
     for name, cost in zip(runs, costs, strict=True):
-        row(name, f"{cost.seconds:.2f} s", f"{cost.seconds / costs[0].seconds:.1f}")
+        row(name, f"{cost.seconds:.2f} s", f"{cost.elapsed:.2f} s")
 
 
 def growth(folder: Path) -> None:
-    header("Shape", "Size", "Time", "At ten times the size", "Growth", "Peak memory then")
-    for shape, size in HARD_SHAPES.items():
+    header("Shape", "Size", "CPU time", "At ten times the size", "Growth", "Peak memory then")
+    for shape, size in SIZES.items():
         traces = [workloads.write(shape, n, folder / f"{n}.jsonl") for n in (size, 10 * size)]
-        small, large = measure([validate(trace, folder) for trace in traces], rounds=2)
+        small, large = measure([validate(trace) for trace in traces], rounds=2)
         times = (f"{small.seconds:.2f} s", f"{large.seconds:.2f} s")
         row(
             shape,
@@ -125,13 +131,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if sys.argv[1:]:
-            against_the_yardstick({path: Path(path) for path in sys.argv[1:]}, folder)
+            against_json_loads({path: Path(path) for path in sys.argv[1:]}, folder)
             return
         traces = {
             f"100,000 events, {shape}": workloads.write(shape, 100_000, folder / f"{shape}.jsonl")
             for shape in ("stdio", "http")
         }
-        against_the_yardstick(traces, folder)
+        against_json_loads(traces, folder)
         start_up(folder)
         growth(folder)
 

@@ -11,7 +11,8 @@ Json = dict[str, Any]
 Step = tuple[Json, list[Json]]
 """What the client sends, and what the server sends back."""
 
-HANDSHAKE_REVISIONS, MODERN = "2025-11-25", "2026-07-28"
+WITH_HANDSHAKE = "2025-11-25"
+STATELESS = "2026-07-28"
 INFO = {"name": "benchmark", "version": "1.0.0"}
 OFFERED = {"tools": {}, "resources": {}}
 WORDS = ("orchard", "pear", "harvest", "crate", "ladder", "graft", "cider", "frost", "bloom")
@@ -35,9 +36,9 @@ def ask(number: int, method: str, params: Json, result: Json, *before: Json) -> 
 
 
 def opening(tools: int = 1) -> Iterator[Step]:
-    hello = {"protocolVersion": HANDSHAKE_REVISIONS, "capabilities": {}, "clientInfo": INFO}
-    welcome = {"protocolVersion": HANDSHAKE_REVISIONS, "capabilities": OFFERED, "serverInfo": INFO}
-    yield ask(0, "initialize", hello, welcome)
+    request = {"protocolVersion": WITH_HANDSHAKE, "capabilities": {}, "clientInfo": INFO}
+    result = {"protocolVersion": WITH_HANDSHAKE, "capabilities": OFFERED, "serverInfo": INFO}
+    yield ask(0, "initialize", request, result)
     yield {"method": "notifications/initialized"}, []
     yield ask(1, "tools/list", {}, {"tools": [tool(f"lookup{n}") for n in range(tools)]})
 
@@ -72,15 +73,15 @@ def session() -> Iterator[Step]:
     yield from calls()
 
 
-def modern_session() -> Iterator[Step]:
+def stateless_session() -> Iterator[Step]:
     meta = {
-        f"{KEY}protocolVersion": MODERN,
+        f"{KEY}protocolVersion": STATELESS,
         f"{KEY}clientInfo": INFO,
         f"{KEY}clientCapabilities": {},
     }
     for sent, replies in session():
         if sent["method"] == "initialize":
-            found = {"supportedVersions": [MODERN], "capabilities": OFFERED}
+            found = {"supportedVersions": [STATELESS], "capabilities": OFFERED}
             sent, replies = ask(0, "server/discover", {}, found)
         if replies:
             sent["params"]["_meta"] = meta | sent["params"].get("_meta", {})
@@ -105,21 +106,21 @@ def over_stdio(steps: Iterator[Step]) -> Iterator[Json]:
         yield from (_message("stdio", False, reply) for reply in replies)
 
 
-def over_http(steps: Iterator[Step], modern: bool = False) -> Iterator[Json]:
+def over_http(steps: Iterator[Step], stateless: bool = False) -> Iterator[Json]:
     http, given = "streamable-http", {}
     for number, (sent, replies) in enumerate(steps):
         headers = {
             "accept": "application/json, text/event-stream",
             "content-type": "application/json",
         }
-        if modern:
+        if stateless:
             name = sent["params"].get("name", sent["params"].get("uri"))
-            headers |= {"mcp-protocol-version": MODERN, "mcp-method": sent["method"]}
+            headers |= {"mcp-protocol-version": STATELESS, "mcp-method": sent["method"]}
             headers |= {"mcp-name": name} if name else {}
         elif sent["method"] == "initialize":
             given = {"mcp-session-id": random.Random(number).randbytes(16).hex()}
         else:
-            headers |= {"mcp-protocol-version": HANDSHAKE_REVISIONS, **given}
+            headers |= {"mcp-protocol-version": WITH_HANDSHAKE, **given}
         yield _event(http, True, "http", method="POST", headers=headers, exchange=number)
         yield _message(http, True, sent, exchange=number)
         stream = {"content-type": "text/event-stream", "x-accel-buffering": "no"}
@@ -158,7 +159,9 @@ def _large_messages(size: int) -> Iterator[Step]:
 SHAPES: dict[str, Callable[[int], Iterator[Json]]] = {
     "stdio": lambda size: islice(over_stdio(session()), size),
     "http": lambda size: islice(over_http(session()), size),
-    "2026-07-28 over HTTP": lambda size: islice(over_http(modern_session(), True), size),
+    "2026-07-28 over HTTP": lambda size: islice(
+        over_http(stateless_session(), stateless=True), size
+    ),
     "every message at fault": lambda size: islice(_all_at_fault(), size),
     "requests never answered": lambda size: islice(over_stdio(_never_answered()), size),
     "sessions": lambda size: over_http(_sessions(size)),

@@ -4,13 +4,13 @@ import json
 
 import jsonschema
 
-from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS, TRAITS
 from mcp_trace.protocol.wire import messages
 
 
 class Oracle:
     def __init__(self, shared, revision):
-        self.revision = revision
+        self.revision = revision = TRAITS[revision].rules_of
         self._document = json.loads((shared / f"spec/schema/{revision}.json").read_text("utf-8"))
         self._holder = "$defs" if "$defs" in self._document else "definitions"
         self.types = self._document[self._holder]

@@ -10,7 +10,7 @@ from mcp_trace.session.subjects import Subject
 
 
 class Thing(NamedTuple):
-    """What is at fault. Never an ID, a time or anything else that a new recording changes."""
+    """What is at fault. It holds nothing that a new recording changes, such as an ID or a time."""
 
     kind: str = ""
     name: str = ""
@@ -18,7 +18,7 @@ class Thing(NamedTuple):
 
 
 SESSION: Final = Thing()
-"""For a fault that is the same defect whichever message shows it."""
+"""Use it for a fault that is the same defect, whichever message shows it."""
 
 
 class Problem(Struct):
@@ -27,7 +27,7 @@ class Problem(Struct):
     at: str = ""
     """A JSON pointer from the message's root to the member at fault, even if it is absent."""
     thing: Thing | None = None
-    """By default the method of the message, or for other subjects the session."""
+    """The default is the message's method. For a subject that is no message, it is the session."""
     on: Subject | None = None
     """The offending party's event, when that is not the subject."""
     see: Subject | int | None = None
@@ -43,7 +43,7 @@ Verdicts = Iterator[Verdict]
 
 
 def quote(value: object) -> str:
-    """A value from the trace, short and with secrets masked, for use in a message."""
+    """Shortens a value from the trace and masks its secrets, for use in a message."""
     return excerpt(value, 80)
 
 
@@ -52,5 +52,5 @@ def pointer(*steps: str | int) -> str:
 
 
 def named(kind: str, name: object, part: str = "") -> Thing:
-    """A `tool`, `prompt`, `resource`, `resource-template`, `method` or `header`, for instance."""
+    """Names what is at fault. `kind` is a word such as `tool`, `resource`, `method` or `header`."""
     return Thing(kind, name if type(name) is str else "", part)

@@ -40,7 +40,13 @@ class Route:
         for step in self._steps:
             run, memos = step.run, step.memos
             try:
-                answer = run(subject, *memos) if memos else run(subject)
+                # Python runs a call with `*` more slowly, and few checks take several memos.
+                if not memos:
+                    answer = run(subject)
+                elif len(memos) == 1:
+                    answer = run(subject, memos[0])
+                else:
+                    answer = run(subject, *memos)
                 if answer is None:
                     continue
                 if answer is OK:

@@ -14,7 +14,7 @@ from mcp_trace.report.judgement import CountKey
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
 _MOST_THINGS: Final = 10_000
-"""Past this many things at fault under one check, the rest share a finding, to bound memory."""
+"""When one check finds more things at fault, the rest share a finding, which bounds memory."""
 _THE_REST: Final = Thing("others")
 _LONGEST_NAME: Final = 300
 
@@ -111,7 +111,7 @@ def _displaces(
     if _severity(bound, specific) not in ("error", _severity(general_bound, general)):
         return False
     ours, theirs = f"{general.at}/", f"{specific.at}/"
-    # `/result` or `/params` as a whole is no member in particular.
+    # A problem with all of `/result` or `/params` names no member, so it replaces nothing below it.
     return theirs.startswith(ours) or (ours.startswith(theirs) and specific.at.count("/") > 1)
 
 

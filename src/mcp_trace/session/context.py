@@ -1,4 +1,4 @@
-"""What decides which checks can judge a session's next subject."""
+"""The facts about a session that decide which checks are in force."""
 
 from collections.abc import Callable, Hashable, Mapping
 from enum import Flag, auto
@@ -37,7 +37,8 @@ class Context(NamedTuple):
 
 
 Topic = tuple[Hashable, ...]
-"""A subject's class, sender and method or verb; then its members, headers, status or code."""
+"""A subject's class, sender and method or verb, followed by its members, headers, status or code.
+Listeners are matched against topics, so that the result can be reused for similar subjects."""
 
 ObserversFor = Callable[[Context], Mapping[Topic, Callable[[Any], None]]]
-"""Gives, for every topic, the function that is to be shown each subject."""
+"""The engine supplies this. For each topic, it gives the function to call with the subject."""

@@ -25,6 +25,8 @@ Members = str | tuple[str, ...]
 
 
 class Listener(NamedTuple):
+    """A filter on subjects. The functions below make one for each kind of subject."""
+
     kinds: tuple[type, ...]
     sender: Party | None = None
     methods: tuple[str | None, ...] = ()

@@ -10,9 +10,9 @@ from mcp_trace.protocol.schemas.walk import Path, Schema
 _MOST_SCHEMAS: Final = 20_000
 _MOST_PATTERNS: Final = 200
 _DEEPEST: Final = 800
-"""Schemas within schemas, through references: safe on a native stack of 1 MiB."""
-_LIGHT: Final = 500
-"""A schema that unfolds to no more than this is cheap on any value."""
+"""Schemas may nest this deeply, through references, and still fit a native stack of 1 MiB."""
+_SMALL: Final = 500
+"""A schema of at most this size, with its references expanded, is cheap on any value."""
 _BASE_STEPS: Final = 5000
 _STEPS_PER_VALUE: Final = 100
 _CHARACTERS_PER_STEP: Final = 4
@@ -32,11 +32,11 @@ class Outline:
         self._applied: dict[int, list[tuple[Path, Schema]]] = {}
         self._explore()
         patterns = sum(len(_patterns(schema)) for schema in self.schemas)
-        weight = self._weight(root, {})
+        size = self._expanded_size(root, {})
         revisits = any(_repeats(schema) > 1 for schema in self.schemas)
-        if patterns > _MOST_PATTERNS or (revisits and weight > _MOST_SCHEMAS):
+        if patterns > _MOST_PATTERNS or (revisits and size > _MOST_SCHEMAS):
             raise Unbounded
-        self.is_light = weight <= _LIGHT and not patterns
+        self.is_small = size <= _SMALL and not patterns
 
     def applied(self, schema: Schema) -> list[tuple[Path, Schema]]:
         return self._applied[id(schema)]
@@ -79,17 +79,17 @@ class Outline:
             known[id(schema)] = 1 + max((self._height(c, known) for c in below), default=0)
         return known[id(schema)]
 
-    def _weight(self, schema: Schema, known: dict[int, float]) -> float:
-        """Its size with every reference unfolded."""
+    def _expanded_size(self, schema: Schema, known: dict[int, float]) -> float:
+        """The size of the schema with every reference expanded."""
         if id(schema) not in known:
-            known[id(schema)] = _UNBOUNDED  # which stands if the schema is met within itself
+            known[id(schema)] = _UNBOUNDED  # This stays if the schema refers to itself.
             below = 0.0
             for _, child in self.applied(schema):
-                below += self._weight(child, known)
+                below += self._expanded_size(child, known)
             known[id(schema)] = _own_steps(schema) + _repeats(schema) * below
         return known[id(schema)]
 
-    def affords(self, value: Any) -> bool:
+    def is_cheap_on(self, value: Any) -> bool:
         """Whether trying every branch on the value takes work in proportion to its size."""
         steps = _BASE_STEPS + _STEPS_PER_VALUE * sum(1 for _ in values_in(value))
         stack = [(self.root, value, 0)]
@@ -114,21 +114,21 @@ def cost_of_explaining(outline: Outline, value: Any, most: int) -> int:
     An error in a union holds every error of every branch, each with a copy of its value.
     """
     sizes: dict[int, int] = {}
-    dearest = steps = 0
+    largest = steps = 0
     stack: list[tuple[Schema, Any, list[int] | None]] = [(outline.root, value, None)]
-    while stack and max(dearest, steps) <= most:
-        schema, value, bill = stack.pop()
-        if bill is not None:
-            bill[0] += _size(value, sizes) + _size(schema.get("enum"), sizes)
-            dearest = max(dearest, bill[0])
-        union = bill or [0]
+    while stack and max(largest, steps) <= most:
+        schema, value, copied = stack.pop()
+        if copied is not None:
+            copied[0] += _size(value, sizes) + _size(schema.get("enum"), sizes)
+            largest = max(largest, copied[0])
+        union = copied or [0]
         for keyword, child in outline.applied(schema):
             subjects = _subjects(schema, keyword, value)
-            payer = union if keyword[0] in ("anyOf", "oneOf") else bill
-            stack += zip(repeat(child), subjects, repeat(payer))
+            counter = union if keyword[0] in ("anyOf", "oneOf") else copied
+            stack += zip(repeat(child), subjects, repeat(counter))
             if (steps := steps + len(subjects)) > most:
                 break
-    return max(dearest, steps)
+    return max(largest, steps)
 
 
 def _size(value: Any, known: dict[int, int]) -> int:

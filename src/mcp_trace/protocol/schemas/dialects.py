@@ -36,8 +36,10 @@ def declared(schema: dict[str, Any]) -> Dialect | None:
 
 
 def possible(schema: dict[str, Any], revision: str) -> tuple[Dialect, ...]:
-    """What the schema may be written in: nothing known, one dialect, or, where neither the
-    schema nor the revision names one, any of several."""
+    """The dialects that the schema may be written in.
+
+    There are none if it names an unknown one, and several if neither it nor the revision names one.
+    """
     if type(schema.get("$schema")) is str:
         return (dialect,) if (dialect := declared(schema)) else ()
     return (DEFAULT,) if TRAITS[revision].has_default_dialect else (DEFAULT, DRAFT_7, DRAFT_4)

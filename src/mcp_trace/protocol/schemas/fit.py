@@ -14,10 +14,10 @@ from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable,
 from mcp_trace.protocol.schemas.walk import Schema
 
 _MOST_REFUSALS: Final = 10
-"""After this many values that were too costly, a schema is given up."""
-_ALLOWANCE: Final = 250_000
+"""After this many values that were too costly, nothing more is validated against the schema."""
+_BUDGET: Final = 250_000
 _CHEAP: Final = 2000
-"""Finding the member at fault is free up to this cost; past it, it draws on the allowance."""
+"""Finding the member at fault is always done up to this cost. Higher costs use up the budget."""
 _ANNOTATIONS: Final = ("$schema", "contentEncoding", "contentMediaType")
 """The library would act on these: the first picks a dialect, the others fail values in draft-07."""
 _INVERTING: Final = ("not", "if", "oneOf", "contains")
@@ -35,37 +35,37 @@ class Fitter:
         self._validators = [compile_schema(schema, dialect) for dialect in valid_in]
         self._is_valid = self._validators[0].is_valid
         self._refusals = 0
-        self._allowance = _ALLOWANCE
+        self._budget = _BUDGET
 
     def check(self, value: Any) -> Misfit | Literal[True] | None:
         """True when the value fits, and None when that cannot be told."""
-        if not self._outline.is_light and not self._affords(value):
+        if not self._outline.is_small and not self._may_validate(value):
             return None
         try:
             if self._is_valid(value):
                 return True
         except ValueError:
-            pass  # a lone surrogate
+            pass  # The value holds a lone surrogate, which `_first_misfit` replaces.
         try:
             return self._first_misfit(value)
         except (ValueError, RecursionError):
             return None
 
-    def _affords(self, value: Any) -> bool:
-        if self._refusals < _MOST_REFUSALS and self._outline.affords(value):
+    def _may_validate(self, value: Any) -> bool:
+        if self._refusals < _MOST_REFUSALS and self._outline.is_cheap_on(value):
             return True
         self._refusals += 1
         return False
 
     def _first_misfit(self, value: Any) -> Misfit | Literal[True] | None:
         if any(type(item) is float and not math.isfinite(item) for item in values_in(value)):
-            return None  # the library would read it as null
+            return None  # The library would read it as null.
         plain = encodable(value)
         if any(validator.is_valid(plain) for validator in self._validators):
             return True
-        most = max(self._allowance, _CHEAP)
+        most = max(self._budget, _CHEAP)
         if (cost := cost_of_explaining(self._outline, plain, most)) > _CHEAP:
-            self._allowance -= cost
+            self._budget -= cost
         if cost > most:
             return Misfit((), value, "", None)
         try:
@@ -85,9 +85,9 @@ def fitter(schema: Schema, revision: str) -> Fitter | None:
 
 @lru_cache(maxsize=512)
 def _fitter(text: str, possible: tuple[Dialect, ...]) -> Fitter | None:
-    """Cached by text, since every session lists the same tools again."""
+    """It is cached by the schema's text, since every session lists the same tools again."""
     schema = json.loads(text)
-    # Draft-04 knows too few keywords to have a say where a later dialect will do.
+    # Draft-04 ignores many keywords, so it is used only if no later dialect accepts the schema.
     valid_in = [d for d in possible if validity.faults(schema, d) == []]
     valid_in = [d for d in valid_in if d != dialects.DRAFT_4] or valid_in
     try:
@@ -97,11 +97,11 @@ def _fitter(text: str, possible: tuple[Dialect, ...]) -> Fitter | None:
 
 
 def _drop_what_cannot_be_judged(outline: Outline) -> None:
-    """Patterns with look-around or back-references go, so that the rest is still judged."""
+    """Removes patterns with look-around or back-references, so that the rest is still judged."""
     inverted = _below_inverting_keywords(outline)
     for schema in outline.schemas:
         if "$schema" in schema and "$id" in schema:
-            raise Unbounded  # an inner resource, in a dialect of its own
+            raise Unbounded  # It is an inner resource, which may have a dialect of its own.
         for keyword in _ANNOTATIONS:
             schema.pop(keyword, None)
         if type(pattern := schema.get("pattern")) is str and not _is_linear(pattern):

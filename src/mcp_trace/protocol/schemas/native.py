@@ -1,4 +1,4 @@
-"""The border with jsonschema-rs: what goes in, and its errors in our own words."""
+"""Prepares values for jsonschema-rs, and puts its errors into our own words."""
 
 import re
 from collections.abc import Callable, Sequence

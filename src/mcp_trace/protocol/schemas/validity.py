@@ -26,7 +26,7 @@ def _meta_validator(dialect: Dialect) -> Validator:
 
 
 def faults(schema: Schema, dialect: Dialect) -> list[Misfit] | None:
-    """One for each place at fault; None when the schema is too large or deep to tell."""
+    """Gives one fault for each place, or None if the schema is too large or deep to tell."""
     try:
         plain = encodable(schema)
         if _meta_validator(dialect).is_valid(plain):

@@ -47,7 +47,7 @@ def subschemas(root: Schema) -> Iterator[tuple[Path, Schema]]:
 
 
 def has_inner_resources(root: Schema) -> bool:
-    """Then `#` does not always mean the root."""
+    """Whether a subschema has an ID of its own, so that `#` does not always mean the root."""
     return any(
         path and (type(schema.get("$id")) is str or type(schema.get("id")) is str)
         for path, schema in subschemas(root)

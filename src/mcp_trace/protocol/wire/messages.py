@@ -123,7 +123,7 @@ def notifications(revision: str) -> Members:
 
 @cache
 def results(revision: str) -> Members:
-    """By the method of the request."""
+    """The shape of each result, by the method of its request."""
     parts = Parts(revision)
 
     def result(*groups: Members) -> Shape:
@@ -187,7 +187,7 @@ def input_required() -> Shape:
 
 @cache
 def extension_result() -> Shape:
-    """All that 2026-07-28 asks of a result whose type an extension defines."""
+    """The members that a result must have even if an extension defines its type."""
     return _result(Parts(JULY_2026))
 
 
