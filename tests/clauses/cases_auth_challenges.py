@@ -161,3 +161,8 @@ def overlapping_requests_leave_the_host_of_the_401_in_doubt(t):
     for host in ("keys.example", "mcp.example.com"):
         knock(t, ABSENT, headers={"host": host}).events.pop()
     refuse(t, ABSENT).unnumbered()
+
+
+@silent("resource_metadata_url_is_absolute")
+def challenge_with_the_url_was_not_recorded(t):
+    without_headers(knock(t, bearer(resource_metadata=PATH)))

@@ -24,7 +24,6 @@ from tests.traces import ABSENT
 
 ISS = "authorization_response_iss_parameter_supported"
 DISCOVERABLE = "resource_metadata_is_discoverable"
-UNNAMED = ["challenge_names_resource_metadata"]
 
 
 @keeps("named_resource_metadata_is_served")
@@ -229,9 +228,9 @@ def misses(t, paths, host=ABSENT):
         fetch(t, path, status=404, host=host)
 
 
-variants(breaks(DISCOVERABLE, also=UNNAMED), misses, [PATH, ROOT])
+variants(breaks(DISCOVERABLE), misses, [PATH, ROOT])
 variants(
-    silent(DISCOVERABLE, also=UNNAMED),
+    silent(DISCOVERABLE),
     misses,
     [ROOT],
     [PATH, f"{ROOT}/other"],
@@ -239,7 +238,7 @@ variants(
 )
 
 
-@keeps(DISCOVERABLE, also=UNNAMED)
+@keeps(DISCOVERABLE)
 def metadata_turns_up_after_two_misses(t):
     misses(t, [PATH, ROOT])
     fetch(t, PATH, RESOURCE)

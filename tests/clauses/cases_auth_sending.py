@@ -127,7 +127,7 @@ def tokenless_request_gets_a_bearer_challenge_and_is_never_repeated(t):
     refuse(sign_in(t).request("tools/list"), "Bearer")
 
 
-@breaks(EVERY_REQUEST, also=["challenge_names_resource_metadata"])
+@breaks(EVERY_REQUEST, also={"challenge_names_resource_metadata": ["2025-06-18"]})
 def tokenless_request_gets_a_bare_401_from_a_server_with_oauth(t):
     refuse(sign_in(discover(t)).request("tools/list"), ABSENT)
 

@@ -114,3 +114,9 @@ def code_comes_from_an_endpoint_that_no_metadata_describes(t):
 @breaks("issuer_parameter_is_advertised")
 def iss_not_advertised(t):
     authorize(fetch(t.open(), OAUTH, SERVER), "code=[masked]&iss=[masked]")
+
+
+@silent("client_stops_without_pkce")
+@silent("issuer_parameter_is_advertised")
+def metadata_was_fetched_before_the_recording(t):
+    authorize(t.open(), f"code=a&iss={ISSUER}")

@@ -1,3 +1,4 @@
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.auth.flows import (
     PATH,
     RESOURCE,
@@ -194,7 +195,7 @@ def malformed_request_without_a_token_is_forbidden(t):
     knock(t, bearer(error="invalid_request", scope=ABSENT), 403)
 
 
-@silent("missing_token_gets_401", also=["scope_challenge_is_complete"])
+@silent("missing_token_gets_401", also={"scope_challenge_is_complete": REVISIONS[3:]})
 def token_that_lacked_a_scope_may_not_have_been_recorded(t):
     knock(t, bearer(), 403)
 
@@ -285,3 +286,9 @@ def offline_access_in_metadata(t):
 @silent("offline_access_is_not_demanded")
 def no_scope_is_named(t):
     knock(t, "Bearer")
+
+
+@silent("scope_challenge_names_scopes")
+@silent("insufficient_scope_gets_403")
+def forbidden_for_a_reason_that_is_no_scope(t):
+    refuse(sign_in(t).request("tools/call", {"name": "write"}, headers=TOKEN), ABSENT, 403)

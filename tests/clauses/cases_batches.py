@@ -1,6 +1,6 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.clauses.asking import variants
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import NO_REVISION_SHOWN, breaks, keeps, silent
 from tests.clauses.cases_envelope import NO_ID, edit, lacking
 from tests.clauses.cases_framing import BATCHES, STREAM, gather
 from tests.traces import ABSENT
@@ -84,10 +84,10 @@ def batch_is_refused(t, members, change):
     gather(t, 1).http_response(400)
 
 
+variants(silent("batch_is_accepted", http=True), batch_is_refused, ({"deliberate": True}, {}))
 variants(
     silent("batch_is_accepted", http=True, also=["message_follows_jsonrpc"]),
     batch_is_refused,
-    ({"deliberate": True}, {}),
     ({}, {"jsonrpc": "1.0"}),
 )
 
@@ -186,3 +186,14 @@ def response_and_request_in_one_batch(t):
 def initialize_in_an_array(t):
     t.open()
     t.events[0]["payload"] = [t.events[0]["payload"]]
+
+
+@silent("initialize_is_not_batched", http=True, forced=NO_REVISION_SHOWN)
+def batch_follows_a_handshake_that_was_not_recorded(t):
+    t.open().events.clear()
+    t.http_request().client([PING])
+
+
+@silent("batch_holds_calls_or_responses")
+def call_and_response_are_sent_one_by_one(t):
+    t.open().server_request("ping").client_result().call("ping")

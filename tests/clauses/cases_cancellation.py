@@ -2,6 +2,7 @@ from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISION
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_content import PNG
+from tests.clauses.cases_envelope import REUSED_ID
 from tests.clauses.cases_progress import DONE, STREAMABLE, report, work
 from tests.clauses.cases_subscriptions import acknowledge, deliver, finish, listen
 from tests.traces import INFO, SERVER_CAPABILITIES
@@ -279,7 +280,7 @@ def closing_a_stream_cancels_nothing_before_the_stateless_revision(t):
     hang_up(t)
 
 
-@silent(NO_REPLY, also=["request_id_is_unused", "request_id_is_not_in_flight"])
+@silent(NO_REPLY, also=REUSED_ID)
 def either_of_two_requests_of_one_id_may_be_cancelled(t):
     cancel(work(work(t.open(), id="a"), "u", id="a"))
 
@@ -287,3 +288,14 @@ def either_of_two_requests_of_one_id_may_be_cancelled(t):
 @silent("closed_stream_gets_no_message", http=True)
 def posted_cancellation_closes_no_stream(t):
     cancel(work(t.open(), id="a"))
+
+
+@silent("initialize_is_not_cancelled", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def id_of_initialize_was_not_recorded(t):
+    t.open().events.clear()
+    cancel(work(t, id=1), 1)
+
+
+@silent("cancellation_names_a_request", http=True, revisions=STATELESS_REVISIONS)
+def client_cancels_by_closing_the_stream(t):
+    hang_up(t)

@@ -8,7 +8,7 @@ SAMPLE = {
 }
 ELICIT = {"message": "Go on?", "requestedSchema": {"type": "object", "properties": {}}}
 URI = {"uri": "file:///notes.txt"}
-CALLER = ("client_calls_declared_capability", "client_calls_declared_prompts")
+CALLER = {"client_calls_declared_capability": HANDSHAKE_REVISIONS}
 
 
 def log(t):
@@ -18,10 +18,10 @@ def log(t):
     t.result({"tools": []})
 
 
-def server_feature(capability, use, others=None):
+def server_feature(capability, use, others=None, also=CALLER):
     check = f"{capability}_capability_declared"
 
-    @breaks(check, also=CALLER, says=f"did not declare the {capability} capability")
+    @breaks(check, also=also, says=f"did not declare the {capability} capability")
     def undeclared(t):
         use(t.open(server=others or {}))
 
@@ -36,8 +36,12 @@ def server_feature(capability, use, others=None):
 
 server_feature("tools", lambda t: t.call("tools/list", result={"tools": []}))
 server_feature("resources", lambda t: t.call("resources/list", result={"resources": []}))
-server_feature("prompts", lambda t: t.call("prompts/list", result={"prompts": []}))
-server_feature("logging", log, {"tools": {}})
+server_feature(
+    "prompts",
+    lambda t: t.call("prompts/list", result={"prompts": []}),
+    also=["client_calls_declared_prompts"],
+)
+server_feature("logging", log, {"tools": {}}, also=())
 server_feature(
     "completions",
     lambda t: t.call("completion/complete", COMPLETE, {"completion": {"values": []}}),
@@ -137,3 +141,19 @@ def completion_is_asked_of_a_server_without_it(t):
 @keeps("client_calls_declared_capability")
 def declared_tools_are_listed(t):
     t.open().call("tools/list", result={"tools": []})
+
+
+@silent("sampling_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+@silent("roots_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+@silent("elicitation_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+@silent("subscribe_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+@silent("list_changed_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+@silent("client_calls_declared_prompts", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def capabilities_were_declared_before_the_recording(t):
+    t.open().events.clear()
+    t.call("prompts/list", result={"prompts": []}).call("resources/subscribe", URI)
+    t.request("tools/call", {"name": "ask"}).server_request("roots/list", id="s1")
+    t.server_request("sampling/createMessage", SAMPLE, id="s2")
+    t.server_request("elicitation/create", ELICIT, id="s3")
+    t.server_notify("notifications/resources/updated", URI)
+    t.server_notify("notifications/prompts/list_changed")

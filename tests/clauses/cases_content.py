@@ -177,3 +177,23 @@ def bad_image_from_a_task_older_than_the_recording(t):
 def members_of_a_later_revision_make_no_sampling_message(t):
     result = {"content": [PNG], "inputRequests": {}}
     t.open().call("tools/call", {"name": "shot"}, result)
+
+
+@silent("prompt_image_is_encoded")
+def prompt_has_text_in_place_of_an_image(t):
+    prompting(t, {"type": "text", "text": "?", "data": "?"})
+
+
+@silent("prompt_audio_is_encoded")
+def prompt_has_an_image_and_no_audio(t):
+    prompting(t, PNG)
+
+
+@silent("prompt_resource_is_whole", revisions=REVISIONS[2:])
+def prompt_only_links_to_a_resource(t):
+    prompting(t, {"type": "resource_link", "name": "note", **NOTE})
+
+
+@silent("resource_blob_is_base64")
+def resource_is_text(t):
+    t.open().call("resources/read", {"uri": NOTE["uri"]}, {"contents": [NOTE | {"text": "?"}]})

@@ -98,7 +98,8 @@ def client_that_names_no_mode_may_mean_forms(t):
 
 variants(
     breaks(
-        "elicitation_has_mode_and_message", also=["request_has_its_shape", "result_has_its_shape"]
+        "elicitation_has_mode_and_message",
+        also={"request_has_its_shape": NOVEMBER, "result_has_its_shape": STATELESS_REVISIONS},
     ),
     elicit,
     {"mode": "voice", "message": "Say your name"},
@@ -204,3 +205,17 @@ variants(silent(FITS, revisions=["2025-06-18"], also=["result_has_its_shape"]), 
 @silent(FITS)
 def form_has_a_schema_that_is_not_valid(t):
     elicit(t, form(name={"type": "string", "minLength": -1}), FILLED)
+
+
+@silent("form_has_no_link", revisions=WITH_LISTS)
+@silent("form_asks_for_no_secret", revisions=WITH_LISTS)
+@silent("form_has_a_flat_schema", revisions=WITH_LISTS)
+def url_mode_may_link_and_ask_for_a_secret(t):
+    elicit(t, URL | {"message": "Enter your password [here](https://example.com/c)."})
+
+
+@silent("url_elicitation_has_a_message")
+@silent("url_elicitation_is_whole")
+@silent("elicitation_url_has_no_credential")
+def url_in_a_form_is_not_opened(t):
+    elicit(t, FORM | {"url": "https://example.com/?access_token=a"})

@@ -1,8 +1,14 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import NO_REVISION_SHOWN, breaks, keeps, silent
 from tests.traces import ABSENT, present
 
 TOOLS = {"tools": []}
+NO_SERVER_REQUEST = {"server_sends_no_request": STATELESS_REVISIONS}
+NO_CLIENT_RESPONSE = {"client_sends_no_response": STATELESS_REVISIONS}
+REUSED_ID = {
+    "request_id_is_unused": HANDSHAKE_REVISIONS,
+    "request_id_is_not_in_flight": STATELESS_REVISIONS,
+}
 NO_ID = {"jsonrpc": "2.0", "id": None, "error": {"code": -32603, "message": "Failed"}}
 
 
@@ -48,7 +54,7 @@ def client_refusal(t, **members):
 
 def for_both_parties(check, server, client, broken, kept, says=""):
     """Each of `broken` and `kept` is a change to the message of either party."""
-    turnabout = ("server_sends_no_request", "client_sends_no_response")
+    forbidden = {server_ping: NO_SERVER_REQUEST, client_refusal: NO_CLIENT_RESPONSE}
     for party, build in (("server", server), ("client", client)):
         for expect, changes in ((breaks, broken), (keeps, kept)):
             for index, members in enumerate(changes):
@@ -57,7 +63,7 @@ def for_both_parties(check, server, client, broken, kept, says=""):
                     build(t, **members)
 
                 case.__name__ = f"{party}_{'breaks' if expect is breaks else 'keeps'}_{index}"
-                expect(check, also=turnabout, says=says)(case)
+                expect(check, also=forbidden.get(build, ()), says=says)(case)
 
 
 for_both_parties(
@@ -194,7 +200,7 @@ def ordinary_call(t):
     answer(t)
 
 
-@keeps("response_has_result_object", also=["server_sends_no_request", "client_sends_no_response"])
+@keeps("response_has_result_object", also=NO_SERVER_REQUEST | NO_CLIENT_RESPONSE)
 def empty_result_from_the_client(t):
     client_answer(t)
 
@@ -239,3 +245,49 @@ def server_pings(t):
 @breaks("client_sends_no_response")
 def client_responds(t):
     t.open().client_result()
+
+
+@silent(
+    "request_id_is_string_or_integer",
+    revisions=STATELESS_REVISIONS,
+    also=["request_id_is_not_null"],
+)
+def null_id_is_one_fault(t):
+    edit(t.request("tools/list"), id=None)
+
+
+@silent("response_has_result_object", revisions=STATELESS_REVISIONS)
+def error_has_no_result(t):
+    t.request("tools/list").error(-32603)
+
+
+@silent("notification_has_no_id", revisions=STATELESS_REVISIONS)
+def request_and_response_carry_ids(t):
+    t.open().call("tools/list", result=TOOLS)
+
+
+@silent("server_sends_no_request")
+def server_only_refuses(t):
+    t.request("tools/list").error(-32603)
+
+
+@silent("request_id_is_not_null", forced=NO_REVISION_SHOWN)
+def notification_needs_no_id(t):
+    t.notify("notifications/cancelled", {"requestId": "earlier"})
+    lacking(t, "events")
+
+
+@silent("client_sends_no_response", forced=NO_REVISION_SHOWN)
+def only_the_servers_response_was_recorded(t):
+    del t.open().events[0]
+    lacking(t, "events")
+
+
+@silent(
+    "message_follows_jsonrpc",
+    http=True,
+    revisions=HANDSHAKE_REVISIONS[2:],
+    forced=NO_REVISION_SHOWN,
+)
+def gateway_refuses_in_json_of_its_own(t):
+    t.http_request("GET").http_response(502).server({"error": "Bad gateway"})

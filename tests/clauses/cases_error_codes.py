@@ -48,3 +48,10 @@ variants(
 )
 code_case("mcp_error_code_is_used_as_defined", [-32020, -32023, -32099], [-32603])
 code_case("own_error_code_is_not_reserved", [-32100, -32604, -32768], [-32769, -32603])
+
+
+@silent("error_code_is_not_legacy", also=["error_code_is_integer"])
+@silent("mcp_error_code_is_used_as_defined", also=["error_code_is_integer"])
+@silent("own_error_code_is_not_reserved", also=["error_code_is_integer"])
+def code_as_text_is_in_no_range(t):
+    t.open().request("tools/list").error("-32001")

@@ -2,7 +2,7 @@ import json
 
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS
 from tests.clauses.asking import variants
-from tests.clauses.cases import breaks, keeps
+from tests.clauses.cases import NO_REVISION_SHOWN, breaks, keeps, silent
 from tests.clauses.cases_envelope import lacking
 from tests.traces import ABSENT, INFO
 
@@ -285,3 +285,15 @@ def error_page_in_latin_1(t):
 @keeps("message_is_utf8", also=["payload_is_a_message"])
 def control_character_is_malformed_json_but_sound_utf_8(t):
     rewrite(listing(t), lambda payload: json.dumps(payload).replace("Caf", "\t"))
+
+
+@silent("payload_is_a_message", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
+@silent("message_is_utf8", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
+@silent("message_is_not_a_batch", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
+def error_page_in_latin_1_is_owed_as_no_message(t):
+    t.http_request("GET").http_response(502, "text/html").server("<h1>Acc\\xe8s", raw=True)
+
+
+@silent("message_is_on_one_line", forced=NO_REVISION_SHOWN, also=["payload_is_a_message"])
+def printed_lines_are_no_split_message(t):
+    t.server("Starting", raw=True).server("Ready", raw=True)

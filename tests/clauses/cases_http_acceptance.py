@@ -1,6 +1,7 @@
 """How a server takes a POST that calls for no answer."""
 
 from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from tests.clauses.cases import NO_REVISION_SHOWN
 from tests.clauses.http_steps import MARCH, WITH_SESSIONS, breaks, keeps, post_notification, silent
 
 ACCEPTED = "accepted_input_gets_empty_202"
@@ -14,7 +15,7 @@ def notification_gets_204(t):
     post_notification(t).http_response(204)
 
 
-@breaks("accepted_input_gets_empty_202", forced=True, says="200")
+@breaks("accepted_input_gets_empty_202", forced=NO_REVISION_SHOWN, says="200")
 def recorder_keeps_no_request_heads(t):
     del post_notification(t).http_response(200).events[:-2]
     t.unnumbered()
@@ -123,3 +124,8 @@ def accepted_with_a_result_in_a_plain_recording(t):
 @keeps("accepted_input_gets_empty_202")
 def accepted_with_no_length(t):
     post_notification(t).http_response(202, headers={"content-length": "0"})
+
+
+@silent("posted_notification_gets_no_result", revisions=STATELESS_REVISIONS)
+def notification_is_refused_with_an_error(t):
+    post_notification(t).http_response(400).server(REFUSAL)

@@ -1,6 +1,7 @@
 """Sessions that are ended, forgotten or lost."""
 
 from tests.clauses.asking import variants
+from tests.clauses.cases import NO_REVISION_SHOWN
 from tests.clauses.http_steps import (
     LATER_ID,
     NO_ID,
@@ -33,7 +34,7 @@ def ended_session_is_served(t):
     after_delete(t).result()
 
 
-@breaks("ended_session_gets_404", forced=True)
+@breaks("ended_session_gets_404", forced=NO_REVISION_SHOWN)
 def ended_session_predates_the_recording(t):
     del after_delete(t).result().events[:7]
 
@@ -151,7 +152,7 @@ def server_that_gave_no_id_has_forgotten_none(t):
     refuse(t.open(session_id=None).request("ping"), 400, "No valid session ID")
 
 
-@silent("forgotten_session_gets_404", forced=True)
+@silent("forgotten_session_gets_404", forced=NO_REVISION_SHOWN)
 def id_may_never_have_been_the_servers(t):
     refuse(midway(t).request("ping"), 400, "Invalid session")
 
@@ -211,7 +212,7 @@ variants(keeps("lost_session_is_replaced"), goes_on_at, "02.000")
 variants(breaks("lost_session_is_replaced"), goes_on_at, "02.001")
 
 
-@breaks("lost_session_is_replaced", also=["request_id_is_unused"])
+@breaks("lost_session_is_replaced")
 def refused_request_is_sent_again_on_the_lost_session(t):
     lose_session(t).request("ping", id=t.last_id)
 
@@ -282,7 +283,7 @@ def later_handshake_does_not_excuse_ignoring_two_404s(t):
     t.http_response(404).open(session_id=OTHER_ID)
 
 
-@breaks(REPLACED, also=["request_id_is_unused"])
+@breaks(REPLACED)
 def later_handshake_does_not_excuse_sending_the_refused_request_again(t):
     lose_session(t).request("ping", id=t.last_id).http_response(404).open(session_id=OTHER_ID)
 

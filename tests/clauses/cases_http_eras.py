@@ -132,6 +132,9 @@ def refusal_does_not_show_that_the_session_header_is_ignored(t):
     t.http_response(429)
 
 
+SPLIT_SESSION = "TRAN-107: the fallback opens a session of an older revision, which lacks the rule."
+
+
 def refuse_as_modern(t):
     t.open().request("tools/list").error(-32020, status=400)
 
@@ -141,7 +144,7 @@ def fall_back(t, client=INFO):
     t.request("initialize", params | {"_meta": ABSENT}, headers=NO_VERSION | {"mcp-method": ABSENT})
 
 
-@breaks("modern_error_starts_no_fallback", forced=True)
+@breaks(NO_FALLBACK, forced=True, known_miss=SPLIT_SESSION)
 def falls_back_on_a_modern_error(t):
     refuse_as_modern(t)
     fall_back(t)
@@ -163,7 +166,7 @@ def falls_back_when_offered(t, older):
     )
 
 
-variants(breaks(NO_FALLBACK, forced=True), falls_back_when_offered, [])
+variants(breaks(NO_FALLBACK, forced=True, known_miss=SPLIT_SESSION), falls_back_when_offered, [])
 variants(silent(NO_FALLBACK, forced=True), falls_back_when_offered, ["2025-11-25"])
 
 
@@ -178,10 +181,6 @@ def tester_goes_on_to_the_handshake(t):
     fall_back(reject(t.open().request("tools/list", deliberate=True)))
 
 
-@silent(
-    NO_FALLBACK,
-    forced=True,
-    also=["header_fault_gets_400_and_its_code", "version_mismatch_gets_400_and_its_code"],
-)
+@silent(NO_FALLBACK, forced=True, also=["header_fault_gets_400_and_its_code"])
 def modern_error_came_under_another_status(t):
     fall_back(t.open().request("tools/list").error(-32020, status=404))

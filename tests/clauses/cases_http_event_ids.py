@@ -1,6 +1,6 @@
 """Event IDs, copies and replays."""
 
-from tests.clauses.asking import variants
+from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.http_steps import (
     CHANGED,
     PROGRESS,
@@ -114,7 +114,7 @@ def streams_are_primed_alike_and_carry_nothing(t):
         t.close(by="client", sse_before=[{"id": "0"}])
 
 
-@breaks(UNIQUE, also=["stream_is_primed"])
+@breaks(UNIQUE, also={"stream_is_primed": NOVEMBER})
 def equal_notifications_on_two_posts_are_no_copies(t):
     t.open()
     for id in "ab":
@@ -165,13 +165,13 @@ def event_is_repeated_on_its_own_stream(t):
     t.server(CHANGED, sse={"id": "1"}).server(CHANGED, sse={"id": "1"})
 
 
-@breaks(ONE_STREAM, also=["stream_is_primed"])
+@breaks(ONE_STREAM, also={"stream_is_primed": NOVEMBER})
 def notification_is_copied_from_a_post_to_the_get_stream(t):
     for stream in (listen(t.open()), ask(t, "a"))[::-1]:
         t.server(CHANGED, exchange=stream, sse={"id": "1"})
 
 
-@breaks(ONE_STREAM, also=["stream_is_primed"])
+@breaks(ONE_STREAM, also={"stream_is_primed": NOVEMBER})
 def request_is_copied_to_two_posts(t):
     for stream in (ask(t.open(), "a"), ask(t, "b")):
         t.server_request("ping", exchange=stream, sse={"id": "1"})

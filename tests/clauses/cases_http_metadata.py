@@ -177,12 +177,11 @@ variants(
     mirrors,
     ({"region": "=?BASE64?d2VzdA==?="}, {REGION: "=?BASE64?d2VzdA==?="}),
 )
+variants(silent(PARAMETERS), mirrors, ({"page": {"size": 1.5}}, {}), ({"region": ["west"]}, {}))
 variants(
     silent(PARAMETERS, also=["mirrored_integer_is_safe"]),
     mirrors,
-    ({"page": {"size": 1.5}}, {}),
     ({"page": {"size": SAFE + 1}}, {}),
-    ({"region": ["west"]}, {}),
 )
 
 
@@ -216,3 +215,27 @@ def header_without_argument(t):
 @breaks("unsafe_name_is_encoded")
 def uri_is_not_ascii(t):
     reject(t.open().request("resources/read", {"uri": "file:///café"}))
+
+
+@silent("version_header_is_sent")
+@silent("version_header_matches_body")
+@silent("routing_headers_mirror_body")
+@silent("unsafe_name_is_encoded")
+@silent("unsafe_parameter_is_encoded")
+@silent("base64_marker_is_lower_case")
+@silent("base64_lookalike_is_encoded")
+@silent("null_parameter_has_no_header")
+@silent("absent_parameter_has_no_header")
+@silent("no_header_is_expected_for_null")
+def request_headers_were_not_recorded(t):
+    call(offer(t), {"region": None}, {}).result(DONE)
+    call(t, {"region": LOOKALIKE}, {}).result(DONE)
+    for event in t.events:
+        if "method" in event:
+            del event["headers"]
+
+
+@silent("header_annotation_is_well_formed")
+@silent("header_annotation_exposes_no_secret")
+def annotation_is_only_a_name_or_a_datum(t):
+    offer(t, {"password": {"type": "object", "default": {"x-mcp-header": "Not a name"}}})

@@ -1,7 +1,16 @@
 """What a client's HTTP requests must look like, and what they may carry."""
 
 from mcp_trace.protocol.revisions import STATELESS_REVISIONS
-from tests.clauses.http_steps import STREAM, WITH_SESSIONS, breaks, keeps, midway, silent
+from tests.clauses.cases import NO_REVISION_SHOWN
+from tests.clauses.http_steps import (
+    STREAM,
+    WITH_SESSIONS,
+    breaks,
+    initialize_params,
+    keeps,
+    midway,
+    silent,
+)
 from tests.traces import ABSENT
 
 
@@ -88,13 +97,13 @@ def posts_to(t, path):
     t.request("ping", headers={"accept": "*/*"}, target=path).http_response(202)
 
 
-@silent("post_accepts_json_and_stream", revisions=WITH_SESSIONS, forced=True)
-@silent("request_gets_json_or_stream", revisions=WITH_SESSIONS, forced=True)
+@silent("post_accepts_json_and_stream", revisions=WITH_SESSIONS, forced=NO_REVISION_SHOWN)
+@silent("request_gets_json_or_stream", revisions=WITH_SESSIONS, forced=NO_REVISION_SHOWN)
 def recording_may_have_missed_the_endpoint_event(t):
     posts_to(t, "/messages/?session_id=1")
 
 
-@breaks("post_accepts_json_and_stream", revisions=WITH_SESSIONS, forced=True)
+@breaks("post_accepts_json_and_stream", revisions=WITH_SESSIONS, forced=NO_REVISION_SHOWN)
 def recording_starts_late_on_an_ordinary_path(t):
     posts_to(t, "/mcp")
 
@@ -102,7 +111,7 @@ def recording_starts_late_on_an_ordinary_path(t):
 @breaks(
     "post_accepts_json_and_stream",
     revisions=WITH_SESSIONS,
-    forced=True,
+    forced=NO_REVISION_SHOWN,
     also=["request_gets_json_or_stream"],
 )
 def session_id_rules_out_the_older_transport(t):
@@ -172,3 +181,14 @@ def server_asks_on_a_stream(t):
 @keeps("server_sends_no_request")
 def plain_exchange(t):
     t.open().call("tools/list", result={"tools": []})
+
+
+@silent("message_has_its_own_post")
+def plain_recording_does_not_tell_posts_apart(t):
+    t.open().request("tools/list").client({"jsonrpc": "2.0", "method": "notifications/example"})
+    t.unnumbered()
+
+
+@silent("endpoint_takes_post", revisions=WITH_SESSIONS)
+def server_of_the_older_transport_refuses_the_first_post(t):
+    t.request("initialize", initialize_params(t)).http_response(405)

@@ -11,6 +11,7 @@ from tests.clauses.http_steps import (
     breaks,
     initialize_params,
     keeps,
+    midway,
     silent,
 )
 from tests.traces import ABSENT, SESSION_ID
@@ -64,7 +65,7 @@ def session_id_is_a_short_word(t):
     t.open(session_id="abc")
 
 
-@keeps(UNGUESSABLE, also=["lost_session_is_replaced"])
+@keeps(UNGUESSABLE)
 def initialize_that_names_a_session_gets_that_name_back(t):
     t.open().request("initialize", initialize_params(t)).http_response(
         headers={"mcp-session-id": SESSION_ID}
@@ -288,3 +289,9 @@ def newcomer_is_refused(t):
 @silent("missing_session_id_gets_400")
 def server_that_gave_no_id_misses_none(t):
     t.open(session_id=None).request("ping").http_response(422)
+
+
+@silent("version_header_follows_handshake")
+@silent("version_header_is_the_negotiated_one")
+def agreed_version_predates_the_recording(t):
+    midway(t).call("ping").request("ping", headers=NO_VERSION).result()

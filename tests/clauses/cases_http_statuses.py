@@ -1,12 +1,14 @@
 """The status and media type with which a server answers a POST or a GET."""
 
 from tests.clauses.asking import variants
+from tests.clauses.cases import NO_REVISION_SHOWN
 from tests.clauses.http_steps import (
     MARCH,
     NO_ID,
     STREAM,
     TOOLS,
     VERSION,
+    WITH_VERSION_HEADER,
     breaks,
     keeps,
     listen,
@@ -73,7 +75,7 @@ def answer_has_no_media_type(t):
     t.open().request("tools/list").http_response(200, ABSENT).result(TOOLS)
 
 
-@keeps("request_gets_json_or_stream", revisions=MARCH, forced=True)
+@keeps("request_gets_json_or_stream", revisions=MARCH, forced=NO_REVISION_SHOWN)
 def batch_of_requests_gets_json(t):
     midway(t).http_request().client([{"jsonrpc": "2.0", "id": "a", "method": "ping"}])
     t.http_response(200)
@@ -134,12 +136,18 @@ def get_earns_its_400(t, headers, members):
 
 
 variants(
-    silent(GET, also=["session_id_is_sent", NEGOTIATED]),
+    silent(GET),
     get_earns_its_400,
     ({}, {"deliberate": True}),
     ({"origin": "https://app.example.com"}, {}),
+)
+variants(
+    silent(GET, also={NEGOTIATED: WITH_VERSION_HEADER}),
+    get_earns_its_400,
     ({VERSION: "2024-11-05"}, {}),
-    (NO_ID, {}),
+)
+variants(
+    silent(GET, also={"session_id_is_sent": WITH_VERSION_HEADER}), get_earns_its_400, (NO_ID, {})
 )
 
 
@@ -262,3 +270,8 @@ def buffering_is_turned_on(t):
 def buffering_is_turned_on_in_a_recording_of_some_headers(t):
     t.open().request("tools/list").http_response(200, STREAM, {"x-accel-buffering": "yes"})
     t.events[0]["lacks"] = ["headers"]
+
+
+@silent("stream_turns_off_buffering")
+def json_answer_may_be_buffered(t):
+    t.open().call("tools/list", result=TOOLS)

@@ -1,6 +1,7 @@
 """Which stream a message travels on, and when that stream ends."""
 
 from tests.clauses.asking import NOVEMBER, variants
+from tests.clauses.cases import NO_REVISION_SHOWN
 from tests.clauses.http_steps import (
     CHANGED,
     PROGRESS,
@@ -59,7 +60,7 @@ def refusal_of_a_get_has_an_error_as_its_body(t):
     refuse(t.open().http_request("GET"), 405, "Method not allowed")
 
 
-@silent("get_stream_carries_no_response", forced=True)
+@silent("get_stream_carries_no_response", forced=NO_REVISION_SHOWN)
 def stream_in_a_late_recording_may_be_of_the_older_transport(t):
     stream = listen(t)
     t.request("ping").http_response(202).result(exchange=stream)
@@ -231,3 +232,8 @@ def cancelled_request_may_be_another_clients(t):
     ask(two_nameless_clients(t), "a")
     resumed = listen(t.close(by="client", sse_before=[{"id": "a-0"}]), "a-0")
     t.error(-32800, id="a", exchange=resumed)
+
+
+@silent("response_rides_its_own_post")
+def plain_recording_does_not_show_which_post_a_response_rides(t):
+    t.open().call("tools/list", result=TOOLS).unnumbered()

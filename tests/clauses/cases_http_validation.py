@@ -194,3 +194,13 @@ def server_wants_a_header_for_null(t):
 @breaks("no_header_is_expected_for_absent", says="Mcp-Param-Dry")
 def server_wants_a_header_for_nothing(t):
     reject(call(offer(t), {"region": None}, {}), "Mcp-Param-Dry is missing")
+
+
+@silent("version_mismatch_gets_400_and_its_code")
+def header_at_fault_is_not_the_version(t):
+    reject(t.open().request("tools/list", headers={"mcp-method": "ping"}, deliberate=True))
+
+
+@silent("integer_header_is_compared_by_value")
+def integer_is_written_as_in_the_body(t):
+    call(offer(t), {"page": {"size": 42}}, {"mcp-param-size": "42"}).result(DONE)

@@ -1,6 +1,7 @@
 """The MCP-Protocol-Version header after a handshake."""
 
 from tests.clauses.asking import variants
+from tests.clauses.cases import OTHER_REVISION, UNKNOWN_REVISION
 from tests.clauses.http_steps import (
     NO_VERSION,
     STREAM,
@@ -151,11 +152,11 @@ def initialize_is_negotiated_whatever_its_header_says(t):
     t.open().events[0]["headers"][VERSION] = "1999-01-01"
 
 
-@breaks(INVALID, forced=True)
+@breaks(INVALID, forced=UNKNOWN_REVISION)
 def invented_version_is_served_in_a_session_that_predates_the_recording(t):
     midway(t).request("ping", headers={VERSION: "1999-01-01"}, deliberate=True).result()
 
 
-@silent(INVALID, forced=True)
+@silent(INVALID, forced=OTHER_REVISION)
 def session_that_predates_the_recording_may_be_on_any_revision(t):
     midway(t).request("ping", headers={VERSION: "2025-03-26"}).result()

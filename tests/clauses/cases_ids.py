@@ -142,3 +142,9 @@ def resumed_stream_replays_a_request_that_was_answered(t):
     t.open().request("tools/list").server_request("ping", sse={"id": "2"}, sse_before=[{"id": "1"}])
     t.close("client").client_result().http_request("GET", {"last-event-id": "1"})
     t.server_request("ping", exchange=t.exchange, sse={"id": "2"})
+
+
+@silent("request_id_is_unused", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def ids_too_long_to_remember(t):
+    t.open().events.clear()
+    listed(listed(t, "a" * 1000), "a" * 1000)

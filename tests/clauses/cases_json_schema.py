@@ -92,3 +92,13 @@ def type_that_no_dialect_has(t):
 @silent("schema_uses_the_default_dialect", also=["input_schema_is_valid"])
 def dialect_is_a_number(t):
     taking(t, {}, **{"$schema": 7})
+
+
+@silent("input_schema_is_an_object", also=["result_has_its_shape"])
+def tool_that_is_no_object_is_a_fault_of_shape(t):
+    listing(t.open(), None)
+
+
+@silent("output_schema_is_valid")
+def tool_has_no_output_schema(t):
+    listing(t.open(), tool())

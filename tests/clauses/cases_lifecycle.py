@@ -1,5 +1,12 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import (
+    NO_REVISION_SHOWN,
+    OTHER_REVISION,
+    UNKNOWN_REVISION,
+    breaks,
+    keeps,
+    silent,
+)
 from tests.clauses.cases_envelope import edit
 from tests.clauses.cases_framing import STREAMABLE
 from tests.traces import ABSENT, INFO, LATEST_STATELESS, META, SERVER_CAPABILITIES, present
@@ -34,7 +41,7 @@ def ordinary_session(t):
     t.open().request("tools/list").server_request("roots/list")
 
 
-@breaks("initialize_comes_first", forced=True)
+@breaks("initialize_comes_first", forced=NO_REVISION_SHOWN)
 def no_handshake(t):
     t.call("tools/list", result=TOOLS)
 
@@ -80,7 +87,9 @@ def initialize_without_an_id_is_sent_again(t):
     t.open()
 
 
-@silent("initialize_comes_first", forced=True, also=["request_id_is_string_or_integer"])
+@silent(
+    "initialize_comes_first", forced=NO_REVISION_SHOWN, also=["request_id_is_string_or_integer"]
+)
 def initialize_without_an_id_opens_nothing(t):
     send_initialize(t).events[0]["payload"].pop("id")
 
@@ -209,7 +218,7 @@ def result_with_no_version(t):
     answer_initialize(send_initialize(t), protocolVersion=ABSENT)
 
 
-@breaks("server_answers_with_a_supported_version", forced=True, says="echoed")
+@breaks("server_answers_with_a_supported_version", forced=UNKNOWN_REVISION, says="echoed")
 def made_up_version_echoed(t):
     answer_initialize(
         send_initialize(t, deliberate=True, protocolVersion="1900-01-01"),
@@ -217,7 +226,7 @@ def made_up_version_echoed(t):
     )
 
 
-@breaks("server_answers_with_a_supported_version", forced=True, says="from 2024 on")
+@breaks("server_answers_with_a_supported_version", forced=UNKNOWN_REVISION, says="from 2024 on")
 def version_from_before_the_protocol(t):
     answer_initialize(send_initialize(t), protocolVersion="1999-01-01")
 
@@ -261,12 +270,14 @@ def array_of_versions_asks_for_none(t):
     answer_initialize(send_initialize(t, protocolVersion=[t.revision]))
 
 
-@keeps("server_answers_with_a_supported_version", forced=True)
+@keeps("server_answers_with_a_supported_version", forced=UNKNOWN_REVISION)
 def draft_is_offered(t):
     answer_initialize(send_initialize(t), protocolVersion="DRAFT-2026-v1")
 
 
-@breaks("server_answers_with_a_supported_version", forced=True, says="no protocol version")
+@breaks(
+    "server_answers_with_a_supported_version", forced=UNKNOWN_REVISION, says="no protocol version"
+)
 def version_that_only_looks_like_a_date(t):
     answer_initialize(send_initialize(t), protocolVersion="2025-13-45")
 
@@ -292,7 +303,7 @@ def older_version_offered(t):
     answer_initialize(send_initialize(t, protocolVersion="2031-01-01"))
 
 
-@breaks("server_offers_its_latest_version", revisions=["2025-11-25"], forced=True)
+@breaks("server_offers_its_latest_version", revisions=["2025-11-25"], forced=OTHER_REVISION)
 def older_version_offered_after_listing_a_newer(t):
     send_initialize(t, protocolVersion="1.0").error(
         -32602, data={"supported": ["2025-11-25", "2024-11-05"]}
@@ -324,3 +335,21 @@ def stateless_revision_cannot_be_offered_in_a_handshake(t):
 @silent("server_offers_its_latest_version")
 def version_is_agreed_as_asked(t):
     t.open()
+
+
+@silent("initialize_result_introduces_server")
+def refusal_introduces_no_server(t):
+    send_initialize(t).error(-32603)
+
+
+@silent(
+    "initialize_introduces_client", forced=NO_REVISION_SHOWN, also=["initialize_names_a_version"]
+)
+def initialize_without_parameters_is_one_fault(t):
+    t.request("initialize")
+
+
+@silent("initialize_names_a_version", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def initialize_predates_the_recording(t):
+    t.open().events.clear()
+    t.call("tools/list", result=TOOLS)

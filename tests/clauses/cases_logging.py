@@ -222,3 +222,13 @@ def transport_refuses_before_the_level_is_read(t):
 @silent("unknown_log_level_is_refused", also=["error_code_is_integer"])
 def code_that_is_no_number_is_one_fault(t):
     t.open().request("logging/setLevel", {"level": "loud"}, deliberate=True).error("-32602")
+
+
+@silent("log_stays_off_subscriptions", http=True)
+def subscription_carries_a_change_and_no_log(t):
+    deliver(acknowledge(listen(t.open())))
+
+
+@silent("log_holds_no_credential")
+def log_has_no_text(t):
+    log(work(t.open()), 7).result(DONE)

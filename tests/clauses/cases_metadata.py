@@ -1,6 +1,13 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.clauses.asking import variants
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import (
+    NO_REVISION_SHOWN,
+    OTHER_REVISION,
+    REFUSES_THE_OPENING,
+    breaks,
+    keeps,
+    silent,
+)
 from tests.clauses.cases_envelope import edit, lacking
 from tests.clauses.cases_lifecycle import answer_initialize, send_initialize
 from tests.traces import ABSENT, INFO, META
@@ -187,8 +194,8 @@ def no_meta_at_all(t):
     t.open().request("tools/list", {"_meta": ABSENT})
 
 
-@silent("request_has_required_meta", forced=True)
-@keeps("initialize_refusal_names_a_revision", forced=True)
+@silent("request_has_required_meta", forced=REFUSES_THE_OPENING)
+@keeps("initialize_refusal_names_a_revision", forced=REFUSES_THE_OPENING)
 def legacy_client_is_refused(t):
     t.stateless = False
     params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
@@ -218,9 +225,13 @@ def after_a_refused_handshake(t, method, meta):
 
 
 variants(
-    breaks("request_has_required_meta", forced=True, also=["dual_era_client_probes_first"]),
+    breaks("request_has_required_meta", forced=REFUSES_THE_OPENING),
     after_a_refused_handshake,
     ("server/discover", ABSENT),
+)
+variants(
+    breaks("request_has_required_meta", forced=True),
+    after_a_refused_handshake,
     ("tools/list", {f"{META}clientCapabilities": {}}),
 )
 variants(
@@ -325,7 +336,7 @@ def nameless_client(t):
     t.open().request("tools/list", {"_meta": {f"{META}clientInfo": ABSENT}})
 
 
-@silent("request_names_client", forced=True, also=["request_has_required_meta"])
+@silent("request_names_client", forced=NO_REVISION_SHOWN, also=["request_has_required_meta"])
 def missing_metadata_is_one_fault(t):
     t.stateless = False
     t.request("tools/list", {"_meta": {"progressToken": 1}})
@@ -385,8 +396,8 @@ def result_type_as_a_number(t):
     t.open().call("tools/call", {"name": "add"}, {"content": [], "resultType": 1})
 
 
-@silent("result_has_a_type", forced=True)
-@silent("result_names_server", forced=True)
+@silent("result_has_a_type", forced=OTHER_REVISION)
+@silent("result_names_server", forced=OTHER_REVISION)
 def server_of_both_eras_welcomes_an_older_client(t):
     t.stateless = False
     answer_initialize(
@@ -395,7 +406,7 @@ def server_of_both_eras_welcomes_an_older_client(t):
     )
 
 
-@silent("result_has_a_type", forced=True)
+@silent("result_has_a_type", forced=NO_REVISION_SHOWN)
 def type_of_an_extension_that_an_unseen_request_may_have_declared(t):
     lacking(t.result({"resultType": "later"}, id=99), "events")
 
@@ -410,3 +421,24 @@ def type_of_an_extension_for_unreadable_capabilities(t):
 def only_result_has_the_type_of_an_extension(t):
     t.client_capabilities = {"extensions": {"com.example/later": {}}}
     t.call("tools/call", {"name": "run"}, {"resultType": "later"})
+
+
+@silent("meta_key_prefix_is_reverse_dns", revisions=HANDSHAKE_REVISIONS)
+def key_has_no_prefix(t):
+    t.open().request("tools/list", {"_meta": {"example.com": 1}})
+
+
+@silent("trace_context_is_valid")
+def trace_context_under_a_prefix_is_the_vendors_own(t):
+    t.open().request("tools/list", {"_meta": {"com.example/traceparent": "?"}})
+
+
+@silent("extension_identifier_is_valid")
+def experimental_capability_is_no_extension(t):
+    t.open({"experimental": {"ui": {}}}, {"experimental": {"ui": {}}})
+
+
+@silent("missing_capability_gets_status_400", http=True)
+def status_for_a_missing_capability_was_not_recorded(t):
+    needs_sampling(t, 200)
+    del t.events[-2]

@@ -120,3 +120,8 @@ def cursor_came_with_a_page_under_the_wrong_id(t):
 def error_without_an_id_never_reached_the_cursor(t):
     invent(t.open(), deliberate=True).http_response()
     t.server({"jsonrpc": "2.0", "id": None, "error": {"code": -32603, "message": "Failed"}})
+
+
+@silent("pages_share_a_cache_scope")
+def earlier_page_was_not_recorded(t):
+    page(t.open(), "2", cacheScope="public")

@@ -1,8 +1,8 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_json_schema import DRAFT_7, taking
-from tests.clauses.cases_tools import listing, midway
+from tests.clauses.cases_tools import listing, midway, tool
 
 
 @keeps("input_schema_has_no_root_union")
@@ -132,3 +132,52 @@ def server_names_itself_on_the_page(t):
 @silent("tools_are_few_enough", revisions=STATELESS_REVISIONS)
 def earlier_pages_were_not_seen(t):
     listing(t.open(), "add", cursor="2")
+
+
+@silent("tool_name_has_no_dot", also=["result_has_its_shape"])
+def name_is_a_number_with_a_dot(t):
+    listing(t.open(), tool(1.5))
+
+
+@silent(
+    "input_schema_has_no_references",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "schema_type_is_not_a_list",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "schema_has_no_additional_properties",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "input_schema_has_properties",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "array_schema_has_items",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "property_key_is_plain",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+@silent(
+    "input_schema_has_no_root_union",
+    also={"result_has_its_shape": REVISIONS[:3], "input_schema_is_an_object": REVISIONS[3:]},
+)
+def only_an_output_schema_has_the_troublesome_keywords(t):
+    properties = {"a b": {"type": "array"}, "c": {"$ref": "#"}, "d": {"type": ["string", "null"]}}
+    output = {
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": False,
+        "anyOf": [{}],
+    }
+    listing(t.open(), {"name": "add", "outputSchema": output})
+
+
+@silent("output_schema_is_not_draft_7")
+def only_the_input_schema_is_draft_7(t):
+    taking(t, {}, **DRAFT_7)

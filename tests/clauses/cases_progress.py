@@ -1,6 +1,7 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import NOVEMBER, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases_envelope import REUSED_ID
 from tests.clauses.cases_wire import TASK
 from tests.traces import INFO, META, SERVER_CAPABILITIES
 
@@ -300,7 +301,7 @@ def token_of_a_request_whose_answer_may_be_the_garbled_line(t):
     work(work(t.open()).server('{"jsonrpc": "2.0", "id": 4, "res', raw=True)).result(DONE)
 
 
-@keeps("progress_token_is_unique", also=["request_id_is_unused", "request_id_is_not_in_flight"])
+@keeps("progress_token_is_unique", also=REUSED_ID)
 def request_sent_twice_is_one_fault(t):
     work(work(t.open(), id="a"), id="a")
 
@@ -311,3 +312,8 @@ def second_post_began_before_the_first_was_accepted(t):
     t.events.insert(-2, t.events.pop())
     for seq, event in enumerate(t.events):
         event["seq"] = seq
+
+
+@silent("progress_token_is_string_or_integer")
+def metadata_asks_for_no_progress(t):
+    t.open().call("tools/call", {"name": "work", "_meta": {"com.example/token": 1.5}}, DONE)

@@ -159,3 +159,8 @@ def named_resource_is_no_unknown_prompt(t):
     ref = {"type": "ref/resource", "uri": "row://{id}", "name": "rows"}
     params = {"ref": ref, "argument": {"name": "id", "value": ""}}
     listed(t).request("completion/complete", params).error(-32603)
+
+
+@silent("completion_has_at_most_100_values", also=["result_has_its_shape"])
+def values_in_one_string_are_a_fault_of_shape(t):
+    complete(listed(t)).result({"completion": {"values": "a" * 101}})

@@ -1,5 +1,5 @@
 from tests.clauses.asking import need
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import OTHER_REVISION, breaks, keeps, silent
 from tests.traces import ABSENT
 
 GONE = "note://gone"
@@ -134,7 +134,7 @@ def contents_are_empty_until_the_input_is_given(t):
     need(read(resources(t.open(), "note://a")), requestState="opaque", contents=[])
 
 
-@silent("missing_resource_avoids_old_code", http=True, forced=True)
+@silent("missing_resource_avoids_old_code", http=True, forced=OTHER_REVISION)
 def client_of_an_older_revision_gets_the_code_that_it_knows(t):
     old = {"mcp-protocol-version": "2025-11-25"}
     t.request("resources/read", {"uri": GONE, "_meta": ABSENT}, headers=old).error(-32002)

@@ -1,6 +1,6 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import NO_REVISION_SHOWN, breaks, keeps, silent
 from tests.clauses.cases_envelope import NO_ID, TOOLS, edit, lacking
 from tests.clauses.cases_framing import STREAM, STREAMABLE, old_transport
 from tests.clauses.cases_ids import listed
@@ -46,7 +46,7 @@ def answers_out_of_order(t):
     t.error(-32603, id=71).result(TOOLS, id=70)
 
 
-@silent("result_answers_an_open_request", http=True, forced=True, revisions=STREAMABLE)
+@silent("result_answers_an_open_request", http=True, forced=NO_REVISION_SHOWN, revisions=STREAMABLE)
 def result_on_a_resumed_stream_for_a_request_that_predates_the_recording(t):
     t.http_request("GET", {"last-event-id": "1"}).http_response(200, STREAM)
     t.result(TOOLS, id=70, sse={"id": "2"})
@@ -122,11 +122,11 @@ def stray_cases(check, answer):
         edit(answer(t.http_response(200, "text/event-stream")), id=99)
         return t
 
-    @breaks(check, http=True, forced=True, says="only open request")
+    @breaks(check, http=True, forced=NO_REVISION_SHOWN, says="only open request")
     def stream_carries_another_id_and_no_more(t):
         stray(t).unnumbered()
 
-    @keeps(check, http=True, forced=True)
+    @keeps(check, http=True, forced=NO_REVISION_SHOWN)
     def answer_to_a_request_that_predates_the_recording(t):
         stray(t).result(TOOLS).unnumbered()
 
@@ -141,18 +141,21 @@ def stray(t, id=70, method="tools/list", params=None):
     return t
 
 
-@breaks("stray_result_leaves_no_request_waiting", http=True, forced=True)
+@breaks("stray_result_leaves_no_request_waiting", http=True, forced=NO_REVISION_SHOWN)
 def stray_number_while_a_string_waits(t):
     stray(t, "a").unnumbered()
 
 
-@silent("stray_result_leaves_no_request_waiting", http=True, forced=True)
+@silent("stray_result_leaves_no_request_waiting", http=True, forced=NO_REVISION_SHOWN)
 def stray_id_is_an_earlier_value_of_the_counter(t):
     stray(t, 100).unnumbered()
 
 
 @silent(
-    "stray_result_leaves_no_request_waiting", http=True, forced=True, revisions=HANDSHAKE_REVISIONS
+    "stray_result_leaves_no_request_waiting",
+    http=True,
+    forced=NO_REVISION_SHOWN,
+    revisions=HANDSHAKE_REVISIONS,
 )
 def waiting_request_is_cancelled(t):
     stray(t).notify("notifications/cancelled", {"requestId": 70}).unnumbered()
@@ -168,7 +171,7 @@ def waiting_request_is_a_subscription(t):
 @silent(
     "stray_result_leaves_no_request_waiting",
     http=True,
-    forced=True,
+    forced=NO_REVISION_SHOWN,
     revisions=HANDSHAKE_REVISIONS[1:],
 )
 def stray_may_have_come_on_a_resumed_stream(t):
@@ -214,22 +217,14 @@ def malformed_call_without_an_id(t, members):
     t.server(NO_ID)
 
 
-variants(
-    keeps(
-        "notification_gets_no_response",
-        revisions=HANDSHAKE_REVISIONS,
-        also=[
-            "message_follows_jsonrpc",
-            "request_id_is_not_null",
-            "request_id_is_string_or_integer",
-        ],
-    ),
-    malformed_call_without_an_id,
-    {"method": 1},
-    {"params": "bar"},
-    {"id": None},
-    {"method": "ping"},
-)
+for members, fault in (
+    ({"method": 1}, "message_follows_jsonrpc"),
+    ({"params": "bar"}, "message_follows_jsonrpc"),
+    ({"id": None}, "request_id_is_not_null"),
+    ({"method": "ping"}, "request_id_is_string_or_integer"),
+):
+    case = keeps("notification_gets_no_response", revisions=HANDSHAKE_REVISIONS, also=[fault])
+    variants(case, malformed_call_without_an_id, members)
 
 
 @silent("notification_gets_no_response", revisions=STATELESS_REVISIONS)
@@ -335,3 +330,10 @@ def refusal_of_an_unknown_method_is_not_that_of_the_garbage(t):
 @silent("error_answers_an_open_request", http=True, revisions=STREAMABLE)
 def error_without_an_id_on_a_get_has_an_unrecorded_status(t):
     t.open().http_request("GET").http_response(ABSENT).server(NO_ID)
+
+
+@silent("stray_error_leaves_no_request_waiting", http=True, revisions=REVISIONS[2:])
+def stray_error_answers_an_earlier_value_of_the_counter(t):
+    del t.open().request("tools/list", id=100).events[:-2]
+    edit(t.http_response(200, STREAM).error(-32603), id=99)
+    t.unnumbered()

@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import CALL, DONE, ask, reply, variants
 from tests.clauses.cases import breaks, keeps, silent
 
@@ -120,3 +120,14 @@ variants(
     ["file:///a"],
     [{"uri": ["file:///a"]}],
 )
+
+
+@silent("root_is_a_file_uri")
+def client_has_no_roots_to_list(t):
+    list_roots(t.open())
+
+
+@silent("roots_support_is_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def roots_were_declared_before_the_recording(t):
+    t.open().events.clear()
+    list_roots(t, "file:///a")

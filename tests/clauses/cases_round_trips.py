@@ -135,3 +135,13 @@ variants(
     answers_an_unrecorded_call,
     {"inputRequests": {"x": {"method": "ping"}}},
 )
+
+
+@silent("input_required_result_is_not_empty")
+def complete_result_asks_for_nothing(t):
+    t.call("tools/call", CALL, DONE)
+
+
+@silent("missing_capabilities_are_listed")
+def another_error_lists_no_capabilities(t):
+    t.request("tools/call", CALL).error(-32603, "The client lacks a capability")

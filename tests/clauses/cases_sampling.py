@@ -194,6 +194,34 @@ def answer_to_a_question_from_before_the_recording_is_no_sample(t):
     t.call("tools/call", CALL | {"inputResponses": {"who": FILLED}}, DONE)
 
 
-@breaks("sampled_message_has_role_and_content", says="no `role`", also=["request_has_its_shape"])
+@breaks("sampled_message_has_role_and_content", says="no `role`")
 def answer_is_known_for_a_sample_by_its_question(t):
     sample(t, None, {"content": TEXT})
+
+
+@silent("prompt_message_has_role_and_content", also=["result_has_its_shape"])
+def message_that_is_no_object_is_a_fault_of_shape(t):
+    sample(t, {"messages": ["Hello"]})
+
+
+@silent("included_context_is_avoided", also=["included_context_is_declared"])
+def undeclared_context_is_one_fault(t):
+    sample(t, CONTEXT, client={"sampling": {}})
+
+
+@silent(
+    "included_context_is_declared",
+    http=True,
+    revisions=NOVEMBER,
+    also=["included_context_is_avoided"],
+)
+def context_was_declared_before_the_recording(t):
+    t.open(client=FULL).events.clear()
+    ask(t, METHOD, SAMPLE | CONTEXT)
+
+
+@silent("sampling_support_is_declared", http=True, revisions=NOVEMBER)
+@silent("tool_use_support_is_declared", http=True, revisions=NOVEMBER)
+def sampling_was_declared_before_the_recording(t):
+    t.open(client=FULL).events.clear()
+    reply(ask(t, METHOD, SAMPLE | TOOLS), USED)

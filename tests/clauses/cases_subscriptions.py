@@ -286,3 +286,8 @@ def unnumbered_change_may_have_been_sent_before_the_closing_result(t):
 @silent(GRACEFUL, http=True)
 def stream_of_a_notification_is_no_subscription(t):
     t.open().notify("notifications/example/idle").close()
+
+
+@silent("notification_names_its_subscription")
+def progress_needs_no_subscription(t):
+    report(work(listen(t.open())), 1)

@@ -229,3 +229,38 @@ def cancelled_for_good(t):
 @breaks("result_has_its_shape", revisions=["2025-11-25"], says="wraps the task")
 def polled_task_is_wrapped_like_a_handle(t):
     started(t).call("tasks/get", ID, {"task": task()})
+
+
+@silent("task_is_not_named_twice")
+def progress_names_its_task_only_in_metadata(t):
+    progress(started(t))
+
+
+@silent("task_result_names_its_task")
+def error_for_a_task_has_no_metadata(t):
+    poll(started(t), "failed", statusMessage="Out of memory").request("tasks/result", ID).error(
+        -32603
+    )
+
+
+@silent("task_states_its_ttl")
+def poll_for_an_unknown_task_is_refused(t):
+    listed(t).request("tasks/get", ID).error(-32602, "No such task")
+
+
+@silent("task_id_is_unique", also=["result_has_its_shape"])
+@silent("task_id_is_a_string", also=["result_has_its_shape"])
+def missing_id_is_a_fault_of_shape(t):
+    started(t, taskId=ABSENT)
+
+
+@silent("task_operation_is_declared", http=True)
+def operations_were_declared_before_the_recording(t):
+    listed(t).events.clear()
+    t.call("tasks/list", result={"tasks": []})
+
+
+@silent("failed_task_says_why")
+@silent("cancelled_task_stays_cancelled")
+def completed_task_neither_failed_nor_was_cancelled(t):
+    poll(poll(started(t), "completed"), "completed")

@@ -47,7 +47,7 @@ def input_is_given(t):
     poll(eliciting(t), "input_required").client_result(FILLED | RELATED)
 
 
-@breaks("input_request_names_its_task", says="not an object", also=["request_has_its_shape"])
+@breaks("input_request_names_its_task", says="not an object")
 def task_is_named_by_a_bare_id(t):
     eliciting(t, {"_meta": {f"{META}related-task": ID["taskId"]}})
 

@@ -179,3 +179,9 @@ variants(
     sends_no_task_as,
     (None, "optional", SERVER),
 )
+
+
+@silent("other_tasks_are_declared", http=True)
+def client_declared_its_tasks_before_the_recording(t):
+    t.open(client=CLIENT).events.clear()
+    t.request("tools/call", CALL).server_request("sampling/createMessage", SAMPLE | {"task": {}})

@@ -245,3 +245,9 @@ def plain_call_is_cancelled_by_notification(t):
 def ignored_task_is_cancelled_like_any_call(t):
     t.open().request("tools/call", AS_TASK, id="a")
     t.notify("notifications/cancelled", {"requestId": "a"})
+
+
+@silent("task_is_not_cancelled_by_notification")
+def cancelled_request_has_been_answered_and_was_no_task(t):
+    listed(t).call("tools/call", CALL, DONE)
+    t.notify("notifications/cancelled", {"requestId": t.last_id})

@@ -1,6 +1,6 @@
 import json
 
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import NOVEMBER, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_tools import CHANGED, listing, midway, tool
@@ -146,7 +146,7 @@ def result_fits_the_schema_that_was_listed_last(t):
         t.call("tools/call", {"name": "add"}, structured({"sum": value}))
 
 
-@silent("result_fits_output_schema", also=["tool_name_is_unique"])
+@silent("result_fits_output_schema", also={"tool_name_is_unique": REVISIONS[3:]})
 def either_of_two_tools_of_one_name_may_have_answered(t):
     listing(t.open(), tool(), tool(outputSchema=SUM))
     t.call("tools/call", {"name": "add"}, structured({"total": 3}))

@@ -215,3 +215,10 @@ def last_page_of_a_list_whose_start_was_not_seen(t):
 def other_case_may_be_on_an_earlier_page(t):
     t.open().request("tools/list", {"cursor": "2"}, deliberate=True).result({"tools": [tool()]})
     t.call("tools/call", {"name": "ADD"}, {"content": []})
+
+
+@silent("tool_name_has_a_fit_length", also=["result_has_its_shape"])
+@silent("tool_name_has_plain_characters", also=["result_has_its_shape"])
+@silent("tool_name_is_unique", also=["result_has_its_shape"])
+def names_that_are_no_strings_are_faults_of_shape(t):
+    listing(t.open(), tool(1.5), tool(1.5))

@@ -1,7 +1,7 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
-from tests.clauses.cases_envelope import TOOLS, edit
+from tests.clauses.cases_envelope import REUSED_ID, TOOLS, edit
 from tests.clauses.cases_framing import STREAM, old_transport
 
 STREAMABLE = REVISIONS[1:]
@@ -158,7 +158,7 @@ def answer_under_a_wrong_id_is_one_fault(t):
     crash(asking(t).result(TOOLS, id="other"))
 
 
-@keeps(CLOSING, also=["request_id_is_unused", "request_id_is_not_in_flight"])
+@keeps(CLOSING, also=REUSED_ID)
 def two_requests_under_one_id_are_the_clients_fault(t):
     crash(asking(t).request("prompts/list", id=t.last_id))
 
@@ -327,3 +327,14 @@ def ping_is_answered_before_the_end(t):
 @silent("ping_is_answered_before_closing", also=[CLOSING])
 def ping_is_one_of_several_requests_in_a_crash(t):
     crash(asking(t).request("ping"))
+
+
+@silent("request_is_answered_before_closing", revisions=STATELESS_REVISIONS)
+@silent("request_is_answered_in_time", revisions=STATELESS_REVISIONS)
+def recording_stops_while_the_first_request_waits(t):
+    t.request("tools/list")
+
+
+@silent("client_closes_input_before_signalling")
+def server_crashes_unsignalled(t):
+    crash(t.open())

@@ -81,3 +81,8 @@ variants(breaks(WELL_FORMED), template, "notes", "db://{table}:users", "café://
 @breaks(WELL_FORMED, says='"{"')
 def template_is_listed_as_a_resource(t):
     resources(t.open(), "note://{id}")
+
+
+@silent("standard_uri_is_well_formed")
+def scheme_is_the_servers_own(t):
+    resources(t.open(), "note://today")

@@ -127,3 +127,13 @@ def elicitation_may_be_among_the_dropped_events(t):
 def no_open_call_can_bring_the_elicitation(t):
     t.open(client=BOTH).http_request("GET", {"accept": "text/event-stream"})
     t.server_notify(COMPLETE, {"elicitationId": "e1"}, exchange=t.exchange)
+
+
+@silent("required_elicitation_is_in_url_mode", also=["required_elicitations_are_listed"])
+def empty_list_is_one_fault(t):
+    requires(t, [])
+
+
+@silent("required_elicitations_are_listed")
+def another_error_lists_no_elicitations(t):
+    t.open(client=BOTH).request("tools/call", CALL).error(-32603, "Sign in first")

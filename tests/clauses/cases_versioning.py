@@ -1,6 +1,6 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
-from tests.clauses.cases import breaks, keeps, silent
+from tests.clauses.cases import REFUSES_THE_OPENING, UNKNOWN_REVISION, breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
 from tests.clauses.cases_lifecycle import send_initialize
 from tests.traces import ABSENT, INFO, META
@@ -61,7 +61,7 @@ def refused_in_the_legacy_way(t):
     ask_in(t.open(), OLD, deliberate=True).error(-32602)
 
 
-@breaks("unsupported_version_is_refused", forced=True)
+@breaks("unsupported_version_is_refused", forced=UNKNOWN_REVISION)
 def version_that_is_no_date_served(t):
     ask_in(t, "latest").result({"tools": []})
 
@@ -73,7 +73,7 @@ def call_refused_for_its_version_in_the_legacy_way(t):
     t.error(-32602, "Unsupported protocol version")
 
 
-@silent("unsupported_version_is_refused", forced=True)
+@silent("unsupported_version_is_refused", forced=UNKNOWN_REVISION)
 def later_version_that_the_server_may_have(t):
     ask_in(t, "2031-01-01").result({"tools": []})
 
@@ -125,7 +125,7 @@ def initialize(t):
     return t.request("initialize", params | {"_meta": ABSENT})
 
 
-@breaks("initialize_refusal_names_a_revision", forced=True)
+@breaks("initialize_refusal_names_a_revision", forced=REFUSES_THE_OPENING)
 def refusal_with_no_real_date(t):
     initialize(t).error(-32601, "Method not found (build 2026-13-45)")
 
@@ -142,13 +142,13 @@ def initialize_as_a_stateless_request(t):
     t.open().request("initialize").error(-32601, "Method not found")
 
 
-@breaks("initialize_refusal_names_a_revision", forced=True, http=True)
+@breaks("initialize_refusal_names_a_revision", forced=REFUSES_THE_OPENING, http=True)
 def refusal_under_405(t):
     initialize(t).error(-32601, "Method not found", status=405)
     t.events[0]["headers"] = {"accept": "application/json, text/event-stream"}
 
 
-@keeps("initialize_refusal_names_a_revision", forced=True)
+@keeps("initialize_refusal_names_a_revision", forced=REFUSES_THE_OPENING)
 def revision_deep_in_the_data(t):
     initialize(t).error(-32601, data={"hints": [{"use": f"v{t.revision}"}]})
 
@@ -159,14 +159,14 @@ def handshake_gets_status(t, status):
 
 
 variants(
-    silent("initialize_refusal_names_a_revision", http=True, forced=True),
+    silent("initialize_refusal_names_a_revision", http=True, forced=REFUSES_THE_OPENING),
     handshake_gets_status,
     403,
     429,
     503,
 )
 variants(
-    breaks("initialize_refusal_names_a_revision", http=True, forced=True),
+    breaks("initialize_refusal_names_a_revision", http=True, forced=REFUSES_THE_OPENING),
     handshake_gets_status,
     500,
 )
@@ -181,20 +181,20 @@ def server_of_both_eras_refuses_an_older_client(t):
     initialize(t).error(-32601, "Method not found")
 
 
-@breaks("discovery_is_implemented", forced=True)
-@breaks("discovery_is_implemented", forced=True, http=True)
+@breaks("discovery_is_implemented", forced=REFUSES_THE_OPENING)
+@breaks("discovery_is_implemented", forced=REFUSES_THE_OPENING, http=True)
 def discovery_unknown(t):
     t.request("server/discover").error(-32601, status=404)
 
 
-@breaks("discovery_is_implemented", forced=True)
+@breaks("discovery_is_implemented", forced=REFUSES_THE_OPENING)
 def discovery_needs_a_handshake(t):
     t.request("server/discover").error(-32600, "Not initialized")
 
 
 @breaks(
     "discovery_is_implemented",
-    forced=True,
+    forced=REFUSES_THE_OPENING,
     says='a valid server/discover request with error -32602: "No clientInfo"',
 )
 def discovery_needs_an_optional_member(t):
@@ -224,7 +224,7 @@ variants(
     (-32602, {"params": {"odd": 1}}),
 )
 variants(
-    breaks("discovery_is_implemented", forced=True),
+    breaks("discovery_is_implemented", forced=REFUSES_THE_OPENING),
     discovery_gets,
     (-32601, {"params": {"odd": 1}}),
 )
@@ -246,7 +246,7 @@ def discovery_is_refused_only_without_a_name(t):
 
 @breaks(
     "discovery_is_implemented",
-    forced=True,
+    forced=REFUSES_THE_OPENING,
     says="a valid server/discover request with error -32602.",
 )
 def first_discovery_is_bare_and_refused_without_a_word(t):
@@ -267,13 +267,17 @@ def faulty_discovery_is_refused(t, meta, envelope):
 variants(
     keeps("discovery_is_implemented", also=["unsupported_version_is_refused"]),
     faulty_discovery_is_refused,
-    ({}, {"jsonrpc": "1.0"}),
     ({f"{META}protocolVersion": OLD}, {}),
+)
+variants(
+    keeps("discovery_is_implemented"),
+    faulty_discovery_is_refused,
+    ({}, {"jsonrpc": "1.0"}),
     ({f"{META}clientCapabilities": []}, {}),
 )
 
 
-@breaks("discovery_is_implemented", forced=True, http=True, says="a valid")
+@breaks("discovery_is_implemented", forced=REFUSES_THE_OPENING, http=True, says="a valid")
 def posted_discovery_needs_a_handshake(t):
     t.request("server/discover").error(-32600, "Not initialized", status=400)
 
@@ -306,12 +310,12 @@ def tester_knocks_with_a_handshake(t):
     t.call("tools/list", result=TOOLS).request("initialize", deliberate=True)
 
 
-@breaks("unsupported_version_is_refused", forced=True, says="2099-01-01")
+@breaks("unsupported_version_is_refused", forced=UNKNOWN_REVISION, says="2099-01-01")
 def placeholder_date_is_served(t):
     ask_in(t, "2099-01-01").result({"tools": []})
 
 
-@breaks("unsupported_version_is_refused", forced=True)
+@breaks("unsupported_version_is_refused", forced=UNKNOWN_REVISION)
 def version_older_than_the_protocol_is_served(t):
     ask_in(t, OLD).result(TOOLS)
 
@@ -330,7 +334,7 @@ def old_version_is_refused_for_its_parameters(t):
     t.open().request("tools/list", params, deliberate=True).error(-32602)
 
 
-@breaks("unsupported_version_is_refused", forced=True, says="does not implement")
+@breaks("unsupported_version_is_refused", forced=UNKNOWN_REVISION, says="does not implement")
 def plausible_version_that_the_tester_made_up_is_served(t):
     ask_in(t, "2031-01-01", deliberate=True).result(TOOLS)
 
@@ -356,3 +360,13 @@ def old_version_is_refused_for_its_missing_capabilities(t):
 def old_version_is_refused_for_its_envelope(t):
     edit(ask_in(t.open(), OLD, deliberate=True), jsonrpc="1.0")
     t.error(-32600)
+
+
+@silent("unsupported_version_gets_status_400", http=True)
+def status_of_the_refusal_was_not_recorded(t):
+    del refuse(t, status=200).events[-2]
+
+
+@silent("unsupported_version_error_lists_versions")
+def another_error_lists_no_versions(t):
+    ask_in(t, t.revision).error(-32603, "Unsupported database version")

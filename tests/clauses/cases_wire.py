@@ -224,3 +224,15 @@ def client_announces_changed_tools(t):
 @keeps(DIRECTION)
 def ping_and_methods_of_its_own_go_either_way(t):
     t.open().server_request("ping").client_result().server_notify("example/event")
+
+
+@silent("request_has_its_shape", revisions=STATELESS_REVISIONS)
+@silent("result_has_its_shape", revisions=STATELESS_REVISIONS)
+def method_of_an_extension_has_no_known_shape(t):
+    t.call("com.example/count", {"name": 7}, {"content": 7})
+
+
+@silent(DIRECTION, http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def either_party_may_send_a_method_of_an_extension(t):
+    t.open().events.clear()
+    t.request("com.example/count").server_request("com.example/count")

@@ -1,72 +1,81 @@
-"""Runs every case, and holds the cases against the catalog."""
-
-from collections import Counter
+"""Runs the cases of every check, and holds them against the catalog."""
 
 import pytest
 
 from mcp_trace import catalog
 from mcp_trace.checks import registry
-from mcp_trace.engine.tally import Tally
 from mcp_trace.protocol.revisions import REVISIONS
-from tests.clauses.cases import all_cases
+from mcp_trace.report.judgement import combine
+from tests.clauses.cases import citing, load_cases
+from tests.clauses.renderings import missing_from_outputs
+from tests.clauses.runs import run_case
+
+CHECKS = sorted(registry.load())
+FORCED = [case for case in load_cases() if case.forced]
 
 
-def name_of(case, revision):
-    module = case.build.__module__.rpartition(".")[2]
-    return (
-        f"{module}-{case.build.__name__}-{case.check}-{'http' if case.http else 'stdio'}-{revision}"
-    )
+@pytest.mark.parametrize("check", CHECKS)
+def test_check(check):
+    """One test does all that needs the runs of a check, so that each case is judged only once."""
+    cases = [case for case in load_cases() if case.check == check]
+    assert {case.expect for case in cases} == {"breaks", "keeps", "silent"}
+
+    runs = [[run_case(c, revision, forced=c.forced) for revision in c.cited_in()] for c in cases]
+    every_run = [run for runs_of_case in runs for run in runs_of_case]
+    fail_on(text for run in every_run for text in run.mismatches())
+    fail_on(clauses_without_a_case(check, every_run))
+    fail_on(rendering_faults([runs_of_case[-1] for runs_of_case in runs]))
 
 
-def run_counting_passes(case, revision):
-    """The report, and the clauses under which the case's own check examined something."""
-    examined, count = Counter(), Tally.count
-
-    def spy(tally, duty, *args, **kwargs):
-        before = sum(tally.examined.values())
-        count(tally, duty, *args, **kwargs)
-        if duty.check.name == case.check and sum(tally.examined.values()) > before:
-            examined.update(clause.key for clause in duty.clauses)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Tally, "count", spy)
-        return case.report(revision), set(examined)
+def clauses_without_a_case(check, runs):
+    broken = {(clause, f.revision) for run in runs for f in run.findings for clause in f.clauses}
+    kept = {(c, run.revision) for run in runs if run.case.expect == "keeps" for c in run.examined}
+    for revision in REVISIONS:
+        for clause in citing(check, revision):
+            if (clause.id, revision) not in broken:
+                yield f"no case breaks {clause.key}"
+            if (clause.id, revision) not in kept:
+                yield f"no case keeps {clause.key}"
 
 
-@pytest.mark.parametrize(("case", "revision"), all_cases(), ids=[name_of(*c) for c in all_cases()])
-def test_case(case, revision):
-    assert revision, f"no clause of {case.revisions} cites {case.check}"
-    report, examined = run_counting_passes(case, revision)
-    assert not [error for error in report.errors if "crashed" in error]
-    assert revision in report.traces[0].revisions, report.reason
-    own = [finding for finding in report.findings if finding.check == case.check]
-    others = {
-        finding.check: finding.message
-        for finding in report.findings
-        if finding.severity != "notice" and finding.check not in (case.check, *case.also)
-    }
-    assert others == {}
-    assert bool(own) == (case.expect == "breaks"), [finding.message for finding in own]
-    assert bool(examined) == (case.expect != "silent")
-    assert not own or any(
-        case.says.replace("{revision}", revision) in finding.message for finding in own
-    )
+def rendering_faults(runs):
+    for run in runs:
+        if run.findings:
+            faults = missing_from_outputs(combine([run.judgement]), run.findings[:1])
+            yield from (f"{run.case.name}: {fault}" for fault in faults)
+    # The other cases have no finding of their own to look for, so they share one report.
+    yield from missing_from_outputs(combine(run.judgement for run in runs if not run.findings), [])
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
-def test_every_judged_clause_has_a_trace_that_breaks_it_and_one_that_keeps_it(revision):
-    shown = {"breaks": set(), "keeps": set(), "silent": set()}
-    for case, cited in all_cases():
-        if cited == revision:
-            report, examined = run_counting_passes(case, revision)
-            if case.expect == "breaks":
-                own = [finding for finding in report.findings if finding.check == case.check]
-                examined = {f"{clause}@{f.revision}" for f in own for clause in f.clauses}
-            shown[case.expect] |= {(key, case.check) for key in examined}
-    owed = {(c.key, check) for c in catalog.clauses(revision) for check in c.rule.checks}
-    assert sorted(owed - shown["breaks"]) == []
-    assert sorted(owed - shown["keeps"]) == []
+def fail_on(faults):
+    if text := "\n".join(faults):
+        pytest.fail(text, pytrace=False)
+
+
+def unforced(case):
+    marks = [pytest.mark.xfail(reason=case.known_miss, strict=True)] if case.known_miss else []
+    return pytest.param(case, id=f"{case.check}-{case.name}", marks=marks)
+
+
+@pytest.mark.parametrize("case", [unforced(case) for case in FORCED])
+def test_a_forced_case_has_the_same_outcome_unforced_or_says_why_not(case):
+    runs = [run_case(case, revision, forced=False) for revision in case.cited_in()]
+    assert [error for run in runs for error in run.judgement.errors] == []
+    differences = [text for run in runs for text in run.mismatches()]
+    if case.forced is True:
+        fail_on(differences)
+    else:
+        assert differences, f"the outcome is the same, so this does not hold: {case.forced}"
+
+
+def test_every_case_runs_on_some_revision():
+    assert [(case.name, case.check) for case in load_cases() if not case.cited_in()] == []
+
+
+def test_no_case_names_a_check_in_also_for_revisions_that_it_never_runs_on():
+    for case in load_cases():
+        assert set(case.also) == set().union(*map(case.also_in, case.cited_in())), case.name
 
 
 def test_the_catalog_cites_every_check_and_no_other():
-    assert {check for rule in catalog.rules() for check in rule.checks} == set(registry.load())
+    assert {check for rule in catalog.rules() for check in rule.checks} == set(CHECKS)
