@@ -2,12 +2,13 @@
 
 from typing import Final
 
-from mcp_trace.checks.client.asks import CAPABILITY_FOR, Asking, asking, asks_in
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer
+from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
 from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
 from mcp_trace.session.listeners import notification, request, result
-from mcp_trace.session.subjects import CLIENT, SERVER, Json, Notification, Request, Result
+from mcp_trace.session.state.input_requests import Asking, asking, input_requests_in
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Result
 
 _TOOLS: Final = ("tools/list", "tools/call")
 _PROMPTS: Final = ("prompts/list", "prompts/get")
@@ -21,23 +22,11 @@ _NEEDED_FOR: Final = {
 }
 
 
-def declares(capabilities: Json | None, *path: str) -> bool | None:
-    """None when the capabilities are unknown, or too misshapen on the way to tell."""
-    value: object = capabilities
-    for step in path:
-        if type(value) is not dict:
-            return None
-        value = value.get(step)
-        if value is None or value is False:
-            return False
-    return True
-
-
 def _list_changed(feature: str) -> str:
     return f"notifications/{feature}/list_changed"
 
 
-def _offered(subject: Result | Notification, capability: str) -> Verdict:
+def _server_declared(subject: Result | Notification, capability: str) -> Verdict:
     if capability in subject.session.offered:
         return OK
     if subject.session.server_capabilities is None:
@@ -45,7 +34,7 @@ def _offered(subject: Result | Notification, capability: str) -> Verdict:
     if isinstance(subject, Notification):
         did = f"sent {subject.method}"
     elif subject.request is None or subject.result.get("isError") is True:
-        return None  # such a result may be the server's way to refuse
+        return None  # Such a result may be the server's way to refuse.
     else:
         did = f"served {subject.request.method}"
     return Problem(
@@ -57,7 +46,7 @@ def _offered(subject: Result | Notification, capability: str) -> Verdict:
 
 @check(on=[result(*_TOOLS, by=SERVER), notification(_list_changed("tools"), by=SERVER)])
 def tools_capability_declared(subject: Result | Notification) -> Verdict:
-    return _offered(subject, "tools")
+    return _server_declared(subject, "tools")
 
 
 @check(
@@ -67,34 +56,34 @@ def tools_capability_declared(subject: Result | Notification) -> Verdict:
     ]
 )
 def resources_capability_declared(subject: Result | Notification) -> Verdict:
-    return _offered(subject, "resources")
+    return _server_declared(subject, "resources")
 
 
 @check(on=[result(*_PROMPTS, by=SERVER), notification(_list_changed("prompts"), by=SERVER)])
 def prompts_capability_declared(subject: Result | Notification) -> Verdict:
-    return _offered(subject, "prompts")
+    return _server_declared(subject, "prompts")
 
 
 @check(on=notification("notifications/message", by=SERVER))
 def logging_capability_declared(log: Notification) -> Verdict:
-    return _offered(log, "logging")
+    return _server_declared(log, "logging")
 
 
 @check(on=result("completion/complete", by=SERVER))
 def completions_capability_declared(completion: Result) -> Verdict:
-    return _offered(completion, "completions")
+    return _server_declared(completion, "completions")
 
 
-def _asked_of_client(subject: Asking, method: str) -> Verdicts:
+def _client_declared(subject: Asking, method: str) -> Verdicts:
     capability = CAPABILITY_FOR[method]
-    for ask in asks_in(subject, method):
+    for ask in input_requests_in(subject, method):
         declared = declares(ask.capabilities, capability)
         if declared is not False:
             yield declared
             continue
         yield Problem(
             f"The server sent {method} to a client that did not declare {capability}.",
-            at=ask.at.removesuffix("params") + "method",
+            at=pointer(*ask.path[:-1], "method"),
             thing=SESSION,
             see=subject.request if isinstance(subject, Result) else subject.session.initialize,
         )
@@ -102,20 +91,20 @@ def _asked_of_client(subject: Asking, method: str) -> Verdicts:
 
 @check(on=asking(SAMPLING))
 def sampling_capability_declared(subject: Asking) -> Verdicts:
-    return _asked_of_client(subject, SAMPLING)
+    return _client_declared(subject, SAMPLING)
 
 
 @check(on=asking(ROOTS))
 def roots_capability_declared(subject: Asking) -> Verdicts:
-    return _asked_of_client(subject, ROOTS)
+    return _client_declared(subject, ROOTS)
 
 
 @check(on=asking(ELICITATION))
 def elicitation_capability_declared(subject: Asking) -> Verdicts:
-    return _asked_of_client(subject, ELICITATION)
+    return _client_declared(subject, ELICITATION)
 
 
-def _asked_of_server(asked: Request, *path: str) -> Verdict:
+def _may_call(asked: Request, *path: str) -> Verdict:
     declared = declares(asked.session.server_capabilities, *path)
     if declared is not False:
         return declared
@@ -129,29 +118,29 @@ def _asked_of_server(asked: Request, *path: str) -> Verdict:
 
 @check(on=request(*_NEEDED_FOR, by=CLIENT))
 def client_calls_declared_capability(asked: Request) -> Verdict:
-    """For all but prompts, whose page has a clause of its own on this."""
+    """Prompts are left to the next check, because they have a clause of their own."""
     capability = _NEEDED_FOR[asked.method]
     if capability in asked.session.offered and asked.method not in _SUBSCRIBING:
         return OK
-    if capability == "completions" and asked.session.revision == "2024-11-05":
-        return None  # that revision has the method but no capability for it
-    verdict = _asked_of_server(asked, capability)
+    if capability == "completions" and not asked.session.traits.has_completions_capability:
+        return None  # The revision has the method, but no capability for it.
+    verdict = _may_call(asked, capability)
     if verdict is OK and asked.method in _SUBSCRIBING:
-        return _asked_of_server(asked, capability, "subscribe")
+        return _may_call(asked, capability, "subscribe")
     return verdict
 
 
 @check(on=request(*_PROMPTS, by=CLIENT))
 def client_calls_declared_prompts(asked: Request) -> Verdict:
-    return _asked_of_server(asked, "prompts")
+    return _may_call(asked, "prompts")
 
 
-def _announced(sent: Notification, feature: str, option: str) -> Verdict:
+def _may_notify(sent: Notification, feature: str, option: str) -> Verdict:
     session = sent.session
     by_server = sent.sender == SERVER
     capabilities = session.server_capabilities if by_server else session.client_capabilities
     if by_server and not declares(capabilities, feature):
-        return None  # the check of the whole capability reports it
+        return None  # Another check reports that the whole capability is missing.
     declared = declares(capabilities, feature, option)
     if declared is not False:
         return declared
@@ -168,9 +157,9 @@ def _announced(sent: Notification, feature: str, option: str) -> Verdict:
     ]
 )
 def list_changed_capability_declared(changed: Notification) -> Verdict:
-    return _announced(changed, changed.method.split("/")[1], "listChanged")
+    return _may_notify(changed, changed.method.split("/")[1], "listChanged")
 
 
 @check(on=notification("notifications/resources/updated", by=SERVER))
 def subscribe_capability_declared(updated: Notification) -> Verdict:
-    return _announced(updated, "resources", "subscribe")
+    return _may_notify(updated, "resources", "subscribe")

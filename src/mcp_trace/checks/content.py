@@ -23,20 +23,20 @@ _URI: Final = rf"(?a){_SCHEME}(?:{_URI_CHARACTERS}++|%[0-9A-Fa-f]{{2}})*+"
 _PROMPT: Final = result("prompts/get", by=SERVER, having="messages")
 
 
-class _Place:
-    """Words and files the problems of one message."""
+class _ContentJudge:
+    """Judges the content of one message. Its problems name the tool, prompt or resource."""
 
     def __init__(self, kind: str, name: object) -> None:
         self._thing = named(kind, name)
         self._label = name if kind == "method" else f"the result for {kind} {quote(name)}"
 
     def problem(self, path: Path, words: str, notice: bool = False) -> Problem:
-        # Keys of `inputRequests` and `inputResponses` are IDs.
-        steady = path[3:] if str(path[1]).startswith("input") else path
+        # The keys of `inputRequests` and `inputResponses` are IDs, which a fingerprint leaves out.
+        stable = path[3:] if str(path[1]).startswith("input") else path
         return Problem(
             f"In {self._label}, `{member_name(path[1:])}` {words}.",
             at=pointer(*path),
-            thing=Thing(self._thing.kind, self._thing.name, part(steady)),
+            thing=Thing(self._thing.kind, self._thing.name, part(stable)),
             notice=notice,
         )
 
@@ -117,68 +117,69 @@ def _message_blocks(holder: Json, *path: str | int) -> Iterator[tuple[Path, Json
         yield from _blocks(as_object(message).get("content"), *path, "messages", index, "content")
 
 
-def _asked_for(answer: Result, kind: str, key: str) -> _Place:
-    return _Place(kind, answer.request.params.get(key) if answer.request else None)
+def _judge_for(answer: Result, kind: str, key: str) -> _ContentJudge:
+    return _ContentJudge(kind, answer.request.params.get(key) if answer.request else None)
 
 
 @check(on=_PROMPT)
 def prompt_image_is_encoded(answer: Result) -> Verdicts:
     blocks = _message_blocks(answer.result, "result")
-    return _asked_for(answer, "prompt", "name").media(blocks, "image", is_required=True)
+    return _judge_for(answer, "prompt", "name").media(blocks, "image", is_required=True)
 
 
 @check(on=_PROMPT)
 def prompt_audio_is_encoded(answer: Result) -> Verdicts:
     blocks = _message_blocks(answer.result, "result")
-    return _asked_for(answer, "prompt", "name").media(blocks, "audio", is_required=True)
+    return _judge_for(answer, "prompt", "name").media(blocks, "audio", is_required=True)
 
 
 @check(on=_PROMPT)
 def prompt_resource_is_whole(answer: Result) -> Verdicts:
     for path, block in _message_blocks(answer.result, "result"):
         if block.get("type") == "resource":
-            place = _asked_for(answer, "prompt", "name")
-            yield from _embedded(place, block.get("resource"), (*path, "resource"))
+            judge = _judge_for(answer, "prompt", "name")
+            yield from _embedded(judge, block.get("resource"), (*path, "resource"))
 
 
-def _embedded(place: _Place, resource: object, path: Path) -> Verdicts:
+def _embedded(judge: _ContentJudge, resource: object, path: Path) -> Verdicts:
     if type(resource) is not dict:
-        yield place.problem(path, "must be an object that holds the resource")
+        yield judge.problem(path, "must be an object that holds the resource")
         return
     bodies = [resource[key] for key in ("text", "blob") if type(resource.get(key)) is str]
     if not bodies:
-        yield place.problem(path, "has neither a `text` nor a `blob` string")
+        yield judge.problem(path, "has neither a `text` nor a `blob` string")
     elif len(bodies) == 2 and all(bodies):
-        yield place.problem(path, "has both `text` and `blob`; send one of them")
+        yield judge.problem(path, "has both `text` and `blob`; send one of them")
     uri = resource.get("uri")
     if type(uri) is not str or not re.fullmatch(_URI, uri):
         seen = quote(uri) if "uri" in resource else "missing"
-        yield place.problem((*path, "uri"), f"is {seen}; it must be a valid URI, with a scheme")
+        yield judge.problem((*path, "uri"), f"is {seen}; it must be a valid URI, with a scheme")
     if bodies and resource.get("mimeType") is None:
         words = "is missing; a resource in a prompt must state its MIME type"
-        yield place.problem((*path, "mimeType"), words)
-    yield from place.mime_type(resource, *path)
-    yield from place.base64(resource, *path, "blob")
+        yield judge.problem((*path, "mimeType"), words)
+    yield from judge.mime_type(resource, *path)
+    yield from judge.base64(resource, *path, "blob")
 
 
 @check(on=result("resources/read", by=SERVER, having="contents"))
-def resource_blob_is_base64(answer: Result) -> Verdicts | None:
-    for item in (contents := as_list(answer.result["contents"])):
-        if type(item) is dict and "blob" in item:
-            place = _asked_for(answer, "resource", "uri")
-            blobs = _blocks(contents, "result", "contents")
-            return (v for path, blob in blobs for v in place.base64(blob, *path, "blob"))
-    return None
+def resource_blob_is_base64(answer: Result) -> Verdicts:
+    for path, item in _blocks(as_list(answer.result["contents"]), "result", "contents"):
+        if "blob" in item:
+            yield from _judge_for(answer, "resource", "uri").base64(item, *path, "blob")
 
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def tool_media_is_encoded(answer: Result) -> Verdicts | None:
     content = answer.result["content"]
-    for block in content if type(content) is list else ():
+    for block in as_list(content):
         if type(block) is dict and block.get("type") != "text":
             name = called_tool(answer)
-            place = _Place("method", "a tool result") if name is None else _Place("tool", name)
-            return place.binary(_blocks(content, "result", "content"))
+            judge = (
+                _ContentJudge("method", "a tool result")
+                if name is None
+                else _ContentJudge("tool", name)
+            )
+            return judge.binary(_blocks(content, "result", "content"))
     return None
 
 
@@ -192,17 +193,17 @@ def tool_media_is_encoded(answer: Result) -> Verdicts | None:
 )
 def sampling_media_is_encoded(message: Request | Result) -> Verdicts:
     root: Literal["params", "result"] = "params" if isinstance(message, Request) else "result"
-    body, place = as_object(message.payload.get(root)), _Place("method", SAMPLING)
-    if not message.session.is_modern:
+    body, judge = as_object(message.payload.get(root)), _ContentJudge("method", SAMPLING)
+    if message.session.traits.has_server_requests:
         call = message if isinstance(message, Request) else message.request
         if call and call.method == SAMPLING:
-            yield from place.binary(_message_blocks(body, root))
-            yield from place.binary(_blocks(body.get("content"), root, "content"))
+            yield from judge.binary(_message_blocks(body, root))
+            yield from judge.binary(_blocks(body.get("content"), root, "content"))
         return
     for key, asked in as_object(body.get("inputRequests")).items():
         params = as_object(as_object(asked).get("params"))
-        yield from place.binary(_message_blocks(params, root, "inputRequests", key, "params"))
+        yield from judge.binary(_message_blocks(params, root, "inputRequests", key, "params"))
     for key, answer in as_object(body.get("inputResponses")).items():
-        if "role" in as_object(answer):  # an elicitation's `content` is the user's data
+        if "role" in as_object(answer):  # The `content` of an elicitation is the user's data.
             path = (root, "inputResponses", key, "content")
-            yield from place.binary(_blocks(answer.get("content"), *path))
+            yield from judge.binary(_blocks(answer.get("content"), *path))

@@ -1,4 +1,4 @@
-"""Names a member of a message, for a reader and for a fingerprint."""
+"""Describes a member of a message: its name, its JSON type and its part of a fingerprint."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -7,10 +7,17 @@ from mcp_trace.checks.verdicts import quote
 
 _LONGEST_PLAIN_KEY: Final = 60
 _STEPS_AT_EACH_END: Final = 6
+_KINDS: Final[dict[type, str]] = {
+    type(None): "null",
+    bool: "a boolean",
+    str: "a string",
+    list: "an array",
+    dict: "an object",
+}
 
 
 def member_name(path: Sequence[str | int]) -> str:
-    """Such as `content[0].text`."""
+    """The path as a reader would write it, such as `content[0].text`."""
     if len(path) > 2 * _STEPS_AT_EACH_END:
         first, last = path[:_STEPS_AT_EACH_END], path[-_STEPS_AT_EACH_END:]
         return f"{member_name(first)}…{member_name(last)}"
@@ -27,3 +34,8 @@ def _is_plain(key: str) -> bool:
 def part(path: Sequence[str | int]) -> str:
     """The path without its indexes, which a new recording may change."""
     return "/".join(step for step in path if type(step) is str)
+
+
+def kind_of(value: object) -> str:
+    """The JSON type of the value in words, such as "an array"."""
+    return _KINDS.get(type(value), "a number")

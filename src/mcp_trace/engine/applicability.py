@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mcp_trace import catalog
-from mcp_trace.checks.capabilities import declares
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.report.judgement import ClauseKey
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import Session

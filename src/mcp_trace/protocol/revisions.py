@@ -38,6 +38,8 @@ class Traits:
     has_completion_context: bool = False
     has_elicitation: bool = False
     has_url_elicitation: bool = False
+    has_elicitation_ids: bool = False
+    """A URL elicitation has an ID, and a server can ask for one in error -32042."""
     has_multi_select_forms: bool = False
     has_sampling_tools: bool = False
     has_default_dialect: bool = False
@@ -73,6 +75,7 @@ _NOVEMBER_2025: Final = _after(
     _JUNE_2025,
     "2025-11-25",
     has_url_elicitation=True,
+    has_elicitation_ids=True,
     has_multi_select_forms=True,
     has_sampling_tools=True,
     has_default_dialect=True,
@@ -90,6 +93,7 @@ _JULY_2026: Final = _after(
     has_routing_headers=True,
     has_listen_streams=True,
     has_ping=False,
+    has_elicitation_ids=False,
     has_core_tasks=False,
 )
 _ROWS: Final = (_NOVEMBER_2024, _MARCH_2025, _JUNE_2025, _NOVEMBER_2025, _JULY_2026)

@@ -1,15 +1,16 @@
-"""Arrays of messages, which only 2025-03-26 has."""
+"""Batches, which are arrays of messages. Only 2025-03-26 allows them."""
 
 from typing import Final
 
-from mcp_trace.checks.base.common import SOME_MESSAGES, is_mixed, is_well_formed, media_type_of
-from mcp_trace.checks.base.history import History
+from mcp_trace.checks.base.framing import SOME_MESSAGES
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
-from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
+from mcp_trace.protocol.names import JSON, SESSION_HEADER, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import batch, http_response, request, response
+from mcp_trace.session.messages import is_mixed, is_well_formed, media_type_of
+from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
     CLIENT,
     PEER,
@@ -23,7 +24,7 @@ from mcp_trace.session.subjects import (
     Response,
 )
 
-_NOTHING_LOST: Final = Evidence.COMPLETE | Evidence.ORDER
+_COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER
 
 
 def _holds_only_responses(sent: Batch) -> bool:
@@ -35,7 +36,7 @@ def message_is_not_a_batch(sent: Batch | Message, history: History) -> Verdict:
     if not isinstance(sent, Batch):
         return None if sent.pointer else OK
     if _holds_only_responses(sent) and PEER[sent.sender] in history.has_batched:
-        return None  # it answers in kind, and the peer is to blame
+        return None  # It answers the peer's batch, so the peer is to blame.
     return Problem(
         f"The {sent.sender} sent an array of messages, and {sent.session.revision} has no batches.",
         thing=SESSION,
@@ -53,14 +54,14 @@ def batch_holds_calls_or_responses(sent: Batch) -> Verdict:
 def array_of_responses_answers_a_batch(sent: Batch, history: History) -> Verdict:
     if not _holds_only_responses(sent):
         return None
-    if sent.exchange is not None and media_type_of(sent) == "application/json":
+    if sent.exchange is not None and media_type_of(sent) == JSON:
         if sent.exchange.message is None:
             return None
         was_batch = type(sent.exchange.message) is not Request
-    elif sent.session.is_stdio and sent.session.has(_NOTHING_LOST):
+    elif sent.session.is_stdio and sent.session.has(_COMPLETE_AND_ORDERED):
         was_batch = CLIENT in history.has_batched
     else:
-        return None  # a stream may gather any responses in an array
+        return None  # On a stream, a server may put any responses into one array.
     if was_batch:
         return OK
     return Problem("A request that came alone was answered with an array.", thing=SESSION)
@@ -72,7 +73,7 @@ def initialize_is_not_batched(asked: Request) -> Verdict:
 
 
 def _is_acceptable(sent: Body | None) -> bool:
-    """A batch with requests in it that gives its receiver no reason to refuse it."""
+    """Whether this is a batch that holds requests and gives its receiver no reason to refuse it."""
     if type(sent) is not Batch or sent.is_deliberate or sent.session.initialized is None:
         return False
     return any(type(item) is Request for item in sent.items) and all(
@@ -82,14 +83,16 @@ def _is_acceptable(sent: Body | None) -> bool:
 
 
 def _has_other_cause(answer: Response, history: History) -> bool:
-    """Something else that the peer sent, or that was not recorded, may have earned the error."""
-    if PEER[answer.sender] in history.has_garbled or not answer.session.has(_NOTHING_LOST):
+    """Whether the error may answer another message, perhaps one that was not recorded."""
+    if PEER[answer.sender] in history.has_sent_malformed or not answer.session.has(
+        _COMPLETE_AND_ORDERED
+    ):
         return True
     return has_faulty_request_open(answer)
 
 
 def _refused_batch(answer: Response, history: History) -> Batch | None:
-    """The batch that an error with no ID refuses as a whole, on stdio."""
+    """The batch that an error without an ID refuses as a whole, on stdio."""
     sent = history.latest_batch.get(PEER[answer.sender])
     if sent is None or not answer.session.is_stdio or answer.key is not None:
         return None

@@ -1,4 +1,4 @@
-"""Most methods travel one way only."""
+"""Most methods may be sent by only one of the two parties."""
 
 from typing import Final
 

@@ -1,8 +1,7 @@
-"""`server/discover`: a server has it, and a client of both eras begins with it."""
+"""A server implements `server/discover`. A client that can also use `initialize` calls it first."""
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_preempted, is_well_formed, status_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import (
@@ -16,37 +15,35 @@ from mcp_trace.protocol.names import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.protocol.revisions import MODERN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response
 from mcp_trace.session.memos import Memo
+from mcp_trace.session.messages import has_only_valid_meta, may_be_gateway_refusal, status_of
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response
 
 _LEGACY_REFUSALS: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, RESOURCE_NOT_FOUND)
-"""What older servers answer to a method that they do not know, ahead of `initialize`."""
+"""The codes with which older servers refuse an unknown method that comes before `initialize`."""
 
 
-def _is_faultless(asked: Request) -> bool:
+def _is_ordinary_and_valid(asked: Request) -> bool:
     return not asked.is_deliberate and _is_valid(asked)
 
 
-def _lacks_only_a_name(asked: Request) -> bool:
-    """`clientInfo` is optional. To leave it out is a SHOULD broken, so it may be deliberate."""
+def _lacks_only_client_info(asked: Request) -> bool:
+    """Whether the request is valid without the optional `clientInfo`, even if sent on purpose."""
     is_bare = asked.meta.keys() == {VERSION_KEY, CAPABILITIES_KEY}
     return is_bare and _is_valid(asked)
 
 
 def _is_valid(asked: Request) -> bool:
-    if not is_well_formed(asked) or len(asked.params) != 1:
+    revision, exchange = asked.session.revision, asked.exchange
+    if not has_only_valid_meta(asked) or asked.meta.get(VERSION_KEY) != revision:
         return False
-    if asked.meta.get(VERSION_KEY) != MODERN or type(asked.meta.get(CAPABILITIES_KEY)) is not dict:
-        return False
-    exchange = asked.exchange
     if exchange is None:
         return asked.session.is_stdio
-    return (exchange.header(VERSION_HEADER), exchange.header("mcp-method")) == (
-        MODERN,
-        asked.method,
+    return (
+        exchange.header(VERSION_HEADER) == revision
+        and exchange.header("mcp-method") == asked.method
     )
 
 
@@ -55,18 +52,22 @@ def discovery_is_implemented(answer: Response) -> Verdict:
     if not isinstance(answer, Error):
         return OK
     asked = answer.request
-    if asked is None or (is_preempted(answer) and status_of(answer) != 404):
+    if asked is None or (may_be_gateway_refusal(answer) and status_of(answer) != 404):
         return None
     has_answered_before = answer.session.server_capabilities is not None
-    if has_answered_before and answer.code in _LEGACY_REFUSALS and _lacks_only_a_name(asked):
+    if has_answered_before and answer.code in _LEGACY_REFUSALS and _lacks_only_client_info(asked):
         text = f"The server refused a server/discover request without {CLIENT_INFO_KEY}"
         return Problem(f"{text}, which is optional.", "/error/code", see=asked)
-    is_older = not has_answered_before and answer.code in _LEGACY_REFUSALS and _is_faultless(asked)
-    if not (is_older or answer.code == METHOD_NOT_FOUND):
+    is_older_server = (
+        not has_answered_before
+        and answer.code in _LEGACY_REFUSALS
+        and _is_ordinary_and_valid(asked)
+    )
+    if not (is_older_server or answer.code == METHOD_NOT_FOUND):
         return None
     said = answer.error.get("message")
     why = f": {quote(said)}" if said and type(said) is str else ""
-    kind = "a valid" if _is_faultless(asked) else "a"
+    kind = "a valid" if _is_ordinary_and_valid(asked) else "a"
     text = f"The server refused {kind} server/discover request with error {answer.code}{why}."
     return Problem(text, "/error/code", see=asked)
 

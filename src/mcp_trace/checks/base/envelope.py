@@ -1,9 +1,11 @@
 """The members that make an object a JSON-RPC request, notification or response."""
 
-from mcp_trace.checks.base.common import REQUEST_METHODS, is_refusal_page, kind_of
+from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, quote
+from mcp_trace.protocol.names import REQUEST_METHODS
 from mcp_trace.session.listeners import error, message, notification, request, result
+from mcp_trace.session.messages import is_refusal_page
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -1,8 +1,7 @@
-"""How 2026-07-28 divides the error codes that JSON-RPC reserves."""
+"""How stateless revisions divide the error codes that JSON-RPC reserves."""
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
 from mcp_trace.protocol.names import (
@@ -17,6 +16,7 @@ from mcp_trace.protocol.names import (
     URL_ELICITATION_REQUIRED,
 )
 from mcp_trace.session.listeners import error
+from mcp_trace.session.messages import is_legacy_attempt
 from mcp_trace.session.subjects import Error
 
 _STANDARD: Final = (PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR)
@@ -27,7 +27,7 @@ _WITHDRAWN: Final = {
 
 
 def _code_of(answer: Error) -> int | None:
-    """A server of both eras answers an older client by that client's rules."""
+    """The code to judge. None if it answers an older client, to which older rules apply."""
     return None if answer.request and is_legacy_attempt(answer.request) else answer.code
 
 
@@ -42,7 +42,7 @@ def error_code_is_not_withdrawn(answer: Error) -> Verdict:
     if code not in _WITHDRAWN:
         return OK
     if code == RESOURCE_NOT_FOUND and answer.request and answer.request.method == "resources/read":
-        return None  # `missing_resource_avoids_old_code` reports it, under this clause too
+        return None  # `missing_resource_avoids_old_code` reports it under this clause.
     return _misused(code, f"belongs to earlier revisions; {_WITHDRAWN[code]}")
 
 

@@ -1,32 +1,34 @@
-"""What a party sends is a message at all: JSON-RPC, in UTF-8, and on stdio one to a line."""
+"""Everything that a party sends is a JSON-RPC message in UTF-8, and on stdio fills one line."""
 
 import re
 from typing import Final
 
-from mcp_trace.checks.base.common import SOME_MESSAGES, has_wrong_media, media_type_of, status_of
-from mcp_trace.checks.base.split_lines import SplitLines, spells_message, text_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
-from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.names import OPENING_METHODS, STREAM
 from mcp_trace.secrets import MASK, mask
-from mcp_trace.session.listeners import junk, session_end
+from mcp_trace.session.listeners import junk, request, response, session_end
+from mcp_trace.session.messages import has_wrong_media, media_type_of, status_of, text_of
+from mcp_trace.session.state.split_lines import SplitLines, parses_as_message
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
 
 _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""
 _MESSAGE_START: Final = re.compile(r'\{\s*"(?:jsonrpc|result)"')
 _DIGITS: Final = re.compile(r"[0-9]+")
+SOME_MESSAGES: Final = (request(*OPENING_METHODS), response(*OPENING_METHODS))
+"""The messages on which checks count their passes, if no message that parses can break them."""
 
 
 def _is_misencoded(sent: Junk) -> bool:
     if not sent.event.raw or type(sent.payload) is not str:
         return False
     repaired, bad_bytes = _BAD_BYTE.subn("?", sent.payload)
-    return bad_bytes > 0 and spells_message(repaired)
+    return bad_bytes > 0 and parses_as_message(repaired)
 
 
-def _was_owed_as_message(sent: Junk) -> bool:
-    """Much else travels in HTTP responses: error pages, "Accepted", events of other types."""
+def _had_to_be_a_message(sent: Junk) -> bool:
+    """HTTP responses may also carry error pages, "Accepted" and SSE events of other types."""
     if sent.sender == CLIENT or sent.session.is_stdio or sent.pointer:
         return True
     exchange, sse = sent.exchange, sent.event.sse
@@ -42,13 +44,13 @@ def _was_owed_as_message(sent: Junk) -> bool:
     return is_streamable and status_of(sent) == 200 and bool(exchange and exchange.calls)
 
 
-def _what_it_is(sent: Junk) -> str:
+def _describe(sent: Junk) -> str:
     payload = sent.payload
     if type(payload) is not str:
         return f"JSON that is no JSON-RPC message: {quote(payload)}"
     if not payload.strip():
         return "a blank line" if sent.session.is_stdio else "an empty body"
-    if not sent.event.raw and spells_message(payload):
+    if not sent.event.raw and parses_as_message(payload):
         return f"a message that was encoded as JSON twice: {quote(payload)}"
     if payload.lstrip().startswith('{"'):
         return f"JSON that is cut short or malformed: {quote(payload)}"
@@ -62,18 +64,19 @@ def _not_a_message(sent: Junk, thing: Thing) -> Problem:
         where = f"The {sent.sender} sent"
     else:
         where = "The server's stdout has" if sent.sender == SERVER else "The client wrote to stdin"
-    return Problem(f"{where} {_what_it_is(sent)}.", thing=thing, on=sent)
+    return Problem(f"{where} {_describe(sent)}.", thing=thing, on=sent)
 
 
-def _printed(line: Junk) -> Thing:
+def _thing_for_line(line: Junk) -> Thing:
+    """Groups the lines that one print statement wrote, by ignoring their numbers."""
     text = text_of(line)[:400].strip()
     if line.sender == CLIENT or '"jsonrpc"' in text:
         return SESSION
-    # Masked first: without its digits, a token would no longer be known for one.
+    # Mask first, because a token without its digits would not be recognized.
     return named("stdout", _DIGITS.sub("#", mask(text).replace(MASK, "0"))[:80])
 
 
-def _is_whole_line(subject: Subject) -> bool:
+def _is_stdio_line_or_end(subject: Subject) -> bool:
     if isinstance(subject, Junk) and (subject.pointer or _is_misencoded(subject)):
         return False
     return subject.session.is_stdio
@@ -83,14 +86,14 @@ def _is_whole_line(subject: Subject) -> bool:
 def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
     if isinstance(subject, Message):
         yield OK
-    elif _is_whole_line(subject):
-        stray, thing = lines.settle(subject).stray, SESSION
+    elif _is_stdio_line_or_end(subject):
+        stray, thing = lines.classify(subject).stray, SESSION
         for index, line in enumerate(stray):
-            # Adjacent lines that were held together are one print of an object.
+            # Adjacent lines that were held back together come from printing one object.
             if index == 0 or line.event.line != stray[index - 1].event.line + 1:
-                thing = _printed(line)
+                thing = _thing_for_line(line)
             yield _not_a_message(line, thing)
-    elif type(subject) is Junk and _was_owed_as_message(subject) and not _is_misencoded(subject):
+    elif type(subject) is Junk and _had_to_be_a_message(subject) and not _is_misencoded(subject):
         calls = subject.exchange.calls if subject.exchange else []
         yield _not_a_message(subject, named("method", calls[0].method) if calls else SESSION)
 
@@ -99,7 +102,7 @@ def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
 def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdict:
     if isinstance(subject, Message):
         return OK
-    split = lines.settle(subject).split if _is_whole_line(subject) else None
+    split = lines.classify(subject).split if _is_stdio_line_or_end(subject) else None
     if not split:
         return None
     return Problem(
@@ -113,7 +116,7 @@ def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdic
 def message_is_utf8(subject: Junk | Message) -> Verdict:
     if isinstance(subject, Message):
         return OK
-    if not (_is_misencoded(subject) and _was_owed_as_message(subject)):
+    if not (_is_misencoded(subject) and _had_to_be_a_message(subject)):
         return None
     byte = _BAD_BYTE.findall(subject.payload)[0]
     return Problem(f"The message holds the byte 0x{byte[2:]}, which is not UTF-8.", thing=SESSION)

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import kind_of
+from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import CANCELLED, VERSION_KEY
@@ -11,9 +11,9 @@ from mcp_trace.session.listeners import notification, request, result, session_e
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, SessionEnd
 
-_WHOLE: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
-_PROBING: Final = ("ping", "server/discover", CANCELLED)
-"""What a client sends to find out whether the server is up, and which era it is of."""
+_WHOLE_SESSION: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
+_ALLOWED_BEFORE_INITIALIZE: Final = ("ping", "server/discover", CANCELLED)
+"""A client sends these to learn whether the server is up, and whether it needs a handshake."""
 
 
 @check(on=[request(by=CLIENT), notification(by=CLIENT)], needs=Evidence.START | Evidence.COMPLETE)
@@ -24,13 +24,17 @@ def initialize_comes_first(call: Call) -> Verdict:
     if call.method == "initialize" and isinstance(call, Request):
         return OK
     # Over HTTP, what precedes `initialize` may belong to an earlier session.
-    if not session.is_stdio or call.method in ("initialize", *_PROBING) or VERSION_KEY in call.meta:
+    if (
+        not session.is_stdio
+        or call.method in ("initialize", *_ALLOWED_BEFORE_INITIALIZE)
+        or VERSION_KEY in call.meta
+    ):
         return None
     text = f"The client sent {quote(call.method)} without having sent `initialize`."
     return Problem(text, "/method", SESSION)
 
 
-def _objects(holder: Json, at: str, what: str, names: tuple[str, ...]) -> Verdicts:
+def _require_objects(holder: Json, at: str, what: str, names: tuple[str, ...]) -> Verdicts:
     for name in names:
         if type(holder.get(name)) is dict:
             yield OK
@@ -56,17 +60,17 @@ def initialize_names_a_version(asked: Request) -> Verdict:
 def initialize_introduces_client(asked: Request) -> Verdicts:
     if asked.params:
         what = "The `initialize` request"
-        yield from _objects(asked.params, "/params", what, ("capabilities", "clientInfo"))
+        yield from _require_objects(asked.params, "/params", what, ("capabilities", "clientInfo"))
 
 
 @check(on=result("initialize", by=SERVER))
-def initialize_result_introduces_server(welcome: Result) -> Verdicts:
-    if type(welcome.payload.get("result")) is dict:
+def initialize_result_introduces_server(answer: Result) -> Verdicts:
+    if type(answer.payload.get("result")) is dict:
         what = "The result of `initialize`"
-        yield from _objects(welcome.result, "/result", what, ("capabilities", "serverInfo"))
+        yield from _require_objects(answer.result, "/result", what, ("capabilities", "serverInfo"))
 
 
-@check(on=request(by=CLIENT), needs=_WHOLE | Evidence.ORDER)
+@check(on=request(by=CLIENT), needs=_WHOLE_SESSION | Evidence.ORDER)
 def client_waits_for_initialize_result(asked: Request) -> Verdict:
     session = asked.session
     if session.initialize_result is not None:
@@ -80,7 +84,7 @@ def client_waits_for_initialize_result(asked: Request) -> Verdict:
     return Problem(text, "/method", SESSION, see=opening)
 
 
-@check(on=request(by=SERVER), needs=_WHOLE | Evidence.ORDER)
+@check(on=request(by=SERVER), needs=_WHOLE_SESSION | Evidence.ORDER)
 def server_waits_for_initialized(asked: Request) -> Verdict:
     session = asked.session
     if asked.method == "ping" or (session.initialize is None and not session.is_stdio):
@@ -91,41 +95,41 @@ def server_waits_for_initialized(asked: Request) -> Verdict:
     return Problem(text, "/method")
 
 
-class Unconfirmed(Memo):
-    """The client's first requests between the result of `initialize` and its confirmation."""
+class EarlyRequests(Memo):
+    """Requests that the client sent after `initialize` but before `notifications/initialized`."""
 
     first: Request | None = None
-    first_work: Request | None = None
-    """The first that is no ping, or that follows the answer to one."""
+    first_real: Request | None = None
+    """The first one that is not a ping, or that was sent after a ping had been answered."""
 
 
 @remember(on=request(by=CLIENT))
-def note_unconfirmed_request(asked: Request, unconfirmed: Unconfirmed) -> None:
+def note_early_request(asked: Request, early: EarlyRequests) -> None:
     session = asked.session
     if (
         session.initialized is None
         and session.initialize_result is not None
         and not asked.is_deliberate
     ):
-        unconfirmed.first = unconfirmed.first or asked
-        if asked.method != "ping" or unconfirmed.first.answered:
-            unconfirmed.first_work = unconfirmed.first_work or asked
+        early.first = early.first or asked
+        if asked.method != "ping" or early.first.answered:
+            early.first_real = early.first_real or asked
 
 
-@check(on=session_end(of=CLIENT), needs=_WHOLE)
-def client_sends_initialized(end: SessionEnd, unconfirmed: Unconfirmed) -> Verdict:
-    session, work = end.session, unconfirmed.first_work
+@check(on=session_end(of=CLIENT), needs=_WHOLE_SESSION)
+def client_sends_initialized(end: SessionEnd, early: EarlyRequests) -> Verdict:
+    session, real = end.session, early.first_real
     if session.initialize_result is None:
         return None
     if session.initialized is not None:
         return OK
     has_left = (session.is_stdio and CLIENT in session.closed) or session.terminated is not None
-    # Else the recording may have stopped with the notification just behind a request.
-    if not ((work and work.answered) or (unconfirmed.first and has_left)):
+    # Unless the session went on or ended, the recording may have stopped before the notification.
+    if not ((real and real.answered) or (early.first and has_left)):
         return None
     return Problem(
         "The client went on to use the session and never sent notifications/initialized.",
         thing=SESSION,
-        on=work or unconfirmed.first,
+        on=real or early.first,
         see=session.initialize_result,
     )

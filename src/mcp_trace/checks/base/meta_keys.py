@@ -9,11 +9,20 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.names import CAPABILITIES_KEY, ROOTS
 from mcp_trace.session.listeners import notification, request, result
-from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, as_object
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Call,
+    Json,
+    Request,
+    Result,
+    as_list,
+    as_object,
+)
 
 _LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")
 _NAME: Final = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9._-]*(?<![._-]))?")
-_ITEMS_OF: Final = {
+_ITEMS_MEMBER: Final = {
     "tools/call": "content",
     "resources/read": "contents",
     "prompts/get": "messages",
@@ -23,12 +32,11 @@ _ITEMS_OF: Final = {
     "resources/templates/list": "resourceTemplates",
     ROOTS: "roots",
 }
-"""Where a result has objects with a `_meta` of their own. Any other `_meta` is the user's data."""
+"""The list in each result whose items may have a `_meta`. Any other `_meta` is the user's data."""
 _WITH_META: Final = (request(having="_meta"), notification(having="_meta"), result(having="_meta"))
 _TOP_LEVEL_DOMAINS: Final = frozenset({"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov"})
 
-Fault = Callable[[str], str | None]
-Answer = Verdicts | Verdict
+FaultFinder = Callable[[str], str | None]
 
 
 @lru_cache(maxsize=1024)
@@ -59,38 +67,42 @@ def _name_fault(key: str) -> str | None:
 def _order_fault(key: str) -> str | None:
     labels = key.rpartition("/")[0].split(".")
     first, last = labels[0].lower(), labels[-1].lower()
-    # Nearly any word is some top-level domain, so only the plain cases count.
+    # Nearly any word is some top-level domain, so only the obvious cases count.
     ends_like_host = last in (_TOP_LEVEL_DOMAINS if len(labels) == 2 else ("com", "org"))
     if not ends_like_host or first in _TOP_LEVEL_DOMAINS or len(first) <= 2 or _prefix_fault(key):
         return None
     return f"has a host name for its prefix; reverse it to {quote('.'.join(labels[::-1]) + '/')}"
 
 
-def _judged(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Answer:
-    """A quick look first, since most messages have sound keys at the top, or none at all."""
-    if type(sent) is Result:
-        items = sent.result.get(_ITEMS_OF.get(sent.request.method, "")) if sent.request else None
-        for item in items if type(items) is list else ():
+def _judge_keys(
+    sent: Call | Result, fault_of: FaultFinder, only_prefixed: bool
+) -> Verdicts | Verdict:
+    """Walks the whole message only if it has nested `_meta` objects or a faulty key."""
+    if isinstance(sent, Result):
+        items = (
+            sent.result.get(_ITEMS_MEMBER.get(sent.request.method, "")) if sent.request else None
+        )
+        for item in as_list(items):
             if type(item) is dict and ("_meta" in item or "resource" in item or "role" in item):
-                return _verdicts(sent, fault_of, only_prefixed)
+                return _judge_every_key(sent, fault_of, only_prefixed)
         meta = sent.result.get("_meta")
     else:
-        meta = sent.payload["params"].get("_meta")
+        meta = sent.meta
     if type(meta) is not dict or not meta:
         return None
     if any(map(fault_of, meta)):
-        return _verdicts(sent, fault_of, only_prefixed)
+        return _judge_every_key(sent, fault_of, only_prefixed)
     return OK if not only_prefixed or "/" in "".join(meta) else None
 
 
-def _holders(sent: Call | Result) -> Iterator[tuple[Json, str]]:
+def _objects_with_meta(sent: Call | Result) -> Iterator[tuple[Json, str]]:
     if isinstance(sent, Call):
         yield sent.params, "/params"
         return
     yield sent.result, "/result"
-    member = _ITEMS_OF.get(sent.request.method, "") if sent.request else ""
+    member = _ITEMS_MEMBER.get(sent.request.method, "") if sent.request else ""
     items = sent.result.get(member) if member else None
-    for index, item in enumerate(items if type(items) is list else ()):
+    for index, item in enumerate(as_list(items)):
         holder, at = as_object(item), f"/result/{member}/{index}"
         if member == "messages":
             holder, at = as_object(holder.get("content")), f"{at}/content"
@@ -99,9 +111,9 @@ def _holders(sent: Call | Result) -> Iterator[tuple[Json, str]]:
             yield as_object(holder.get("resource")), f"{at}/resource"
 
 
-def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verdicts:
+def _judge_every_key(sent: Call | Result, fault_of: FaultFinder, only_prefixed: bool) -> Verdicts:
     examined = False
-    for holder, at in _holders(sent):
+    for holder, at in _objects_with_meta(sent):
         for key in as_object(holder.get("_meta")):
             if fault := fault_of(key):
                 text = f"The `_meta` key {quote(key)} {fault}."
@@ -112,19 +124,19 @@ def _verdicts(sent: Call | Result, fault_of: Fault, only_prefixed: bool) -> Verd
         yield OK
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)])
-def meta_key_prefix_is_valid(sent: Call | Result) -> Answer:
-    return _judged(sent, _prefix_fault, only_prefixed=True)
+@check(on=[*_WITH_META, result(*_ITEMS_MEMBER)])
+def meta_key_prefix_is_valid(sent: Call | Result) -> Verdicts | Verdict:
+    return _judge_keys(sent, _prefix_fault, only_prefixed=True)
 
 
-@check(on=[*_WITH_META, result(*_ITEMS_OF)])
-def meta_key_name_is_valid(sent: Call | Result) -> Answer:
-    return _judged(sent, _name_fault, only_prefixed=False)
+@check(on=[*_WITH_META, result(*_ITEMS_MEMBER)])
+def meta_key_name_is_valid(sent: Call | Result) -> Verdicts | Verdict:
+    return _judge_keys(sent, _name_fault, only_prefixed=False)
 
 
-@check(on=[*_WITH_META, result(*(method for method in _ITEMS_OF if method.endswith("/list")))])
-def meta_key_prefix_is_reverse_dns(sent: Call | Result) -> Answer:
-    return _judged(sent, _order_fault, only_prefixed=True)
+@check(on=[*_WITH_META, result(*(method for method in _ITEMS_MEMBER if method.endswith("/list")))])
+def meta_key_prefix_is_reverse_dns(sent: Call | Result) -> Verdicts | Verdict:
+    return _judge_keys(sent, _order_fault, only_prefixed=True)
 
 
 def _extension_verdict(name: str, at: str) -> Verdict:
@@ -138,15 +150,10 @@ def _extension_verdict(name: str, at: str) -> Verdict:
 
 
 @check(on=[request(by=CLIENT, having="_meta"), result("server/discover", "initialize", by=SERVER)])
-def extension_identifier_is_valid(sent: Request | Result) -> Verdicts | None:
-    is_request = isinstance(sent, Request)
-    declared = (
-        sent.meta.get(CAPABILITIES_KEY)
-        if isinstance(sent, Request)
-        else sent.result.get("capabilities")
-    )
-    extensions = as_object(as_object(declared).get("extensions"))
-    if not extensions:
-        return None
-    at = pointer("params", "_meta", CAPABILITIES_KEY) if is_request else "/result/capabilities"
-    return (_extension_verdict(name, at) for name in extensions)
+def extension_identifier_is_valid(sent: Request | Result) -> Verdicts:
+    if isinstance(sent, Request):
+        declared, path = sent.meta.get(CAPABILITIES_KEY), ["params", "_meta", CAPABILITIES_KEY]
+    else:
+        declared, path = sent.result.get("capabilities"), ["result", "capabilities"]
+    for name in as_object(as_object(declared).get("extensions")):
+        yield _extension_verdict(name, pointer(*path))

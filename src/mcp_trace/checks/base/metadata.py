@@ -1,9 +1,8 @@
-"""What every request and result carries on 2026-07-28, in place of a handshake."""
+"""The metadata that replaces the handshake in a stateless session, and how a server refuses it."""
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_legacy_attempt, is_preempted, kind_of
-from mcp_trace.checks.base.versions import Supported, refusal_has_status_400
+from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.names import (
@@ -19,6 +18,8 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.session.listeners import error, request, response, result
 from mcp_trace.session.memos import Memo
+from mcp_trace.session.messages import is_legacy_attempt, may_be_gateway_refusal, status_of
+from mcp_trace.session.state.versions import SupportedVersions
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
@@ -31,10 +32,10 @@ from mcp_trace.session.subjects import (
 )
 
 _OTHER_REFUSALS: Final = (METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION)
-"""A request with no metadata can earn these too: by its method, its headers or its version."""
+"""A server may also refuse a request that lacks metadata for its method, headers or version."""
 
 
-def _missing(asked: Request | None) -> list[str]:
+def _missing_keys(asked: Request | None) -> list[str]:
     if asked is None:
         return []
     meta = asked.meta
@@ -47,7 +48,7 @@ def _missing(asked: Request | None) -> list[str]:
 
 @check(on=request(by=CLIENT))
 def request_has_required_meta(asked: Request) -> Verdict:
-    missing = _missing(asked)
+    missing = _missing_keys(asked)
     if not missing:
         return None if is_legacy_attempt(asked) else OK
     return Problem(
@@ -58,20 +59,20 @@ def request_has_required_meta(asked: Request) -> Verdict:
 
 
 @check(on=response(by=SERVER))
-def missing_meta_is_refused(answer: Response, supported: Supported) -> Verdict:
-    missing = _missing(answer.request)
+def missing_meta_is_refused(answer: Response, supported: SupportedVersions) -> Verdict:
+    missing = _missing_keys(answer.request)
     if not missing:
         return None
     if isinstance(answer, Error):
         if answer.code == INVALID_PARAMS:
             return OK
-        if answer.code is None or answer.code in _OTHER_REFUSALS or is_preempted(answer):
+        if answer.code is None or answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
             return None
         got, at = f"error {quote(answer.code)}", "/error/code"
     else:
         got, at = "a result", ""
     if VERSION_KEY in missing and supported.includes_legacy:
-        return None  # a server of both eras may take it for a request of the older one
+        return None  # The server may take it for a request of a revision with a handshake.
     return Problem(
         f"A request that lacks {missing[0]} got {got}, not error -32602.",
         at=at,
@@ -80,23 +81,42 @@ def missing_meta_is_refused(answer: Response, supported: Supported) -> Verdict:
     )
 
 
+def _has_status_400(answer: Error, reason: str) -> Verdict:
+    exchange, status = answer.exchange, status_of(answer)
+    if exchange is None or status is None:
+        return None
+    if status == 400:
+        return OK
+    return Problem(
+        f"Error {answer.code}, for {reason}, came with HTTP {status}, not 400.",
+        thing=SESSION,
+        on=exchange.response,
+        see=answer,
+    )
+
+
+@check(on=error(by=SERVER, codes=(UNSUPPORTED_VERSION,)))
+def unsupported_version_gets_status_400(answer: Error) -> Verdict:
+    return _has_status_400(answer, "an unsupported version")
+
+
 @check(on=error(by=SERVER, codes=(INVALID_PARAMS,)))
 def missing_meta_gets_status_400(answer: Error) -> Verdict:
-    if not _missing(answer.request):
+    if not _missing_keys(answer.request):
         return None
-    return refusal_has_status_400(answer, "required `_meta` fields that are missing")
+    return _has_status_400(answer, "required `_meta` fields that are missing")
 
 
 @check(on=error(by=SERVER, codes=(MISSING_CAPABILITY,)))
 def missing_capability_gets_status_400(answer: Error) -> Verdict:
-    return refusal_has_status_400(answer, "a capability that the client lacks")
+    return _has_status_400(answer, "a capability that the client lacks")
 
 
 @check(on=request(by=CLIENT, having="_meta"))
 def request_names_client(asked: Request) -> Verdict:
     if CLIENT_INFO_KEY in asked.meta:
         return OK
-    if _missing(asked) or is_legacy_attempt(asked):
+    if _missing_keys(asked) or is_legacy_attempt(asked):
         return None
     return Problem(
         f"The client does not name itself in {CLIENT_INFO_KEY}.",
@@ -106,9 +126,9 @@ def request_names_client(asked: Request) -> Verdict:
     )
 
 
-class Nameless(Memo):
+class MissingServerName(Memo):
     is_reported = False
-    """The discovery result named no server, so that other results name none is no news."""
+    """The server/discover result lacked the name, so other results are not reported for it."""
 
 
 def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
@@ -117,7 +137,7 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
     if type(answer.payload.get("result")) is not dict:
         return None
     if type(answer.result.get("_meta", EMPTY)) is not dict:
-        return None  # a fault of shape
+        return None  # The shape checks report a wrong type.
     return Problem(
         f"The server does not name itself in the `_meta` of {what}, under {SERVER_INFO_KEY}.",
         at=pointer("result", "_meta", SERVER_INFO_KEY),
@@ -127,18 +147,18 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
 
 
 @check(on=result(by=SERVER))
-def result_names_server(answer: Result) -> Verdict:
+def result_names_server(answer: Result, missing_name: MissingServerName) -> Verdict:
     if answer.request is None or answer.request.method in ("server/discover", "initialize"):
         return None
     verdict = _names_server(answer, "its results", notice=True)
-    is_known = verdict is not OK and answer.session.memos[Nameless].is_reported
-    return None if is_known else verdict
+    is_repeat = verdict is not OK and missing_name.is_reported
+    return None if is_repeat else verdict
 
 
 @check(on=result("server/discover", by=SERVER))
-def discovery_names_server(answer: Result, nameless: Nameless) -> Verdict:
+def discovery_names_server(answer: Result, missing_name: MissingServerName) -> Verdict:
     verdict = _names_server(answer, "its server/discover result", notice=False)
-    nameless.is_reported |= type(verdict) is Problem
+    missing_name.is_reported |= type(verdict) is Problem
     return verdict
 
 

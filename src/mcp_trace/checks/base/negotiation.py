@@ -1,40 +1,42 @@
 """The version with which a server answers `initialize`."""
 
 from collections.abc import Hashable
+from typing import Final
 
-from mcp_trace.checks.base.versions import could_be_a_revision, is_invented, listed_in
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
+from mcp_trace.protocol.version_strings import could_be_a_revision
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.memos import Memo, TraceMemo, remember
 from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.state.versions import is_invented, listed_in
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
-_AT = "/result/protocolVersion"
+_AT: Final = "/result/protocolVersion"
 
 
-class Agreed(TraceMemo):
+class AgreedRevisions(TraceMemo):
     """For each server in the trace, the revisions that it has agreed to, and on which line."""
 
     def __init__(self) -> None:
         self.by_server: Recent[Hashable, dict[str, int]] = Recent(1000)
 
 
-class Listed(Memo):
+class RevisionsInRefusal(Memo):
     """The revisions that the server named when it refused an earlier `initialize`."""
 
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
 
 
-def _identity(welcome: Result) -> Hashable:
+def _server_identity(answer: Result) -> Hashable:
     """A trace can hold several servers, so they are told apart by name, version and address."""
-    info, exchange = as_object(welcome.result.get("serverInfo")), welcome.exchange
+    info, exchange = as_object(answer.result.get("serverInfo")), answer.exchange
     name, version = info.get("name"), info.get("version")
     if type(name) is not str or type(version) is not str:
         return None
-    if welcome.session.is_stdio:
+    if answer.session.is_stdio:
         return name[:200], version[:200]
     if exchange is None or exchange.request is None:
         return None
@@ -42,37 +44,40 @@ def _identity(welcome: Result) -> Hashable:
 
 
 @remember(on=result("initialize", by=SERVER))
-def note_agreed_revision(welcome: Result, agreed: Agreed) -> None:
-    server, version = _identity(welcome), welcome.result.get("protocolVersion")
+def note_agreed_revision(answer: Result, agreed: AgreedRevisions) -> None:
+    server, version = _server_identity(answer), answer.result.get("protocolVersion")
     if server is not None and version in HANDSHAKE_REVISIONS:
         agreed.by_server.put(
-            server, {version: welcome.event.line} | agreed.by_server.get(server, {})
+            server, {version: answer.event.line} | agreed.by_server.get(server, {})
         )
 
 
 @remember(on=error("initialize", by=SERVER))
-def note_listed_revisions(refusal: Error, listed: Listed) -> None:
-    listed.lines |= {v: refusal.event.line for v in listed_in(refusal) if v in HANDSHAKE_REVISIONS}
+def note_listed_revisions(refusal: Error, refused: RevisionsInRefusal) -> None:
+    refused.lines |= {v: refusal.event.line for v in listed_in(refusal) if v in HANDSHAKE_REVISIONS}
 
 
-def _known_support(welcome: Result, agreed: Agreed, listed: Listed) -> dict[str, int]:
-    return listed.lines | agreed.by_server.get(_identity(welcome), {})
+def _supported_revisions(
+    answer: Result, agreed: AgreedRevisions, refused: RevisionsInRefusal
+) -> dict[str, int]:
+    """The revisions that the server has shown it supports, each with the line that shows it."""
+    return refused.lines | agreed.by_server.get(_server_identity(answer), {})
 
 
-def _requested(welcome: Result) -> str | None:
-    version = welcome.request.params.get("protocolVersion") if welcome.request else None
+def _requested(answer: Result) -> str | None:
+    version = answer.request.params.get("protocolVersion") if answer.request else None
     return version if type(version) is str else None
 
 
 @check(on=result("initialize", by=SERVER))
 def server_answers_with_a_supported_version(
-    welcome: Result, agreed: Agreed, listed: Listed
+    answer: Result, agreed: AgreedRevisions, refused: RevisionsInRefusal
 ) -> Verdict:
-    asked, requested = welcome.request, _requested(welcome)
-    answered = welcome.result.get("protocolVersion")
-    if asked is None or type(welcome.payload.get("result")) is not dict:
+    asked, requested = answer.request, _requested(answer)
+    answered = answer.result.get("protocolVersion")
+    if asked is None or type(answer.payload.get("result")) is not dict:
         return None
-    if "protocolVersion" not in welcome.result:
+    if "protocolVersion" not in answer.result:
         return Problem("The result of `initialize` has no `protocolVersion`.", _AT)
     if type(answered) is not str:
         return Problem(f"`protocolVersion` is {quote(answered)}, not a string.", _AT)
@@ -86,7 +91,7 @@ def server_answers_with_a_supported_version(
     if not could_be_a_revision(answered):
         text = f"{quote(answered)} is no protocol version; those are recent dates, from 2024 on."
         return Problem(text, _AT)
-    known = _known_support(welcome, agreed, listed)
+    known = _supported_revisions(answer, agreed, refused)
     if requested is None or requested not in known:
         return OK
     return Problem(
@@ -98,9 +103,11 @@ def server_answers_with_a_supported_version(
 
 
 @check(on=result("initialize", by=SERVER))
-def server_offers_its_latest_version(welcome: Result, agreed: Agreed, listed: Listed) -> Verdict:
-    requested, answered = _requested(welcome), welcome.result.get("protocolVersion")
-    known = _known_support(welcome, agreed, listed)
+def server_offers_its_latest_version(
+    answer: Result, agreed: AgreedRevisions, refused: RevisionsInRefusal
+) -> Verdict:
+    requested, answered = _requested(answer), answer.result.get("protocolVersion")
+    known = _supported_revisions(answer, agreed, refused)
     if (
         requested is None
         or requested == answered

@@ -1,13 +1,13 @@
-"""A request's ID tells it from its sender's other requests."""
+"""Each request has an ID that its sender has not used for another."""
 
 from collections.abc import Hashable
 
-from mcp_trace.checks.base.history import History
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, http_response, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.history import History
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.state.used_ids import UsedIds
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpResponse, Request
@@ -16,31 +16,33 @@ from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpResponse, Requ
 class RequestIds(Memo):
     def __init__(self) -> None:
         self.used = {CLIENT: UsedIds(), SERVER: UsedIds()}
-        self.turned_away: Recent[Hashable, None] = Recent()
-        """The IDs of the client's requests that were never taken up, and may be sent again."""
+        self.refused: Recent[Hashable, None] = Recent()
+        """The IDs of requests that the server refused unread. The client may use them again."""
 
 
 @remember(on=http_response(statuses=tuple(range(300, 600))))
 def note_http_refusal(refusal: HttpResponse, ids: RequestIds) -> None:
     for asked in refusal.exchange.calls:
-        ids.turned_away.put(asked.key, None)
+        ids.refused.put(asked.key, None)
 
 
 @remember(on=error(by=SERVER))
 def note_unread_request(answer: Error, ids: RequestIds) -> None:
-    """A refused `initialize` opens no session for its ID to belong to."""
+    """A refused `initialize` counts too, because it opens no session."""
     asked = answer.request
     if asked is not None and (answer.key is None or asked.method == "initialize"):
-        ids.turned_away.put(asked.key, None)
+        ids.refused.put(asked.key, None)
 
 
 def _may_be_sent_again(asked: Request, earlier: Request) -> bool:
+    """Whether the earlier request with this ID may have ended, or is only being repeated."""
     session = asked.session
     if earlier.seq < session.in_flight[asked.sender].last_stray_seq:
         return True
     if asked.sender != CLIENT and asked.event.exchange != earlier.event.exchange:
-        return earlier.payload == asked.payload  # one request on two streams, a transport's fault
-    # A connection that failed leaves no mark in most recordings.
+        # The transport checks report one request that is sent on two streams.
+        return earlier.payload == asked.payload
+    # Most recordings do not show that a connection failed.
     is_unacknowledged = earlier.exchange is None or earlier.exchange.response is None
     return not session.is_stdio and is_unacknowledged and earlier.payload == asked.payload
 
@@ -52,15 +54,15 @@ def request_id_is_unused(asked: Request, ids: RequestIds, history: History) -> V
         return is_new
     session = asked.session
     if asked.sender == CLIENT:
-        if asked.key in ids.turned_away:
-            del ids.turned_away[asked.key]
+        if asked.key in ids.refused:
+            del ids.refused[asked.key]
             return None
         if asked.method == "initialize" and session.initialize_result is None:
-            return None  # no session has begun, and the server may have been started anew
-        if ids.turned_away.has_forgotten:
+            return None  # No session has begun, and the server may have been restarted.
+        if ids.refused.has_forgotten:
             return None
     elif history.has_resumed or (session.context.transport == "http" and session.id is None):
-        return None  # a replay, or a server that keeps no session
+        return None  # The server may be replaying events, or may keep no session.
     earlier = session.in_flight[asked.sender].requests.get(asked.key)
     if earlier is not None and _may_be_sent_again(asked, earlier):
         return None

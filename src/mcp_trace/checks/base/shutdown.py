@@ -1,4 +1,4 @@
-"""How a stdio server is brought to an end."""
+"""How a client shuts down a stdio server."""
 
 from datetime import datetime
 from typing import Final
@@ -10,12 +10,12 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import closing
 from mcp_trace.session.subjects import CLIENT, SERVER, Closing
 
-_PROMPT_SECONDS: Final = 4.0
-"""Twice what the official clients wait, so that a slow machine is not taken for a deaf server."""
-_NEEDS: Final = Evidence.ORDER | Evidence.COMPLETE
+_SECONDS_TO_EXIT: Final = 4.0
+"""This is twice what the official clients wait, so that a slow machine causes no false alarm."""
+_COMPLETE_AND_ORDERED: Final = Evidence.ORDER | Evidence.COMPLETE
 
 
-@check(on=closing(by=SERVER), blames=CLIENT, needs=_NEEDS)
+@check(on=closing(by=SERVER), blames=CLIENT, needs=_COMPLETE_AND_ORDERED)
 def client_closes_input_before_signalling(end: Closing) -> Verdict:
     exit = end.event.exit
     if CLIENT in end.session.closed:
@@ -33,7 +33,7 @@ def _seconds_between(first: Closing, second: Closing) -> float | None:
         return None
 
 
-@check(on=closing(by=SERVER), needs=_NEEDS)
+@check(on=closing(by=SERVER), needs=_COMPLETE_AND_ORDERED)
 def server_exits_when_input_ends(end: Closing) -> Verdict:
     session, exit = end.session, end.event.exit
     closed = session.closed.get(CLIENT)
@@ -44,7 +44,7 @@ def server_exits_when_input_ends(end: Closing) -> Verdict:
     waited = _seconds_between(closed, end)
     requests = session.in_flight[CLIENT].requests.values()
     is_busy = any(asked.method != LISTEN for asked in requests)
-    if waited is None or waited < _PROMPT_SECONDS or is_busy:
+    if waited is None or waited < _SECONDS_TO_EXIT or is_busy:
         return None
     return Problem(
         f"The server was still running {waited:.0f} s after its input ended, and was stopped.",

@@ -1,17 +1,19 @@
-"""What every elicitation has, and the forms of form mode."""
+"""The members that every elicitation needs, and the rules for form mode."""
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.base.common import kind_of
-from mcp_trace.checks.client.asks import Ask, Asking, asking, asks_in
-from mcp_trace.checks.client.replies import Replying, replies_in, replying
-from mcp_trace.checks.client.rounds import Rounds
-from mcp_trace.checks.members import member_name
+from mcp_trace.checks.client.problems import request_problem, response_problem
+from mcp_trace.checks.members import kind_of, member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import ELICITATION
+from mcp_trace.protocol.revisions import Traits
+from mcp_trace.protocol.schemas.fit import fitter
+from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
+from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
+from mcp_trace.session.state.rounds import Rounds
 from mcp_trace.session.subjects import Json, as_object
 
 _SCHEMA: Final = "requestedSchema"
@@ -32,7 +34,6 @@ _SECRETS: Final = (
     "cvv",
     "cvc",
 )
-_LISTS_SINCE: Final = "2025-11-25"
 
 
 def mode_of(params: Json) -> str | None:
@@ -43,32 +44,34 @@ def mode_of(params: Json) -> str | None:
     return mode if mode in ("form", "url") else None
 
 
-def asks_in_mode(subject: Asking, mode: str) -> Iterator[Ask]:
-    return (ask for ask in asks_in(subject, ELICITATION) if mode_of(ask.params) == mode)
+def elicitations_in_mode(subject: Asking, mode: str) -> Iterator[InputRequest]:
+    return (ask for ask in input_requests_in(subject, ELICITATION) if mode_of(ask.params) == mode)
 
 
-def has_member(ask: Ask, member: str, kind: type = str) -> Verdict:
+def has_member(ask: InputRequest, member: str, kind: type = str) -> Verdict:
     value = ask.params.get(member)
     if type(value) is kind:
         return OK
     if member not in ask.params:
-        return ask.problem(f"The elicitation has no `{member}`.", member)
+        return request_problem(ask, f"The elicitation has no `{member}`.", member)
     text = f"The `{member}` of the elicitation is {kind_of(value)}, not {kind_of(kind())}."
-    return ask.problem(text, member)
+    return request_problem(ask, text, member)
 
 
-def _fields(ask: Ask) -> Iterator[tuple[str, Json]]:
+def _fields(ask: InputRequest) -> Iterator[tuple[str, Json]]:
     properties = as_object(as_object(ask.params.get(_SCHEMA)).get("properties"))
     return ((name, field) for name, field in properties.items() if type(field) is dict)
 
 
-def _unknown_mode(ask: Ask) -> Verdict:
-    return ask.problem(f'The mode {quote(ask.params["mode"])} is neither "form" nor "url".', "mode")
+def _unknown_mode(ask: InputRequest) -> Verdict:
+    return request_problem(
+        ask, f'The mode {quote(ask.params["mode"])} is neither "form" nor "url".', "mode"
+    )
 
 
 @check(on=asking(ELICITATION))
 def elicitation_has_mode_and_message(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, ELICITATION):
+    for ask in input_requests_in(subject, ELICITATION):
         mode = mode_of(ask.params)
         if mode != "url":
             yield has_member(ask, "message")
@@ -78,30 +81,30 @@ def elicitation_has_mode_and_message(subject: Asking) -> Verdicts:
 
 @check(on=asking(ELICITATION))
 def form_names_no_other_mode(subject: Asking) -> Verdicts:
-    """This and the next stand apart, since the clause on each mode is broken too."""
-    for ask in asks_in(subject, ELICITATION):
+    """This check and the next are separate, because each mode has a clause of its own."""
+    for ask in input_requests_in(subject, ELICITATION):
         if _SCHEMA in ask.params and (mode := mode_of(ask.params)) != "url":
             yield OK if mode else _unknown_mode(ask)
 
 
 @check(on=asking(ELICITATION))
 def url_elicitation_has_a_message(subject: Asking) -> Verdicts:
-    return (has_member(ask, "message") for ask in asks_in_mode(subject, "url"))
+    return (has_member(ask, "message") for ask in elicitations_in_mode(subject, "url"))
 
 
 @check(on=asking(ELICITATION))
 def form_has_a_flat_schema(subject: Asking) -> Verdicts:
-    for ask in asks_in_mode(subject, "form"):
+    for ask in elicitations_in_mode(subject, "form"):
         yield has_member(ask, _SCHEMA, dict)
         for name, field in _fields(ask):
             if "object" in (field.get("type"), as_object(field.get("items")).get("type")):
                 text = f"The form field {quote(name)} holds objects, and a form must be flat."
-                yield ask.problem(text, _SCHEMA, "properties", name)
+                yield request_problem(ask, text, _SCHEMA, "properties", name)
 
 
 @check(on=asking(ELICITATION))
 def form_asks_for_no_secret(subject: Asking) -> Verdicts:
-    for ask in asks_in_mode(subject, "form"):
+    for ask in elicitations_in_mode(subject, "form"):
         for name, field in _fields(ask):
             letters = re.sub("[^a-z]", "", name.lower())
             is_free_text = field.get("type") == "string" and not field.keys() & {"enum", "oneOf"}
@@ -112,13 +115,13 @@ def form_asks_for_no_secret(subject: Asking) -> Verdicts:
             is_sure = letters in _SECRETS
             how = "asks" if is_sure else "seems to ask"
             text = f"The form field {quote(name)} {how} for a secret, which the client would see."
-            yield ask.problem(text, _SCHEMA, "properties", name, notice=not is_sure)
+            yield request_problem(ask, text, _SCHEMA, "properties", name, notice=not is_sure)
 
 
 @check(on=asking(ELICITATION))
 def form_has_no_link(subject: Asking) -> Verdicts:
-    """A bare URL may be an example or a datum; the markup of a link is meant to be clicked."""
-    for ask in asks_in_mode(subject, "form"):
+    """Only link markup counts, because a bare URL may be an example or a value."""
+    for ask in elicitations_in_mode(subject, "form"):
         texts: list[tuple[tuple[str, ...], object]] = [(("message",), ask.params.get("message"))]
         for name, field in _fields(ask):
             path = (_SCHEMA, "properties", name)
@@ -127,36 +130,38 @@ def form_has_no_link(subject: Asking) -> Verdicts:
             if type(text) is not str:
                 continue
             if re.search(r"""(\]\(|<a href=["'])https?://""", text):
-                yield ask.problem(f"The form has a link in `{member_name(steps)}`.", *steps)
+                yield request_problem(
+                    ask, f"The form has a link in `{member_name(steps)}`.", *steps
+                )
             else:
                 yield OK
 
 
-def _is_form_value(value: object, revision: str) -> bool:
+def _is_form_value(value: object, traits: Traits) -> bool:
     if type(value) is list:
-        return revision >= _LISTS_SINCE and all(type(item) is str for item in value)
+        return traits.has_multi_select_forms and all(type(item) is str for item in value)
     return value is not None and type(value) is not dict
 
 
 @check(on=replying(ELICITATION))
 def accepted_form_fits_its_schema(subject: Replying, rounds: Rounds) -> Verdicts:
-    from mcp_trace.protocol.schemas.fit import fitter
-
-    revision = subject.session.revision
-    for reply in replies_in(subject, ELICITATION, rounds):
+    traits = subject.session.traits
+    for reply in input_responses_in(subject, ELICITATION, rounds):
         params, content = reply.ask.params if reply.ask else {}, reply.result.get("content", {})
         schema = params.get(_SCHEMA)
         if reply.result.get("action") != "accept" or mode_of(params) != "form":
             continue
         if type(schema) is not dict or type(content) is not dict:
             continue
-        if not all(_is_form_value(value, revision) for value in content.values()):
-            continue  # its shape is at fault
-        compiled = fitter(schema, revision)
+        if not all(_is_form_value(value, traits) for value in content.values()):
+            continue  # The shape checks report a wrong type.
+        compiled = fitter(schema, traits.rules_of)
         misfit = compiled.check(content) if compiled else None
         if misfit is True or misfit is None:
             yield misfit
             continue
         path = ("content", *misfit.path)
         text = f"`{member_name(path)}` {misfit.words(quote)}"
-        yield reply.problem(f"The accepted form does not fit the requested schema: {text}.", *path)
+        yield response_problem(
+            reply, f"The accepted form does not fit the requested schema: {text}.", *path
+        )

@@ -1,17 +1,18 @@
-"""When a server may say that it needs input, and what it then says."""
+"""When a server may answer `input_required`, and what that result must hold."""
 
 from typing import Final
 
-from mcp_trace.checks.base.common import REQUEST_METHODS, kind_of
-from mcp_trace.checks.client.asks import CAPABILITY_FOR, RETRYABLE, needs_input, target_of
+from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
-from mcp_trace.protocol.names import MISSING_CAPABILITY
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol.capabilities import CAPABILITY_FOR
+from mcp_trace.protocol.names import MISSING_CAPABILITY, REQUEST_METHODS
 from mcp_trace.session.listeners import error, result
+from mcp_trace.session.state.input_requests import RETRYABLE, needs_input, target_of
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
 _NOT_RETRYABLE: Final = [m for m in REQUEST_METHODS if m not in RETRYABLE and "tasks/" not in m]
-"""An extension decides for its own methods."""
+"""The methods of tasks are left out, because an extension sets the rules for its own methods."""
 
 
 @check(
@@ -43,7 +44,7 @@ def input_required_result_is_not_empty(answer: Result) -> Verdict:
     return Problem(
         "The `input_required` result has neither `inputRequests` nor `requestState`.",
         at="/result/inputRequests",
-        thing=target_of(answer.request) if answer.request else SESSION,
+        thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
     )
 
 
@@ -64,7 +65,7 @@ def input_request_is_of_a_known_kind(answer: Result) -> Verdicts:
             f"The input request {quote(key)} {found}; only elicitation/create, "
             "sampling/createMessage and roots/list can be asked for.",
             at=pointer("result", "inputRequests", key, "method"),
-            thing=target_of(answer.request) if answer.request else SESSION,
+            thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
         )
 
 

@@ -1,14 +1,15 @@
 """The roots that a client lists, and how it announces a change."""
 
-from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.client.replies import Replying, replies_in, replying
-from mcp_trace.checks.client.rounds import Rounds
+from mcp_trace.checks.client.problems import response_problem
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import ROOTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, result, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
+from mcp_trace.session.state.rounds import Rounds
 from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd, as_list, as_object
 
 
@@ -20,18 +21,18 @@ class RootsSeen(Memo):
         self.announced_seq = -1
         self.has_changed = False
         self.unannounced: tuple[Result, int] | None = None
-        """A list that differs from the one on that line. Its notification may yet follow."""
+        """A changed list that no notification has announced yet, and the line of the old list."""
 
 
 @check(on=replying(ROOTS))
 def root_is_a_file_uri(subject: Replying, rounds: Rounds) -> Verdicts:
-    for reply in replies_in(subject, ROOTS, rounds):
+    for reply in input_responses_in(subject, ROOTS, rounds):
         for index, root in enumerate(as_list(reply.result.get("roots"))):
             uri = as_object(root).get("uri")
             if type(uri) is str:
                 text = f"The root {quote(uri)} does not start with file://."
                 is_file = uri[:7].lower() == "file://"
-                yield OK if is_file else reply.problem(text, "roots", index, "uri")
+                yield OK if is_file else response_problem(reply, text, "roots", index, "uri")
 
 
 @remember(on=notification("notifications/roots/list_changed", by=CLIENT))
@@ -47,10 +48,10 @@ def note_roots(answer: Result, seen: RootsSeen) -> None:
     given = [as_object(root).get("uri") for root in roots]
     uris = {uri for uri in given if type(uri) is str}
     if any(type(uri) is not str for uri in given):
-        return  # its shape is at fault, and what it stands for is unknown
+        return  # We cannot compare this list. The shape checks report it.
     if seen.uris is not None and uris != seen.uris:
         seen.has_changed = True
-        first_asked = min(seen.asked_seq, answer.request.seq)  # answers may swap places
+        first_asked = min(seen.asked_seq, answer.request.seq)  # Answers may cross.
         if seen.announced_seq < first_asked and seen.unannounced is None:
             seen.unannounced = (answer, seen.line)
     seen.uris, seen.asked_seq, seen.line = uris, answer.request.seq, answer.event.line
@@ -67,6 +68,6 @@ def changed_roots_are_announced(end: SessionEnd, seen: RootsSeen) -> Verdict:
     answer, earlier_line = seen.unannounced
     last = end.session.last
     if last is None or last is answer or (last.exchange and last.exchange is answer.exchange):
-        return None  # the recording stops before a notification could follow
+        return None  # The recording stops before a notification could follow.
     text = "The roots changed, and the client sent no notifications/roots/list_changed."
     return Problem(text, "/result/roots", SESSION, on=answer, see=earlier_line)

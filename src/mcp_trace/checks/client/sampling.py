@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, Final
 
-from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.client.asks import Ask, Asking, asking, asks_in
-from mcp_trace.checks.client.replies import Reply, Replying, replies_in, replying
-from mcp_trace.checks.client.rounds import Rounds
+from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import INVALID_PARAMS, SAMPLING
 from mcp_trace.session.listeners import response
+from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
+from mcp_trace.session.state.input_responses import (
+    InputResponse,
+    Replying,
+    input_responses_in,
+    replying,
+)
+from mcp_trace.session.state.rounds import Rounds
 from mcp_trace.session.subjects import CLIENT, Error, Json, Response, as_list, as_object
 
 _USER_REJECTED: Final = -1
@@ -25,20 +31,22 @@ def blocks_of(message: object, kind: str) -> list[Json]:
     return [block for block in _content(message) if as_object(block).get("type") == kind]
 
 
-def _messages(ask: Ask) -> list[Any]:
+def _messages(ask: InputRequest) -> list[Any]:
     return as_list(ask.params.get("messages"))
 
 
-def _mixtures(ask: Ask) -> Verdicts:
+def _judge_tool_results(ask: InputRequest) -> Verdicts:
     for index, message in enumerate(_messages(ask)):
         results = blocks_of(message, "tool_result")
         if results and message.get("role") == "user":
             text = f"Message {index} of the sampling request mixes tool results with other content."
-            is_pure = len(results) == len(_content(message))
-            yield OK if is_pure else ask.problem(text, "messages", index, "content")
+            has_only_results = len(results) == len(_content(message))
+            yield (
+                OK if has_only_results else request_problem(ask, text, "messages", index, "content")
+            )
 
 
-def _balances(ask: Ask) -> Verdicts:
+def _judge_tool_uses(ask: InputRequest) -> Verdicts:
     messages = _messages(ask)
     for index, (message, following) in enumerate(
         zip(messages, [*messages[1:], None], strict=False)
@@ -49,12 +57,13 @@ def _balances(ask: Ask) -> Verdicts:
         results = blocks_of(following, "tool_result")
         answered = set(_strings(results, "toolUseId"))
         if any(type(block.get("toolUseId")) is not str for block in results):
-            continue  # its shape is at fault
+            continue  # The shape checks report a wrong type.
         missing = [use for use in uses if use not in answered]
         if not missing and as_object(following).get("role") != "assistant":
             yield OK
             continue
-        yield ask.problem(
+        yield request_problem(
+            ask,
             f"The tool use {quote((missing or uses)[0])} in message {index} of the sampling "
             "request has no result in a user message right after it.",
             "messages",
@@ -68,20 +77,22 @@ def _strings(blocks: list[Json], member: str) -> list[str]:
 
 @check(on=asking(SAMPLING))
 def tool_results_stand_alone(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
-        yield from _mixtures(ask)
+    for ask in input_requests_in(subject, SAMPLING):
+        yield from _judge_tool_results(ask)
 
 
 @check(on=asking(SAMPLING))
 def tool_uses_have_their_results(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
-        yield from _balances(ask)
+    for ask in input_requests_in(subject, SAMPLING):
+        yield from _judge_tool_uses(ask)
 
 
 @check(on=response(SAMPLING, by=CLIENT))
 def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
-    ask = next(asks_in(answer.request), None) if answer.request else None
-    if ask is None or all(verdict is OK for verdict in (*_mixtures(ask), *_balances(ask))):
+    ask = next(input_requests_in(answer.request), None) if answer.request else None
+    if ask is None or all(
+        verdict is OK for verdict in (*_judge_tool_results(ask), *_judge_tool_uses(ask))
+    ):
         return None
     if not isinstance(answer, Error):
         got, at = "a result", ""
@@ -97,8 +108,10 @@ def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
     return Problem(text, at, see=ask.line)
 
 
-def _choices(subject: Replying, mode: str, rounds: Rounds) -> Iterator[tuple[Reply, Ask]]:
-    for reply in replies_in(subject, SAMPLING, rounds):
+def _responses_with_tool_choice(
+    subject: Replying, mode: str, rounds: Rounds
+) -> Iterator[tuple[InputResponse, InputRequest]]:
+    for reply in input_responses_in(subject, SAMPLING, rounds):
         ask = reply.ask
         is_chosen = ask and as_object(ask.params.get("toolChoice")).get("mode") == mode
         if ask and is_chosen and declares(reply.capabilities, "sampling", "tools"):
@@ -107,20 +120,22 @@ def _choices(subject: Replying, mode: str, rounds: Rounds) -> Iterator[tuple[Rep
 
 @check(on=replying(SAMPLING))
 def required_tool_is_used(subject: Replying, rounds: Rounds) -> Verdicts:
-    for reply, ask in _choices(subject, "required", rounds):
+    for reply, ask in _responses_with_tool_choice(subject, "required", rounds):
         has_completed = reply.result.get("stopReason") in (None, "endTurn", "toolUse")
         if blocks_of(reply.result, "tool_use"):
             yield OK
         elif has_completed and as_list(ask.params.get("tools")):
             text = 'The model ended its turn without using a tool, though the mode is "required".'
-            yield reply.problem(text, "content")
+            yield response_problem(reply, text, "content")
 
 
 @check(on=replying(SAMPLING))
 def barred_tool_is_not_used(subject: Replying, rounds: Rounds) -> Verdicts:
-    for reply, _ in _choices(subject, "none", rounds):
+    for reply, _ in _responses_with_tool_choice(subject, "none", rounds):
         text = 'The model used a tool, though the mode of `toolChoice` is "none".'
-        yield reply.problem(text, "content") if blocks_of(reply.result, "tool_use") else OK
+        yield (
+            response_problem(reply, text, "content") if blocks_of(reply.result, "tool_use") else OK
+        )
 
 
 def _flaws(message: Json) -> Iterator[tuple[str, str]]:
@@ -134,12 +149,12 @@ def _flaws(message: Json) -> Iterator[tuple[str, str]]:
 
 @check(on=asking(SAMPLING))
 def prompt_message_has_role_and_content(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
+    for ask in input_requests_in(subject, SAMPLING):
         for index, message in enumerate(_messages(ask)):
             if type(message) is dict:
                 what = f"Message {index} of the sampling request"
                 found = [
-                    ask.problem(f"{what} {how}.", "messages", index, m)
+                    request_problem(ask, f"{what} {how}.", "messages", index, m)
                     for m, how in _flaws(message)
                 ]
                 yield from found
@@ -148,7 +163,10 @@ def prompt_message_has_role_and_content(subject: Asking) -> Verdicts:
 
 @check(on=replying(SAMPLING))
 def sampled_message_has_role_and_content(subject: Replying, rounds: Rounds) -> Verdicts:
-    for reply in replies_in(subject, SAMPLING, rounds):
-        found = [reply.problem(f"The sampled message {how}.", m) for m, how in _flaws(reply.result)]
+    for reply in input_responses_in(subject, SAMPLING, rounds):
+        found = [
+            response_problem(reply, f"The sampled message {how}.", m)
+            for m, how in _flaws(reply.result)
+        ]
         yield from found
         yield None if found else OK

@@ -2,53 +2,56 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import OPENING_METHODS
-from mcp_trace.checks.capabilities import declares
-from mcp_trace.checks.client.asks import CAPABILITY_FOR, Ask, Asking, asking, asks_in
 from mcp_trace.checks.client.elicitation import mode_of
-from mcp_trace.checks.client.replies import Replying, replies_in, replying
-from mcp_trace.checks.client.rounds import RESPONSES, Rounds
+from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.client.sampling import blocks_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     ELICITATION,
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
+    OPENING_METHODS,
     ROOTS,
     SAMPLING,
 )
 from mcp_trace.session.listeners import error, request, response
+from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
+from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
+from mcp_trace.session.state.rounds import RESPONSES, Rounds
 from mcp_trace.session.subjects import CLIENT, Error, Json, Request, Response, as_object
 
 _CONTEXTS: Final = ("thisServer", "allServers")
 _MODES: Final = ("form", "url")
 
 
-def _served(subject: Replying, method: str, rounds: Rounds) -> Verdicts:
+def _served_capability_is_declared(subject: Replying, method: str, rounds: Rounds) -> Verdicts:
     capability = CAPABILITY_FOR[method]
-    for reply in replies_in(subject, method, rounds):
+    for reply in input_responses_in(subject, method, rounds):
         declared = declares(reply.capabilities, capability)
         if declared is not False:
             yield declared
-        elif reply.result.get("action") not in ("decline", "cancel"):  # those may be refusals
-            yield reply.problem(f"The client served {method} but did not declare {capability}.")
+        elif reply.result.get("action") not in ("decline", "cancel"):  # Those may be refusals.
+            yield response_problem(
+                reply, f"The client served {method} but did not declare {capability}."
+            )
 
 
 @check(on=replying(SAMPLING))
 def sampling_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
-    return _served(subject, SAMPLING, rounds)
+    return _served_capability_is_declared(subject, SAMPLING, rounds)
 
 
 @check(on=replying(ELICITATION))
 def elicitation_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
-    return _served(subject, ELICITATION, rounds)
+    return _served_capability_is_declared(subject, ELICITATION, rounds)
 
 
 @check(on=replying(ROOTS))
 def roots_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
-    return _served(subject, ROOTS, rounds)
+    return _served_capability_is_declared(subject, ROOTS, rounds)
 
 
 @check(on=error(ROOTS, by=CLIENT))
@@ -62,7 +65,7 @@ def unsupported_roots_are_not_found(refusal: Error) -> Verdict:
 
 
 def _sampling_option(capabilities: Json | None, option: str) -> bool | None:
-    """None when sampling itself is undeclared: the check of the whole capability reports that."""
+    """None if sampling itself is not declared, because another check reports that."""
     if not declares(capabilities, "sampling"):
         return None
     return declares(capabilities, "sampling", option)
@@ -70,45 +73,45 @@ def _sampling_option(capabilities: Json | None, option: str) -> bool | None:
 
 @check(on=asking(SAMPLING))
 def sampling_tools_are_declared(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
+    for ask in input_requests_in(subject, SAMPLING):
         member = next((m for m in ("tools", "toolChoice") if ask.params.get(m)), None)
         declared = _sampling_option(ask.capabilities, "tools")
         if member and declared is False:
             text = (
                 f"The sampling request has `{member}`; the client did not declare sampling.tools."
             )
-            yield ask.problem(text, member)
+            yield request_problem(ask, text, member)
         elif member and declared:
             yield OK
 
 
 @check(on=replying(SAMPLING))
 def tool_use_support_is_declared(subject: Replying, rounds: Rounds) -> Verdicts:
-    for reply in replies_in(subject, SAMPLING, rounds):
+    for reply in input_responses_in(subject, SAMPLING, rounds):
         if blocks_of(reply.result, "tool_use"):
             declared = _sampling_option(reply.capabilities, "tools")
             text = "The client's model used a tool, but the client did not declare sampling.tools."
-            yield reply.problem(text, "content") if declared is False else declared
+            yield response_problem(reply, text, "content") if declared is False else declared
 
 
 @check(on=asking(SAMPLING))
 def included_context_is_declared(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
+    for ask in input_requests_in(subject, SAMPLING):
         context = ask.params.get("includeContext")
         declared = context not in _CONTEXTS or _sampling_option(ask.capabilities, "context")
         text = f"`includeContext` is {quote(context)}; the client did not declare sampling.context."
-        yield ask.problem(text, "includeContext") if declared is False else declared
+        yield request_problem(ask, text, "includeContext") if declared is False else declared
 
 
 @check(on=asking(SAMPLING))
 def included_context_is_avoided(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, SAMPLING):
+    for ask in input_requests_in(subject, SAMPLING):
         context = ask.params.get("includeContext")
         if context not in _CONTEXTS:
             yield OK
         elif _sampling_option(ask.capabilities, "context") is not False:
             text = f"`includeContext` is {quote(context)}, a value that is deprecated."
-            yield ask.problem(text, "includeContext")
+            yield request_problem(ask, text, "includeContext")
 
 
 def _declared_modes(capabilities: Json | None) -> list[str] | None:
@@ -118,7 +121,7 @@ def _declared_modes(capabilities: Json | None) -> list[str] | None:
     return [mode for mode in _MODES if declares(declared, mode)] if declared else ["form"]
 
 
-def _supports_mode(ask: Ask) -> bool | None:
+def _supports_mode(ask: InputRequest) -> bool | None:
     modes, mode = _declared_modes(ask.capabilities), mode_of(ask.params)
     if modes is None or mode is None or (not modes and mode == "form"):
         return None
@@ -127,17 +130,17 @@ def _supports_mode(ask: Ask) -> bool | None:
 
 @check(on=asking(ELICITATION))
 def elicitation_mode_is_declared(subject: Asking) -> Verdicts:
-    for ask in asks_in(subject, ELICITATION):
+    for ask in input_requests_in(subject, ELICITATION):
         supported = _supports_mode(ask)
         text = (
             f"The client did not declare {mode_of(ask.params)} mode, which this elicitation uses."
         )
-        yield ask.problem(text, "mode") if supported is False else supported
+        yield request_problem(ask, text, "mode") if supported is False else supported
 
 
 @check(on=response(ELICITATION, by=CLIENT))
 def undeclared_mode_is_refused(answer: Response) -> Verdict:
-    ask = next(asks_in(answer.request), None) if answer.request else None
+    ask = next(input_requests_in(answer.request), None) if answer.request else None
     if ask is None or _supports_mode(ask) is not False:
         return None
     if not isinstance(answer, Error):
@@ -153,7 +156,7 @@ def undeclared_mode_is_refused(answer: Response) -> Verdict:
 @check(on=[request(*OPENING_METHODS, by=CLIENT), request(by=CLIENT, having=RESPONSES)])
 def elicitation_has_a_mode(call: Request) -> Verdict:
     path: tuple[str, ...]
-    if call.session.is_modern:
+    if not call.session.traits.has_handshake:
         holder, path = call.meta, ("_meta", CAPABILITIES_KEY)
     elif call.method == "initialize":
         holder, path = call.params, ("capabilities",)

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from typing import Any, Final
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
-from mcp_trace.checks.client.asks import Ask, Asking, asking, target_of
-from mcp_trace.checks.client.elicitation import asks_in_mode, has_member
+from mcp_trace.checks.client.elicitation import elicitations_in_mode, has_member
+from mcp_trace.checks.client.problems import request_problem
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, notification, request
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.state.input_requests import Asking, InputRequest, Target, asking, target_of
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -25,39 +26,44 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
-_REQUIRED: Final = error(by=SERVER, codes=(URL_ELICITATION_REQUIRED,))
-_WITH_URLS: Final = (*asking(ELICITATION), _REQUIRED)
+_ELICITATION_REQUIRED: Final = error(by=SERVER, codes=(URL_ELICITATION_REQUIRED,))
+_WITH_URLS: Final = (*asking(ELICITATION), _ELICITATION_REQUIRED)
 _ID: Final = "elicitationId"
 _CREDENTIALS: Final = ("password", "access_token", "refresh_token", "client_secret")
 _LOCAL_NAMES: Final = (".localhost", ".local", ".internal", ".test", ".example", ".invalid")
 
 
-class Started(TraceMemo):
-    """Of the whole trace, since a client may come back in a new session to hear the outcome."""
+class StartedElicitations(TraceMemo):
+    """All sessions share this, because a client may learn the outcome in a new session."""
 
     def __init__(self) -> None:
         self.ids: Recent[str, None] = Recent()
 
 
-def _listed(refusal: Error) -> list[Any]:
+def _elicitations_in(refusal: Error) -> list[Any]:
     return as_list(as_object(refusal.error.get("data")).get("elicitations"))
 
 
-def _urls(subject: Asking | Error) -> Iterator[tuple[Ask, str]]:
+def _url_elicitations(subject: Asking | Error) -> Iterator[InputRequest]:
     if not isinstance(subject, Error):
-        asks = list(asks_in_mode(subject, "url"))
-    else:
-        owner = target_of(subject.request) if subject.request else SESSION
-        at, line = "/error/data/elicitations", subject.event.line
-        entries = () if subject.session.is_modern else enumerate(_listed(subject))
-        asks = [Ask(ELICITATION, as_object(e), None, f"{at}/{n}", owner, line) for n, e in entries]
-    return ((ask, ask.params["url"]) for ask in asks if type(ask.params.get("url")) is str)
+        yield from elicitations_in_mode(subject, "url")
+    elif subject.session.traits.has_elicitation_ids:
+        target = target_of(subject.request) if subject.request else Target()
+        for index, params in enumerate(map(as_object, _elicitations_in(subject))):
+            path = ("error", "data", "elicitations", index)
+            yield InputRequest(ELICITATION, params, None, path, target, subject.event.line)
+
+
+def _urls(subject: Asking | Error) -> Iterator[tuple[InputRequest, str]]:
+    for ask in _url_elicitations(subject):
+        if type(url := ask.params.get("url")) is str:
+            yield ask, url
 
 
 def _parsed(url: str) -> SplitResult | None:
     try:
         parts = urlsplit(url)
-        _ = parts.port  # reading it checks it
+        _ = parts.port  # Reading the port raises if it is invalid.
     except ValueError:
         return None
     is_web = parts.scheme in ("http", "https")
@@ -67,10 +73,10 @@ def _parsed(url: str) -> SplitResult | None:
 
 @check(on=asking(ELICITATION))
 def url_elicitation_is_whole(subject: Asking) -> Verdicts:
-    for ask in asks_in_mode(subject, "url"):
+    for ask in elicitations_in_mode(subject, "url"):
         yield has_member(ask, "mode")
         yield has_member(ask, "url")
-        if not subject.session.is_modern:
+        if subject.session.traits.has_elicitation_ids:
             yield has_member(ask, _ID)
 
 
@@ -78,7 +84,7 @@ def url_elicitation_is_whole(subject: Asking) -> Verdicts:
 def elicitation_url_is_valid(subject: Asking | Error) -> Verdicts:
     for ask, url in _urls(subject):
         text = f"The elicitation's `url`, {quote(url)}, is not a valid absolute URL."
-        yield OK if _parsed(url) else ask.problem(text, "url")
+        yield OK if _parsed(url) else request_problem(ask, text, "url")
 
 
 @check(on=_WITH_URLS)
@@ -89,7 +95,9 @@ def elicitation_url_has_no_credential(subject: Asking | Error) -> Verdicts:
             found = [f"the parameter `{name}`" for name in _CREDENTIALS if name in names]
             found += ["a password before its host"] if parts.password else []
             if found:
-                yield ask.problem(f"The elicitation's URL has a credential: {found[0]}.", "url")
+                yield request_problem(
+                    ask, f"The elicitation's URL has a credential: {found[0]}.", "url"
+                )
             else:
                 yield OK
 
@@ -109,20 +117,22 @@ def elicitation_url_is_https(subject: Asking | Error) -> Verdicts:
             yield OK
         elif parts and parts.scheme == "http" and _is_public(parts.hostname or ""):
             text = f"The user is sent to {quote(parts.hostname)} over plain HTTP"
-            yield ask.problem(f"{text}, which is only for development.", "url", notice=True)
+            yield request_problem(
+                ask, f"{text}, which is only for development.", "url", notice=True
+            )
 
 
-@check(on=_REQUIRED)
+@check(on=_ELICITATION_REQUIRED)
 def required_elicitations_are_listed(refusal: Error) -> Verdict:
-    if _listed(refusal):
+    if _elicitations_in(refusal):
         return OK
     text = "Error -32042 lists no elicitation in `data.elicitations`."
     return Problem(text, "/error/data/elicitations")
 
 
-@check(on=_REQUIRED)
+@check(on=_ELICITATION_REQUIRED)
 def required_elicitation_is_in_url_mode(refusal: Error) -> Verdicts:
-    for index, entry in enumerate(map(as_object, _listed(refusal))):
+    for index, entry in enumerate(map(as_object, _elicitations_in(refusal))):
         lacks = [name for name in (_ID, "url", "message") if type(entry.get(name)) is not str]
         if entry.get("mode") != "url":
             member, how = "mode", 'does not have the mode "url"'
@@ -135,15 +145,15 @@ def required_elicitation_is_in_url_mode(refusal: Error) -> Verdicts:
         yield Problem(f"Elicitation {index} in error -32042 {how}.", at)
 
 
-@remember(on=[request(ELICITATION, by=SERVER, having=_ID), _REQUIRED])
-def note_started_elicitation(subject: Request | Error, started: Started) -> None:
-    for entry in _listed(subject) if isinstance(subject, Error) else [subject.params]:
+@remember(on=[request(ELICITATION, by=SERVER, having=_ID), _ELICITATION_REQUIRED])
+def note_started_elicitation(subject: Request | Error, started: StartedElicitations) -> None:
+    for entry in _elicitations_in(subject) if isinstance(subject, Error) else [subject.params]:
         if type(found := as_object(entry).get(_ID)) is str:
             started.ids.put(found, None)
 
 
 @check(on=notification("notifications/elicitation/complete", by=SERVER))
-def completion_names_its_elicitation(done: Notification, started: Started) -> Verdict:
+def completion_names_its_elicitation(done: Notification, started: StartedElicitations) -> Verdict:
     found, at, session = done.params.get(_ID), pointer("params", _ID), done.session
     if type(found) is not str:
         return Problem(f"The notification of completion has no string `{_ID}`.", at)
@@ -152,5 +162,5 @@ def completion_names_its_elicitation(done: Notification, started: Started) -> Ve
     if started.ids.has_forgotten or not session.has(Evidence.START | Evidence.COMPLETE):
         return None
     if not session.is_stdio and session.in_flight[CLIENT].requests:
-        return None  # it may have overtaken its elicitation, which is on another stream
+        return None  # It may have overtaken its elicitation, which is on another stream.
     return Problem(f"No elicitation was started with the ID {quote(found)}.", at)

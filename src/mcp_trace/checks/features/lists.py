@@ -2,10 +2,10 @@
 
 from typing import Final, NamedTuple
 
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import Listener, notification, response, result, session_end

@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_well_formed
 from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
@@ -10,6 +9,7 @@ from mcp_trace.protocol.names import INVALID_REQUEST
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response, session_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.messages import is_well_formed
 from mcp_trace.session.state.issued_ids import IssuedIds
 from mcp_trace.session.subjects import PEER, SERVER, Error, Party, Request, Result, SessionEnd
 

@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.history import History
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
 from mcp_trace.protocol.names import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import is_running, stream_owner
 from mcp_trace.session.listeners import notification, request
+from mcp_trace.session.state.history import History
 from mcp_trace.session.state.progress import TOKEN_MEMBER, ProgressTokens, Report, may_be_task
 from mcp_trace.session.subjects import PEER, SERVER, Exchange, Notification, Request, wire_key
 

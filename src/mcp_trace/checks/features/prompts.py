@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.listeners import response, result
 from mcp_trace.session.state.listings import ListedItems

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import is_legacy_attempt
 from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.listeners import error, response, result
+from mcp_trace.session.messages import is_legacy_attempt
 from mcp_trace.session.state.listings import ListedItems
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 

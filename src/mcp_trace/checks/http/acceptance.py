@@ -2,14 +2,13 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import UNPAIRED
-from mcp_trace.checks.base.history import History
 from mcp_trace.checks.base.response_ids import notification_answered_in_post
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.session.exchanges import SUCCESSES, declares_body, is_success
-from mcp_trace.session.listeners import error, http_response, junk, result, session_end
+from mcp_trace.session.listeners import error, http_response, junk, session_end, unpaired
 from mcp_trace.session.memos import Memo
+from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
     SERVER,
     Batch,
@@ -82,7 +81,7 @@ def refused_input_gets_error_status(
     )
 
 
-@check(on=[result(UNPAIRED, by=SERVER), http_response("POST", statuses=(202,))])
+@check(on=[unpaired(Result, by=SERVER), http_response("POST", statuses=(202,))])
 def posted_notification_gets_no_result(
     subject: Result | HttpResponse, unusual: UnusualAcceptances, history: History
 ) -> Verdict:

@@ -2,8 +2,6 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import error_text
-from mcp_trace.checks.base.versions import Supported, listed_in
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
@@ -17,7 +15,9 @@ from mcp_trace.protocol.names import (
 from mcp_trace.session.exchanges import is_preempted, is_success
 from mcp_trace.session.listeners import error, http_response, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
+from mcp_trace.session.state.versions import SupportedVersions, listed_in
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
 
 _SAYS_UNKNOWN_METHOD: Final = (
@@ -74,10 +74,10 @@ def unknown_method_gets_404(refusal: Error, mirrors: MirroredHeaders) -> Verdict
 
 
 @check(on=http_response())
-def modern_server_has_no_sessions(response: HttpResponse, known: Supported) -> Verdict:
+def modern_server_has_no_sessions(response: HttpResponse, known: SupportedVersions) -> Verdict:
     asked, status = response.exchange.request, response.status
     revision = response.session.revision
-    if asked is None or status is None or not known.is_modern_only:
+    if asked is None or status is None or not known.is_stateless_only:
         return None
     if asked.verb in ("GET", "DELETE") and response.exchange.message is None:
         if status == 405:

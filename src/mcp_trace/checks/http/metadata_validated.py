@@ -3,8 +3,6 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.base.common import error_text, is_well_formed
-from mcp_trace.checks.base.versions import Supported
 from mcp_trace.checks.http.metadata_sent import describe, title
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
@@ -19,6 +17,7 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.listeners import error, response
+from mcp_trace.session.messages import error_text, is_well_formed
 from mcp_trace.session.state.mirrored_headers import (
     CORRECT,
     MISMATCHED,
@@ -29,6 +28,7 @@ from mcp_trace.session.state.mirrored_headers import (
     has_invalid_characters,
 )
 from mcp_trace.session.state.tools import ToolList
+from mcp_trace.session.state.versions import SupportedVersions
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)
@@ -50,7 +50,7 @@ def mismatched_version_is_rejected(answer: Response, mirrors: MirroredHeaders) -
 
 @check(on=_ANSWER)
 def missing_version_is_rejected(
-    answer: Response, mirrors: MirroredHeaders, known: Supported
+    answer: Response, mirrors: MirroredHeaders, known: SupportedVersions
 ) -> Verdict:
     """A server that also serves revisions without the header may take the client for an older
     one."""

@@ -3,7 +3,6 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER
@@ -11,6 +10,7 @@ from mcp_trace.secrets import MASK
 from mcp_trace.session.exchanges import has_other_flaw, is_preempted, is_success, only_request
 from mcp_trace.session.listeners import error, http_request, http_response
 from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse

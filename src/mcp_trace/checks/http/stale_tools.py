@@ -1,6 +1,5 @@
 """Checks that a client lists the tools again after its parameter headers were rejected."""
 
-from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.headers import PARAM_PREFIX
@@ -8,6 +7,7 @@ from mcp_trace.protocol.names import HEADER_MISMATCH
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, request
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request

@@ -3,7 +3,6 @@
 from itertools import islice
 from typing import Final
 
-from mcp_trace.checks.base.common import error_text
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.headers import RESUME_HEADER
@@ -17,6 +16,7 @@ from mcp_trace.session.exchanges import (
     seconds_between,
 )
 from mcp_trace.session.listeners import message, notification, request, response, stream_end
+from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.event_log import EventLog
 from mcp_trace.session.subjects import (
     CLIENT,

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.capabilities import declares
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import CLIENT, Request
 

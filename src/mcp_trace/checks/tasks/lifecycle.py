@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import kind_of
+from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import (
     ONE_CLIENT_IN_ORDER,

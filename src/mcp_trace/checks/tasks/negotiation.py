@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.common import REQUEST_METHODS, is_preempted
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import (
     ONE_CLIENT_IN_ORDER,
@@ -15,9 +14,11 @@ from mcp_trace.protocol.names import (
     INVALID_PARAMS,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
+    REQUEST_METHODS,
     TASK_OPERATIONS,
 )
 from mcp_trace.session.listeners import request, response, result
+from mcp_trace.session.messages import may_be_gateway_refusal
 from mcp_trace.session.state.task_origins import AUGMENTABLE, is_task_handle
 from mcp_trace.session.state.tasks import TASK_HANDLES
 from mcp_trace.session.state.tools import ToolList
@@ -126,7 +127,7 @@ def _judge_refusal(answer: Response, call: Request, misuse: str) -> Verdict:
         got, at = "a result", ""
     elif answer.code == METHOD_NOT_FOUND:
         return OK
-    elif answer.code in _OTHER_REFUSALS or is_preempted(answer):
+    elif answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
         return None
     else:
         got, at = f"error {quote(answer.code)}", "/error/code"

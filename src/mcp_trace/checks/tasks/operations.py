@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from mcp_trace.checks.base.common import is_preempted
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import (
     ONE_CLIENT_IN_ORDER,
@@ -16,6 +15,7 @@ from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, response, result
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.messages import may_be_gateway_refusal
 from mcp_trace.session.state.digests import digest
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.state.tasks import RUNNING, TERMINAL, TaskLedger, parse_time, task_reports
@@ -167,7 +167,7 @@ def _judge_refusal(answer: Response, what: str, see: Request | int) -> Verdict:
         return Problem(f"{what} got a result, not error -32602.", see=see)
     if answer.code == INVALID_PARAMS:
         return OK
-    if answer.code is None or is_preempted(answer):
+    if answer.code is None or may_be_gateway_refusal(answer):
         return None
     return Problem(f"{what} got error {quote(answer.code)}, not -32602.", "/error/code", see=see)
 

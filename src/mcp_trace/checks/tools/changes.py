@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, session_end

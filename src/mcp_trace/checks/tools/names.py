@@ -3,10 +3,10 @@
 import string
 from typing import Final
 
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import response

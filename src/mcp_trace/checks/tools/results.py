@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Final
 
 import msgspec
 
-from mcp_trace.checks.capabilities import declares
 from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result

@@ -1,24 +1,19 @@
-"""What several checks of the base protocol ask about a message."""
+"""Questions about a single message that many checks ask."""
 
-from typing import Final, cast
+import json
 
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
-    ELICITATION,
     JSON,
-    LISTEN,
-    NAMED_CALLS,
-    ROOTS,
-    SAMPLING,
+    REQUEST_METHODS,
     SESSION_HEADER,
     STREAM,
-    TASK_OPERATIONS,
     VERSION_HEADER,
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
+from mcp_trace.secrets import excerpt
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.listeners import request, response
 from mcp_trace.session.subjects import (
     SERVER,
     Batch,
@@ -26,57 +21,16 @@ from mcp_trace.session.subjects import (
     Call,
     Error,
     Exchange,
+    Junk,
     Message,
     Request,
     Response,
     Session,
 )
 
-OPENING_METHODS: Final = (
-    "initialize",
-    "server/discover",
-    "tools/list",
-    "prompts/list",
-    "resources/list",
-)
-SOME_MESSAGES: Final = (request(*OPENING_METHODS), response(*OPENING_METHODS))
-"""Where a check counts its passes when no message that parses can break it: hearing every one
-would slow each call down, and find nothing more."""
-
-UNPAIRED: Final = cast("str", None)
-"""The method under which a response that answers no request is routed. Responses to the methods
-that no check names take the same route, so a listener must still look at `request`."""
-
-REQUEST_METHODS: Final = (
-    *OPENING_METHODS,
-    "ping",
-    *NAMED_CALLS,
-    "resources/templates/list",
-    "resources/subscribe",
-    "resources/unsubscribe",
-    "completion/complete",
-    "logging/setLevel",
-    LISTEN,
-    SAMPLING,
-    ELICITATION,
-    ROOTS,
-    *TASK_OPERATIONS,
-)
-
-_KINDS: Final[dict[type, str]] = {
-    type(None): "null",
-    bool: "a boolean",
-    str: "a string",
-    list: "an array",
-    dict: "an object",
-}
-
-
-def kind_of(value: object) -> str:
-    return _KINDS.get(type(value), "a number")
-
 
 def error_text(refusal: Error) -> str:
+    """The error's message, in lower case."""
     text = refusal.error.get("message")
     return text.lower() if type(text) is str else ""
 
@@ -91,29 +45,35 @@ def media_type_of(body: Body) -> str | None:
 
 
 def has_wrong_media(exchange: Exchange | None, session: Session) -> bool:
-    """A POST's response is typed as neither JSON nor a stream. That is its fault, not its body."""
-    head = exchange.response if exchange and exchange.verb == "POST" else None
-    if head is None or head.headers is None or session.revision < "2025-03-26":
+    """Whether the response to a POST is labelled as neither JSON nor an SSE stream.
+
+    Another check reports the label, so the body is not judged.
+    """
+    response = exchange.response if exchange and exchange.verb == "POST" else None
+    if response is None or response.headers is None or not session.traits.has_streamable_http:
         return False
-    if head.media_type is None:
+    if response.media_type is None:
         return session.has(Evidence.HEADERS)
-    return head.media_type not in (JSON, STREAM)
+    return response.media_type not in (JSON, STREAM)
 
 
 def is_refusal_page(body: Body) -> bool:
-    """The body of an HTTP refusal need not be JSON-RPC, unless it answers a request by its ID."""
+    """Whether this is the body of an HTTP refusal, which need not be valid JSON-RPC.
+
+    A response that names its request by ID does not count: it is judged like any other.
+    """
     if body.sender != SERVER or (status_of(body) or 0) < 300:
         return False
     return not (isinstance(body, Response) and body.request and body.key is not None)
 
 
-def is_preempted(answer: Response) -> bool:
-    """Its HTTP status is one with which a gateway or a guard may refuse any request."""
+def may_be_gateway_refusal(answer: Response) -> bool:
+    """Whether a gateway, or a check of access, may have refused the request without reading it."""
     return status_of(answer) not in (None, 200, 400)
 
 
 def is_well_formed(call: Call) -> bool:
-    """Its receiver can be expected to read it as the request or notification that it is."""
+    """Whether the receiver can be expected to read this request or notification."""
     payload = call.payload
     if payload.get("jsonrpc") != "2.0" or not call.method:
         return False
@@ -124,13 +84,19 @@ def is_well_formed(call: Call) -> bool:
     return "id" not in payload and call.method not in REQUEST_METHODS
 
 
+def has_only_valid_meta(asked: Request) -> bool:
+    """Whether a well-formed request declares capabilities in `_meta` and has no other parameter."""
+    has_capabilities = type(asked.meta.get(CAPABILITIES_KEY)) is dict
+    return has_capabilities and len(asked.params) == 1 and is_well_formed(asked)
+
+
 def is_mixed(batch: Batch) -> bool:
-    """It holds responses beside requests or notifications."""
+    """Whether the batch holds responses beside requests or notifications."""
     return len({isinstance(item, Call) for item in batch.items if isinstance(item, Message)}) > 1
 
 
 def is_legacy_attempt(asked: Request) -> bool:
-    """On 2026-07-28: it comes from a client of an older revision that has been given no session."""
+    """Whether a request in a stateless session comes from a client that expects a handshake."""
     if asked.method == "initialize":
         return True
     if VERSION_KEY in asked.meta or CAPABILITIES_KEY in asked.meta:
@@ -145,3 +111,13 @@ def is_legacy_attempt(asked: Request) -> bool:
         if exchange.header(SESSION_HEADER) is not None:
             return True
     return session.initialize is not None
+
+
+def text_of(junk: Junk) -> str:
+    """The junk as text, even where it was recorded as a JSON value."""
+    if type(junk.payload) is str:
+        return junk.payload
+    try:
+        return json.dumps(junk.payload, default=str)
+    except (ValueError, RecursionError):  # It holds a huge integer, or nests deeply.
+        return excerpt(junk.payload, 80)
