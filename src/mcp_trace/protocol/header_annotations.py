@@ -26,7 +26,9 @@ class Annotation(NamedTuple):
     """The path from the root of `inputSchema` to the schema that has the keyword."""
     name: object
     flaw: Literal["form", "place"] | None
+    """Whether the annotation itself is wrong, or it stands where none may."""
     why: str
+    """What is wrong, as the end of a sentence."""
 
     @property
     def path(self) -> Steps:
@@ -77,8 +79,7 @@ def _items(value: object) -> list[Any]:
 
 
 def _annotated(root: object) -> Iterator[tuple[Steps, dict[str, Any], str]]:
-    """Yields each annotated subschema, with the first keyword on its path that is not
-    `properties`."""
+    """Yields each annotated subschema, with the first non-`properties` keyword on its path."""
     stack: list[tuple[Steps, object, str]] = [((), root, "")]
     while stack:
         steps, schema, other_keyword = stack.pop()

@@ -10,7 +10,6 @@ NAME_HEADER: Final = "mcp-name"
 PARAM_PREFIX: Final = "mcp-param-"
 CHALLENGE_HEADER: Final = "www-authenticate"
 
-
 _QUOTED: Final = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 # This matches a scheme, or a parameter with its value. Some servers leave URLs unquoted.

@@ -1,1 +1,1 @@
-"""Authorization over HTTP: challenges, tokens and the discovery documents."""
+"""Checks of authorization over HTTP: challenges, tokens and the discovery documents."""

@@ -19,8 +19,7 @@ _HINTS: Final = ("ttlMs", "cacheScope")
 class PageScopes(Memo):
     def __init__(self) -> None:
         self.before: Recent[tuple[str, str], dict[str, int]] = Recent()
-        """For each method and cursor, the scopes of the pages that gave out the cursor, with
-        lines."""
+        """For each method and cursor, the scope and line of the pages that gave the cursor."""
 
 
 @check(on=result(*_CACHEABLE, by=SERVER))

@@ -32,8 +32,7 @@ def _is_unknown(name: object, answer: Response, listed: ListedItems) -> bool:
 
 
 def _missing_arguments(asked: Request) -> list[str] | None:
-    """The required arguments that are absent, or None unless the prompt is known to require
-    some."""
+    """The required arguments that are absent, or None if we know of no required one."""
     name = asked.params.get("name")
     prompt = asked.session.prompts.get(name) if type(name) is str else None
     if prompt is None or "inputResponses" in asked.params or "requestState" in asked.params:

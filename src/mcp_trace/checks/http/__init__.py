@@ -1,1 +1,1 @@
-"""The Streamable HTTP transport."""
+"""Checks of the Streamable HTTP transport."""

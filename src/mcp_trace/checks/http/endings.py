@@ -72,8 +72,7 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
 
 
 def _is_401_for_session(response: HttpResponse, ended: HttpResponse) -> bool:
-    """A 401 that asks for no credentials, where the DELETE needed none, must be about the
-    session."""
+    """If no credentials were ever needed or asked for, a 401 must be about the session."""
     if response.status != 401 or response.headers is None or CHALLENGE_HEADER in response.headers:
         return False
     deletion = ended.exchange.request

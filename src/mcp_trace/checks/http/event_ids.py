@@ -26,8 +26,7 @@ from mcp_trace.session.subjects import (
 
 @check(on=message(by=SERVER))
 def stream_is_primed(sent: Message) -> Verdict:
-    """This applies only to a server that gives its events IDs, since no other can resume a
-    stream."""
+    """Only a server that gives its events IDs can resume a stream, so no other is judged."""
     event, exchange = sent.event, sent.exchange
     if event.sse is None or exchange is None or exchange.replies or not exchange.numbered:
         return None
@@ -83,8 +82,7 @@ def event_id_is_unique(subject: Message | StreamEnd, log: EventLog) -> Verdict:
 
 
 def _on_unknown_stream(subject: Subject, log: EventLog) -> Verdict:
-    """The same message under an ID may be a replay, but a different one is a clash on any
-    stream."""
+    """The same message may be a replay, but a different one is a clash on any stream."""
     sse = subject.event.sse
     if sse is None or not sse.id or not subject.session.has(Evidence.ONE_CLIENT):
         return None

@@ -52,8 +52,7 @@ def mismatched_version_is_rejected(answer: Response, mirrors: MirroredHeaders) -
 def missing_version_is_rejected(
     answer: Response, mirrors: MirroredHeaders, known: SupportedVersions
 ) -> Verdict:
-    """A server that also serves revisions without the header may take the client for an older
-    one."""
+    """A server of older revisions too may take the client for one from before the header."""
     faults = _find(answer, mirrors, (Source.VERSION,), (State.MISSING,))
     if not faults or type(answer) is Error:
         return _expect_rejection(answer, faults)

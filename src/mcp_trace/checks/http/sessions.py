@@ -160,8 +160,7 @@ def _session_with_wrong_id(session: Session, assigned: AssignedIds) -> Verdict:
 
 
 def _was_sent_by_server(name: str, known: Session) -> bool:
-    """Whether the server sent this other ID in a later response, so that the client only echoes
-    it."""
+    """Whether the client only echoes an ID that the server sent in a later response."""
     head = known.last.exchange.response if known.last and known.last.exchange else None
     return head is not None and (head.headers or EMPTY).get(SESSION_HEADER) == name
 

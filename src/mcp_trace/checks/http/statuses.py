@@ -29,6 +29,7 @@ class GetRequests(Memo):
         self.had_stream = False
         self.unanswered = 0
         self.not_found: HttpResponse | None = None
+        """A 404 to a valid GET, until a later response shows whether the session is over."""
 
 
 @check(on=http_response("POST", statuses=SUCCESSES))

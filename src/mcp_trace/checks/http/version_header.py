@@ -91,8 +91,7 @@ def _is_invalid(sent: str, request: HttpRequest) -> bool:
 
 
 def _names_a_session(request: HttpRequest) -> bool:
-    """Whether the request surely belongs to a session with a handshake, whatever its header
-    says."""
+    """Whether the request surely follows a handshake, whatever its header says."""
     has_id = request.exchange.header(SESSION_HEADER) is not None
     return has_id or (bool(request.exchange.calls) and _is_in_session(request))
 

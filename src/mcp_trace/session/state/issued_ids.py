@@ -12,8 +12,7 @@ class IssuedIds(Memo):
     def __init__(self) -> None:
         self.ids: dict[Party, UsedIds] = {CLIENT: UsedIds(), SERVER: UsedIds()}
         self.early: list[Notification] = []
-        """Over HTTP a cancellation may overtake its request, so these wait for the session's
-        end."""
+        """Cancellations of unknown IDs. Over HTTP, their requests may still arrive."""
 
 
 @remember(on=request())

@@ -20,6 +20,7 @@ class LostSessions(TraceMemo):
         self.again: Recent[str | None, int] = Recent(1000)
         """The `seq` of a second 404, given to a request that was sent after the first 404."""
         self.awaits_restart = False
+        """No new `initialize` has followed the latest 404."""
 
 
 @remember(on=http_response("POST", statuses=(404,)))

@@ -29,6 +29,8 @@ _WITH_FRACTION: Final = re.compile(r"(-?[0-9]+)\.0+")
 
 
 class Source(Enum):
+    """The part of the body that a header repeats."""
+
     VERSION = auto()
     METHOD = auto()
     NAME = auto()
@@ -36,6 +38,8 @@ class Source(Enum):
 
 
 class State(Enum):
+    """How a header compares with the body."""
+
     PLAIN = auto()
     ENCODED = auto()
     DECIMAL = auto()

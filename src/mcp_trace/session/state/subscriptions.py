@@ -30,8 +30,10 @@ class Subscription:
     """An earlier subscription with this ID may still be delivering."""
     has_begun: bool = False
     agreed: frozenset[str] = frozenset()
+    """The notifications that the client asked for and the server acknowledged."""
     agreed_seq: int = -1
     latest_seq: int = -1
+    """Its latest notification, where the trace does not tell the streams apart."""
 
 
 class Subscriptions(Memo):
