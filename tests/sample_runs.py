@@ -1,11 +1,12 @@
 """Small sessions with known faults, and the command line to run on them."""
 
 import json
+from functools import cache
 
 import pytest
 from typer.testing import CliRunner
 
-from mcp_trace.cli.app import build_app
+from mcp_trace.cli.app import COMMANDS, build_app
 from tests.traces import Trace
 
 
@@ -22,9 +23,18 @@ def client_fault():
     return session("fine").client("hello", raw=True)
 
 
+@cache
+def _app(first_argument):
+    """Builds only the command that is called, as the entry point does."""
+    return build_app((first_argument,) if first_argument in COMMANDS else COMMANDS)
+
+
 def run_cli(*arguments, **options):
     return CliRunner().invoke(
-        build_app(), list(map(str, arguments)), catch_exceptions=False, **options
+        _app(arguments[0] if arguments else None),
+        list(map(str, arguments)),
+        catch_exceptions=False,
+        **options,
     )
 
 

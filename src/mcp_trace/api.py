@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mcp_trace.report.model import Report
-from mcp_trace.run.option_types import checked_options
+from mcp_trace.run.options import parse_options
 from mcp_trace.run.outputs import write_reports
 from mcp_trace.run.pipeline import run
 
@@ -17,7 +17,7 @@ def validate(paths: StrPath | Iterable[StrPath], **options: Any) -> Report:
 
     The options are the command's flags, as in `validate("traces", party="server")`. No config
     file is read, and `jobs` is 1 unless given. A wrong option raises `UsageError`, and a report
-    file that cannot be written raises `OSError`. A bad trace is told in the report.
+    file that cannot be written raises `OSError`. A bad trace is described in the report.
     """
     return _run({"jobs": 1, **options, "traces": _listed(paths)})
 
@@ -38,7 +38,7 @@ def _plain(value: object) -> object:
 
 
 def _run(values: dict[str, Any]) -> Report:
-    options = checked_options({name: _plain(value) for name, value in values.items()})
+    options = parse_options({name: _plain(value) for name, value in values.items()})
     report = run(options)
     if errors := write_reports(report, options.files):
         raise OSError("\n".join(errors))

@@ -1,13 +1,14 @@
-"""Runs the Action's entry point with the variables that a runner would set."""
+"""Runs the Action's step in this process, with the variables that a runner would set."""
 
-import os
-import subprocess
-import sys
+import io
 import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 
 import yaml
+
+from mcp_trace.action.step import run_step
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
@@ -23,7 +24,6 @@ def run_action(workspace, environment=(), **inputs):
         output, summary = Path(folder, "output"), Path(folder, "summary")
         output.touch(), summary.touch()
         variables = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")},
             **{f"INPUT_{name.upper()}": value for name, value in given.items()},
             "GITHUB_ACTIONS": "true",
             "GITHUB_WORKSPACE": str(workspace),
@@ -31,13 +31,12 @@ def run_action(workspace, environment=(), **inputs):
             "GITHUB_STEP_SUMMARY": str(summary),
             **dict(environment),
         }
-        command = [sys.executable, "-I", "-m", "mcp_trace.action"]
-        done = subprocess.run(
-            command, cwd=workspace, env=variables, capture_output=True, check=False
-        )
-        log = (done.stdout + done.stderr).decode()
+        stream = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+        with chdir(workspace), redirect_stdout(stream), redirect_stderr(stream):
+            exit_code = run_step(variables)
+        log = stream.buffer.getvalue().decode()
         return SimpleNamespace(
-            exit_code=done.returncode,
+            exit_code=exit_code,
             log=log,
             commands=[line for line in log.splitlines() if line.lstrip().startswith("::")],
             outputs=dict(line.split("=", 1) for line in output.read_text("utf-8").splitlines()),

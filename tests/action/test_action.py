@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from mcp_trace.action.inputs import DEFAULT_FILES, INPUT_NAMES
+from mcp_trace.action.inputs import DEFAULT_FILES
+from mcp_trace.run.options import OPTIONS
 from tests.action.runner import ACTION, HOST_WORKSPACE, ROOT, run_action
 from tests.sample_runs import run_cli, session
 
@@ -166,8 +167,8 @@ def test_files_and_new_folders_go_to_the_workspaces_owner(project):
 
 
 def test_every_option_is_an_input_and_leaves_its_default_to_the_config():
-    own = {"summary", "annotations", "config", "host-workspace", "host-temp"}
-    assert ACTION["inputs"].keys() == {*INPUT_NAMES.values(), *own}
+    own = {"config", "host-workspace", "host-temp"}
+    assert ACTION["inputs"].keys() == {*(option.input_name for option in OPTIONS.values()), *own}
     defaults = {
         name: spec["default"] for name, spec in ACTION["inputs"].items() if "default" in spec
     }

@@ -28,3 +28,9 @@ def test_links_that_loop_end_the_search_and_leave_names_short():
     os.symlink(".", "t/a")
     os.symlink(".", "t/aa")
     assert expand(["t/**/b.jsonl"], TRACE_SUFFIXES) == (["t/b.jsonl"], [])
+
+
+def test_two_stars_find_the_files_directly_in_a_linked_folder():
+    os.mkdir("other")
+    os.symlink("../t", "other/link")
+    assert expand(["other/**/*.jsonl"], TRACE_SUFFIXES) == (["other/link/b.jsonl"], [])

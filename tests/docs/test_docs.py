@@ -16,7 +16,7 @@ import yaml
 from mcp_trace import catalog
 from mcp_trace.cli.app import COMMANDS, build_app
 from mcp_trace.report.baseline_file import read_baseline
-from mcp_trace.run.option_types import checked_options
+from mcp_trace.run.options import parse_options
 from scripts.generate_docs import generated
 from tests.action.runner import ACTION, ROOT
 
@@ -35,6 +35,7 @@ def test_generated_pages_are_fresh():
     assert stale == [], "run `make docs`"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
 def test_commands_at_a_prompt_succeed_in_order(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -122,7 +123,7 @@ def test_workflow_snippets_use_real_inputs():
 
 def test_the_sample_config_and_baseline_are_valid(tmp_path):
     page = ROOT / "docs/gating.md"
-    assert checked_options(tomllib.loads(blocks(page, "toml")[0])).party == "server"
+    assert parse_options(tomllib.loads(blocks(page, "toml")[0])).party == "server"
     (tmp_path / "baseline.json").write_text(blocks(page, "json")[0])
     assert len(read_baseline(str(tmp_path / "baseline.json")).entries) == 1
 

@@ -132,7 +132,7 @@ def test_rendering_imports_only_what_the_format_needs():
     script = (
         "import sys; from tests.render.samples import report; from mcp_trace.render import render;"
         "render(report(), 'sarif');"
-        "print({'sarif_om', 'junit_xml', 'rich'} & set(sys.modules))"
+        "print({'junit_xml', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
 

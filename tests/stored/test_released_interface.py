@@ -33,7 +33,7 @@ def test_the_library_and_the_config_take_every_released_keyword(other_spelling):
     options = {name: value for name, value in KEYWORDS.items() if name not in left_out}
     mcp_trace.validate("traces/sound.jsonl", json="a.json")
     assert mcp_trace.validate("traces/sound.jsonl", **options).verdict == "pass"
-    assert mcp_trace.merge("a.json", **options).verdict == "pass"
+    assert mcp_trace.merge(**options | {"reports": "a.json"}).verdict == "pass"
     lines = (f"{name} = {json.dumps(value)}\n" for name, value in options.items())
     Path("mcp-trace.toml").write_text("".join(lines))
     assert json_report("validate", "traces/sound.jsonl")["verdict"] == "pass"

@@ -3,20 +3,20 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Final
 
 from mcp_trace.errors import UsageError
+from mcp_trace.render import FORMATS
 from mcp_trace.run.config import resolve_options
-from mcp_trace.run.options import FIELDS, PATH_KEYS, SWITCHES, Options
+from mcp_trace.run.option_types import Group
+from mcp_trace.run.options import OPTIONS, Option, Options, find_option
 
 DEFAULT_FILES: Final = {
-    "sarif_file": "mcp-trace.sarif",
-    "junit_file": "mcp-trace.junit.xml",
-    "json_file": "mcp-trace.json",
+    format.file_option: format.action_file
+    for format in FORMATS.values()
+    if format.file_option and format.action_file
 }
-INPUT_NAMES: Final = {key: field.name.replace("_", "-") for key, field in FIELDS.items()}
-"""The input behind each option. A report's file has `-file` in its name, unlike its flag."""
+"""The file options that have a default in the Action, and an output of the same name."""
 
 _BOOLEANS: Final = {"true": True, "false": False}
 _MOUNTS: Final = {"host-workspace": "GITHUB_WORKSPACE", "host-temp": "RUNNER_TEMP"}
@@ -29,32 +29,33 @@ class Inputs:
     def text(self, name: str) -> str:
         return (self._raw(name) or "").strip()
 
-    def switches(self) -> dict[str, Any]:
-        return {field: self._boolean(name) for name, field in SWITCHES.items() if self.text(name)}
+    def action_only(self) -> dict[str, Any]:
+        """The values that say whether to write the job summary and the annotations."""
+        own = (option for option in OPTIONS.values() if option.about.group is Group.ACTION)
+        return {option.name: self._value(option) for option in own if self.text(option.input_name)}
 
     def paths(self, name: str) -> list[str]:
-        return [self._local(item) for item in self._items(name)]
+        return [self._in_container(item) for item in self._items(name)]
 
     def options(self) -> Options:
-        given: dict[str, Any] = {}
-        for key, name in INPUT_NAMES.items():
-            # The runner cannot say whether a value is the default, so a default yields to config.
-            if self.text(name) not in ("", DEFAULT_FILES.get(FIELDS[key].name)):
-                given[key] = self._value(key, name)
-        config = self.paths("config")
-        options = resolve_options(given, config[0] if config else None, _named)
-        unset: dict[str, Any] = {
-            field: path
-            for field, path in self.report_files().items()
-            if not getattr(options, field)
+        # The runner cannot say whether a value is the default, so the config wins over a default.
+        given = {
+            name: self._value(option)
+            for name, option in OPTIONS.items()
+            if self.text(option.input_name) not in ("", DEFAULT_FILES.get(name))
         }
-        return replace(options, source_root=options.source_root or ".", **unset, **self.switches())
+        config = self.paths("config")
+        options = resolve_options(given, config[0] if config else None, _input_label)
+        defaults = {"source_root": ".", **self.report_files()}
+        return options.replace(
+            **{name: value for name, value in defaults.items() if not getattr(options, name)}
+        )
 
     def report_files(self) -> dict[str, str]:
         """Where the inputs alone send each report. An input that is set but empty turns it off."""
         files = {}
         for field, default in DEFAULT_FILES.items():
-            name = field.replace("_", "-")
+            name = OPTIONS[field].input_name
             paths = [default] if self._raw(name) is None else self.paths(name)
             if len(paths) == 1 and paths[0].lower() not in ("-", *_BOOLEANS):
                 files[field] = paths[0]
@@ -68,25 +69,26 @@ class Inputs:
     def _items(self, name: str) -> list[str]:
         """People write a block of text as if it were YAML, with dashes, quotes and comments."""
         lines = (line.strip() for line in self.text(name).splitlines())
-        items = (line if os.path.lexists(line) else _undressed(line) for line in lines)
+        items = (line if os.path.lexists(line) else _without_yaml_syntax(line) for line in lines)
         return [item for item in items if item]
 
-    def _value(self, key: str, name: str) -> Any:
-        kind, text = FIELDS[key].type, self.text(name)
+    def _value(self, option: Option) -> Any:
+        name, kind = option.input_name, option.type
+        text = self.text(name)
         if kind is bool:
             return self._boolean(name)
         if kind is int:
             if not re.fullmatch(r"-?[0-9]{1,18}", text):
                 raise UsageError(f"input {name}: should be a valid integer")
             return int(text)
-        if key == "anchor":
-            return self._local(text) if os.path.isabs(text) else text
-        if key not in PATH_KEYS:
+        if option.name == "anchor":
+            return self._in_container(text) if os.path.isabs(text) else text
+        if not option.about.is_path:
             return self._items(name) if kind == list[str] else text
         if text.lower() in _BOOLEANS:  # `write-baseline: false` would accept every finding
             raise UsageError(f"input {name}: should be a path, or empty for none, not {text}")
         paths = self.paths(name)
-        if key in ("traces", "reports"):
+        if kind == list[str]:
             return paths
         if len(paths) != 1:
             raise UsageError(f"input {name}: should be one path")
@@ -98,7 +100,7 @@ class Inputs:
             raise UsageError(f"input {name}: should be true or false")
         return value
 
-    def _local(self, pattern: str) -> str:
+    def _in_container(self, pattern: str) -> str:
         """The runner rewrites a host path only at the start of an input, so do the rest."""
         negation = "!" if pattern.startswith("!") else ""
         path = pattern.removeprefix("!")
@@ -112,10 +114,11 @@ class Inputs:
         return negation + path
 
 
-def _undressed(line: str) -> str:
+def _without_yaml_syntax(line: str) -> str:
     item = re.sub(r"^- +|(?:^|\s+)#(?:\s.*)?$", "", line)
     return re.sub(r"^!\s+", "!", re.sub(r"""^(["'])(.*)\1$""", r"\2", item))
 
 
-def _named(key: str) -> str:
-    return f"input {INPUT_NAMES.get(key, key)}"
+def _input_label(key: str) -> str:
+    option = find_option(key)
+    return f"input {option.input_name if option else key}"

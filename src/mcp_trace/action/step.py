@@ -13,7 +13,7 @@ from mcp_trace.action.workspace import (
     checkout_of,
     confine,
     confine_options,
-    handing_over,
+    owned_by_workspace_owner,
     workflow_anchor,
 )
 from mcp_trace.errors import UsageError, crash_message
@@ -21,7 +21,7 @@ from mcp_trace.render import annotations, render
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import Report
 from mcp_trace.run.config import find_config
-from mcp_trace.run.options import Options, build_options
+from mcp_trace.run.options import Options, parse_options
 from mcp_trace.run.outputs import write_reports
 from mcp_trace.run.paths import is_within
 from mcp_trace.run.pipeline import failed_report, run, with_errors
@@ -32,13 +32,13 @@ def run_step(environment: Mapping[str, str]) -> int:
         os.chdir(workspace)
     inputs = Inputs(environment)
     roots = allowed_roots(inputs)
-    # Until the options are known to be sound, the inputs alone say where the reports go.
+    # Until the options are known to be valid, the inputs alone say where the reports go.
     files = {field: p for field, p in inputs.report_files().items() if is_within(p, roots)}
-    options = build_options(files)
+    options = parse_options(files)
     try:
-        options = replace(options, **inputs.switches())
+        options = options.replace(**inputs.action_only())
         options = _checked_options(inputs, roots, environment)
-        with handing_over([options.write_baseline]):
+        with owned_by_workspace_owner([options.write_baseline]):
             report = run(options, roots=roots, checkout=checkout_of(options))
     except UsageError as error:
         report = failed_report(str(error))
@@ -66,12 +66,12 @@ def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str
     if not (options.traces or options.reports or options.client_log or options.server_log):
         raise UsageError("input traces: give the trace files to judge, one path or glob a line")
     anchor = options.anchor or workflow_anchor(environment, checkout_of(options))
-    return replace(options, anchor=anchor)
+    return options.replace(anchor=anchor)
 
 
 def _write(report: Report, options: Options) -> dict[str, list[str]]:
     """The errors in writing each file."""
-    with handing_over(options.files.values()):
+    with owned_by_workspace_owner(options.files.values()):
         errors = write_reports(report, options.files)
     return {p: [e for e in errors if e.startswith(f"{p}: ")] for p in options.files.values()}
 

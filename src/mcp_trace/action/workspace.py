@@ -1,4 +1,4 @@
-"""Keeps the Action inside the folders that its workflow meant, and leaves them as it found them.
+"""Keeps the Action inside the folders that its workflow names, and keeps their owner.
 
 A pull request controls the checkout, with its links and its config file, but not the inputs.
 """
@@ -9,16 +9,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mcp_trace.action.inputs import INPUT_NAMES, Inputs
+from mcp_trace.action.inputs import Inputs
 from mcp_trace.errors import UsageError
-from mcp_trace.run.options import FIELDS, PATH_KEYS, Options
+from mcp_trace.run.options import OPTIONS, Options
 from mcp_trace.run.paths import is_within
+
+_PATH_OPTIONS = [option for option in OPTIONS.values() if option.about.is_path]
 
 
 def allowed_roots(inputs: Inputs) -> list[Path]:
     """The workspace, and whatever an input names outside it."""
     roots = [Path.cwd()]
-    for name in ("config", *(INPUT_NAMES[key] for key in PATH_KEYS)):
+    for name in ("config", *(option.input_name for option in _PATH_OPTIONS)):
         for pattern in inputs.paths(name):
             fixed = re.split(r"[^/]*[*?\[]", pattern)[0] or "."
             if not Path(os.path.abspath(fixed)).is_relative_to(roots[0]):
@@ -33,13 +35,13 @@ def confine(path: str, roots: list[Path]) -> None:
 
 def confine_options(options: Options, roots: list[Path]) -> None:
     """Lists of traces and reports are confined file by file, once they are expanded."""
-    for key in PATH_KEYS:
-        if isinstance(path := getattr(options, FIELDS[key].name), str):
+    for option in _PATH_OPTIONS:
+        if isinstance(path := getattr(options, option.name), str):
             confine(path, roots)
 
 
 @contextmanager
-def handing_over(paths: Iterable[str | None]) -> Iterator[None]:
+def owned_by_workspace_owner(paths: Iterable[str | None]) -> Iterator[None]:
     """Gives these files, and the folders made for them, to the workspace's owner.
 
     The container runs as root, and root's files would break a self-hosted runner's next checkout.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.version import VERSION
@@ -16,30 +16,45 @@ COMMANDS = ("validate", "probe", "record", "bridge", "merge", "convert", "clause
 
 
 class _Group(TyperGroup):
-    """A usage error quotes an argument, which may be a file's name from a pull request."""
+    """Escapes usage errors: they quote arguments, which may be file names from a pull request."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        with _inert_errors():
+        with _escaped_errors():
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with _inert_errors():
+        with _escaped_errors():
             return super().invoke(ctx)
 
 
+class _Command(TyperCommand):
+    """Lists options under their headings, which typer does only in its boxed style of help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                general = "Arguments" if parameter.param_type_name == "argument" else "Options"
+                heading = getattr(parameter, "rich_help_panel", None) or general
+                sections.setdefault(heading, []).append(row)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
 @contextmanager
-def _inert_errors() -> Iterator[None]:
+def _escaped_errors() -> Iterator[None]:
     try:
         yield
     except typer.TyperException as error:
-        if _may_be_the_servers(error):
+        if _is_option_of_wrapped_command(error):
             error.message += " (put -- before a command that has options of its own)"
         error.message = "\n".join(map(log_line, error.message.split("\n")))
         raise
 
 
-def _may_be_the_servers(error: Exception) -> bool:
-    """An option that is like none of ours, given to a command that runs another."""
+def _is_option_of_wrapped_command(error: Exception) -> bool:
+    """Whether `probe` or `record` got an unknown option that resembles none of its own."""
     command = getattr(getattr(error, "ctx", None), "info_name", None)
     return command in ("probe", "record") and not getattr(error, "possibilities", True)
 
@@ -70,6 +85,7 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app.callback()(_root)
     for name in commands:
         command = getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name)
-        # Left to itself, the list of commands would cut each sentence short.
-        app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
+        # Without `short_help`, the list of commands would cut each sentence short.
+        summary = (command.__doc__ or "").partition("\n")[0]
+        app.command(name, cls=_Command, short_help=summary)(command)
     return app

@@ -22,7 +22,8 @@ def clauses(
         Literal["both", "server", "client"], typer.Option(help="Only what binds this party.")
     ] = "both",
     judged: Annotated[
-        bool | None, typer.Option("--judged/--excluded", help="Only the one or the other.")
+        bool | None,
+        typer.Option("--judged/--excluded", help="Only judged, or only excluded, clauses."),
     ] = None,
     format: Annotated[
         Literal["text", "json", "markdown"], typer.Option(help="How to list them.")

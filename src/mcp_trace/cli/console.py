@@ -11,14 +11,14 @@ from mcp_trace.report.model import COULD_NOT_JUDGE
 
 
 def show(output: str) -> None:
-    if sys.stdout is None:  # closed by the caller, who wants only the exit code
+    if sys.stdout is None:  # The caller closed it, and wants only the exit code.
         return
     try:
         sys.stdout.buffer.write(output.encode())  # UTF-8, whatever the locale
         sys.stdout.buffer.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` may close it.
             fail(f"cannot write to standard output: {error.strerror}")
 
 
@@ -32,7 +32,7 @@ def fail(message: str) -> NoReturn:
 
 
 def crash() -> NoReturn:
-    """Python's own exit code, 1, would say that the gate failed. A traceback may quote a trace."""
+    """Prints the traceback escaped, and exits with 2: Python's own 1 would mean a failed gate."""
     import traceback
 
     print(*map(log_line, traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
@@ -43,8 +43,8 @@ def is_terminal() -> bool:
     return sys.stdout is not None and sys.stdout.isatty()
 
 
-def is_put_away() -> bool:
-    """Standard output goes to a file or to nowhere, and standard error does not go with it."""
+def is_output_redirected() -> bool:
+    """Whether standard output goes to a file or is discarded, apart from standard error."""
     try:
         output, errors = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
     except (AttributeError, OSError, ValueError):  # closed, or not a real stream

@@ -2,77 +2,78 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import MISSING
 from typing import Annotated, Any
 
 import typer
 
-from mcp_trace.cli.judging import flag_options
-from mcp_trace.run.options import FIELDS, PATH_KEYS, choices
+from mcp_trace.cli.console import fail
+from mcp_trace.errors import UsageError
+from mcp_trace.run.config import CONFIG_HELP, resolve_options
+from mcp_trace.run.option_types import Group
+from mcp_trace.run.options import OPTIONS, Option
 
 Command = Callable[..., None]
 
-READING = ("client-log", "server-log", "strict-format", "jobs")
-"""The options that only concern reading trace files."""
-_METAVARS = {
-    "revision": "DATE",
-    "require-revision": "DATE",
-    "ignore": "CLAUSE",
-    "require": "CLAUSE",
-    "portability": "CLIENT",
-}
 
-
-def with_judging_options(
-    without: Collection[str] = (), fixed: Mapping[str, str] | None = None
+def with_options(
+    without: Collection[Group] = (), fixed: Mapping[str, str] | None = None
 ) -> Callable[[Command], Command]:
     """Gives a command a flag for each option, and passes it the result as `options`.
 
-    For an option in `fixed`, the help shows the one value that the command works with.
+    The groups in `without` get no flags. For an option in `fixed`, the help shows the one value
+    that the command works with.
     """
+    skipped = {Group.FILES, Group.ACTION, *without}
+    offered = [option for option in OPTIONS.values() if option.about.group not in skipped]
 
     def decorate(command: Command) -> Command:
-        keys = [key for key in FIELDS if key not in ("traces", "reports", *without)]
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
-
         def call(config: str | None, **values: Any) -> None:
-            given = {key: values.pop(FIELDS[key].name) for key in keys}
-            given = {key: value for key, value in given.items() if value not in (None, [])}
-            command(options=flag_options(given, config), **values)
+            flags = {option.name: values.pop(option.name) for option in offered}
+            given = {name: value for name, value in flags.items() if value not in (None, [])}
+            try:
+                options = resolve_options(given, config, lambda key: f"--{key}")
+            except UsageError as error:
+                fail(str(error))
+            command(options=options, **values)
 
-        config_help = "Read options from this file, not mcp-trace.toml or pyproject.toml."
-        flags = [_flag(key, (fixed or {}).get(key)) for key in keys]
-        flags.append(_parameter("config", str, "--config", config_help, "FILE"))
-        call.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-        call.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
+        # typer reads a command's flags from its signature.
+        parameters = [
+            *(p for p in inspect.signature(command).parameters.values() if p.name != "options"),
+            *(_flag(option, (fixed or {}).get(option.name)) for option in offered),
+            _parameter("config", str, typer.Option(help=CONFIG_HELP, metavar="FILE")),
+        ]
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {p.name: p.annotation for p in parameters}
         call.__doc__ = command.__doc__
         return call
 
     return decorate
 
 
-def _flag(key: str, only: str | None) -> inspect.Parameter:
-    field = FIELDS[key]
-    kind: Any = field.type
-    flag, help_text = f"--{key}", field.metadata["help"]
-    metavar = "DIR" if key == "source-root" else "FILE" if key in (*PATH_KEYS, "anchor") else None
-    if choices(field):
-        kind, metavar = str, only or "|".join(choices(field))
-    elif kind is bool:
-        flag = f"--{key}/--no-{key}"
-    else:
-        metavar = metavar or _METAVARS.get(key, "N")
-    if field.default and field.default is not MISSING:
-        help_text += f"  [default: {only or field.default}]"
-    return _parameter(FIELDS[key].name, kind, flag, help_text, metavar)
+def _flag(option: Option, only_value: str | None) -> inspect.Parameter:
+    about, key = option.about, option.key
+    shown_default = f"  [default: {only_value or option.default}]" if option.default else ""
+    flag = typer.Option(
+        f"--{key}/--no-{key}" if option.type is bool else f"--{key}",
+        help=about.help + shown_default,
+        metavar=only_value or _metavar(option),
+        rich_help_panel=about.group,
+    )
+    # The model checks a choice, so that the error is the same as in a config file.
+    return _parameter(option.name, str if option.choices else option.type, flag)
 
 
-def _parameter(
-    name: str, kind: Any, flag: str, help_text: str, metavar: str | None
-) -> inspect.Parameter:
+def _metavar(option: Option) -> str | None:
+    if option.about.metavar or option.choices:
+        return option.about.metavar or "|".join(option.choices)
+    if option.about.is_path:
+        return "FILE"
+    return "N" if option.type is int else None
+
+
+def _parameter(name: str, kind: Any, flag: Any) -> inspect.Parameter:
     # Every default is None, so that a flag that was not given leaves the config's value alone.
-    option = typer.Option(flag, help=help_text, metavar=metavar, show_default=False)
-    annotation = Annotated[kind | None, option]
+    annotation = Annotated[kind | None, flag]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

@@ -1,34 +1,14 @@
-"""How the commands that judge begin and end."""
+"""The last step of every command that judges."""
 
 import sys
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from mcp_trace.cli.console import complain, fail, is_put_away, show, wants_color
-from mcp_trace.cli.progress import progress_bar
-from mcp_trace.errors import UsageError
+from mcp_trace.cli.console import complain, is_output_redirected, show, wants_color
 from mcp_trace.render import render, text
 from mcp_trace.report.model import Report
-from mcp_trace.run.config import resolve_options
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import write_reports
-from mcp_trace.run.pipeline import run, with_errors
-
-
-def flag_options(given: Mapping[str, Any], config: str | None) -> Options:
-    try:
-        return resolve_options(given, config, lambda key: f"--{key}")
-    except UsageError as error:
-        fail(str(error))
-
-
-def judge_traces(paths: list[str], options: Options) -> NoReturn:
-    if paths:
-        options = replace(options, traces=paths, reports=[])
-    with progress_bar() as progress:
-        report = run(options, progress=progress)
-    finish(report, options)
+from mcp_trace.run.pipeline import with_errors
 
 
 def finish(report: Report, options: Options) -> NoReturn:
@@ -38,7 +18,7 @@ def finish(report: Report, options: Options) -> NoReturn:
         show(text.render(report, color=wants_color()))
     else:
         show(render(report, options.format))
-    if options.format != "text" or is_put_away():  # else they have just been shown
+    if options.format != "text" or is_output_redirected():  # The text report shows them itself.
         for error in (*report.errors, *(trace.error for trace in report.traces if trace.error)):
             complain(error)
     sys.exit(report.exit_code)

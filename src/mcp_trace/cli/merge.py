@@ -1,20 +1,18 @@
 """The `merge` command."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from mcp_trace.cli.console import fail
-from mcp_trace.cli.flags import READING, with_judging_options
+from mcp_trace.cli.flags import with_options
 from mcp_trace.cli.judging import finish
+from mcp_trace.run.option_types import Group
 from mcp_trace.run.options import Options
 from mcp_trace.run.pipeline import run
 
-_JUDGING = ("revision", "portability", "max-line-bytes", "max-events", "max-depth")
 
-
-@with_judging_options(without=(*READING, *_JUDGING))
+@with_options(without=(Group.READING, Group.JUDGING, Group.LIMITS))
 def merge(
     options: Options,
     paths: Annotated[
@@ -26,5 +24,5 @@ def merge(
     reports = paths or options.reports
     if not reports:
         fail("no report was named; give the files that --json wrote")
-    options = replace(options, reports=reports, traces=[], client_log=None, server_log=None)
+    options = options.replace(reports=reports, traces=[], client_log=None, server_log=None)
     finish(run(options), options)

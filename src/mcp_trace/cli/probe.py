@@ -6,16 +6,16 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
 from mcp_trace.cli.console import fail
-from mcp_trace.cli.flags import READING, with_judging_options
+from mcp_trace.cli.flags import with_options
 from mcp_trace.cli.judging import finish
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.judgement import Judgement
+from mcp_trace.run.option_types import Group
 from mcp_trace.run.options import Options
 from mcp_trace.run.pipeline import file_judge, run
 from mcp_trace.trace.reader import read_events
@@ -26,8 +26,13 @@ if TYPE_CHECKING:
 # What reports call the trace when it is not kept.
 UNKEPT_TRACE: Final = "probe.jsonl"
 
+_SERVER: Final = "The server"
+_TRACE: Final = "The trace"
+_TOOLS: Final = "Tools to call"
+_STOPPING: Final = "When to stop"
 
-@with_judging_options(without=READING, fixed={"party": "server"})
+
+@with_options(without=[Group.READING], fixed={"party": "server"})
 def probe(
     options: Options,
     command: Annotated[
@@ -35,40 +40,80 @@ def probe(
         typer.Argument(metavar="-- COMMAND", help="The command that starts a stdio server."),
     ] = None,
     url: Annotated[
-        str | None, typer.Option(metavar="URL", help="A Streamable HTTP endpoint.")
+        str | None,
+        typer.Option(metavar="URL", help="A Streamable HTTP endpoint.", rich_help_panel=_SERVER),
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option("-o", "--output", metavar="PATH", help="Keep the trace: a file or a folder."),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="PATH",
+            help="Keep the trace: a file or a folder.",
+            rich_help_panel=_TRACE,
+        ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite the trace file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite the trace file.", rich_help_panel=_TRACE)
+    ] = False,
     call: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME[=JSON]", help="Call this tool, not the read-only ones."),
+        typer.Option(
+            metavar="NAME[=JSON]",
+            help="Call this tool, not the read-only ones.",
+            rich_help_panel=_TOOLS,
+        ),
     ] = None,
     call_all: Annotated[
-        bool, typer.Option("--call-all", help="Call every tool, also those that change things.")
+        bool,
+        typer.Option(
+            "--call-all",
+            help="Call every tool, also those that change things.",
+            rich_help_panel=_TOOLS,
+        ),
     ] = False,
     skip: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Never call this tool.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Never call this tool.", rich_help_panel=_TOOLS),
     ] = None,
     env: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME[=VALUE]", help="Give the server this environment variable."),
+        typer.Option(
+            metavar="NAME[=VALUE]",
+            help="Give the server this environment variable.",
+            rich_help_panel=_SERVER,
+        ),
     ] = None,
     header: Annotated[
         list[str] | None,
-        typer.Option(metavar="'NAME: VALUE'", help="Send this header; ${VAR} reads a variable."),
+        typer.Option(
+            metavar="'NAME: VALUE'",
+            help="Send this header; ${VAR} reads a variable.",
+            rich_help_panel=_SERVER,
+        ),
     ] = None,
     timeout: Annotated[
         float,
-        typer.Option(metavar="SECONDS", help="The wait for an answer; twice this for the first."),
+        typer.Option(
+            metavar="SECONDS",
+            help="The wait for an answer; twice this for the first.",
+            rich_help_panel=_STOPPING,
+        ),
     ] = 15,
     max_time: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Stop probing after this long.")
+        float,
+        typer.Option(
+            metavar="SECONDS", help="Stop probing after this long.", rich_help_panel=_STOPPING
+        ),
     ] = 300,
     max_requests: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Stop probing after this many requests.")
+        int,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Stop probing after this many requests.",
+            rich_help_panel=_STOPPING,
+        ),
     ] = 2000,
 ) -> None:
     """Drive a server through the specification, and judge how it answers."""
@@ -99,7 +144,7 @@ def probe(
     with tempfile.TemporaryDirectory() as folder:
         destination = os.path.join(folder, UNKEPT_TRACE) if output is None else output
         judgement = _probe_and_judge(settings, options, destination, force, output is not None)
-    options = replace(options, party="server", traces=[], reports=[])
+    options = options.replace(party="server", traces=[], reports=[])
     finish(run(options, also=[judgement]), options)
 
 

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
-from mcp_trace.cli.flags import with_judging_options
-from mcp_trace.cli.judging import judge_traces
+from mcp_trace.cli.flags import with_options
+from mcp_trace.cli.judging import finish
+from mcp_trace.cli.progress import progress_bar
 from mcp_trace.run.options import Options
+from mcp_trace.run.pipeline import run
 
 
-@with_judging_options()
+@with_options()
 def validate(
     options: Options,
     paths: Annotated[
@@ -20,4 +22,8 @@ def validate(
     ] = None,
 ) -> None:
     """Judge traces against the specification."""
-    judge_traces(paths or [], options)
+    if paths:
+        options = options.replace(traces=paths, reports=[])
+    with progress_bar() as progress:
+        report = run(options, progress=progress)
+    finish(report, options)

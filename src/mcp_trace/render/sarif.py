@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import Any, Final
 from urllib.parse import quote
 
+import sarif_om as om
+
 from mcp_trace.render import digest
-from mcp_trace.render import sarif_model as om
 from mcp_trace.render.safe_json import dumps
 from mcp_trace.render.safe_markdown import fence_words, prose
 from mcp_trace.render.safe_text import short_line
@@ -37,10 +38,22 @@ def render(report: Report) -> str:
     kept = min(len(findings), _MAX_RESULTS - len(obstacles))
     while True:
         run = _run(report, obstacles, findings[:kept], left_out=len(findings) - kept)
-        text = dumps(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), om.members)
+        text = dumps(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), _members)
         if len(text) < _MAX_GZIPPED or not kept or len(zlib.compress(text.encode())) < _MAX_GZIPPED:
             return text
         kept //= 2
+
+
+def _members(node: Any) -> dict[str, Any]:
+    """The members of a sarif-om object that were set, under their JSON names."""
+    members = {}
+    for field in node.__attrs_attrs__:
+        value = getattr(node, field.name)
+        default = field.default.factory() if hasattr(field.default, "factory") else field.default
+        # A result without a level would inherit its rule's, so even the default is written.
+        if value != default or field.name == "level":
+            members[field.metadata["schema_property_name"]] = value
+    return members
 
 
 def _run(

@@ -1,7 +1,6 @@
 """The report, as `--json` writes it and `merge` reads it.
 
-These are dataclasses, which pydantic checks only when a stored report is read: building its
-models would add half again to every run's start-up.
+These classes are public, and callers may rely on their being dataclasses.
 """
 
 from dataclasses import dataclass, field

@@ -1,22 +1,13 @@
 """Reads the small files that people edit: the config, the baseline and stored reports."""
 
-import codecs
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic import ValidationError
 
 from mcp_trace.errors import UsageError
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_text(path: str, what: str) -> str:
@@ -25,14 +16,11 @@ def read_text(path: str, what: str) -> str:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise UsageError(f"{path}: the {what} cannot be read: {cause}") from None
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8") from None
-    if "\0" in text:
-        raise UsageError(f"{path}:1: this is not UTF-8 text; save the file as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -74,10 +62,13 @@ def line_of(text: str, word: str, after: int = 0) -> int:
     return text.count("\n", 0, max(text.find(word, after), after)) + 1
 
 
-def first_fault(error: "ValidationError") -> tuple[tuple[int | str, ...], str]:
+def first_fault(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
     """Where a value does not fit its model, and how, in plain words."""
     fault = error.errors()[0]
-    is_unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-    plain = "is missing" if fault["type"] == "missing" else "is unknown" * is_unknown
-    said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    return fault["loc"], plain or said
+    if fault["type"] == "missing":
+        return fault["loc"], "is missing"
+    if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return fault["loc"], "is unknown"
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    message = message.replace("greater than or equal to", "at least")
+    return fault["loc"], message.replace("less than or equal to", "at most")

@@ -4,40 +4,56 @@ import datetime
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import tomli
 
 from mcp_trace.errors import UsageError
 from mcp_trace.report.user_files import read_text
-from mcp_trace.run.options import PATH_KEYS, SOURCE_KEYS, SWITCHES, Options, build_options, key_of
+from mcp_trace.run.options import OPTIONS, Options, find_option, parse_options
+
+CONFIG_HELP = "Read options from this file, not from `mcp-trace.toml` or `pyproject.toml`."
 
 _OWN, _PYPROJECT = "mcp-trace.toml", "pyproject.toml"
+_WHAT_TO_JUDGE = ("traces", "reports", "client_log", "server_log")
 
 
 def resolve_options(
-    given: Mapping[str, Any], config: str | None, place: Callable[[str], str]
+    given: Mapping[str, Any], config: str | None, label: Callable[[str], str]
 ) -> Options:
-    """The given values, over those of the config file. `place` names a given key in errors."""
+    """The values given by field name, over the config file's. `label` is for `parse_options`."""
     path = config or find_config()
-    stored = _read(path, named=config is not None) if path else {}
-    switches = {field: stored.pop(field) for field in SWITCHES.values() if field in stored}
-    given = {key_of(name): value for name, value in given.items()}
-    if given.keys() & SOURCE_KEYS:  # what to judge comes from one place
-        stored = {key: value for key, value in stored.items() if key not in SOURCE_KEYS}
-    return replace(build_options({**stored, **given}, place), **switches)
+    stored = _read(path, was_named=config is not None) if path else {}
+    if given.keys() & _WHAT_TO_JUDGE:  # Files that the caller names replace all of the config's.
+        stored = {name: value for name, value in stored.items() if name not in _WHAT_TO_JUDGE}
+    return parse_options({**stored, **given}, label)
 
 
 def find_config() -> str | None:
     return next((name for name in (_OWN, _PYPROJECT) if os.path.lexists(name)), None)
 
 
-def _read(path: str, named: bool) -> dict[str, Any]:
+def _read(path: str, was_named: bool) -> dict[str, Any]:
+    """The checked values of a config file, by field name."""
     text = read_text(path, "config")
+    if os.path.basename(path) == _PYPROJECT and not (was_named or re.search("mcp[-_]trace", text)):
+        return {}  # A pyproject.toml that does not mention us need not even be valid.
+    table = {key: _dates_as_text(value) for key, value in _our_table(path, text).items()}
+    if isinstance(table.get("summary"), bool):  # A string names the summary's file instead.
+        table["job-summary"] = table.pop("summary")
+    parse_options(table, lambda key: f"{path}:{_line(text, key)}: {key}")
+    values = {option.name: table[key] for key in table if (option := find_option(key))}
+    if len(values) < len(table):
+        raise UsageError(f"{path}:1: an option is set twice, under two spellings; keep one")
+    folder = os.path.dirname(path)
+    return {
+        name: _under(folder, value) if OPTIONS[name].about.is_path else value
+        for name, value in values.items()
+    }
+
+
+def _our_table(path: str, text: str) -> dict[str, Any]:
     is_pyproject = os.path.basename(path) == _PYPROJECT
-    if is_pyproject and not named and not re.search("mcp[-_]trace", text):
-        return {}  # nothing of ours, so not ours to find fault with
     document = _parse(path, text)
     tool = document.get("tool")
     if isinstance(tool, dict) and "mcp_trace" in tool:
@@ -49,20 +65,7 @@ def _read(path: str, named: bool) -> dict[str, Any]:
         raise UsageError(f"{path}:1: put all keys under [tool.mcp-trace], or none")
     if not isinstance(table, dict):
         raise UsageError(f"{path}:{_line(text, 'mcp-trace')}: tool.mcp-trace should be a table")
-    if not table:
-        return {}
-    from mcp_trace.run.option_types import checked_options
-
-    # `summary` is the Action's switch when it is a boolean, and else the flag's file.
-    switches = {f: table.pop(k) for k, f in SWITCHES.items() if isinstance(table.get(k), bool)}
-    if "annotations" in table:
-        raise UsageError(f"{path}:{_line(text, 'annotations')}: annotations: should be a boolean")
-    values = {key_of(name): _dates_as_text(value) for name, value in table.items()}
-    if len(values) < len(table):
-        raise UsageError(f"{path}:1: an option is set twice, under two spellings; keep one")
-    checked_options(values, lambda key: f"{path}:{_line(text, key)}: {key}")
-    folder = os.path.dirname(path)
-    return switches | {k: _from(folder, v) if k in PATH_KEYS else v for k, v in values.items()}
+    return table
 
 
 def _parse(path: str, text: str) -> dict[str, Any]:
@@ -88,8 +91,9 @@ def _dates_as_text(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime.date) else value
 
 
-def _from(folder: str, value: Any) -> Any:
+def _under(folder: str, value: Any) -> Any:
+    """A path, or each path of a list, joined to `folder`."""
     if isinstance(value, list):
-        return [_from(folder, item) for item in value]
+        return [_under(folder, item) for item in value]
     negation = "!" if value.startswith("!") else ""
     return value if value in ("", "-") else negation + os.path.join(folder, value[len(negation) :])

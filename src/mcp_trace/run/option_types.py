@@ -1,39 +1,93 @@
-"""Checks the types of options that no command line has parsed: the config's and the library's."""
+"""The parts that `options.py` declares its fields with: descriptions, value types and checks."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING
-from functools import cache
-from typing import Any
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import AfterValidator, BeforeValidator
 
-from mcp_trace.errors import UsageError, nearest
-from mcp_trace.report.user_files import first_fault
-from mcp_trace.run.options import FIELDS, SWITCHES, Options, build_options, key_of
-
-
-def checked_options(values: Mapping[str, Any], place: Callable[[str], str] = str) -> Options:
-    keyed = {key_of(name): value for name, value in values.items()}
-    for key in keyed:
-        if key not in FIELDS:
-            raise UsageError(
-                f"{place(key)}: there is no such option{nearest(key, {*FIELDS, *SWITCHES} - {key})}"
-            )
-    try:
-        config_model().model_validate(keyed)
-    except ValidationError as error:
-        where, fault = first_fault(error)
-        raise UsageError(f"{place(str(where[0]))}: {fault}") from None
-    return build_options(keyed, place)
+from mcp_trace import catalog
+from mcp_trace.errors import nearest
+from mcp_trace.protocol.revisions import REVISIONS
+from mcp_trace.report.selectors import selected
 
 
-@cache
-def config_model() -> type[BaseModel]:
-    members: dict[str, Any] = {}
-    for key, option in FIELDS.items():
-        is_list = option.default is MISSING
-        described: Any = Field(
-            [] if is_list else option.default, alias=key, description=option.metadata["help"]
-        )
-        members[option.name] = (list[str] | str if is_list else option.type, described)
-    return create_model("Config", __config__=ConfigDict(strict=True, extra="forbid"), **members)
+class Group(StrEnum):
+    """An option's purpose. It is a heading in `--help`, and a command takes whole groups."""
+
+    FILES = "Files to judge"
+    READING = "Reading traces"
+    JUDGING = "Judging"
+    GATE = "Passing and failing"
+    EARLIER_RUNS = "Baselines and earlier runs"
+    SOURCE = "Source locations"
+    OUTPUT = "Reports"
+    LIMITS = "Limits on a trace"
+    ACTION = "Action only"
+
+
+@dataclass(frozen=True)
+class About:
+    """What the help, the docs and the Action need to know of an option, besides its type."""
+
+    group: Group
+    help: str
+    metavar: str | None = None
+    """What `--help` calls the value, where FILE, N or the list of choices will not do."""
+    is_path: bool = False
+    """A path counts from its config file's folder, and the Action keeps it in the workspace."""
+    input_name: str | None = None
+    """The Action's input, if it is not named after the field."""
+    input_help: str = ""
+    """A further sentence for the Action's input."""
+
+
+def _split_at(separator: str) -> BeforeValidator:
+    """Accepts a string or a list of strings, each of which may hold several values."""
+
+    def split(value: Any) -> Any:
+        texts = [value] if isinstance(value, str) else value
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise ValueError("should be a string or a list of strings")
+        return [word for text in texts for word in re.split(separator, text) if word]
+
+    return BeforeValidator(split, json_schema_input_type=list[str] | str)
+
+
+Text = Annotated[str | None, AfterValidator(lambda text: text or None)]
+Lines = Annotated[list[str], _split_at("\n")]
+Words = Annotated[list[str], _split_at(r"[\s,]+")]
+
+
+def checked_by(check: Callable[[str], object]) -> AfterValidator:
+    """Calls `check`, which raises `ValueError`, on a value or on each value of a list."""
+
+    def validate(value: str | list[str] | None) -> str | list[str] | None:
+        for item in [value] if isinstance(value, str) else value or ():
+            check(item)
+        return value
+
+    return AfterValidator(validate)
+
+
+def advised_clients() -> frozenset[str]:
+    return frozenset(client for rule in catalog.rules() for client in rule.clients)
+
+
+def known_client(name: str) -> None:
+    clients = advised_clients()
+    if name.lower() not in {"all", *clients}:
+        known = ", ".join(sorted(clients))
+        raise ValueError(f"{name} is not one of all, {known}{nearest(name, clients)}")
+
+
+def known_revision(revision: str) -> None:
+    if revision not in REVISIONS:
+        raise ValueError(f"{revision} is an unknown revision; use {', '.join(REVISIONS)}")
+
+
+def judged_clause(selector: str) -> None:
+    if not any(clause.judged and not clause.is_advice for clause in selected(selector)):
+        raise ValueError(f"{selector} can never pass: no trace is judged against it")

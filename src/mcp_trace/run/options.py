@@ -1,95 +1,180 @@
-"""Every option of a run. Flags, config keys and Action inputs all come from here."""
+"""Every option of a run, as one model.
 
-import re
+A field of `Options` becomes a flag, a config key, a library argument, an input of the Action and
+a row in the docs. After you add one, run `make docs`.
+"""
+
 from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, Final, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, NamedTuple, Self, get_args
 
-from mcp_trace import catalog
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
 from mcp_trace.errors import UsageError, nearest
-from mcp_trace.protocol.revisions import REVISIONS
-from mcp_trace.render import Format
+from mcp_trace.render import FORMATS
 from mcp_trace.report.model import FailOn
 from mcp_trace.report.selectors import selected
+from mcp_trace.report.user_files import first_fault
+from mcp_trace.run.option_types import (
+    About,
+    Group,
+    Lines,
+    Text,
+    Words,
+    advised_clients,
+    checked_by,
+    judged_clause,
+    known_client,
+    known_revision,
+)
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_EVENTS, MAX_LINE_BYTES, Limits
 
-_DEEPEST: Final = 800
-"""Python's own stack gives out not far beyond this."""
+
+def _output_fields() -> dict[str, Any]:
+    """`format`, and a file option for each row of `FORMATS` that names one."""
+    about = About(Group.OUTPUT, "What to print on standard output.")
+    fields: dict[str, Any] = {"format": (Annotated[Literal[*FORMATS], about], "text")}
+    for format in FORMATS.values():
+        if format.file_option:
+            about = About(Group.OUTPUT, f"Write the {format.title} to this file.", is_path=True)
+            fields[format.file_option] = (Annotated[Text, about], None)
+    return fields
 
 
-def _clients() -> frozenset[str]:
-    return frozenset(client for rule in catalog.rules() for client in rule.clients)
+if TYPE_CHECKING:
+
+    class _OutputOptions(BaseModel):
+        format: str = "text"
+
+else:
+    _OutputOptions = create_model("_OutputOptions", **_output_fields())
 
 
-def _known_revision(revision: str) -> None:
-    if revision not in REVISIONS:
-        raise ValueError(f"{revision} is an unknown revision; use {', '.join(REVISIONS)}")
+class Options(_OutputOptions):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
 
+    traces: Annotated[
+        Lines,
+        About(Group.FILES, "Trace files, folders or globs; `!` excludes.", is_path=True),
+    ] = []
+    reports: Annotated[
+        Lines,
+        About(Group.FILES, "JSON reports of earlier runs, to merge.", is_path=True),
+    ] = []
 
-def _judged_clause(selector: str) -> None:
-    if not any(clause.judged and not clause.is_advice for clause in selected(selector)):
-        raise ValueError(f"{selector} can never pass: no trace is judged against it")
+    client_log: Annotated[
+        Text,
+        About(Group.READING, "What a client wrote, as JSON-RPC lines.", is_path=True),
+    ] = None
+    server_log: Annotated[
+        Text,
+        About(Group.READING, "What the server of that client wrote.", is_path=True),
+    ] = None
+    strict_format: Annotated[
+        bool,
+        About(Group.READING, "Refuse anything but plain JSON Lines."),
+    ] = False
+    jobs: Annotated[
+        int,
+        Field(ge=0),
+        About(Group.READING, "How many files to judge at once; 0 means up to one per core."),
+    ] = 0
 
+    revision: Annotated[
+        Text,
+        checked_by(known_revision),
+        About(Group.JUDGING, "Judge under this revision, whatever the sessions agreed.", "DATE"),
+    ] = None
+    portability: Annotated[
+        Words,
+        checked_by(known_client),
+        About(Group.JUDGING, "Clients to give portability advice for, or `all`.", "CLIENT"),
+    ] = []
 
-def _known_client(name: str) -> None:
-    if name.lower() not in {"all", *_clients()}:
-        known = ", ".join(sorted(_clients()))
-        raise ValueError(f"{name} is not one of all, {known}{nearest(name, _clients())}")
+    party: Annotated[
+        Literal["both", "server", "client"],
+        About(Group.GATE, "Whom to judge."),
+    ] = "both"
+    fail_on: Annotated[
+        FailOn,
+        About(Group.GATE, "The mildest finding that fails the gate."),
+    ] = "error"
+    fail_on_portability: Annotated[
+        bool,
+        About(Group.GATE, "Let portability advice fail the gate."),
+    ] = False
+    ignore: Annotated[
+        Words,
+        checked_by(selected),
+        About(Group.GATE, "Clause IDs or patterns whose findings do not count.", "CLAUSE"),
+    ] = []
+    require: Annotated[
+        Words,
+        checked_by(judged_clause),
+        About(Group.GATE, "Clause IDs or patterns that must be observed and pass.", "CLAUSE"),
+    ] = []
+    require_revision: Annotated[
+        Words,
+        checked_by(known_revision),
+        About(Group.GATE, "Revisions that the server must have spoken.", "DATE"),
+    ] = []
 
+    baseline: Annotated[
+        Text,
+        About(Group.EARLIER_RUNS, "A file of findings to accept.", is_path=True),
+    ] = None
+    write_baseline: Annotated[
+        Text,
+        About(Group.EARLIER_RUNS, "Accept this run's findings in this file.", is_path=True),
+    ] = None
+    compare: Annotated[
+        Text,
+        About(Group.EARLIER_RUNS, "An earlier JSON report, to show what changed.", is_path=True),
+    ] = None
 
-def _within(least: int, most: float = float("inf")) -> Callable[[int], None]:
-    def check(number: int) -> None:
-        if not least <= number <= most:
-            raise ValueError(
-                f"should be at least {least}" if number < least else f"should be at most {most}"
-            )
+    source_root: Annotated[
+        Text,
+        About(
+            Group.SOURCE,
+            "Find each finding's source in this folder.",
+            "DIR",
+            is_path=True,
+            input_help="By default, the workspace.",
+        ),
+    ] = None
+    anchor: Annotated[
+        Text,
+        About(
+            Group.SOURCE,
+            "A file, or `file:line`, for findings that have no other place.",
+            "FILE",
+            input_help="By default, the workflow's own file.",
+        ),
+    ] = None
 
-    return check
+    max_line_bytes: Annotated[
+        int,
+        Field(ge=1),
+        About(Group.LIMITS, "The longest line to read."),
+    ] = MAX_LINE_BYTES
+    max_events: Annotated[
+        int,
+        Field(ge=1),
+        About(Group.LIMITS, "The most events to read in a trace."),
+    ] = MAX_EVENTS
+    max_depth: Annotated[
+        int,
+        Field(ge=1, le=800),  # Python's own stack overflows not far beyond this.
+        About(Group.LIMITS, "The deepest nesting to read."),
+    ] = MAX_DEPTH
 
-
-def _option(help: str, default: object = None, check: Callable[[Any], object] | None = None) -> Any:
-    return field(default=default, metadata={"help": help, "check": check})
-
-
-def _list(help: str, check: Callable[[str], object] | None = None, apart: str = r"[\s,]+") -> Any:
-    """Each string given for it may hold several values, set `apart` by this pattern."""
-    return field(default_factory=list, metadata={"help": help, "check": check, "apart": apart})
-
-
-@dataclass(frozen=True)
-class Options:
-    traces: list[str] = _list("Trace files, folders or globs; `!` excludes.", apart="\n")
-    reports: list[str] = _list("JSON reports of earlier runs, to merge.", apart="\n")
-    client_log: str | None = _option("What a client wrote, as JSON-RPC lines.")
-    server_log: str | None = _option("What its server wrote.")
-    revision: str | None = _option("Judge under this revision alone.", None, _known_revision)
-    strict_format: bool = _option("Refuse anything but plain JSON Lines.", False)
-    max_line_bytes: int = _option("The longest line to read.", MAX_LINE_BYTES, _within(1))
-    max_events: int = _option("The most events to read in a trace.", MAX_EVENTS, _within(1))
-    max_depth: int = _option("The deepest nesting to read.", MAX_DEPTH, _within(1, _DEEPEST))
-    jobs: int = _option("How many cores to use; 0 means all that help.", 0, _within(0))
-
-    party: Literal["both", "server", "client"] = _option("Whom to judge.", "both")
-    fail_on: FailOn = _option("The mildest finding that fails the gate.", "error")
-    ignore: list[str] = _list("Clause IDs or patterns whose findings do not count.", selected)
-    require: list[str] = _list("Clauses that must be observed and pass.", _judged_clause)
-    require_revision: list[str] = _list("Revisions that must have been spoken.", _known_revision)
-    baseline: str | None = _option("A file of findings to accept.")
-    write_baseline: str | None = _option("Accept this run's findings in this file.")
-    compare: str | None = _option("An earlier JSON report, to show what changed.")
-    portability: list[str] = _list("Clients to give advice for, or `all`.", _known_client)
-    fail_on_portability: bool = _option("Let portability advice fail the gate.", False)
-
-    source_root: str | None = _option("Find each finding's source in this folder.")
-    anchor: str | None = _option("A file for findings that have no other place.")
-    format: Format = _option("What to print on standard output.", "text")
-    sarif_file: str | None = _option("Write SARIF to this file.")
-    junit_file: str | None = _option("Write JUnit XML to this file.")
-    summary_file: str | None = _option("Write the markdown summary to this file.")
-    json_file: str | None = _option("Write the JSON report to this file.")
-
-    job_summary: bool = True
-    annotations: bool = True
+    job_summary: Annotated[
+        bool,
+        About(Group.ACTION, "Whether the Action writes the job summary.", input_name="summary"),
+    ] = True
+    annotations: Annotated[
+        bool,
+        About(Group.ACTION, "Whether the Action annotates findings."),
+    ] = True
 
     @property
     def limits(self) -> Limits:
@@ -98,72 +183,90 @@ class Options:
     @property
     def advice_for(self) -> frozenset[str]:
         names = frozenset(name.lower() for name in self.portability)
-        return _clients() if "all" in names else names
+        return advised_clients() if "all" in names else names
 
     @property
-    def files(self) -> dict[Format, str]:
-        named: dict[Format, str | None] = {
-            "json": self.json_file,
-            "sarif": self.sarif_file,
-            "junit": self.junit_file,
-            "markdown": self.summary_file,
+    def files(self) -> dict[str, str]:
+        """The file that each format is to be written to."""
+        return {
+            name: path
+            for name, format in FORMATS.items()
+            if format.file_option and (path := getattr(self, format.file_option))
         }
-        return {kind: path for kind, path in named.items() if path}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with these values, which are not checked."""
+        return self.model_copy(update=changes)
 
 
-FIELDS: Final = {
-    f.name.removesuffix("_file").replace("_", "-"): f for f in fields(Options) if f.metadata
+class Option(NamedTuple):
+    """One field of `Options`, for the code that derives something from it."""
+
+    name: str
+    type: Any
+    default: Any
+    about: About
+
+    @property
+    def key(self) -> str:
+        """The flag and the config key. For a report's file they leave out `-file`."""
+        return self.name.removesuffix("_file").replace("_", "-")
+
+    @property
+    def input_name(self) -> str:
+        return self.about.input_name or self.name.replace("_", "-")
+
+    @property
+    def choices(self) -> list[str]:
+        return [choice for choice in get_args(self.type) if isinstance(choice, str)]
+
+
+def _by_group() -> list[Option]:
+    options = [
+        Option(name, field.annotation, field.default, about)
+        for name, field in Options.model_fields.items()
+        for about in field.metadata
+        if isinstance(about, About)
+    ]
+    return [option for group in Group for option in options if option.about.group is group]
+
+
+OPTIONS: Final = {option.name: option for option in _by_group()}
+_SPELLINGS: Final = {
+    spelling: option
+    for option in OPTIONS.values()
+    for spelling in (option.key, option.name.replace("_", "-"))
 }
-"""The field behind each flag and config key."""
-SWITCHES: Final = {"summary": "job_summary", "annotations": "annotations"}
-"""The field behind each input and config key that only the Action heeds."""
-SOURCE_KEYS: Final = ("traces", "reports", "client-log", "server-log")
-PATH_KEYS: Final = (
-    *(*SOURCE_KEYS, "baseline", "write-baseline", "compare"),
-    *("source-root", "sarif", "junit", "summary", "json"),
-)
-"""The keys whose values are paths from the working directory."""
 
 
-def key_of(name: str) -> str:
-    """`fail_on` and `sarif-file` are other spellings of `fail-on` and `sarif`."""
-    key = name.replace("_", "-")
-    return key.removesuffix("-file") if key.replace("-", "_") in Options.__annotations__ else key
+def find_option(spelling: str) -> Option | None:
+    """`fail-on` and `fail_on` are one option, and so are `sarif` and `sarif-file`."""
+    return _SPELLINGS.get(spelling.replace("_", "-"))
 
 
-def choices(option: Field[Any]) -> tuple[str, ...]:
-    return tuple(choice for choice in get_args(option.type) if isinstance(choice, str))
+def parse_options(values: Mapping[str, Any], label: Callable[[str], str] = str) -> Options:
+    """Checks values under any spelling. `label` gives the words that name a key in an error."""
+    by_name = {}
+    for spelling, value in values.items():
+        if (option := find_option(spelling)) is None:
+            key = spelling.replace("_", "-")
+            raise UsageError(f"{label(key)}: there is no such option{nearest(key, _SPELLINGS)}")
+        by_name[option.name] = value
+    try:
+        options = Options.model_validate(by_name)
+    except ValidationError as error:
+        where, fault = first_fault(error)
+        option = OPTIONS[str(where[0])]
+        given = f", not {by_name[option.name]!r}" if option.choices else ""
+        raise UsageError(f"{label(option.key)}: {fault}{given}") from None
+    return _with_dash_as_format(options)
 
 
-def build_options(values: Mapping[str, Any], place: Callable[[str], str] = str) -> Options:
-    """Checks values that already have the right types. `place` names a key in an error."""
-    checked = {}
-    for name, value in values.items():
-        option = FIELDS[key_of(name)]
-        try:
-            checked[option.name] = _checked(option, value)
-        except ValueError as error:
-            raise UsageError(f"{place(key_of(name))}: {error}") from None
-    options = Options(**checked)
-    for kind, path in options.files.items():
+def _with_dash_as_format(options: Options) -> Options:
+    """`--json -` means `--format json`."""
+    for name, path in options.files.items():
         if path == "-":
-            unset: dict[str, Any] = {FIELDS["summary" if kind == "markdown" else kind].name: None}
-            if options.format not in ("text", kind):
-                raise UsageError(f"standard output cannot take both {options.format} and {kind}")
-            options = replace(options, format=kind, **unset)
+            if options.format not in ("text", name):
+                raise UsageError(f"standard output cannot take both {options.format} and {name}")
+            options = options.replace(format=name, **{str(FORMATS[name].file_option): None})
     return options
-
-
-def _checked(option: Field[Any], value: Any) -> Any:
-    if apart := option.metadata.get("apart"):
-        texts = [value] if isinstance(value, str) else value
-        value = [word for text in texts for word in re.split(apart, text) if word]
-    if (allowed := choices(option)) and value not in allowed:
-        *others, last = map(repr, allowed)
-        raise ValueError(f"should be {', '.join(others)} or {last}, not {value!r}")
-    if value == "":
-        return None
-    if value is not None and (check := option.metadata["check"]):
-        for item in value if apart else [value]:
-            check(item)
-    return value

@@ -10,17 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
-from mcp_trace.render import Format, render
+from mcp_trace.render import FORMATS, render
 from mcp_trace.report.model import Report
 
-_NAMES: Final[dict[Format, str]] = {
-    "text": "text report",
-    "json": "JSON report",
-    "sarif": "SARIF report",
-    "junit": "JUnit report",
-    "markdown": "summary",
-}
-_INPUT: Final = (
+_TRACE_OR_BASELINE: Final = (
     rb'\A\x1f\x8b|"(?:direction|jsonrpc|log)"\s*:|"accepted"\s*:\s*\[|\[editor -> server\]'
 )
 _STREAMS: Final = {"/dev/stdout": 1, "/dev/stderr": 2}
@@ -28,26 +21,26 @@ _STREAMS: Final = {"/dev/stdout": 1, "/dev/stderr": 2}
 _NOT_REPLACEABLE: Final = (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-def write_reports(report: Report, files: Mapping[Format, str | os.PathLike[str]]) -> list[str]:
+def write_reports(report: Report, files: Mapping[str, str | os.PathLike[str]]) -> list[str]:
     """Writes every report that can be written, and returns an error for each of the others."""
     errors = []
-    written: dict[str, Format] = {}
+    written: dict[str, str] = {}
     for format, path in files.items():
-        failure = f"{os.fspath(path)}: cannot write the {_NAMES[format]}"
+        failure = f"{os.fspath(path)}: cannot write the {FORMATS[format].title}"
         try:
             real = os.path.realpath(path)
             if real in written:
-                errors.append(f"{failure}: the {_NAMES[written[real]]} goes to the same file.")
+                errors.append(f"{failure}: the {written[real]} goes to the same file.")
                 continue
-            if _descriptor(path) is None and _is_an_input(real):
+            if _descriptor(path) is None and _is_trace_or_baseline(real):
                 errors.append(f"{failure} over a trace or baseline; name another file for it.")
                 continue
             write_atomically(path, render(report, format))
             if _descriptor(path) is None and os.path.isfile(real):
-                written[real] = format
+                written[real] = FORMATS[format].title
         except OSError as error:
             errors.append(f"{failure}: {error.strerror or error}.")
-        except Exception as error:  # Whatever befalls one report, the others are still written.
+        except Exception as error:  # One report's failure must not stop the others.
             errors.append(f"{failure}: {type(error).__name__}: {error}.")
     return errors
 
@@ -79,13 +72,15 @@ def write_atomically(path: str | os.PathLike[str], text: str) -> None:
         target.write_bytes(data)
 
 
-def _is_an_input(path: str) -> bool:
+def _is_trace_or_baseline(path: str) -> bool:
     """`--json traces/*.jsonl`, meant as a switch, would replace the first trace."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:
         head = file.read(4096).replace(b"\0", b"")
-    return not head.startswith((b"## ", b"<?xml")) and re.search(_INPUT, head) is not None
+    return (
+        not head.startswith((b"## ", b"<?xml")) and re.search(_TRACE_OR_BASELINE, head) is not None
+    )
 
 
 def _descriptor(path: str | os.PathLike[str]) -> int | None:

@@ -1,6 +1,5 @@
 """Turns the paths, folders and globs that a user gives into a list of files."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -62,7 +61,7 @@ def _matches(pattern: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     elif "\0" in pattern:
         paths = []
     else:
-        paths = list(_glob(pattern))
+        paths = _glob(pattern)
     for path in paths:
         if not os.path.isdir(path):
             yield path
@@ -74,27 +73,20 @@ def _matches(pattern: str, suffixes: tuple[str, ...]) -> Iterator[str]:
                     yield os.path.join(folder, name)
 
 
-def _glob(pattern: str) -> Iterator[str]:
-    """As in bash, `**` goes no deeper through a link: two that loop would take for ever."""
-    parts = Path(pattern).parts
-    if "**" not in parts:
-        yield from glob.glob(pattern)
-        return
-    at = parts.index("**")
-    tail = parts[at + 1 :] or ("*",)
-    for top in glob.glob(os.path.join(*parts[:at], "")) if at else [os.curdir]:
-        for folder, subfolders, _ in os.walk(top):
-            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-            links = filter(os.path.islink, (os.path.join(folder, name) for name in subfolders))
-            for start in (folder, *links):
-                yield from _glob(os.path.join(glob.escape(start), *tail))
+def _glob(pattern: str) -> list[str]:
+    """`**` stops in a linked folder, as in bash. Following links that loop would never end."""
+    from wcmatch import glob
+
+    pattern = pattern.replace(os.sep, "/")  # To wcmatch, a backslash is an escape.
+    in_linked_folder = pattern.replace("**/", "**/*/", 1)
+    return glob.glob([pattern, in_linked_folder], flags=glob.GLOBSTAR)
 
 
 def _nothing_matches(pattern: str, suffixes: tuple[str, ...]) -> str:
     if os.path.isdir(pattern):
         return f"{pattern}: this folder holds no file that ends in {', '.join(suffixes)}"
     words = re.split(r"[\s,]+", pattern)
-    if len(words) > 1 and "\0" not in pattern and all(map(glob.glob, words)):
+    if len(words) > 1 and "\0" not in pattern and all(map(_glob, words)):
         return (
             f"{pattern}: no file matches; give each path on a line, or as an argument, of its own"
         )

@@ -12,6 +12,7 @@ from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
+from mcp_trace.report.stored import read_report
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import write_atomically
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
@@ -29,7 +30,7 @@ def run(
     """Judges and gates. A fault in any file makes the report incomplete, and hides nothing else.
 
     With `roots`, no trace or report outside those folders is read. `also` adds judgements
-    that were made elsewhere. Places count from `checkout`, or else from the source root.
+    that were made elsewhere. Source paths are relative to `checkout`, or else to the source root.
     """
     judgement = combine([*also, *_judgements(options, roots, progress)])
     if not (also or judgement.traces or judgement.errors):
@@ -48,7 +49,7 @@ def run(
     try:
         _place_findings(judgement, options, checkout)
         gate = replace(gate, baseline=_baseline(options, gate, judgement))
-        previous = _read_report(options.compare) if options.compare else None
+        previous = read_report(options.compare) if options.compare else None
     except UsageError as error:
         judgement.errors.append(str(error))
     report = gate.apply(judgement)
@@ -93,14 +94,14 @@ def _judgements(
         )
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
-    yield from _stored_judgements(reports, options.json_file)
+    yield from _stored_judgements(reports, options.files.get("json"))
 
 
 def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgement]:
     own, own_traces, other_traces = None, set[str](), set[str]()
     for path in paths:
         try:
-            report = _read_report(path)
+            report = read_report(path)
         except UsageError as error:
             yield Judgement(errors=[str(error)])
             continue
@@ -108,15 +109,9 @@ def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgeme
         own = path if is_own else own
         (own_traces if is_own else other_traces).update(trace.path for trace in report.traces)
         yield from_report(report)
-    if own_traces & other_traces:  # it would count them twice, and bring back what was fixed
+    if own_traces & other_traces:  # They would count twice, and fixed findings would return.
         cause = "an earlier merge's output is among the reports"
         yield Judgement(errors=[f"{own}: {cause}; delete it, and write it to another folder"])
-
-
-def _read_report(path: str) -> Report:
-    from mcp_trace.report.stored import read_report
-
-    return read_report(path)
 
 
 def _place_findings(judgement: Judgement, options: Options, checkout: Path | None) -> None:
@@ -143,7 +138,7 @@ def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
     if not target:
         return baseline
     report = gate.apply(judgement)
-    if report.verdict == "incomplete":  # rewriting would drop what this run failed to see
+    if report.verdict == "incomplete":  # Rewriting would drop what this run failed to see.
         raise UsageError(f"{target}: the baseline was left as it is, since the run is incomplete")
     baseline = baseline.rewritten(report.findings, lambda entry: gate.in_scope(entry, judgement))
     try:
