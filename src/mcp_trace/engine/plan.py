@@ -11,7 +11,7 @@ from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
 from mcp_trace.session import memos
 from mcp_trace.session.context import Context, Topic
-from mcp_trace.session.memos import MemoWriter
+from mcp_trace.session.memos import Memo, MemoWriter
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
 
 _OTHER_METHOD: Final = object()
@@ -46,7 +46,7 @@ class Plan:
         self._checks = list(_bind(in_force, context))
         # A party may declare an extension late, and its checks then need the whole history.
         needed = {memo for bound in _bind(clauses, context) for memo in bound.check.memos}
-        self._writers = [writer for writer in memos.writers() if needed.intersection(writer.memos)]
+        self._writers = _writers_of(needed)
         listeners = [listener for bound in self._checks for listener in bound.check.listeners]
         listeners += [listener for writer in self._writers for listener in writer.listeners]
         self._methods = {method for listener in listeners for method in listener.methods}
@@ -94,6 +94,13 @@ def _bind(clauses: Iterable[Clause], context: Context) -> Iterator[BoundCheck]:
                     citing.setdefault((name, party), []).append(clause)
     for (name, party), found in citing.items():
         yield BoundCheck(checks[name], party, tuple(sorted(found, key=lambda c: _rank(c, name))))
+
+
+def _writers_of(needed: set[type[Memo]]) -> list[MemoWriter]:
+    """The functions that fill these memos, or any memo that one of those functions reads."""
+    writers = [writer for writer in memos.writers() if needed.intersection(writer.memos)]
+    taken = {memo for writer in writers for memo in writer.memos}
+    return writers if taken <= needed else _writers_of(needed | taken)
 
 
 def _hears(function: Check | MemoWriter, topic: Topic) -> bool:

@@ -32,7 +32,9 @@ _writers: dict[Callable[..., None], MemoWriter] = {}
 def remember(on: Listeners, *, after: Callable[..., None] | None = None) -> Callable[[F], F]:
     """Registers a function that fills a memo.
 
-    It runs after the checks of the same subject, wherever a check that takes the memo is in force.
+    It runs after the checks of the same subject, wherever the memo is needed: a check in force
+    takes it, or another such function that runs there does.
+
     If it relies on what another such function notes about that subject, `after` must name it.
     """
 
