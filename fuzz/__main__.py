@@ -1,7 +1,5 @@
-"""Fuzzes one parser: python -m fuzz trace|logs|har FOLDER [libFuzzer options]"""
+"""Fuzzes one parser: python -m fuzz formats|log-pair|har FOLDER [libFuzzer options]"""
 
-import importlib
-import pkgutil
 import sys
 from pathlib import Path
 
@@ -16,9 +14,6 @@ WORDS = (
 
 def main() -> None:
     with atheris.instrument_imports(include=["mcp_trace"]):
-        package = importlib.import_module("mcp_trace.trace")
-        for module in pkgutil.walk_packages(package.__path__, "mcp_trace.trace."):
-            importlib.import_module(module.name)
         from fuzz.targets import TARGETS
     if len(sys.argv) < 3 or sys.argv[1] not in TARGETS:
         sys.exit(__doc__)

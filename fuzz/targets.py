@@ -1,10 +1,11 @@
 """What must hold for any input to each parser, and the inputs that a search starts from."""
 
 import gzip
+import io
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain, pairwise
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +14,10 @@ from mcp_trace.trace.conversion import to_line
 from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import Limits
-from mcp_trace.trace.reader import read_log_pair
-from mcp_trace.trace.recognition import read_batches
-from mcp_trace.trace.source import Source, decode_chunks
+from mcp_trace.trace.reader import read_log_pair, read_recording
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.source import Source
+from mcp_trace.trace.text import decode_chunks
 from tests.trace import samples
 
 LIMITS = Limits(max_line_bytes=4000, max_events=40, max_depth=12)
@@ -24,8 +26,8 @@ BETWEEN_LOGS = b"\n====\n"
 
 def read_bytes(data: bytes, limits: Limits = LIMITS, strict: bool = False) -> Iterable[Event]:
     source = Source("input", limits, strict)
-    chunks = (data[start : start + 257] for start in range(0, len(data), 257))
-    return chain.from_iterable(read_batches(decode_chunks(chunks, source), source))
+    chunks = decode_chunks(io.BufferedReader(io.BytesIO(data)), source)
+    yield from read_recording(Recording(chunks, source))
 
 
 def check_events(reading: Iterable[Event]) -> list[Event]:
@@ -46,23 +48,20 @@ def check_events(reading: Iterable[Event]) -> list[Event]:
     return events
 
 
-def trace(data: bytes) -> None:
+def any_format(data: bytes) -> None:
     check_events(read_bytes(data))
     # What the strict reader yields is what the standard library finds on that line.
     with suppress(TraceError):
         for event in read_bytes(data, strict=True):
-            written = json.loads(data.split(b"\n")[event.line - 1])
+            written = json.loads(data.splitlines()[event.line - 1])
             assert event.seq == written["seq"]
             assert event.kind != "message" or repr(event.payload) == repr(written["payload"])
 
 
-def logs(data: bytes) -> None:
-    if BETWEEN_LOGS not in data:
-        check_events(read_bytes(data))
-        return
+def log_pair(data: bytes) -> None:
     with TemporaryDirectory() as folder:
         client, server = Path(folder, "client"), Path(folder, "server")
-        for path, text in zip((client, server), data.split(BETWEEN_LOGS, 1), strict=True):
+        for path, text in zip((client, server), data.partition(BETWEEN_LOGS)[::2], strict=True):
             path.write_bytes(text)
         events = check_events(read_log_pair(str(client), str(server), LIMITS))
     for path in (client, server):
@@ -89,16 +88,12 @@ def _trace_seeds() -> list[bytes]:
     return [*map(str.encode, forms), text.encode("utf-16"), gzip.compress(text.encode(), mtime=0)]
 
 
-def _log_seeds() -> list[bytes]:
-    junk = samples.vscode_line('Failed to parse message: "hello\\n"', "warning")
-    forms = (
-        samples.lines(payload for _, payload in samples.SESSION),
-        samples.log_of(samples.C) + BETWEEN_LOGS.decode() + samples.log_of(samples.S),
-        samples.lines(samples.mcpsnoop(samples.SESSION[2:5], transport="http", status=400)),
-        samples.lines([samples.frame(1, "s2c", text="hi"), samples.frame(3, "meta", session="b")]),
-        samples.vscode(samples.SESSION[2:5]) + junk + samples.vscode([], local=False),
-    )
-    return [form.encode() for form in forms]
+def _format_seeds() -> list[bytes]:
+    return [sample.encode() for sample in samples.SAMPLES.values()] + _trace_seeds()
+
+
+def _log_pair_seeds() -> list[bytes]:
+    return [BETWEEN_LOGS.join(samples.log_of(party).encode() for party in (samples.C, samples.S))]
 
 
 def _har_seeds() -> list[bytes]:
@@ -117,4 +112,8 @@ def _har_seeds() -> list[bytes]:
     ]
 
 
-TARGETS = {"trace": (trace, _trace_seeds), "logs": (logs, _log_seeds), "har": (har, _har_seeds)}
+TARGETS = {
+    "formats": (any_format, _format_seeds),
+    "log-pair": (log_pair, _log_pair_seeds),
+    "har": (har, _har_seeds),
+}

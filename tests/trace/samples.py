@@ -133,6 +133,16 @@ def har_entries():
     ]
 
 
+# `SESSION` in each format of the table. The tests and the fuzzer try every one of them.
+SAMPLES = {
+    "HAR": har(*har_entries()),
+    "mcpsnoop": lines(mcpsnoop()),
+    "VS Code": vscode(),
+    "JSON-RPC lines": lines(payload for _, payload in SESSION),
+    "Trace": lines(EVENTS),
+}
+
+
 def messages(events):
     return [(event.direction, event.payload) for event in events if event.kind == "message"]
 

@@ -38,7 +38,7 @@ def test_credentials_do_not_reach_the_trace(save):
 
 
 def test_nothing_is_overwritten_without_force(save, tmp_path):
-    recording, output = save(FORMATS["bare"]), tmp_path / "trace.jsonl"
+    recording, output = save(FORMATS["JSON-RPC lines"]), tmp_path / "trace.jsonl"
     output.write_text("mine")
     assert (convert(recording, "-o", output).exit_code, output.read_text()) == (2, "mine")
     assert convert(save("no trace", "bad"), "-o", output, "--force").exit_code == 3

@@ -8,8 +8,9 @@ import pytest
 from mcp_trace.protocol import strict_json
 from mcp_trace.trace import errors
 from mcp_trace.trace.limits import Limits
-from mcp_trace.trace.recognition import read_batches
-from mcp_trace.trace.source import Source, decode_chunks
+from mcp_trace.trace.reader import read_recording
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.source import Source
 from tests.trace.samples import EVENTS, event, lines
 from tests.trace.test_saved_forms import FORMATS
 
@@ -71,7 +72,7 @@ def test_brackets_in_strings_are_not_nesting(read):
 @pytest.mark.parametrize(
     ("start", "filler"),
     [
-        (b"", b"x"),
+        (b'{"jsonrpc": "2.0", "method": "initialize"}\n', b"x"),
         (b"", b" "),
         (b'{"seq": 0, "payload": "', b"x"),
         (b'{\n"payload": [', b"[],\n"),
@@ -84,11 +85,11 @@ def test_endless_input_is_refused_at_the_limit(start, filler):
     source = Source("endless", Limits(max_line_bytes=2 << 20))
     chunks = chain([start + filler], repeat(filler * 10_000, 1000))
     with pytest.raises(errors.LineTooLong):
-        list(chain.from_iterable(read_batches(decode_chunks(chunks, source), source)))
+        list(read_recording(Recording(chunks, source)))
     assert sum(1 for _ in chunks) > 600
 
 
 def test_endless_blank_lines_are_refused():
     source = Source("endless", Limits(max_events=1))
     with pytest.raises(errors.TooManyEvents, match="lines"):
-        list(read_batches(repeat(b"\n" * 100_000), source))
+        list(read_recording(Recording(repeat(b"\n" * 100_000), source)))

@@ -41,7 +41,7 @@ def depth(value):
 def test_payloads_survive_any_layout_and_chunking(read, payloads, indent, as_array, chunk):
     events = [event(seq, payload=payload) for seq, payload in enumerate(payloads)]
     texts = [json.dumps(value, indent=indent) for value in ([events] if as_array else events)]
-    with patch("mcp_trace.trace.source.CHUNK_BYTES", chunk):
+    with patch("mcp_trace.trace.text.CHUNK_SIZE", chunk):
         assert repr([event.payload for event in read("\n".join(texts))]) == repr(payloads)
 
 

@@ -111,6 +111,26 @@ def test_a_cut_array_or_gzip_gives_what_came_before(refusal):
         assert (type(error), len(events)) == (errors.CutShort, len(EVENTS) - 1)
 
 
+@pytest.mark.parametrize("as_array", [False, True])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("encoding", "bad", "words"),
+    [("utf-8", b"\xff", "0xFF is not valid UTF-8"), ("utf-16-le", b"\x00\xd8", "UTF-16")],
+)
+def test_events_before_a_bad_byte_are_read(refusal, as_array, pack, encoding, bad, words):
+    text = lines([*map(event, range(500)), event(500, payload="@"), event(501)])
+    if as_array:
+        text = "[" + text.strip().replace("\n", ",\n") + "]"
+    error, events = refusal(pack(text.encode(encoding).replace("@".encode(encoding), bad)))
+    assert (type(error), error.line, len(events)) == (errors.BadEncoding, 501, 500)
+    assert words in str(error)
+
+
+def test_utf_16_cut_in_the_middle_of_a_character(refusal):
+    error, events = refusal(lines(EVENTS[:3]).encode("utf-16")[:-9])
+    assert (type(error), error.line, len(events)) == (errors.CutShort, 3, 2)
+
+
 @pytest.mark.parametrize("broken", ['{"seq": 2,', '{"seq": 2, "kind": "mes', "oops", '{"seq": 2]'])
 def test_a_broken_line_in_the_middle_is_not_called_cut_short(refusal, broken):
     error, events = refusal(TWO + broken + "\n" + lines(EVENTS[3:]))

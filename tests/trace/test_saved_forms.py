@@ -4,14 +4,20 @@ import codecs
 import gzip
 import io
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import Event
+from mcp_trace.trace.formats import table
+from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.reader import read_events
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.source import Source
 from tests.trace import samples
-from tests.trace.samples import EVENTS, SESSION, lines, messages
+from tests.trace.samples import EVENTS, SAMPLES, SESSION, lines, messages
 
 CLEAN = lines(EVENTS)
 ENCODINGS = {
@@ -29,14 +35,15 @@ ENCODINGS = {
     "gzip in parts": lambda text: b"".join(map(gzip.compress, text.encode().splitlines(True))),
     "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
 }
-FORMATS = {
-    "trace": CLEAN,
-    "array": json.dumps(EVENTS, indent=2),
-    "bare": lines(payload for _, payload in SESSION),
-    "mcpsnoop": lines(samples.mcpsnoop()),
-    "vscode": samples.vscode(),
-    "har": samples.har(*samples.har_entries()),
-}
+FORMATS = SAMPLES | {"array": json.dumps(EVENTS, indent=2)}
+
+
+@pytest.mark.parametrize("format", table.FORMATS, ids=lambda format: format.name)
+def test_each_format_has_a_sample_and_a_section_in_the_docs(format):
+    sample = Recording(iter([SAMPLES[format.name].encode()]), Source("sample", Limits()))
+    assert next(row for row in table.KNOWN_FILES if row.matches(sample)) is format
+    docs = (Path(__file__).parents[2] / "docs/trace-format.md").read_text(encoding="utf-8")
+    assert f"# {format.name}" in docs
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -71,6 +78,7 @@ def test_layouts_keep_the_lines_of_the_file(read, text):
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
     assert messages(read_events("-")) == SESSION
+    assert not sys.stdin.closed
 
 
 @pytest.mark.parametrize("text", ["", "\n \r\n", "\ufeff", "[]", gzip.compress(b"", mtime=0)])
@@ -88,14 +96,21 @@ def test_an_empty_file_has_no_events(read, text):
         (json.dumps(EVENTS), 1, "jq -c '.[]'"),
         (json.dumps(EVENTS[0], indent=2), 1, "pretty-printed; put one event on each line: jq -c ."),
         (gzip.compress(CLEAN.encode()), 1, "gunzip"),
-        *[(FORMATS[name], None, "mcp-trace convert") for name in list(FORMATS)[2:]],
+        (CLEAN.replace("\n", "\r"), 1, "carriage return"),
     ],
-    ids=range(11),
+    ids=range(8),
 )
 def test_strict_refuses_each_form_in_its_own_words(refusal, content, line, words):
     error, _ = refusal(content, strict=True)
     assert (type(error), error.line) == (errors.NotPlainJsonLines, line)
     assert words in str(error)
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != table.TRACE.name])
+def test_strict_refuses_other_formats(refusal, name):
+    error, _ = refusal(SAMPLES[name], strict=True)
+    assert type(error) is errors.NotPlainJsonLines
+    assert "mcp-trace convert" in str(error)
 
 
 @pytest.mark.parametrize("encoding", ["clean", "crlf", "no final newline"])

@@ -15,6 +15,7 @@ from mcp_trace.report.model import MALFORMED
 from mcp_trace.trace.conversion import to_line
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
 from mcp_trace.trace.events import LACKS_EVENTS, Event
+from mcp_trace.trace.formats.table import describe_other_formats
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_EVENTS, MAX_LINE_BYTES, Limits
 from mcp_trace.trace.reader import read_events, read_log_pair
 
@@ -43,7 +44,6 @@ def convert(
     max_events: Annotated[int, typer.Option(min=1, help="The most events to read.")] = MAX_EVENTS,
     max_depth: Annotated[int, typer.Option(min=1, help="The deepest nesting to read.")] = MAX_DEPTH,
 ) -> None:
-    """Write a HAR file, mcpsnoop capture, JSON-RPC log or VS Code log as a trace."""
     limits = Limits(max_line_bytes, max_events, max_depth)
     if path is not None and client_log is None and server_log is None:
         inputs, events = [path], read_events(path, limits)
@@ -67,6 +67,9 @@ def convert(
         raise  # typer ends quietly
     except OSError as error:
         fail(f"{output}: cannot write the trace: {error.strerror}")
+
+
+convert.__doc__ = f"Write {describe_other_formats()} as a trace."
 
 
 def _refuse_to_overwrite(output: str, inputs: list[str], force: bool) -> None:

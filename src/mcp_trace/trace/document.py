@@ -1,6 +1,5 @@
-"""Reads JSON that is not one value a line, a value at a time, and keeps count of the lines."""
+"""Reads JSON of any layout one value at a time, and keeps count of the lines."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -12,8 +11,7 @@ from mcp_trace.trace.source import Source
 
 # Files that were joined leave a byte-order mark between two values.
 _SPACE: Final = re.compile("[ \t\r\n\ufeff]*")
-# Past this size, a value is not decoded until its end has been seen.
-_LARGE: Final = 1 << 20
+_LARGE_VALUE: Final = 1 << 20
 
 
 class Record(NamedTuple):
@@ -31,11 +29,10 @@ class Cursor:
         self.line = line
         self._chunks = chunks
         self._source = source
-        self._utf8 = codecs.getincrementaldecoder("utf-8")()
         self._text = ""
         self._at = 0
         self._ended = False
-        self._damage: errors.TraceError | None = None
+        self._failure: errors.TraceError | None = None
 
     def records(self) -> Iterator[Record]:
         """Yields each value to the end of the file; for an array, each of its items."""
@@ -46,6 +43,7 @@ class Cursor:
                 yield self.record()
 
     def items(self) -> Iterator[Record]:
+        """Yields an array's items."""
         for _ in self._elements("[", "]"):
             yield self.record()
 
@@ -53,18 +51,18 @@ class Cursor:
         """Yields an object's keys. The caller reads the value of each."""
         for _ in self._elements("{", "}"):
             if self.peek() != '"':
-                self._take('"')
+                self._expect('"')
             key = self.record().value
-            self._take(":")
+            self._expect(":")
             yield key
 
     def _elements(self, opening: str, closing: str) -> Iterator[None]:
-        self._take(opening)
+        self._expect(opening)
         if self.peek() == closing:
-            self._take(closing)
+            self._expect(closing)
             return
         yield
-        while self._take("," + closing) == ",":
+        while self._expect("," + closing) == ",":
             yield
 
     def peek(self) -> str:
@@ -77,12 +75,12 @@ class Cursor:
             self._advance(space.end())
             if self._at < len(self._text):
                 return self._text[self._at]
-            if skipped > max(self._source.limits.max_line_bytes, _LARGE):
+            if skipped > max(self._source.limits.max_line_bytes, _LARGE_VALUE):
                 raise self._source.too_long(self.line, "white space here")
             if not self._read_more(1):
                 return ""
 
-    def _take(self, allowed: str) -> str:
+    def _expect(self, allowed: str) -> str:
         found = self.peek()
         if not found:
             raise self._source.cut_short(self.line - self._text.endswith("\n"))
@@ -93,6 +91,7 @@ class Cursor:
         return found
 
     def record(self) -> Record:
+        """Reads the next value."""
         self.peek()
         source, line = self._source, self.line
         try:
@@ -112,24 +111,25 @@ class Cursor:
         has_grown = False
         while True:
             size = len(self._text) - self._at
-            # At the first attempt, a large text is what an earlier value read ahead.
-            if not has_grown or size < _LARGE or self._ended or self._holds_the_end():
+            # Decoding a large value before its end has arrived wastes time and memory. The first
+            # attempt is always made, since the text may be large only from reading ahead.
+            if not has_grown or size < _LARGE_VALUE or self._ended or self._has_whole_value():
                 try:
                     value, end = strict_json.DECODER.raw_decode(self._text, self._at)
-                    # A number at the very end of what is held may go on.
+                    # A number at the very end of the text may continue in the next chunk.
                     is_number = type(value) in (int, float)
                     if not is_number or self._ended or len(self._text) - end > 2:
                         return value, end
                 except json.JSONDecodeError as error:
                     if not strict_json.stops_early(error):
                         raise self._syntax_error(error) from None
-                    if self._ended and not self._damage:
+                    if self._ended and not self._failure:
                         raise self._source.cut_short(self.line) from None
             if size > limit + 2:
                 raise self._source.too_long(self.line, "value that starts here")
             has_grown = self._read_more(min(size, limit + 3 - size))
 
-    def _holds_the_end(self) -> bool:
+    def _has_whole_value(self) -> bool:
         if self._text[self._at] not in "[{":
             return True
         levels = strict_json.depths(self._text[self._at :].encode())
@@ -147,36 +147,36 @@ class Cursor:
         self._at = end
 
     def _read_more(self, wanted: int) -> bool:
-        """Adds text, and says whether there was any. Damage is raised once it is reached."""
-        if self._damage:
-            damage = self._damage
-            line = damage.line or self.line + self._text.count("\n", self._at)
-            raise type(damage)(damage.path, line, damage.cause, damage.fix)
+        """Adds text, and says whether there was any. An error waits until its place is reached."""
+        if self._failure:
+            raise self._failure
         if self._ended:
             return False
         pieces: list[str] = []
         try:
-            while wanted > 0 or not pieces:
+            while not self._ended and (wanted > 0 or not pieces):
                 chunk = next(self._chunks, b"")
                 self._ended = not chunk
-                pieces.append(self._utf8.decode(chunk, final=self._ended))
-                wanted = 0 if self._ended else wanted - len(chunk)
+                pieces.append(chunk.decode())
+                wanted -= len(chunk)
         except UnicodeDecodeError as error:
             pieces.append(error.object[: error.start].decode())
-            self._ended, self._damage = True, self._explain(error)
+            line = self.line + "".join([self._text[self._at :], *pieces]).count("\n")
+            self._ended, self._failure = True, self._bad_byte(error, line)
         except errors.TraceError as error:
-            self._ended, self._damage = True, error
-        # The start of the line stays, within reason, so that errors can give a column.
+            self._ended, self._failure = True, error
+        # Up to 4096 characters of the current line are kept, so that errors can give a column.
         keep = max(self._text.rfind("\n", 0, self._at), self._at - 4096, 0)
         self._text, self._at = "".join([self._text[keep:], *pieces]), self._at - keep
         return True
 
-    def _explain(self, error: UnicodeDecodeError) -> errors.TraceError:
+    def _bad_byte(self, error: UnicodeDecodeError, line: int) -> errors.TraceError:
+        """Half a character at the very end means that the file is cut short."""
         splits_a_character = error.reason != "invalid start byte"
         if splits_a_character and not error.object[error.end :].strip():
             try:
                 if next(self._chunks, None) is None:
-                    return self._source.cut_short(None)
+                    return self._source.cut_short(line)
             except errors.TraceError as later:
                 return later
-        return decoding.explain(error, b"", self._source, 0)
+        return decoding.explain(error, b"", self._source, line)

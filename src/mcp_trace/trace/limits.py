@@ -16,5 +16,10 @@ class Limits:
     max_events: int = MAX_EVENTS
     max_depth: int = MAX_DEPTH
 
+    @property
+    def max_lines(self) -> int:
+        """Lines without an event need a bound too, or a gzip bomb of them would never end."""
+        return self.max_events + MAX_EVENTS
+
 
 DEFAULT_LIMITS: Final = Limits()

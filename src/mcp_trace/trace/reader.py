@@ -1,13 +1,18 @@
-"""The way in: the events of a file, in whichever format it is."""
+"""Reads the events of a file, in whichever format it is."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 
+from mcp_trace.secrets import excerpt
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import Event
+from mcp_trace.trace.formats.log_pair import read_pair
+from mcp_trace.trace.formats.table import KNOWN_FILES, TRACE, Unreadable, describe_other_formats
 from mcp_trace.trace.limits import DEFAULT_LIMITS, Limits
-from mcp_trace.trace.recognition import read_batches
-from mcp_trace.trace.source import Source, read_chunks
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.records import log_prefix_error, quote_start
+from mcp_trace.trace.source import Source
+from mcp_trace.trace.text import read_chunks
 
 
 def read_events(
@@ -16,45 +21,80 @@ def read_events(
     *,
     strict: bool = False,
     on_read: Callable[[int], None] | None = None,
-    is_screened: Callable[[], bool] = bool,
 ) -> Iterator[Event]:
     """Yields a file's events ("-" is standard input) up to its first `TraceError`, then raises.
 
     With `strict`, only plain JSON Lines in our own format is read.
     """
-    # Events travel in batches, so that no Python frame is resumed for each one.
-    return chain.from_iterable(_batches(Source(path, limits, strict, on_read, is_screened)))
+    source = Source(path, limits, strict, on_read)
+    with _reporting_out_of_memory(path), closing(read_chunks(source)) as chunks:
+        yield from read_recording(Recording(chunks, source))
 
 
 def read_log_pair(
     client_log: str, server_log: str, limits: Limits = DEFAULT_LIMITS
 ) -> Iterator[Event]:
     """Yields one trace from two logs: what a client wrote, and what its server wrote."""
-    from mcp_trace.trace.formats.log_pair import read_pair
-
-    return _within_memory(
-        read_pair(Source(client_log, limits), Source(server_log, limits)), client_log
-    )
+    with _reporting_out_of_memory(client_log):
+        yield from read_pair(Source(client_log, limits), Source(server_log, limits))
 
 
-def _batches(source: Source) -> Iterator[Iterable[Event]]:
-    chunks = read_chunks(source)
+def read_recording(recording: Recording) -> Iterator[Event]:
+    """Hands the file to the reader of its format, or raises an error that says what it is."""
+    source = recording.source
+    kind = next((row for row in KNOWN_FILES if row.matches(recording)), None)
+    if kind is None:
+        raise _unknown_json(recording) if recording.first_record else _unknown_text(recording)
+    if isinstance(kind, Unreadable):
+        cause = f"the file is {kind.description}"
+        raise errors.NotATrace(source.path, _first_line(recording), cause, kind.fix)
+    if kind is not TRACE:
+        cause = f"the file is {kind.description}, not a trace"
+        source.refuse_if_strict(None, cause, "turn it into one: mcp-trace convert FILE")
+    return kind.read(recording)
+
+
+def _first_line(recording: Recording) -> int:
+    """The number of the line on which the file's content starts."""
+    if recording.first_record:
+        return recording.first_record.line
+    head = recording.head
+    return head.count(b"\n", 0, len(head) - len(head.lstrip())) + 1
+
+
+def _unknown_json(recording: Recording) -> errors.TraceError:
+    members = recording.first_object
+    held = f"the members {excerpt(list(members), 80)}" if members else "no members"
+    cause = f"the file is some other JSON, not a trace: it has {held}, and `seq` is missing"
+    fix = f"give a trace, {describe_other_formats()}"
+    for name, value in members.items():
+        if name.isidentifier() and len(name) < 30 and _is_list_of_events(value):
+            fix = f"take the events out: jq -c '.{name}[]' FILE"
+    return errors.NotATraceEvent(recording.source.path, _first_line(recording), cause, fix)
+
+
+def _is_list_of_events(value: object) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and ("seq" in first or "jsonrpc" in first)
+
+
+def _unknown_text(recording: Recording) -> errors.TraceError:
+    lines = recording.head.split(b"\n")
+    for number, line in enumerate(lines, 1):
+        if error := log_prefix_error(line, recording.source, number):
+            return error
+    number = _first_line(recording)
+    start = quote_start(lines[number - 1])
+    cause = f"the file is not a trace: it starts with {start}, not with a JSON object"
+    fix = f"give a trace, {describe_other_formats()}"
+    return errors.NotATrace(recording.source.path, number, cause, fix)
+
+
+@contextmanager
+def _reporting_out_of_memory(path: str) -> Iterator[None]:
     try:
-        for batch in read_batches(chunks, source):
-            yield batch if isinstance(batch, list) else _within_memory(batch, source.path)
+        yield
     except MemoryError:
-        raise _out_of_memory(source.path) from None
-    finally:
-        chunks.close()
-
-
-def _within_memory(events: Iterable[Event], path: str) -> Iterator[Event]:
-    try:
-        yield from events
-    except MemoryError:
-        raise _out_of_memory(path) from None
-
-
-def _out_of_memory(path: str) -> errors.TooLarge:
-    fix = "allow more memory, or lower --max-line-bytes to find the line"
-    return errors.TooLarge(path, None, "memory ran out while an event was decoded", fix)
+        cause = "memory ran out while an event was decoded"
+        fix = "allow more memory, or lower --max-line-bytes to find the line"
+        raise errors.TooLarge(path, None, cause, fix) from None

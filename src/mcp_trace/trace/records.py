@@ -1,4 +1,4 @@
-"""Turns lines into JSON values, and follows a value that runs over the end of its line."""
+"""Turns lines into JSON values, including values that span several lines."""
 
 import codecs
 import re
@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Final
 
+from mcp_trace.secrets import excerpt
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.document import Cursor, Record
-from mcp_trace.trace.lines import Block, as_chunks
+from mcp_trace.trace.lines import Block
 from mcp_trace.trace.source import Source
-
-__all__ = ["Record", "all_records", "log_prefix", "quote_start", "records_of_lines"]
 
 _PREFIXED: Final = re.compile(
     rb'([^{"]{1,300}?)\{\s*"(?=.*"(?:seq|jsonrpc|direction)"\s*:)', re.DOTALL
@@ -24,11 +23,14 @@ def all_records(blocks: Iterator[Block], source: Source) -> Iterator[Record]:
 
 
 def records_of_lines(block: Block, later: Iterator[Block], source: Source) -> Iterator[Record]:
-    """Yields a block's values. At a line that is not one value, it reads `later` to its end."""
+    """Yields a block's values, one for each line.
+
+    After a line that is not exactly one value, a `Cursor` reads the rest, with all of `later`.
+    """
     if not source.strict and block.text.isspace():
         return
     for index, line in enumerate(block.lines):
-        number = block.first + index
+        number = block.first_number + index
         if not line or line.isspace():
             source.refuse_if_strict(number, "the line is blank", "delete it")
             continue
@@ -36,25 +38,26 @@ def records_of_lines(block: Block, later: Iterator[Block], source: Source) -> It
             value = decoding.decode(line, source, number)
         except (errors.NotJson, errors.BadEncoding) as error:
             if not line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
-                raise log_prefix(line, source, number) or _stray(line, error) from None
-            rest = chain([b"\n".join(block.lines[index:]) + b"\n"], as_chunks(later))
-            yield from _loose_records(Cursor(rest, source, number), line, source)
+                raise log_prefix_error(line, source, number) or _not_json_line(
+                    line, error
+                ) from None
+            texts = chain([b"\n".join(block.lines[index:])], (each.text for each in later))
+            rest = (text + b"\n" for text in texts)
+            yield from _multiline_records(Cursor(rest, source, number), line, source)
             return
         yield Record(number, value)
 
 
-def _stray(line: bytes, error: errors.TraceError) -> errors.TraceError:
+def _not_json_line(line: bytes, error: errors.TraceError) -> errors.TraceError:
     cause = f"this line is not JSON: it starts with {quote_start(line)}"
     return type(error)(error.path, error.line, cause, "a trace holds only events, so delete it")
 
 
 def quote_start(line: bytes) -> str:
-    from mcp_trace.secrets import excerpt
-
-    return excerpt(line[:4096].decode(errors="replace").removesuffix("\r"), 60)
+    return excerpt(line[:4096].decode(errors="replace"), 60)
 
 
-def _loose_records(cursor: Cursor, line: bytes, source: Source) -> Iterator[Record]:
+def _multiline_records(cursor: Cursor, line: bytes, source: Source) -> Iterator[Record]:
     first = cursor.record()
     if line.startswith(codecs.BOM_UTF8):
         cause, fix = "the line starts with a UTF-8 byte-order mark (EF BB BF)", "delete the mark"
@@ -67,7 +70,7 @@ def _loose_records(cursor: Cursor, line: bytes, source: Source) -> Iterator[Reco
     yield from cursor.records()
 
 
-def log_prefix(line: bytes, source: Source, number: int) -> errors.LogPrefix | None:
+def log_prefix_error(line: bytes, source: Source, number: int) -> errors.LogPrefix | None:
     """The error for a line on which a logger wrote something before the JSON."""
     found = _PREFIXED.match(line[:4096])
     if found is None or not found[1].strip():

@@ -83,7 +83,7 @@ class Numbering:
 
     def add(self, event: Event) -> Event:
         if self._count >= self._source.limits.max_events:
-            error = self._source.too_many(event.line)
+            error = self._source.too_many_events(event.line)
             raise type(error)(event.origin or error.path, error.line, error.cause, error.fix)
         event.seq = self._count
         self._count += 1

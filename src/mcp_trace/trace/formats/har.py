@@ -16,8 +16,7 @@ from mcp_trace.trace.formats.har_entry import Entry, parse_entry
 from mcp_trace.trace.formats.har_exchange import events_of
 from mcp_trace.trace.formats.har_timeline import Exchange, in_order
 from mcp_trace.trace.formats.senders import is_mcp_message
-from mcp_trace.trace.limits import MAX_EVENTS
-from mcp_trace.trace.lines import too_many_lines
+from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.source import Source
 
 _DISCOVERY: Final = re.compile(
@@ -29,12 +28,13 @@ _ENDPOINT_EVENT: Final = re.compile(rb"(?m)^event: ?endpoint\r?$")
 _MOST_UNCLAIMED_BYTES: Final = 16 * 1024
 
 
-def read_har(cursor: Cursor, source: Source) -> Iterator[Event]:
+def read(recording: Recording) -> Iterator[Event]:
+    source = recording.source
     archive = _Archive(source)
     numbering = Numbering(source)
     failure: errors.TraceError | None = None
     try:
-        archive.read(cursor)
+        archive.read(Cursor(recording.chunks(), source))
     except errors.TraceError as error:
         # Entries stand in the order of completion, so the unread ones may belong anywhere.
         numbering.lack(LACKS_EVENTS)
@@ -82,8 +82,8 @@ class _Archive:
 
     def _add(self, record: Record) -> None:
         self.entries += 1
-        if self.entries > self._source.limits.max_events + MAX_EVENTS:
-            raise too_many_lines(self._source, record.line)
+        if self.entries > self._source.limits.max_lines:
+            raise self._source.too_many_lines(record.line)
         entry = parse_entry(record, self._source, from_mitmproxy=self._from_mitmproxy)
         endpoint = entry.host, entry.path.rstrip("/")
         if _is_the_browsers_own(entry):
@@ -110,7 +110,7 @@ class _Archive:
         )
         events = list(islice(made, room + 1))
         if len(events) > room:
-            raise source.too_many(entry.request.line)
+            raise source.too_many_events(entry.request.line)
         self._events += len(events)
         entry.request = entry.request._replace(body=None)
         entry.response = entry.response._replace(body=None)

@@ -72,7 +72,7 @@ def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> 
         if not data.strip():
             without_data += [fields] if fields != Sse() else []
             if len(without_data) > source.limits.max_events:
-                raise source.too_many(response.body_line)
+                raise source.too_many_events(response.body_line)
             continue
         event = parse_sent(data, source, response.body_line).event(TO_CLIENT, HTTP)
         event.sse, event.sse_before, without_data = fields, without_data or None, []

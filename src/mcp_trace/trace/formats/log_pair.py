@@ -28,7 +28,8 @@ from mcp_trace.trace.formats.common import (
 )
 from mcp_trace.trace.formats.senders import Senders
 from mcp_trace.trace.lines import numbered_lines, read_blocks
-from mcp_trace.trace.source import STANDARD_INPUT, Source, read_chunks
+from mcp_trace.trace.source import STANDARD_INPUT, Source
+from mcp_trace.trace.text import read_chunks
 
 # How far each log is read ahead, to see whether a response's request is still to come.
 _AHEAD_MESSAGES: Final = 1000

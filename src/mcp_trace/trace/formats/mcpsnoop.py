@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from mcp_trace.trace import errors
-from mcp_trace.trace.document import Record
 from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,
@@ -18,6 +17,7 @@ from mcp_trace.trace.events import (
     Transport,
 )
 from mcp_trace.trace.formats.common import Numbering, Sent, member, opening
+from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.source import Source
 
 _DIRECTIONS: Final[dict[str, Direction]] = {"c2s": TO_SERVER, "s2c": TO_CLIENT}
@@ -25,11 +25,17 @@ _TRANSPORTS: Final[dict[str, Transport]] = {"stdio": STDIO, "http": HTTP}
 _NOT_TRAFFIC: Final = ("meta", "stderr")
 
 
-def read_mcpsnoop(records: Iterator[Record], source: Source) -> Iterator[Event]:
+def matches(recording: Recording) -> bool:
+    members = recording.first_object
+    return "session_id" in members and "direction" in members and "kind" not in members
+
+
+def read(recording: Recording) -> Iterator[Event]:
+    source = recording.source
     numbering = Numbering(source)
     sessions: set[str] = set()
     session, seq = None, None
-    for line, frame, _ in records:
+    for line, frame, _ in recording.records():
         _check_frame(frame, source, line)
         transport = _TRANSPORTS[frame["transport"]]
         if frame["session_id"] != session:

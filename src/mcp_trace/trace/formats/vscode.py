@@ -23,7 +23,7 @@ from mcp_trace.trace.formats.common import (
     parse_sent,
     starts_mid_session,
 )
-from mcp_trace.trace.source import Source
+from mcp_trace.trace.recording import Recording
 
 # Only the time and the level may come first: a server's stderr can quote any of these words.
 _ENTRY: Final = re.compile(
@@ -35,15 +35,24 @@ _ENTRY: Final = re.compile(
     rb"|(?P<running>Connection state: Running)"
     rb"|(?P<fetch>Fetching https?://))"
 )
+_TYPICAL_LINE: Final = re.compile(
+    rb"(?m)^(?:[^{\n]{0,80}\[(?:editor -> server|server -> editor)\] "
+    rb"|[-\d]{10} [:.\d]{12} \[\w+\] (?:Starting server|Connection state:) )"
+)
 
 
-def read_vscode(lines: Iterator[tuple[int, bytes]], source: Source) -> Iterator[Event]:
+def matches(recording: Recording) -> bool:
+    return not recording.starts_with_json and _TYPICAL_LINE.search(recording.head) is not None
+
+
+def read(recording: Recording) -> Iterator[Event]:
+    source = recording.source
     numbering = Numbering(source)
     transport: Transport = STDIO
     run = _Run()
     has_messages = False
     cut: int | None = None
-    for number, text in lines:
+    for number, text in recording.lines():
         entry = _ENTRY.match(text)
         kind = entry and entry.lastgroup
         cut = None

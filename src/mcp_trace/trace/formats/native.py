@@ -1,4 +1,8 @@
-"""Reads our own format: a block of lines at once while they are plain, else a value at a time."""
+"""Reads our own format.
+
+Valid lines are decoded a block at a time, which is fast. A block with anything unusual in it is
+decoded again a value at a time, which accepts more layouts and explains each error.
+"""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -9,14 +13,18 @@ import msgspec
 from msgspec import UNSET
 
 from mcp_trace.protocol import strict_json
+from mcp_trace.secrets import excerpt
 from mcp_trace.trace import errors
+from mcp_trace.trace.document import Record
 from mcp_trace.trace.events import Event
-from mcp_trace.trace.lines import Block
-from mcp_trace.trace.records import Record, records_of_lines
+from mcp_trace.trace.lines import Block, read_blocks
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.records import records_of_lines
 from mcp_trace.trace.source import Source
 
-decode_event: Final = msgspec.json.Decoder(Event).decode
+EVENT_MEMBERS: Final = frozenset({"seq", "direction", "transport", "kind", "payload"})
 
+_decode_event: Final = msgspec.json.Decoder(Event).decode
 _BYTES_WORTH_COLLECTING: Final = 32 * 2**20
 _EXPECTED: Final = {
     "seq": "an unsigned integer",
@@ -40,8 +48,32 @@ _REQUIRED: Final = ("seq", "direction", "transport", "kind")
 _REQUIRED_BY_KIND: Final = {"message": "payload", "lifecycle": "event"}
 
 
-class NativeReader:
-    """Checks the order and number of one file's events, whichever way they are decoded."""
+def matches(recording: Recording) -> bool:
+    """An empty or damaged file matches too, since this reader can say what is wrong with it."""
+    if recording.first_record:
+        members = recording.first_object
+        return not EVENT_MEMBERS.isdisjoint(members) and "mcpServers" not in members
+    head = recording.head
+    return recording.starts_with_json or not head.strip() or any(map(_is_event, head.split(b"\n")))
+
+
+def _is_event(line: bytes) -> bool:
+    try:
+        _decode_event(line)
+    except strict_json.FAILURES:
+        return False
+    return True
+
+
+def read(recording: Recording) -> Iterator[Event]:
+    reader = _Reader(recording.source)
+    if recording.is_array:
+        return reader.read_records(recording.records())
+    return reader.read_blocks(read_blocks(recording.chunks(), recording.source))
+
+
+class _Reader:
+    """Decodes one file's events, and checks their order and number."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -49,7 +81,7 @@ class NativeReader:
         self._seq = -1
         self._has_other_members = False
 
-    def read_blocks(self, blocks: Iterator[Block]) -> Iterator[Iterable[Event]]:
+    def read_blocks(self, blocks: Iterator[Block]) -> Iterator[Event]:
         uncollected = 0
         for block in blocks:
             # The collector counts objects and not bytes, so a few huge messages never set it off.
@@ -57,29 +89,23 @@ class NativeReader:
             if uncollected > _BYTES_WORTH_COLLECTING:
                 uncollected = 0
                 gc.collect()
-            events = self._read_plain(block)
-            if events is None:
-                # A value that runs over its line takes the rest of `blocks` with it.
-                yield self.read_records(records_of_lines(block, blocks, self._source))
-            else:
-                yield events
+            yield from self._read_plain(block) or self.read_records(
+                records_of_lines(block, blocks, self._source)
+            )
 
     def _read_plain(self, block: Block) -> list[Event] | None:
-        """The block's events, or None if anything in it needs a closer look."""
-        source = self._source
-        if self._count + len(block.lines) > source.limits.max_events:
-            return None
-        must_screen = not source.is_screened()
-        if must_screen and self._is_too_deep(block):
+        """The block's events if each line is a valid event, or else None."""
+        too_many = self._count + len(block.lines) > self._source.limits.max_events
+        if too_many or self._is_too_deep(block):
             return None
         try:
-            events = list(map(decode_event, block.lines))
-            if must_screen and not self._kept_every_member(block, events):
+            events = list(map(_decode_event, block.lines))
+            if not self._kept_every_member(block, events):
                 return None
         except strict_json.FAILURES:
             return None
         seq = self._seq
-        for line, event in enumerate(events, block.first):
+        for line, event in enumerate(events, block.first_number):
             if event.seq <= seq:
                 return None
             seq = event.seq
@@ -95,12 +121,11 @@ class NativeReader:
         return events
 
     def _is_too_deep(self, block: Block) -> bool:
-        source = self._source
-        shallow = 2 * source.limits.max_depth + 1  # a valid line closes each bracket that it opens
+        limit = self._source.limits.max_depth
+        # A valid line closes each bracket that it opens, so a short one cannot be too deep.
+        shallow = 2 * limit + 1
         return block.longest > shallow and any(
-            strict_json.is_too_deep(line, source.limits.max_depth)
-            for line in block.lines
-            if len(line) > shallow
+            strict_json.is_too_deep(line, limit) for line in block.lines if len(line) > shallow
         )
 
     def _kept_every_member(self, block: Block, events: list[Event]) -> bool:
@@ -117,7 +142,7 @@ class NativeReader:
             if event.seq <= self._seq:
                 raise self._out_of_order(event)
             if self._count >= self._source.limits.max_events:
-                raise self._source.too_many(event.line)
+                raise self._source.too_many_events(event.line)
             self._seq = event.seq
             self._count += 1
             yield event
@@ -136,7 +161,7 @@ class NativeReader:
         try:
             event = msgspec.convert(members, Event)
         except (msgspec.ValidationError, UnicodeError):
-            name = next(name for name in members if not _fits(name, members[name]))
+            name = next(name for name in members if not _is_valid_member(name, members[name]))
             shown = "of another shape" if name == "headers" else _show(members[name])
             cause = f"`{name}` is {shown}"
             raise self._not_an_event(record, cause, f"give {_EXPECTED[name]}") from None
@@ -157,7 +182,7 @@ class NativeReader:
 
 
 def _flatten_headers(headers: dict[str, Any]) -> dict[str, Any]:
-    """Takes headers as Node and Go hold them, with lists and numbers for values."""
+    """Turns the lists and numbers that Node and Go use as header values into strings."""
     flat = {}
     for name, value in headers.items():
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -167,16 +192,14 @@ def _flatten_headers(headers: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _fits(name: str, value: object) -> bool:
-    sound = {"seq": 0, "direction": "client-to-server", "transport": "stdio", "kind": "http"}
+def _is_valid_member(name: str, value: object) -> bool:
+    valid = {"seq": 0, "direction": "client-to-server", "transport": "stdio", "kind": "http"}
     try:
-        msgspec.convert({**sound, name: value}, Event)
+        msgspec.convert({**valid, name: value}, Event)
     except (msgspec.ValidationError, UnicodeError):
         return False
     return True
 
 
 def _show(value: object) -> str:
-    from mcp_trace.secrets import excerpt
-
     return excerpt(value, 60)

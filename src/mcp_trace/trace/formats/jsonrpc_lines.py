@@ -1,11 +1,14 @@
 """Reads one file that holds both parties' JSON-RPC messages, with nothing around them."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Final
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Any, Final
 
+import msgspec
+
+from mcp_trace.protocol import strict_json
 from mcp_trace.trace import errors
-from mcp_trace.trace.document import Record
 from mcp_trace.trace.events import LACKS_EVENTS, LACKS_ORDER, STDIO, TO_SERVER, Direction, Event
 from mcp_trace.trace.formats.common import (
     Numbering,
@@ -14,8 +17,10 @@ from mcp_trace.trace.formats.common import (
     refuse_cut_end,
     starts_mid_session,
 )
+from mcp_trace.trace.formats.native import EVENT_MEMBERS
 from mcp_trace.trace.formats.senders import Senders
-from mcp_trace.trace.source import Source, preview
+from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.source import Source
 
 # How many messages are read ahead, to see whether the file holds both sides in their order.
 _PREVIEW: Final = 50
@@ -25,13 +30,33 @@ _USE_TWO_LOGS: Final = "give each party's log by itself, with --client-log and -
 _Placed = tuple[Sent, Direction | None]
 
 
-def read_bare_lines(lines: Iterator[tuple[int, bytes]], source: Source) -> Iterator[Event]:
-    sent = (parse_sent(text, source, number) for number, text in lines)
-    return _read(refuse_cut_end(sent, source), source)
+def matches(recording: Recording) -> bool:
+    return _is_message(recording.first_object) or _has_message_lines(recording)
 
 
-def read_bare_records(records: Iterator[Record], source: Source) -> Iterator[Event]:
-    return _read((Sent(record.line, record.value) for record in records), source)
+def _is_message(members: dict[str, Any]) -> bool:
+    return "jsonrpc" in members and "seq" not in members
+
+
+def _has_message_lines(recording: Recording) -> bool:
+    """Whether a JSON-RPC line comes before any event. A server may print other things first."""
+    for line in () if recording.is_array else recording.head.split(b"\n"):
+        if line.rstrip() == b"{":  # The values are pretty-printed.
+            return False
+        if line.startswith(b"{"):
+            with suppress(*strict_json.FAILURES):
+                members = msgspec.json.decode(line)
+                if _is_message(members) or not EVENT_MEMBERS.isdisjoint(members):
+                    return _is_message(members)
+    return False
+
+
+def read(recording: Recording) -> Iterator[Event]:
+    source = recording.source
+    if _has_message_lines(recording):
+        sent = (parse_sent(text, source, number) for number, text in recording.lines())
+        return _read(refuse_cut_end(sent, source), source)
+    return _read((Sent(record.line, record.value) for record in recording.records()), source)
 
 
 def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
@@ -64,7 +89,13 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
 
 
 def _previewed(placed: Iterator[_Placed], numbering: Numbering) -> Iterator[_Placed]:
-    first, placed = preview(placed, _PREVIEW)
+    """Passes the messages on, after noting what the first of them show the file to lack."""
+    first: list[_Placed] = []
+    failure = None
+    try:
+        first.extend(islice(placed, _PREVIEW))
+    except errors.TraceError as error:
+        failure = error
     known = [(sent, direction) for sent, direction in first if direction]
     turns = sum(before[1] != after[1] for before, after in pairwise(known))
     if turns == 0 or starts_mid_session(known[0][0].payload):
@@ -72,4 +103,7 @@ def _previewed(placed: Iterator[_Placed], numbering: Numbering) -> Iterator[_Pla
     if turns == 1 and sum(direction == TO_SERVER for _, direction in known) > 1:
         # One party's log was appended to the other's.
         numbering.lack(LACKS_ORDER)
-    return placed
+    yield from first
+    if failure:
+        raise failure
+    yield from placed
