@@ -98,7 +98,7 @@ def _bind(clauses: Iterable[Clause], context: Context) -> Iterator[BoundCheck]:
 
 def _writers_of(needed: set[type[Memo]]) -> list[MemoWriter]:
     """The functions that fill these memos, or any memo that one of those functions reads."""
-    writers = [writer for writer in memos.writers() if needed.intersection(writer.memos)]
+    writers = [writer for writer in memos.writers() if writer.memos[0] in needed]
     taken = {memo for writer in writers for memo in writer.memos}
     return writers if taken <= needed else _writers_of(needed | taken)
 

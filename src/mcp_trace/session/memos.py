@@ -30,10 +30,10 @@ _writers: dict[Callable[..., None], MemoWriter] = {}
 
 
 def remember(on: Listeners, *, after: Callable[..., None] | None = None) -> Callable[[F], F]:
-    """Registers a function that fills a memo.
+    """Registers a function that fills the first memo that it takes. It may read further ones.
 
-    It runs after the checks of the same subject, wherever the memo is needed: a check in force
-    takes it, or another such function that runs there does.
+    It runs after the checks of the same subject, wherever a check in force needs that memo,
+    directly or through another memo.
 
     If it relies on what another such function notes about that subject, `after` must name it.
     """
@@ -53,5 +53,5 @@ def writers() -> list[MemoWriter]:
 
 def memos_taken_by(function: Callable[..., Any]) -> tuple[type[Memo], ...]:
     """The classes of the parameters that follow the subject."""
-    _subject, *others = inspect.signature(function).parameters.values()
-    return tuple(parameter.annotation for parameter in others)
+    _subject, *memos, _returned = inspect.get_annotations(function).values()
+    return tuple(memos)

@@ -120,14 +120,14 @@ def interrupted_stream_is_polled(
 
 
 @remember(on=stream_end("POST", by=SERVER), after=note_events)
-def note_interruption(end: StreamEnd, log: EventLog, interrupted: InterruptedStreams) -> None:
+def note_interruption(end: StreamEnd, interrupted: InterruptedStreams, log: EventLog) -> None:
     call, stream = _left_waiting(end, log), log.streams.get(end.event.exchange)
     if call and stream and stream.has_ids:
         interrupted.streams.put(stream, call)
 
 
 @remember(on=[http_request("GET"), http_request("POST", having=RESUME_HEADER)])
-def note_reconnection(request: HttpRequest, log: EventLog, interrupted: InterruptedStreams) -> None:
+def note_reconnection(request: HttpRequest, interrupted: InterruptedStreams, log: EventLog) -> None:
     if interrupted.streams and is_resuming(request.exchange):
         stream = log.resumed_by(request.exchange)
         if stream is None:
