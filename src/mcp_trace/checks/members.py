@@ -1,9 +1,10 @@
-"""Describes a member of a message: its name, its JSON type and its part of a fingerprint."""
+"""Describes the members of a message, for the text of a finding and for its fingerprint."""
 
 from collections.abc import Sequence
 from typing import Final
 
 from mcp_trace.checks.verdicts import quote
+from mcp_trace.session.subjects import Error, Response
 
 _LONGEST_PLAIN_KEY: Final = 60
 _STEPS_AT_EACH_END: Final = 6
@@ -39,3 +40,10 @@ def part(path: Sequence[str | int]) -> str:
 def kind_of(value: object) -> str:
     """The JSON type of the value in words, such as "an array"."""
     return _KINDS.get(type(value), "a number")
+
+
+def outcome_of(answer: Response) -> tuple[str, str]:
+    """Words for what a request got, such as "error -32601", and a JSON pointer to it."""
+    if isinstance(answer, Error):
+        return f"error {quote(answer.code)}", "/error/code"
+    return "a result", ""

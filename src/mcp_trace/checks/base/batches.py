@@ -84,11 +84,11 @@ def _is_acceptable(sent: Body | None) -> bool:
 
 def _has_other_cause(answer: Response, history: History) -> bool:
     """Whether the error may answer another message, perhaps one that was not recorded."""
-    if PEER[answer.sender] in history.has_sent_malformed or not answer.session.has(
-        _COMPLETE_AND_ORDERED
-    ):
-        return True
-    return has_faulty_request_open(answer)
+    return (
+        PEER[answer.sender] in history.has_sent_malformed
+        or not answer.session.has(_COMPLETE_AND_ORDERED)
+        or has_faulty_request_open(answer)
+    )
 
 
 def _refused_batch(answer: Response, history: History) -> Batch | None:

@@ -4,6 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.headers import METHOD_HEADER
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
@@ -43,7 +44,7 @@ def _is_valid(asked: Request) -> bool:
         return asked.session.is_stdio
     return (
         exchange.header(VERSION_HEADER) == revision
-        and exchange.header("mcp-method") == asked.method
+        and exchange.header(METHOD_HEADER) == asked.method
     )
 
 

@@ -11,9 +11,9 @@ from mcp_trace.session.listeners import notification, request, result, session_e
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, SessionEnd
 
-_WHOLE_SESSION: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
-_ALLOWED_BEFORE_INITIALIZE: Final = ("ping", "server/discover", CANCELLED)
-"""A client sends these to learn whether the server is up, and whether it needs a handshake."""
+_ONE_CLIENT_FROM_START: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
+_MAY_COME_FIRST: Final = ("initialize", "ping", "server/discover", CANCELLED)
+"""A client may first find out whether the server is up, and whether it needs a handshake."""
 
 
 @check(on=[request(by=CLIENT), notification(by=CLIENT)], needs=Evidence.START | Evidence.COMPLETE)
@@ -24,11 +24,7 @@ def initialize_comes_first(call: Call) -> Verdict:
     if call.method == "initialize" and isinstance(call, Request):
         return OK
     # Over HTTP, what precedes `initialize` may belong to an earlier session.
-    if (
-        not session.is_stdio
-        or call.method in ("initialize", *_ALLOWED_BEFORE_INITIALIZE)
-        or VERSION_KEY in call.meta
-    ):
+    if not session.is_stdio or call.method in _MAY_COME_FIRST or VERSION_KEY in call.meta:
         return None
     text = f"The client sent {quote(call.method)} without having sent `initialize`."
     return Problem(text, "/method", SESSION)
@@ -70,7 +66,7 @@ def initialize_result_introduces_server(answer: Result) -> Verdicts:
         yield from _require_objects(answer.result, "/result", what, ("capabilities", "serverInfo"))
 
 
-@check(on=request(by=CLIENT), needs=_WHOLE_SESSION | Evidence.ORDER)
+@check(on=request(by=CLIENT), needs=_ONE_CLIENT_FROM_START | Evidence.ORDER)
 def client_waits_for_initialize_result(asked: Request) -> Verdict:
     session = asked.session
     if session.initialize_result is not None:
@@ -84,7 +80,7 @@ def client_waits_for_initialize_result(asked: Request) -> Verdict:
     return Problem(text, "/method", SESSION, see=opening)
 
 
-@check(on=request(by=SERVER), needs=_WHOLE_SESSION | Evidence.ORDER)
+@check(on=request(by=SERVER), needs=_ONE_CLIENT_FROM_START | Evidence.ORDER)
 def server_waits_for_initialized(asked: Request) -> Verdict:
     session = asked.session
     if asked.method == "ping" or (session.initialize is None and not session.is_stdio):
@@ -116,7 +112,7 @@ def note_early_request(asked: Request, early: EarlyRequests) -> None:
             early.first_real = early.first_real or asked
 
 
-@check(on=session_end(of=CLIENT), needs=_WHOLE_SESSION)
+@check(on=session_end(of=CLIENT), needs=_ONE_CLIENT_FROM_START)
 def client_sends_initialized(end: SessionEnd, early: EarlyRequests) -> Verdict:
     session, real = end.session, early.first_real
     if session.initialize_result is None:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.checks.members import kind_of
+from mcp_trace.checks.members import kind_of, outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.names import (
@@ -36,14 +36,9 @@ _OTHER_REFUSALS: Final = (METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION
 
 
 def _missing_keys(asked: Request | None) -> list[str]:
-    if asked is None:
+    if asked is None or is_legacy_attempt(asked):
         return []
-    meta = asked.meta
-    if meta.get(VERSION_KEY) is not None and meta.get(CAPABILITIES_KEY) is not None:
-        return []
-    if is_legacy_attempt(asked):
-        return []
-    return [key for key in (VERSION_KEY, CAPABILITIES_KEY) if meta.get(key) is None]
+    return [key for key in (VERSION_KEY, CAPABILITIES_KEY) if asked.meta.get(key) is None]
 
 
 @check(on=request(by=CLIENT))
@@ -68,11 +63,9 @@ def missing_meta_is_refused(answer: Response, supported: SupportedVersions) -> V
             return OK
         if answer.code is None or answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
             return None
-        got, at = f"error {quote(answer.code)}", "/error/code"
-    else:
-        got, at = "a result", ""
     if VERSION_KEY in missing and supported.includes_legacy:
         return None  # The server may take it for a request of a revision with a handshake.
+    got, at = outcome_of(answer)
     return Problem(
         f"A request that lacks {missing[0]} got {got}, not error -32602.",
         at=at,
@@ -165,7 +158,7 @@ def discovery_names_server(answer: Result, missing_name: MissingServerName) -> V
 @check(on=result(by=SERVER))
 def result_has_a_type(answer: Result) -> Verdict:
     kind, asked = answer.result.get("resultType"), answer.request
-    if kind == "complete" or kind == "input_required":
+    if kind in ("complete", "input_required"):
         return OK
     if type(answer.payload.get("result")) is not dict or (asked and is_legacy_attempt(asked)):
         return None

@@ -102,10 +102,10 @@ def _is_body_of_post(answer: Response) -> bool:
 def _every_cause_is_recorded(answer: Response) -> bool:
     """Over Streamable HTTP we must also know the exchange, since any refusal may carry an error."""
     session = answer.session
+    if not session.has(_WHOLE_SESSION):
+        return False
     exchange_is_known = answer.exchange if answer.sender == CLIENT else status_of(answer)
-    return session.has(_WHOLE_SESSION) and (
-        session.context.transport != "http" or bool(exchange_is_known)
-    )
+    return session.context.transport != "http" or bool(exchange_is_known)
 
 
 def _request_of_exchange(answer: Response) -> Request | None:

@@ -6,8 +6,10 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.protocol.names import JSON, LISTEN, OPENING_METHODS, STREAM
+from mcp_trace.protocol.headers import RESUME_HEADER
+from mcp_trace.protocol.names import JSON, LISTEN, OPENING_METHODS
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import closing, junk, response, session_end, stream_end, unpaired
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import has_wrong_media, is_well_formed, text_of
@@ -89,9 +91,8 @@ def _unanswered_problem(what: str, requests: list[Request], on: Subject | None =
 
 
 def _may_be_resumed(exchange: Exchange, session: Session) -> bool:
-    """Whether the response is a stream, and the session can get the answer on another one."""
-    is_stream = exchange.response is not None and exchange.response.media_type == STREAM
-    return is_stream and session.traits.has_handshake
+    """Whether the response is a stream whose requests stay open when it ends."""
+    return is_event_stream(exchange) and not session.traits.closed_stream_cancels
 
 
 def _after_exit(end: Closing, unmatched: UnmatchedResponse, only_pings: bool) -> Verdict:
@@ -185,14 +186,12 @@ def request_is_answered_in_time(subject: Subject, unmatched: UnmatchedResponse) 
         return None
     if any(not asked.cancelled for asked in session.in_flight[SERVER].requests.values()):
         return None  # The server may be waiting for the client.
-    if exchange is None or exchange.header("last-event-id") is not None:
+    if exchange is None or exchange.header(RESUME_HEADER) is not None:
         requests = _pending(session, unmatched)
+    elif (exchange.status or 200) < 300:
+        requests = _still_unanswered(exchange.calls, session, unmatched)
     else:
-        requests = (
-            _still_unanswered(exchange.calls, session, unmatched)
-            if (exchange.status or 200) < 300
-            else []
-        )
+        return None
     if not requests:
         return None
     asked = requests[-1]

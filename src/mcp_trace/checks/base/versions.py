@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
+from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import (
@@ -66,13 +67,12 @@ def unsupported_version_is_refused(answer: Response, supported: SupportedVersion
         return None
     if asked.exchange and asked.exchange.header(VERSION_HEADER) not in (None, version):
         return None  # The server should refuse it for the mismatch, not for the version.
-    got, at = "a result", ""
     if isinstance(answer, Error):
         if answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
             return None
         if not (has_only_valid_meta(asked) or _SAYS_UNSUPPORTED.search(error_text(answer))):
             return None
-        got, at = f"error {quote(answer.code)}", "/error/code"
+    got, at = outcome_of(answer)
     return Problem(
         f"A request for version {quote(version)}, which the server does not "
         f"{'list as supported' if is_unlisted else 'implement'}, got {got}, not error -32022.",

@@ -1,9 +1,11 @@
 """The messages of a sampling request, and the use of tools in them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, Final
 
 from mcp_trace.checks.client.problems import request_problem, response_problem
+from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.capabilities import declares
@@ -48,9 +50,7 @@ def _judge_tool_results(ask: InputRequest) -> Verdicts:
 
 def _judge_tool_uses(ask: InputRequest) -> Verdicts:
     messages = _messages(ask)
-    for index, (message, following) in enumerate(
-        zip(messages, [*messages[1:], None], strict=False)
-    ):
+    for index, (message, following) in enumerate(pairwise([*messages, None])):
         uses = _strings(blocks_of(message, "tool_use"), "id")
         if not uses or message.get("role") != "assistant":
             continue
@@ -94,16 +94,13 @@ def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
         verdict is OK for verdict in (*_judge_tool_results(ask), *_judge_tool_uses(ask))
     ):
         return None
-    if not isinstance(answer, Error):
-        got, at = "a result", ""
-    elif answer.code == INVALID_PARAMS:
-        return OK
-    elif answer.code in (None, _USER_REJECTED) or not declares(
-        ask.capabilities, "sampling", "tools"
-    ):
-        return None
-    else:
-        got, at = f"error {quote(answer.code)}", "/error/code"
+    if isinstance(answer, Error):
+        if answer.code == INVALID_PARAMS:
+            return OK
+        has_tools = declares(ask.capabilities, "sampling", "tools")
+        if answer.code in (None, _USER_REJECTED) or not has_tools:
+            return None
+    got, at = outcome_of(answer)
     text = f"A sampling request with missing or mixed tool results got {got}, not error -32602."
     return Problem(text, at, see=ask.line)
 
@@ -139,6 +136,7 @@ def barred_tool_is_not_used(subject: Replying, rounds: Rounds) -> Verdicts:
 
 
 def _flaws(message: Json) -> Iterator[tuple[str, str]]:
+    """Each faulty member of a sampling message, with words for what is wrong."""
     if "role" not in message:
         yield "role", "has no `role`"
     elif message["role"] not in ("user", "assistant"):
@@ -151,22 +149,19 @@ def _flaws(message: Json) -> Iterator[tuple[str, str]]:
 def prompt_message_has_role_and_content(subject: Asking) -> Verdicts:
     for ask in input_requests_in(subject, SAMPLING):
         for index, message in enumerate(_messages(ask)):
-            if type(message) is dict:
-                what = f"Message {index} of the sampling request"
-                found = [
-                    request_problem(ask, f"{what} {how}.", "messages", index, m)
-                    for m, how in _flaws(message)
-                ]
-                yield from found
-                yield None if found else OK
+            if type(message) is not dict:
+                continue
+            flaws = list(_flaws(message))
+            for member, how in flaws:
+                text = f"Message {index} of the sampling request {how}."
+                yield request_problem(ask, text, "messages", index, member)
+            yield None if flaws else OK
 
 
 @check(on=replying(SAMPLING))
 def sampled_message_has_role_and_content(subject: Replying, rounds: Rounds) -> Verdicts:
     for reply in input_responses_in(subject, SAMPLING, rounds):
-        found = [
-            response_problem(reply, f"The sampled message {how}.", m)
-            for m, how in _flaws(reply.result)
-        ]
-        yield from found
-        yield None if found else OK
+        flaws = list(_flaws(reply.result))
+        for member, how in flaws:
+            yield response_problem(reply, f"The sampled message {how}.", member)
+        yield None if flaws else OK

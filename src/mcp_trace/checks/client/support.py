@@ -5,6 +5,7 @@ from typing import Final
 from mcp_trace.checks.client.elicitation import mode_of
 from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.client.sampling import blocks_of
+from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
@@ -143,12 +144,9 @@ def undeclared_mode_is_refused(answer: Response) -> Verdict:
     ask = next(input_requests_in(answer.request), None) if answer.request else None
     if ask is None or _supports_mode(ask) is not False:
         return None
-    if not isinstance(answer, Error):
-        got, at = "a result", ""
-    elif answer.code in (None, INVALID_PARAMS):
+    if isinstance(answer, Error) and answer.code in (None, INVALID_PARAMS):
         return OK if answer.code else None
-    else:
-        got, at = f"error {quote(answer.code)}", "/error/code"
+    got, at = outcome_of(answer)
     text = f"An elicitation in a mode that the client did not declare got {got}, not error -32602."
     return Problem(text, at, see=ask.line)
 

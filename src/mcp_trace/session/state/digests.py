@@ -1,10 +1,10 @@
-"""Stands in for a JSON value, so that a memo can compare values without keeping them."""
+"""Hashes JSON values, so that a memo can compare them without keeping them."""
 
 import json
 
 
 def digest(value: object) -> int | None:
-    """Equal for equal values, within one run. None for a value too deep or large to write."""
+    """Equal values have equal digests within one run. None if the value cannot be serialized."""
     try:
         return hash(json.dumps(value, sort_keys=True))
     except (RecursionError, ValueError):

@@ -1,5 +1,6 @@
 """What each party has sent that can explain an unexpected response from its peer."""
 
+from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.session.listeners import batch, http_request, junk, notification, unpaired
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import is_mixed, is_well_formed, text_of
@@ -73,7 +74,7 @@ def note_notification(sent: Notification, history: History) -> None:
 @remember(on=http_request("GET"))
 def note_get_stream(get: HttpRequest, history: History) -> None:
     history.has_listened = True
-    history.has_resumed |= get.exchange.header("last-event-id") is not None
+    history.has_resumed |= get.exchange.header(RESUME_HEADER) is not None
 
 
 @remember(on=http_request("DELETE"))

@@ -1,4 +1,4 @@
-"""A bounded memory, so that what checks remember does not grow with the trace."""
+"""A dictionary of limited size, so that memos do not grow with the trace."""
 
 from collections import OrderedDict
 from typing import TypeVar
@@ -8,7 +8,7 @@ V = TypeVar("V")
 
 
 class Recent(OrderedDict[K, V]):
-    """Forgets its oldest entries. Once it `has_forgotten`, a missing key shows nothing."""
+    """Drops its oldest entry when full. Once it `has_forgotten`, a missing key proves nothing."""
 
     def __init__(self, most: int = 10_000) -> None:
         super().__init__()

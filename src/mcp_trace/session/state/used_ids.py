@@ -11,13 +11,12 @@ _LONGEST_TEXT: Final = 200
 
 
 class UsedIds:
-    """Integers are kept as runs, and strings one by one. Past a limit, old ones are forgotten."""
-
-    __slots__ = ("_firsts", "_has_dropped", "_lasts", "_texts")
+    """Keeps integers as ranges and strings one by one. Past a limit, it forgets old ones."""
 
     def __init__(self) -> None:
         self._firsts: list[int] = []
         self._lasts: list[int] = []
+        """The ranges are sorted. Range `n` runs from `_firsts[n]` to `_lasts[n]`, inclusive."""
         self._texts: Recent[str, None] = Recent(_MOST)
         self._has_dropped = False
 
@@ -35,13 +34,13 @@ class UsedIds:
         return sum(self._lasts) - sum(self._firsts) + len(self._firsts) + len(self._texts)
 
     def add(self, key: Hashable) -> bool | None:
-        """Whether the ID is new; None for one that is not kept."""
+        """Adds the ID and tells whether it is new. None if it is too long, or of a wrong type."""
         if type(key) is int:
             lasts = self._lasts
-            if lasts and lasts[-1] + 1 == key:
+            if lasts and lasts[-1] + 1 == key:  # Most senders count up.
                 lasts[-1] = key
                 return True
-            return self._add_apart(key)
+            return self._insert(key)
         if type(key) is not str or len(key) > _LONGEST_TEXT:
             self._has_dropped = True
             return None
@@ -49,7 +48,8 @@ class UsedIds:
         self._texts.put(key, None)
         return is_new
 
-    def _add_apart(self, number: int) -> bool:
+    def _insert(self, number: int) -> bool:
+        """Adds a range for the number, joined to the ranges that it touches."""
         firsts, lasts = self._firsts, self._lasts
         after = bisect_right(firsts, number)
         if after and number <= lasts[after - 1]:
