@@ -352,6 +352,15 @@ def test_a_tool_with_an_invalid_header_is_hidden(bridge):
     assert "'bad' is left out" in errors
 
 
+def test_a_stateless_revision_that_we_do_not_know_is_relayed(bridge):
+    agent = bridge(nothing_special, handshake=False)
+    agent.send(request(1, "tools/list", _meta=META | {VERSION_KEY: "2099-01-01"}))
+
+    assert agent.finish() == (0, [result(1)], "")
+    headers = agent.seen[0].http.headers
+    assert (headers["MCP-Protocol-Version"], headers["Mcp-Method"]) == ("2099-01-01", "tools/list")
+
+
 def test_a_tool_called_unlisted_still_gets_its_headers(
     server_url, loopback, server_tls, client_file
 ):

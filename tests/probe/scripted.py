@@ -65,15 +65,16 @@ class Server:
 
     def modern(self, method, params):
         meta = params.get("_meta", {})
+        supported = (self.quirks["modern"] or MODERN).split(",")
         if not {VERSION_KEY, "io.modelcontextprotocol/clientCapabilities"} <= meta.keys():
             return error(-32602, f"This server speaks {MODERN}, which needs _meta.")
         if "needs-name" in self.quirks and "io.modelcontextprotocol/clientInfo" not in meta:
             return error(-32602, "Who is there?")
-        if meta[VERSION_KEY] != MODERN and "any-version" not in self.quirks:
-            data = {"supported": [MODERN], "requested": meta[VERSION_KEY]}
+        if meta[VERSION_KEY] not in supported and "any-version" not in self.quirks:
+            data = {"supported": supported, "requested": meta[VERSION_KEY]}
             return error(-32022, "Unsupported version.", data=data)
         if method == "server/discover":
-            outcome = result(supportedVersions=[MODERN], capabilities=CAPABILITIES)
+            outcome = result(supportedVersions=supported, capabilities=CAPABILITIES)
         else:
             outcome = self.feature(method, params)
         if "result" in outcome:

@@ -1,12 +1,13 @@
 import pytest
 
-from mcp_trace.capture.probe.answers import (
-    BASICS,
-    NOTHING,
-    Answers,
+from mcp_trace.capture.probe.answers import Answers
+from mcp_trace.capture.probe.capabilities import (
+    BASIC_CAPABILITIES,
+    NO_CAPABILITIES,
     full_capabilities,
-    lesser_offers,
+    sets_that_forbid,
 )
+from mcp_trace.protocol.revisions import TRAITS
 
 TASK_KEY = "io.modelcontextprotocol/related-task"
 TOOLS = [{"name": "look", "inputSchema": {"type": "object"}}]
@@ -15,9 +16,8 @@ RESULT = {"type": "tool_result", "toolUseId": "a", "content": []}
 
 
 def client(revision="2025-11-25", offer=None):
-    answers = Answers(
-        revision, full_capabilities(revision) if offer is None else offer, "file:///r"
-    )
+    traits = TRAITS[revision]
+    answers = Answers(traits, full_capabilities(traits) if offer is None else offer, "file:///r")
 
     def ask(method, **params):
         response = answers.response({"id": 1, "method": method, "params": params})
@@ -27,11 +27,11 @@ def client(revision="2025-11-25", offer=None):
 
 
 def test_what_was_not_offered_is_refused():
-    assert client(offer=NOTHING)("roots/list") == -32601
+    assert client(offer=NO_CAPABILITIES)("roots/list") == -32601
     assert client("2025-03-26")("elicitation/create") == -32601
     assert client("2025-06-18")("elicitation/create", mode="url") == -32602
-    assert client(offer=BASICS)("sampling/createMessage", tools=TOOLS) == -32602
-    assert client(offer=NOTHING)("ping") == {}
+    assert client(offer=BASIC_CAPABILITIES)("sampling/createMessage", tools=TOOLS) == -32602
+    assert client(offer=NO_CAPABILITIES)("ping") == {}
 
 
 def test_a_form_is_filled_with_its_defaults_and_what_it_requires():
@@ -83,8 +83,8 @@ def test_a_cancelled_task_stays_cancelled():
     assert [task["status"] for task in ask("tasks/list")["tasks"]] == ["cancelled"]
 
 
-def test_a_request_is_tried_again_under_each_offer_that_rules_it_out():
-    assert lesser_offers({"method": "ping"}) == []
-    assert lesser_offers({"method": "roots/list"}) == [NOTHING]
+def test_a_request_is_tried_again_under_each_reduced_set_that_forbids_it():
+    assert sets_that_forbid({"method": "ping"}) == []
+    assert sets_that_forbid({"method": "roots/list"}) == [NO_CAPABILITIES]
     url = {"method": "elicitation/create", "params": {"mode": "url"}}
-    assert lesser_offers(url) == [NOTHING, BASICS]
+    assert sets_that_forbid(url) == [NO_CAPABILITIES, BASIC_CAPABILITIES]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mcp_trace.capture.probe import uri_templates
 from mcp_trace.capture.probe.patterns import matching
-from mcp_trace.capture.probe.values import fitting_object
+from mcp_trace.capture.probe.values import example_object
 from tests.probe.scripted_http import serving
 
 TEXT = {"type": "string"}
@@ -49,40 +49,40 @@ def requiring(schema, name="x", **rest):
     ],
 )
 def test_a_value_fits_its_schema(schema, expected):
-    assert fitting_object(requiring(schema)) == {"x": expected}
+    assert example_object(requiring(schema)) == {"x": expected}
     jsonschema.validate(expected, schema)
 
 
 @pytest.mark.parametrize(("name", "schema"), [("x", TEXT | {"format": "uri"}), ("pageUrl", TEXT)])
 def test_a_made_up_url_leads_nowhere(name, schema):
-    assert fitting_object(requiring(schema, name)) == {name: "https://mcp-trace-probe.invalid/"}
+    assert example_object(requiring(schema, name)) == {name: "https://mcp-trace-probe.invalid/"}
 
 
 def test_optional_members_are_left_out_unless_asked_for():
     schema = {"type": "object", "properties": {"a": TEXT, "b": TEXT}}
-    assert fitting_object(schema) == {}
-    assert fitting_object(schema, frozenset({"b"})) == {"b": "example"}
+    assert example_object(schema) == {}
+    assert example_object(schema, frozenset({"b"})) == {"b": "example"}
 
 
 def test_references_and_choices_at_the_root_are_followed():
     schema = {"anyOf": [requiring({"$ref": "#/$defs/a~1b"})], "$defs": {"a/b": {"const": 4}}}
-    assert fitting_object(schema) == {"x": 4}
+    assert example_object(schema) == {"x": 4}
 
 
 def test_a_recursive_schema_ends():
     tree = requiring({"type": "array", "items": {"$ref": "#"}})
-    jsonschema.validate(fitting_object(tree), tree)
-    assert fitting_object(requiring({"$ref": "#"})) is None
+    jsonschema.validate(example_object(tree), tree)
+    assert example_object(requiring({"$ref": "#"})) is None
 
 
 @pytest.mark.parametrize("schema", [False, {"not": {}}, TEXT | {"minLength": 10**9}])
 def test_no_value_is_better_than_one_that_does_not_fit(schema):
-    assert fitting_object(requiring(schema)) is None
+    assert example_object(requiring(schema)) is None
 
 
 def test_a_reference_to_a_url_is_not_fetched():
     with serving() as site:
-        fitting_object(requiring({"$ref": site.url}))
+        example_object(requiring({"$ref": site.url}))
     assert site.seen == []
 
 
@@ -104,7 +104,7 @@ LEAVES = st.sampled_from(["x", "#", "array", "number", "object", "(", "\ud800", 
 )
 def test_any_json_is_safe_as_a_schema(schema):
     for candidate in (schema, requiring(schema)):
-        assert isinstance(fitting_object(candidate), dict | None)
+        assert isinstance(example_object(candidate), dict | None)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Making traces: record, probe and bridge."""
+"""The commands that produce traces: record, probe and bridge."""

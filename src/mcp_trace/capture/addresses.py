@@ -1,4 +1,4 @@
-"""The two addresses of the recording proxy."""
+"""The URLs and listening addresses that users give."""
 
 import ipaddress
 import socket
@@ -10,7 +10,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class BadAddress(Exception):
-    """The message is for the user, and never quotes a URL, which can hold a key."""
+    """The message is for the user. It never quotes the URL, since a URL can hold a key."""
 
 
 def parse_url(text: str, schemes: tuple[str, ...]) -> URL:

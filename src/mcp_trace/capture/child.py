@@ -21,16 +21,16 @@ Stream = int | IO[bytes] | None
 
 
 class CannotStart(Exception):
-    """The command did not start. The message is for the user, and `status` is a shell's."""
+    """The command did not start. `status` is the exit status that a shell would give."""
 
     def __init__(self, program: str, error: OSError) -> None:
         is_missing = error.errno == errno.ENOENT
-        hint = _likely_slip(program) if is_missing else ""
+        hint = _hint_for_missing_program(program) if is_missing else ""
         super().__init__(f"cannot run {program}: {error.strerror}{hint}")
         self.status = 127 if is_missing else 126
 
 
-def _likely_slip(program: str) -> str:
+def _hint_for_missing_program(program: str) -> str:
     if program.startswith(("http://", "https://")):
         return "; give a URL to probe with --url, and to record with --upstream"
     first, space, _ = program.partition(" ")
@@ -42,7 +42,7 @@ def _likely_slip(program: str) -> str:
 
 
 def find_program(program: str) -> str:
-    """The file that would run. Unlike `subprocess`, this finds `npx.cmd` on Windows."""
+    """The path of the program. Unlike `subprocess`, this finds `npx.cmd` on Windows."""
     if found := shutil.which(program):
         return found
     cause = errno.EACCES if os.path.dirname(program) and os.path.exists(program) else errno.ENOENT
@@ -50,7 +50,7 @@ def find_program(program: str) -> str:
 
 
 class Child:
-    """A running command. `process` has its pipes, unbuffered; leaving `with` ends all of it."""
+    """A running command. Leaving `with` kills it and everything that it started."""
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class Child:
         return self.wait()
 
     def kill(self) -> None:
-        """End whatever is left, at once."""
+        """Kill the command and everything that it started."""
         if self.process.poll() is None:
             self._signalled = True
         self._tree.kill()

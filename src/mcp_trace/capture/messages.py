@@ -10,11 +10,11 @@ from mcp_trace.trace.events import LACKS_PAYLOAD, Direction, Event, Transport
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_LINE_BYTES, Limits
 from mcp_trace.trace.source import Source
 
-# The reader's default limits, less what the event around a payload takes.
+# These are the reader's default limits, with room left for the event around the payload.
 MAX_MESSAGE_BYTES = MAX_LINE_BYTES // 2
-_AS_A_PAYLOAD = Source("", Limits(max_depth=MAX_DEPTH - 1))
-# JSON escapes can make junk six times as long, and its start says enough.
-_MAX_JUNK_BYTES = 1024 * 1024
+_PAYLOAD_SOURCE = Source("", Limits(max_depth=MAX_DEPTH - 1))
+# Only the start of text that is not JSON is kept, since escaping can make it six times as long.
+_MAX_RAW_BYTES = 1024 * 1024
 
 
 def parse_json(data: bytes) -> Any:
@@ -31,7 +31,7 @@ def _refuse(constant: str) -> NoReturn:
 
 
 def one_line(json_text: bytes) -> bytes:
-    """In valid JSON a line break can only be white space between tokens."""
+    """Replace line breaks. This is safe, since valid JSON has them only between tokens."""
     return json_text.strip().replace(b"\r", b" ").replace(b"\n", b" ")
 
 
@@ -43,27 +43,27 @@ def message_event(
     *,
     cut_short: bool = False,
 ) -> Event:
-    """`cut_short` says that the stream broke here, so junk is not the sender's doing."""
+    """`cut_short` means that the stream broke here, so invalid JSON is not the sender's fault."""
     if len(data) > limit:
-        return stand_in(direction, transport, f"it is over {limit} bytes")
+        return placeholder_event(direction, transport, f"it is over {limit} bytes")
     event = Event(0, direction, transport, "message")
     try:
-        decoding.decode(data, _AS_A_PAYLOAD, 0)
+        decoding.decode(data, _PAYLOAD_SOURCE, 0)
     except (errors.TooDeep, errors.TooLarge, errors.DuplicateKey) as refusal:
-        # Kept, this one message would make the reader refuse the rest of the trace.
-        return stand_in(direction, transport, refusal.cause)
+        # If it were kept, this message would make the reader refuse the rest of the trace.
+        return placeholder_event(direction, transport, refusal.cause)
     except errors.TraceError:
         if cut_short:
-            return stand_in(direction, transport, "the stream broke in the middle of it")
-        event.payload = data[:_MAX_JUNK_BYTES].decode(errors="backslashreplace")
+            return placeholder_event(direction, transport, "the stream broke in the middle of it")
+        event.payload = data[:_MAX_RAW_BYTES].decode(errors="backslashreplace")
         event.raw = True
     else:
-        # The sender's own text, so that numbers keep their form.
+        # Keep the sender's own text, so that numbers keep their spelling.
         event.payload = msgspec.Raw(one_line(data))
     return event
 
 
-def stand_in(direction: Direction, transport: Transport, reason: str) -> Event:
+def placeholder_event(direction: Direction, transport: Transport, reason: str) -> Event:
     """The event of a message that could not be kept."""
     text = f"[message not recorded: {reason}]"
     return Event(0, direction, transport, "message", payload=text, lacks=[LACKS_PAYLOAD])

@@ -13,10 +13,10 @@ def read_chunks(descriptor: int) -> Iterator[bytes]:
     while True:
         try:
             chunk = os.read(descriptor, _CHUNK_BYTES)
-        except BlockingIOError:  # the parent left the descriptor non-blocking
+        except BlockingIOError:  # The parent left the descriptor non-blocking.
             select.select([descriptor], [], [])
             continue
-        except ConnectionResetError:  # Node hands its children sockets, not pipes
+        except ConnectionResetError:  # Node gives its children sockets, not pipes.
             return
         if not chunk:
             return
@@ -32,20 +32,23 @@ def write_all(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-def hang_up(descriptor: int) -> None:
-    """Close a standard stream for the peer, but keep its number from being used again."""
+def close_standard_stream(descriptor: int) -> None:
+    """Point the stream at the null device, so the peer sees it close but its number stays taken."""
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, descriptor)
     os.close(null)
 
 
 def reserve_standard_streams() -> None:
-    """Keep the trace from taking the number of a closed stream, and with it that stream's bytes.
+    """Open the null device in place of each standard stream that is closed.
 
-    Standard input and output are opened the wrong way round, so that using them still fails.
+    Otherwise the trace file could get that stream's number, and receive its bytes. Standard input
+    is opened for writing and standard output for reading, so that using them still fails.
     """
     for descriptor, mode in ((STDIN, os.O_WRONLY), (STDOUT, os.O_RDONLY), (STDERR, os.O_WRONLY)):
         try:
             os.fstat(descriptor)
         except OSError:
-            os.set_inheritable(os.open(os.devnull, mode), True)  # takes the lowest free number
+            os.set_inheritable(
+                os.open(os.devnull, mode), True
+            )  # This takes the lowest free number.

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 assert sys.platform != "win32"
 
-# Its input ends when we do, even by SIGKILL, which leaves us no chance to clean up.
+# This script kills the group when its input closes. That happens even if we die of SIGKILL.
 _WATCHDOG = 'read -r leader || exit; read -r line; kill -s KILL -- "-$leader"'
 
 
@@ -16,7 +16,7 @@ class ProcessTree:
     def __init__(self) -> None:
         self._leader: int | None = None
         self._watchdog: subprocess.Popen[bytes] | None = None
-        with suppress(OSError):  # an image with no shell loses only this last resort
+        with suppress(OSError):  # An image may have no shell. It then has no watchdog.
             self._watchdog = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHDOG],
                 stdin=subprocess.PIPE,
@@ -26,7 +26,7 @@ class ProcessTree:
             )
 
     def before_exec(self) -> None:
-        """Runs in the new process, which names itself: we may be dead before we could."""
+        """Runs in the new process, and tells the watchdog its ID in case we die first."""
         if self._watchdog and self._watchdog.stdin:
             os.write(self._watchdog.stdin.fileno(), b"%d\n" % os.getpid())
 
@@ -40,7 +40,7 @@ class ProcessTree:
 
     def kill(self) -> None:
         self.send_signal(signal.SIGKILL)
-        self._leader = None  # the group's number may now be given to a stranger
+        self._leader = None  # The system may now give this number to another process.
         if watchdog := self._watchdog:
             self._watchdog = None
             with watchdog:

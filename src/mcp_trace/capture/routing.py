@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 
 ParamHeaders = Mapping[tuple[str, ...], str]
@@ -26,13 +27,6 @@ _HEADER_TYPES = ("string", "integer", "boolean")
 _KEYWORDS_WITH_DATA = ("const", "default", "enum", "examples")
 _KEYWORDS_WITH_NAMES = ("properties", "patternProperties", "dependentSchemas")
 _KEYWORDS_WITH_DEFINITIONS = ("$defs", "definitions")
-
-
-def member(value: Any, *path: str) -> Any:
-    """The value at `path` in nested objects, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def declared_version(message: Any) -> str | None:

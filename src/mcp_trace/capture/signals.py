@@ -1,4 +1,4 @@
-"""Signals, for commands that stand between two other programs."""
+"""Signal handling for the commands that relay between two other programs."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ FORWARDED = (*STOPPING, "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGWINCH")
 
 @contextmanager
 def handling(names: tuple[str, ...], handler: Callable[[int], object]) -> Iterator[None]:
-    """Handle those signals that this system has, unless we were started to ignore them."""
+    """Install the handler, except for signals that this system lacks or our parent ignored."""
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     before = {
         number: signal.signal(number, lambda number, _: handler(number))
@@ -36,8 +36,8 @@ def exit_like(ended: Exit) -> NoReturn:
     if sys.platform != "win32":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the crash was not ours
-    with suppress(OSError):  # SIGKILL takes no handler
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # The child crashed, so dump no core.
+    with suppress(OSError):  # The handler of SIGKILL cannot be set.
         signal.signal(ended.signal, signal.SIG_DFL)
     os.kill(os.getpid(), ended.signal)
     sys.exit(128 + ended.signal)

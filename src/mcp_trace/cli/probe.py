@@ -118,6 +118,7 @@ def probe(
 ) -> None:
     """Drive a server through the specification, and judge how it answers."""
     from mcp_trace.capture.probe import settings as given
+    from mcp_trace.capture.probe.errors import ProbeError
 
     if bool(command) == (url is not None):
         fail("name one server: mcp-trace probe -- COMMAND..., or mcp-trace probe --url URL")
@@ -139,7 +140,7 @@ def probe(
             max_time=max_time,
             max_requests=max_requests,
         )
-    except given.ProbeError as error:
+    except ProbeError as error:
         fail(str(error))
     with tempfile.TemporaryDirectory() as folder:
         destination = os.path.join(folder, UNKEPT_TRACE) if output is None else output

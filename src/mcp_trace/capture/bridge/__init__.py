@@ -1,1 +1,1 @@
-"""Relays between an agent on stdio and a server on HTTPS."""
+"""Relays between a client on stdio, called the agent, and a server on HTTPS."""

@@ -1,7 +1,7 @@
 """Reads the client file, and the key and certificates that it names."""
 
 import base64
-import codecs
+import json
 import os
 import re
 import ssl
@@ -20,29 +20,29 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----(.*?)-----END CERTIFICATE
 
 
 class BadClientFile(Exception):
-    """The message begins with the key at fault, and never quotes the key file."""
+    """The message begins with the setting at fault, and never quotes the key file."""
 
 
 @dataclass(frozen=True)
-class Client:
+class ClientFile:
     url: URL
     key: str = field(repr=False)
     tls: ssl.SSLContext
 
 
-def read_client_file(path: Path) -> Client:
+def read_client_file(path: Path) -> ClientFile:
     settings = _read_settings(path)
     try:
         url = parse_url(settings["url"], ("https",))
     except BadAddress as error:
         raise BadClientFile(f"url: {error} (in {path})") from None
-    # An agent starts the bridge in a folder of its own choosing.
+    # Paths are relative to the client file, since the agent chooses the working directory.
     files = {
         name: path.parent / os.path.expanduser(settings[name])
         for name in ("key_file", "ca")
         if name in settings
     }
-    return Client(url, _read_key(files["key_file"]), _trust(files.get("ca")))
+    return ClientFile(url, _read_key(files["key_file"]), _tls_context(files.get("ca")))
 
 
 def _read_settings(path: Path) -> dict[str, str]:
@@ -68,7 +68,7 @@ def _read_text(cause: str, path: Path) -> str:
         data = path.read_bytes()
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", error)
-        # People paste the key itself in place of its file's name, and a key can have any shape.
+        # The name is not shown, since the user may have pasted the key itself in its place.
         if cause == "key_file" and not os.path.lexists(path):
             raise BadClientFile(
                 f"key_file: cannot read the file that it names: {why}; give a path from the "
@@ -76,9 +76,7 @@ def _read_text(cause: str, path: Path) -> str:
             ) from None
         shown = path.parent / mask(path.name)
         raise BadClientFile(f"{cause}: cannot read {shown}: {why}") from None
-    # Windows PowerShell's `>` writes UTF-16.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _read_key(path: Path) -> str:
@@ -92,7 +90,7 @@ def _read_key(path: Path) -> str:
     return words[0]
 
 
-def _trust(bundle: Path | None) -> ssl.SSLContext:
+def _tls_context(bundle: Path | None) -> ssl.SSLContext:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if bundle is None:
         tls.load_default_certs()
@@ -105,5 +103,5 @@ def _trust(bundle: Path | None) -> ssl.SSLContext:
             tls.load_verify_locations(cadata=base64.b64decode(body))
         except (ssl.SSLError, ValueError):
             raise BadClientFile(f"ca: certificate {number} in {bundle} is damaged") from None
-    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # the bundle may hold an intermediate alone
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # The bundle may lack the root certificate.
     return tls

@@ -4,20 +4,16 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from mcp_trace.capture.bridge.agent import Agent
-from mcp_trace.capture.bridge.endpoint import Endpoint, Reply
+from mcp_trace.capture.bridge.endpoint import Endpoint
 from mcp_trace.capture.bridge.errors import Disconnected, Failure
-from mcp_trace.capture.bridge.jsonrpc import Message
+from mcp_trace.capture.bridge.stdio import Stdio
 from mcp_trace.capture.bridge.streams import Stream
-from mcp_trace.capture.routing import member
+from mcp_trace.capture.http_client import POST_HEADERS, Response
+from mcp_trace.capture.jsonrpc import Message
+from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import SESSION_HEADER
 
-SESSION_HEADER = "Mcp-Session-Id"
-
-_CONTENT_HEADERS = {
-    "Accept": "application/json, text/event-stream",
-    "Content-Type": "application/json",
-}
-_MOST_RESUME_FAILURES = 3
+_MAX_RESUME_FAILURES = 3
 # How long a stream may stay open after its last answer. Waiting keeps the connection usable.
 _LINGER_SECONDS = 1.0
 
@@ -28,17 +24,17 @@ class SessionEnded(Failure):
 
 
 class Post:
-    """Gives answers to `on_answer`, and all else that the server sends straight to the agent."""
+    """Gives each answer to `on_answer`, and any other message straight to the agent."""
 
     def __init__(
         self,
         endpoint: Endpoint,
-        agent: Agent,
+        stdio: Stdio,
         message: Message,
         on_answer: Callable[[Message], None],
     ) -> None:
         self._endpoint = endpoint
-        self._agent = agent
+        self._stdio = stdio
         self._message = message
         self._on_answer = on_answer
         self._unanswered = message.request_ids()
@@ -50,19 +46,19 @@ class Post:
         headers: Mapping[str, str],
         *,
         session_headers: Callable[[], Mapping[str, str]] | None = None,
-        on_reply: Callable[[Reply], None] | None = None,
+        on_response: Callable[[Response], None] | None = None,
         sent: asyncio.Event | None = None,
     ) -> None:
-        """Raises `Failure` if a request stays unanswered. Only a session's streams can resume."""
+        """Raises `Failure` if a request stays unanswered. Resuming needs `session_headers`."""
         with suppress(TimeoutError):
             async with self._linger:
-                headers = {**_CONTENT_HEADERS, **headers}
+                headers = {**POST_HEADERS, **headers}
                 try:
                     body = self._message.text
-                    async with self._endpoint.request("POST", headers, body, sent) as reply:
-                        if on_reply:
-                            on_reply(reply)
-                        await self._read(reply, in_session=SESSION_HEADER in headers)
+                    async with self._endpoint.request("POST", headers, body, sent) as response:
+                        if on_response:
+                            on_response(response)
+                        await self._read(response, in_session=SESSION_HEADER in headers)
                 except Disconnected:
                     answered = not self._unanswered and self._linger.when() is not None
                     if not answered and not (session_headers and self._stream.last_event_id):
@@ -72,59 +68,59 @@ class Post:
         if self._unanswered:
             raise Failure("ended its response without answering the request")
 
-    async def _read(self, reply: Reply, in_session: bool) -> None:
-        if reply.status == 404 and in_session:
-            await reply.read()
+    async def _read(self, response: Response, in_session: bool) -> None:
+        if response.status == 404 and in_session:
+            await response.read()
             raise SessionEnded
-        if reply.is_stream:
+        if response.is_stream:
             self._start_linger_if_answered()
-            await self._stream.read(reply)
-            if reply.status >= 300 and not self._linger.when():
-                raise Failure(f"answered HTTP {reply.status}")
+            await self._stream.read(response)
+            if response.status >= 300 and not self._linger.when():
+                raise Failure(f"answered HTTP {response.status}")
             return
-        body = await reply.read()
-        if reply.status < 300 and not self._unanswered:
+        body = await response.read()
+        if response.status < 300 and not self._unanswered:
             return
         message = Message.parse(body)
         if self._unanswered and message and message.is_jsonrpc:
-            self._take(message, refusal=reply.status >= 400)
+            self._dispatch(message, is_http_error=response.status >= 400)
             return
-        said = f": {self._agent.quote(body)}" if body.strip() else ""
-        without = " with no JSON-RPC message" if reply.status < 300 else ""
-        raise Failure(f"answered HTTP {reply.status}{without}{said}")
+        said = f": {self._stdio.quote(body)}" if body.strip() else ""
+        without = " with no JSON-RPC message" if response.status < 300 else ""
+        raise Failure(f"answered HTTP {response.status}{without}{said}")
 
     async def _resume(self, session_headers: Mapping[str, str]) -> None:
         await self._stream.pause()
         headers = {**session_headers, **self._stream.headers()}
         try:
-            async with self._endpoint.request("GET", headers) as reply:
-                if reply.status != 200 or not reply.is_stream:
-                    await reply.read()
-                    raise Failure(f"closed the stream and would not resume it ({reply.status})")
-                await self._stream.read(reply)
+            async with self._endpoint.request("GET", headers) as response:
+                if response.status != 200 or not response.is_stream:
+                    await response.read()
+                    raise Failure(f"closed the stream and would not resume it ({response.status})")
+                await self._stream.read(response)
         except Disconnected:
             self._stream.failures += 1
-            if self._unanswered and self._stream.failures >= _MOST_RESUME_FAILURES:
+            if self._unanswered and self._stream.failures >= _MAX_RESUME_FAILURES:
                 raise
 
     def _receive(self, data: bytes) -> None:
-        if message := read_message(data, self._agent):
-            self._take(message)
+        if message := read_message(data, self._stdio):
+            self._dispatch(message)
 
-    def _take(self, message: Message, refusal: bool = False) -> None:
+    def _dispatch(self, message: Message, is_http_error: bool = False) -> None:
         keys = [key for key in message.answered_keys() if key in self._unanswered]
         is_error = isinstance(member(message.value, "error"), dict)
         if keys:
             for key in keys:
                 self._unanswered.pop(key, None)
             self._on_answer(message)
-        elif is_error and self._unanswered and (refusal or message.value.get("id") is None):
-            # HTTP ties this error to its request. On stdio only the id can.
+        elif is_error and self._unanswered and (is_http_error or message.value.get("id") is None):
+            # The error lacks the request's ID, which the agent needs to match it on stdio.
             while self._unanswered:
                 _, request_id = self._unanswered.popitem()
                 self._on_answer(Message.of({**message.value, "jsonrpc": "2.0", "id": request_id}))
         else:
-            self._agent.send(message.text)
+            self._stdio.send(message.text)
         self._start_linger_if_answered()
 
     def _start_linger_if_answered(self) -> None:
@@ -132,10 +128,10 @@ class Post:
             self._linger.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
 
 
-def read_message(data: bytes, agent: Agent) -> Message | None:
-    """An event's data, unless it is junk, which must not reach the agent's input."""
+def read_message(data: bytes, stdio: Stdio) -> Message | None:
+    """The message in an event. Anything but JSON-RPC gives a warning and None."""
     message = Message.parse(data)
     if message and message.is_jsonrpc:
         return message
-    agent.warn(f"the server: sent an event that is not JSON-RPC: {agent.quote(data)}")
+    stdio.warn(f"the server: sent an event that is not JSON-RPC: {stdio.quote(data)}")
     return None

@@ -1,11 +1,12 @@
-"""Reads the server's event streams, and takes them up again where they broke."""
+"""Reads the server's event streams, and resumes them where they broke."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mcp_trace.capture.bridge.endpoint import Reply
+from mcp_trace.capture.http_client import Response
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.sse import SseParser
 
 _DEFAULT_RETRY_SECONDS = 1.0
 _SHORTEST_RETRY_SECONDS = 0.05
@@ -14,22 +15,24 @@ _LONGEST_BACKOFF_SECONDS = 30.0
 
 @dataclass
 class Stream:
-    """One stream, over however many connections."""
+    """One stream, which may span several connections."""
 
     on_data: Callable[[bytes], None]
     last_event_id: str | None = None
     retry_seconds: float = _DEFAULT_RETRY_SECONDS
     failures: int = 0
 
-    async def read(self, reply: Reply) -> None:
-        async for event in reply.events():
-            self.failures = 0
-            if event.fields.id is not None:
-                self.last_event_id = event.fields.id
-            if event.fields.retry is not None:
-                self.retry_seconds = max(event.fields.retry / 1000, _SHORTEST_RETRY_SECONDS)
-            if event.data.strip() and event.fields.event in (None, "", "message"):
-                self.on_data(event.data)
+    async def read(self, response: Response) -> None:
+        parser = SseParser()
+        async for chunk in response.chunks():
+            for event in parser.feed(chunk):
+                self.failures = 0
+                if event.fields.id is not None:
+                    self.last_event_id = event.fields.id
+                if event.fields.retry is not None:
+                    self.retry_seconds = max(event.fields.retry / 1000, _SHORTEST_RETRY_SECONDS)
+                if event.data.strip() and event.fields.event in (None, "", "message"):
+                    self.on_data(event.data)
 
     async def pause(self) -> None:
         """Wait as long as the server asked, and longer after each failure."""

@@ -1,4 +1,4 @@
-"""Relaying for the revisions before 2026-07-28, which begin with `initialize`."""
+"""Relays the revisions in which a session begins with `initialize`."""
 
 import asyncio
 import uuid
@@ -6,13 +6,15 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from mcp_trace.capture.bridge.agent import Agent
-from mcp_trace.capture.bridge.endpoint import Endpoint, Reply
+from mcp_trace.capture.bridge.endpoint import Endpoint
 from mcp_trace.capture.bridge.errors import Failure, Fatal
-from mcp_trace.capture.bridge.jsonrpc import Message
-from mcp_trace.capture.bridge.post import SESSION_HEADER, Post, SessionEnded, read_message
+from mcp_trace.capture.bridge.post import Post, SessionEnded, read_message
+from mcp_trace.capture.bridge.stdio import Stdio
 from mcp_trace.capture.bridge.streams import Stream
-from mcp_trace.capture.routing import member
+from mcp_trace.capture.http_client import Response
+from mcp_trace.capture.jsonrpc import Message
+from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 OnAnswer = Callable[[Message], None]
@@ -22,79 +24,79 @@ _DELETE_SECONDS = 3.0
 
 
 class SessionRelay:
-    def __init__(self, endpoint: Endpoint, agent: Agent, spawn: Spawn) -> None:
+    def __init__(self, endpoint: Endpoint, stdio: Stdio, spawn: Spawn) -> None:
         self._endpoint = endpoint
-        self._agent = agent
+        self._stdio = stdio
         self._spawn = spawn
         self._id: str | None = None
         self.version: str | None = None
         self._listener: asyncio.Task[None] | None = None
         self._renewing = asyncio.Lock()
         self._renewals = 0
-        # What the agent has set up in the session, in order, to set it up again in the next.
+        # These messages set up the session. They are sent again if it has to be replaced.
         self._setup: dict[str, Message] = {}
 
     async def send(self, message: Message, on_answer: OnAnswer, sent: asyncio.Event) -> None:
-        def noting(answer: Message) -> None:
+        def remember_and_pass_on(answer: Message) -> None:
             if member(answer.value, "result") is not None:
-                self._note(message)
+                self._remember_setup(message)
             on_answer(answer)
 
         if message.method == "initialize":
-            await self._initialize(message, noting)
+            await self._initialize(message, remember_and_pass_on)
         elif message.request_ids():
             async with self._renewing:
                 renewals = self._renewals
             try:
-                await self._post(message, noting, sent)
+                await self._post(message, remember_and_pass_on, sent)
             except SessionEnded:
                 await self._renew(renewals)
-                await self._post(message, noting, sent)
+                await self._post(message, remember_and_pass_on, sent)
         else:
             await self._post(message, on_answer, sent)
 
     async def end(self) -> None:
-        """Best effort: a server may refuse DELETE, or be gone."""
+        """Send DELETE. Errors are ignored, since the server may refuse it or be gone."""
         if self._id:
             with suppress(Failure, Fatal, TimeoutError):
                 async with (
                     asyncio.timeout(_DELETE_SECONDS),
-                    self._endpoint.request("DELETE", self._headers()) as reply,
+                    self._endpoint.request("DELETE", self._headers()) as response,
                 ):
-                    await reply.read()
+                    await response.read()
 
     def _headers(self) -> dict[str, str]:
-        headers = {SESSION_HEADER: self._id, "MCP-Protocol-Version": self.version}
+        headers = {SESSION_HEADER: self._id, VERSION_HEADER: self.version}
         return {name: value for name, value in headers.items() if value}
 
     async def _post(
         self, message: Message, on_answer: OnAnswer, sent: asyncio.Event | None = None
     ) -> None:
         if message.method == _INITIALIZED:
-            self._note(message)
-        post = Post(self._endpoint, self._agent, message, on_answer)
+            self._remember_setup(message)
+        post = Post(self._endpoint, self._stdio, message, on_answer)
         await post.run(self._headers(), session_headers=self._headers, sent=sent)
         if message.method == _INITIALIZED and self.version:
             self._stop_listening()
             self._listener = self._spawn(self._listen(self._renewals))
 
     async def _initialize(self, message: Message, on_answer: OnAnswer) -> None:
-        def take_session(reply: Reply) -> None:
-            if reply.status == 200:
-                self._id, self.version = reply.response.headers.get(SESSION_HEADER), None
+        def take_session(response: Response) -> None:
+            if response.status == 200:
+                self._id, self.version = response.headers.get(SESSION_HEADER), None
 
         def take_version(answer: Message) -> None:
             version = member(answer.value, "result", "protocolVersion")
             self.version = version if isinstance(version, str) else self.version
             on_answer(answer)
 
-        post = Post(self._endpoint, self._agent, message, take_version)
+        post = Post(self._endpoint, self._stdio, message, take_version)
         try:
-            await post.run({}, session_headers=self._headers, on_reply=take_session)
+            await post.run({}, session_headers=self._headers, on_response=take_session)
         except Failure as failure:
             raise Fatal(str(failure)) from None
 
-    def _note(self, message: Message) -> None:
+    def _remember_setup(self, message: Message) -> None:
         subscription = f"subscription {member(message.value, 'params', 'uri')}"
         if message.method == "initialize":
             self._setup = {"initialize": message}
@@ -106,14 +108,14 @@ class SessionRelay:
             self._setup.pop(subscription, None)
 
     async def _renew(self, renewals: int) -> None:
-        """Start a new session, as a 404 demands: an agent on stdio has no way to learn of it."""
+        """Start a new session after a 404. The agent cannot, since it never sees the status."""
         async with self._renewing:
             if renewals != self._renewals:
                 return
             self._renewals += 1
             self._stop_listening()
             agreed, self._id, self.version = self.version, None, None
-            self._agent.warn("the server: ended the session (404); starting a new one")
+            self._stdio.warn("the server: ended the session (404); starting a new one")
             for message in list(self._setup.values()):
                 if message.request_ids():
                     message = Message.of({**message.value, "id": f"bridge-{uuid.uuid4()}"})
@@ -129,11 +131,11 @@ class SessionRelay:
             self._listener.cancel()
 
     async def _listen(self, renewals: int) -> None:
-        """Keep open the stream on which the server speaks unasked, if it offers one."""
+        """Keep the GET stream open, if the server offers one."""
 
         def pass_on(data: bytes) -> None:
-            if message := read_message(data, self._agent):
-                self._agent.send(message.text)
+            if message := read_message(data, self._stdio):
+                self._stdio.send(message.text)
 
         stream = Stream(pass_on)
         was_open = False
@@ -141,21 +143,21 @@ class SessionRelay:
             stream.failures += 1
             headers = {**self._headers(), **stream.headers()}
             with suppress(Failure):
-                async with self._endpoint.request("GET", headers) as reply:
-                    if reply.status == 200 and reply.is_stream:
+                async with self._endpoint.request("GET", headers) as response:
+                    if response.status == 200 and response.is_stream:
                         was_open, stream.failures = True, 0
-                        await stream.read(reply)
+                        await stream.read(response)
                     else:
-                        await reply.read()
+                        await response.read()
                         # A 404 at the first try is most often a server with no GET route.
-                        if reply.status == 404 and was_open and self._id:
-                            self._spawn(self._renew_unasked(renewals))
-                        if reply.status < 500 and reply.status not in (409, 429):
+                        if response.status == 404 and was_open and self._id:
+                            self._spawn(self._renew_in_background(renewals))
+                        if response.status < 500 and response.status not in (409, 429):
                             return
             await stream.pause()
 
-    async def _renew_unasked(self, renewals: int) -> None:
+    async def _renew_in_background(self, renewals: int) -> None:
         try:
             await self._renew(renewals)
         except Failure as failure:
-            self._agent.warn(str(failure))
+            self._stdio.warn(str(failure))

@@ -1,16 +1,13 @@
-"""The bounds on a whole probe."""
+"""The limits on a whole probe: time, requests and what the server sends."""
 
 import time
 from typing import Final
 
+from mcp_trace.capture.probe.errors import StopProbe
 from mcp_trace.capture.probe.settings import Settings
 
 _MAX_BYTES: Final = 128 * 2**20
 _MAX_MESSAGES: Final = 100_000
-
-
-class Stop(Exception):
-    """The probe ends here; what it has recorded is still judged. The message says why."""
 
 
 class Budget:
@@ -35,12 +32,14 @@ class Budget:
 
     def check(self) -> None:
         if self.flooded:
-            raise Stop(f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB")
+            raise StopProbe(
+                f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB"
+            )
         if not self.seconds_left:
-            raise Stop(f"it reached --max-time ({self._settings.max_time:g} s)")
+            raise StopProbe(f"it reached --max-time ({self._settings.max_time:g} s)")
 
-    def spend(self) -> None:
+    def count_request(self) -> None:
         self.check()
         if self.requests >= self._settings.max_requests:
-            raise Stop(f"it reached --max-requests ({self._settings.max_requests})")
+            raise StopProbe(f"it reached --max-requests ({self._settings.max_requests})")
         self.requests += 1

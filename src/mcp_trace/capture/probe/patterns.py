@@ -55,12 +55,12 @@ def _from_class(members: Any) -> str:
     negated = named[0][0] == "NEGATE"
     own = [chr(d if k == "LITERAL" else d[0]) for k, d in named if k in ("LITERAL", "RANGE")]
     for char in (*_ALPHABET, *own):
-        if any(_holds(kind, detail, char) for kind, detail in named) != negated:
+        if any(_matches(kind, detail, char) for kind, detail in named) != negated:
             return char
     raise ValueError("no character fits")
 
 
-def _holds(kind: str, detail: Any, char: str) -> bool:
+def _matches(kind: str, detail: Any, char: str) -> bool:
     if kind == "CATEGORY":
         name = str(detail)
         return bool(re.match(_CATEGORIES[name.rpartition("_")[2]], char)) != ("_NOT_" in name)

@@ -1,119 +1,121 @@
-"""The steps of each kind of session, in order. A plan is read as it runs, so it sees the lists."""
+"""The steps of each kind of session, in order.
+
+A plan is a generator, and each step runs before the next is asked for. So a plan can use what
+earlier steps found, such as the list of tools. To make the probe try something new, write an async
+function in `steps/` and yield a `Step` for it here.
+"""
 
 from collections.abc import Iterator
 
-from mcp_trace.capture.probe.answers import BASICS, NOTHING
+from mcp_trace.capture.probe.capabilities import REDUCED_SETS
+from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps import content, interruptions, lists, notifications, tasks, tools
 from mcp_trace.capture.probe.steps.credentials import credential_faults
-from mcp_trace.capture.probe.steps.http_refusals import (
-    http_refusals,
-    use_ended_session,
-)
-from mcp_trace.capture.probe.steps.refusals import refusals
+from mcp_trace.capture.probe.steps.faults import faults
+from mcp_trace.capture.probe.steps.http_faults import http_faults, use_ended_session
 from mcp_trace.capture.probe.steps.tools import Tool
-from mcp_trace.capture.probe.visit import Step, Visit
 
-_MAX_ASKING_TOOLS = 8
+_MAX_TOOLS_NEEDING_INPUT = 8
 
 
-def full_plan(visit: Visit) -> Iterator[Step]:
-    """Proper use first and faults last, so that a server upset by a fault has been seen at work."""
-    client = visit.client
-    # Streamable HTTP came after 2024-11-05, whose sessions owe it nothing.
-    streamable = client.http is not None and visit.revision != "2024-11-05"
-    if not client.stateless:
+def full_plan(probe: RevisionProbe) -> Iterator[Step]:
+    """Proper requests come before faulty ones, in case a fault breaks the server."""
+    traits = probe.traits
+    if traits.has_handshake:
         yield Step("the GET stream", notifications.open_stream)
         yield Step("ping", _check_alive)
-        if visit.declares("logging"):
+        if probe.declares("logging"):
             yield Step("logging/setLevel", notifications.set_log_level, ("debug",))
-    for method in lists.declared_lists(visit):
+    for method in lists.declared_lists(probe):
         yield Step(method, lists.read_list, (method,))
-    yield Step("subscribing", notifications.listen if client.stateless else notifications.subscribe)
-    yield from _content(visit)
-    chosen = tools.chosen_tools(visit)
-    plain = [tool for tool in chosen if tool.task_support != "required"]
-    yield from _calls(visit, plain)
-    if tasks.offers_tasks(visit):
-        yield from _tasks(visit, chosen)
+    subscribe = notifications.listen if traits.has_listen_streams else notifications.subscribe
+    yield Step("subscribing", subscribe)
+    yield from _content(probe)
+    chosen = tools.chosen_tools(probe)
+    non_task = [tool for tool in chosen if tool.task_support != "required"]
+    yield from _calls(probe, non_task)
+    if tasks.offers_tasks(probe):
+        yield from _tasks(probe, chosen)
     yield Step("overlapping requests", lists.list_at_once)
-    # The official SDKs read no batches, so one would fail nearly every server.
-    if visit.settings.revision == "2025-03-26" == visit.revision:
+    # The official SDKs read no batches, so one is sent only if the user named the revision.
+    if traits.has_batches and probe.settings.revision:
         yield Step("a batch", lists.list_in_batch)
-    if not client.stateless:
+    if traits.has_handshake:
         yield Step("a change of roots", notifications.announce_roots)
     yield Step("unsubscribing", notifications.unsubscribe)
-    yield from _interruptions(visit, plain)
-    yield Step("a call without its arguments", tools.call_without_arguments, (plain,))
-    yield Step("an unknown tool", tools.call_in_other_case, (plain,))
-    yield from refusals(visit)
-    if streamable:
-        yield from http_refusals(visit, plain)
-        yield from credential_faults(visit)
+    yield from _interruptions(probe, non_task)
+    yield Step("a call without its arguments", tools.call_without_arguments, (non_task,))
+    yield Step("an unknown tool", tools.call_in_other_case, (non_task,))
+    yield from faults(probe)
+    if probe.client.http and traits.has_streamable_http:
+        yield from http_faults(probe, non_task)
+        yield from credential_faults(probe)
         yield Step("an ended session", use_ended_session)
 
 
-def lesser_plan(visit: Visit) -> Iterator[Step]:
-    """For a session in which the client offers less: does the server still ask?"""
+def reduced_capabilities_plan(probe: RevisionProbe) -> Iterator[Step]:
+    """Repeat the calls that asked for input, to see if they ask a client that cannot answer."""
     yield Step("the GET stream", notifications.open_stream)
-    if visit.declares("tools"):
+    if probe.declares("tools"):
         yield Step("tools/list", lists.read_list, ("tools/list",))
-    for tool in _asking(visit, tools.chosen_tools(visit)):
-        if visit.client.answers.capabilities in visit.notebook.asking[tool.key]:
+    for tool in _needing_input(probe, tools.chosen_tools(probe)):
+        if probe.client.answers.capabilities in probe.facts.calls_needing_input[tool.key]:
             yield Step(f"{tool.name}, offering less", tools.call_tool, (tool,))
     yield Step("ping", _check_alive)
 
 
-def _content(visit: Visit) -> Iterator[Step]:
-    for resource in visit.sample("resources/list"):
+def _content(probe: RevisionProbe) -> Iterator[Step]:
+    for resource in probe.sample("resources/list"):
         yield Step(f"the resource {resource['uri']}", content.read_resource, (resource["uri"],))
-    for item in visit.sample("resources/templates/list"):
+    for item in probe.sample("resources/templates/list"):
         template = item["uriTemplate"]
         yield Step(f"the template {template}", content.read_template, (template,))
-    for prompt in visit.sample("prompts/list"):
+    for prompt in probe.sample("prompts/list"):
         yield Step(f"the prompt {prompt['name']}", content.get_prompt, (prompt,))
 
 
-def _calls(visit: Visit, plain: list[Tool]) -> Iterator[Step]:
-    for tool in plain:
-        if visit.thorough or tools.is_quick(visit, tool):
+def _calls(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]:
+    for tool in non_task:
+        if probe.thorough or tools.is_quick(probe, tool):
             yield Step(f"the tool {tool.name}", tools.call_tool, (tool,))
-    for tool in _asking(visit, plain) if visit.thorough else []:
+    for tool in _needing_input(probe, non_task) if probe.thorough else []:
         yield Step(f"{tool.name}, declining", tools.call_and_decline, (tool,))
-        if visit.client.stateless:
-            for offer in (NOTHING, BASICS):
-                if offer in visit.notebook.asking[tool.key]:
-                    yield Step(f"{tool.name}, offering less", tools.call_offering, (tool, offer))
+        if probe.client.stateless:
+            for reduced in REDUCED_SETS:
+                if reduced in probe.facts.calls_needing_input[tool.key]:
+                    name = f"{tool.name}, offering less"
+                    yield Step(name, tools.call_with_capabilities, (tool, reduced))
             yield Step(f"{tool.name}, withholding input", tools.retry_without_input, (tool,))
 
 
-def _asking(visit: Visit, chosen: list[Tool]) -> list[Tool]:
-    asking = [tool for tool in chosen if tool.key in visit.notebook.asking]
-    return [tool for tool in asking if tools.is_quick(visit, tool)][:_MAX_ASKING_TOOLS]
+def _needing_input(probe: RevisionProbe, chosen: list[Tool]) -> list[Tool]:
+    asking = [tool for tool in chosen if tool.key in probe.facts.calls_needing_input]
+    return [tool for tool in asking if tools.is_quick(probe, tool)][:_MAX_TOOLS_NEEDING_INPUT]
 
 
-def _tasks(visit: Visit, chosen: list[Tool]) -> Iterator[Step]:
-    able = [tool for tool in chosen if tool.task_support in ("optional", "required")]
-    for tool in able:
+def _tasks(probe: RevisionProbe, chosen: list[Tool]) -> Iterator[Step]:
+    task_tools = [tool for tool in chosen if tool.task_support in ("optional", "required")]
+    for tool in task_tools:
         yield Step(f"the task {tool.name}", tasks.run_task, (tool,))
-    for tool in able[:1]:
+    for tool in task_tools[:1]:
         yield Step("waiting for a task", tasks.await_task, (tool,))
-        if visit.declares("tasks", "cancel"):
+        if probe.declares("tasks", "cancel"):
             yield Step("cancelling a task", tasks.cancel_task, (tool,))
     yield Step("an unknown task", tasks.ask_for_unknown_task)
-    required = [tool for tool in able if tool.task_support == "required"]
-    forbidden = [tool for tool in chosen if tool not in able and tools.is_quick(visit, tool)]
+    required = [tool for tool in task_tools if tool.task_support == "required"]
+    forbidden = [tool for tool in chosen if tool not in task_tools and tools.is_quick(probe, tool)]
     for tool in required[:1] + forbidden[:1]:
         yield Step(f"{tool.name}, against taskSupport", tasks.call_against_task_support, (tool,))
 
 
-def _interruptions(visit: Visit, plain: list[Tool]) -> Iterator[Step]:
-    client, slowest = visit.client, interruptions.slowest(visit, plain)
-    if slowest and client.http and not client.stateless and visit.thorough:
+def _interruptions(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]:
+    client, slowest = probe.client, interruptions.slowest(probe, non_task)
+    if slowest and client.http and not client.cancels_by_closing and probe.thorough:
         yield Step("resuming a stream", interruptions.resume_stream, (slowest,))
     yield Step("a cancellation", interruptions.cancel_request, (slowest,))
-    if not (client.stateless and client.http):
+    if not client.cancels_by_closing:
         yield Step("a cancellation of no request", interruptions.cancel_nothing)
 
 
-async def _check_alive(visit: Visit) -> None:
-    await visit.client.check_alive()
+async def _check_alive(probe: RevisionProbe) -> None:
+    await probe.client.check_alive()

@@ -1,71 +1,36 @@
-"""Runs a whole probe: one session after another, and a new one when the server breaks one."""
+"""Runs a whole probe: it follows a plan for each revision that the server accepts."""
 
-import itertools
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Final
 
-from mcp_trace.capture.probe.answers import BASICS, NOTHING, Answers, full_capabilities
-from mcp_trace.capture.probe.authorization import fetch_resource_metadata
-from mcp_trace.capture.probe.budget import Budget, Stop
-from mcp_trace.capture.probe.client import Client, Lost
-from mcp_trace.capture.probe.connecting import link_maker
-from mcp_trace.capture.probe.link import Link
+from mcp_trace.capture.probe.budget import Budget
+from mcp_trace.capture.probe.capabilities import REDUCED_SETS
+from mcp_trace.capture.probe.constants import UNKNOWN_REVISION
+from mcp_trace.capture.probe.errors import ProbeError, SessionLost, StopProbe
 from mcp_trace.capture.probe.opening import (
-    Refused,
+    SessionRefused,
     SlowStart,
-    discover,
-    discover_unsupported,
+    discover_unknown_revision,
     initialize,
 )
-from mcp_trace.capture.probe.plan import full_plan, lesser_plan
-from mcp_trace.capture.probe.protocol import (
-    HANDSHAKE_REVISIONS,
-    STATELESS,
-    UNSUPPORTED_VERSION,
-    Json,
-)
-from mcp_trace.capture.probe.settings import ProbeError, Settings
-from mcp_trace.capture.probe.steps.http_refusals import older_client_faults
+from mcp_trace.capture.probe.plan import full_plan, reduced_capabilities_plan
+from mcp_trace.capture.probe.sessions import Sessions
+from mcp_trace.capture.probe.settings import Settings
+from mcp_trace.capture.probe.state import Outcome, RevisionProbe, Step
+from mcp_trace.capture.probe.steps.http_faults import older_client_faults
 from mcp_trace.capture.probe.steps.lists import harmless_method
-from mcp_trace.capture.probe.visit import Notebook, Step, Visit
+from mcp_trace.capture.probe.transports.connecting import transport_factory
+from mcp_trace.protocol.json_values import Json
+from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.trace.writer import TraceWriter
 
 _MAX_INCIDENTS: Final = 5
-_EXIT_SECONDS: Final = 0.2
-_DISCOVERY_IGNORED: Final = (
-    f"The server did not answer server/discover, so {STATELESS} was not probed. "
-    f"If it means to speak that revision, pass --revision {STATELESS}."
-)
 
-Plan = Callable[[Visit], Iterator[Step]]
+Plan = Callable[[RevisionProbe], Iterator[Step]]
 Progress = Callable[[str], None]
-
-
-@dataclass
-class Incident:
-    """The server hung or went away."""
-
-    what: str
-    link: Link
-
-
-@dataclass
-class Outcome:
-    revisions: list[str] = field(default_factory=list)
-    """Those that the server accepted."""
-    notebook: Notebook = field(default_factory=Notebook)
-    incidents: list[Incident] = field(default_factory=list)
-    stopped: bool = False
-    error: str | None = None
-    """Why the probe could not do what it was asked to."""
-    is_wrong_address: bool = False
-    """Whatever is at the URL is no MCP server, so the trace says nothing about one."""
-    failure: str | None = None
-    """How the server itself kept every session from opening, or the probe from ending."""
 
 
 async def run_probe(
@@ -74,11 +39,12 @@ async def run_probe(
     outcome, budget = Outcome(), Budget(settings)
     try:
         with tempfile.TemporaryDirectory(prefix="mcp-trace-", ignore_cleanup_errors=True) as root:
-            async with link_maker(settings, writer, budget) as connect:
-                await _Runner(settings, budget, connect, Path(root), outcome, progress).run()
-    except Stop as stop:
+            async with transport_factory(settings, writer, budget) as new_transport:
+                sessions = Sessions(settings, budget, outcome, new_transport, Path(root).as_uri())
+                await _Runner(sessions, progress).run()
+    except StopProbe as stop:
         outcome.stopped = True
-        outcome.notebook.note(f"The probe stopped early, since {stop}.")
+        outcome.facts.note(f"The probe stopped early, since {stop}.")
         if not outcome.revisions:
             outcome.failure = f"the probe stopped before a session opened, since {stop}"
     except ProbeError as error:
@@ -87,181 +53,140 @@ async def run_probe(
 
 
 class _Runner:
-    def __init__(
-        self,
-        settings: Settings,
-        budget: Budget,
-        connect: Callable[[], Link],
-        root: Path,
-        outcome: Outcome,
-        progress: Progress,
-    ) -> None:
-        self._settings = settings
-        self._budget = budget
-        self._connect = connect
-        self._root = root.as_uri()
-        self._outcome = outcome
+    def __init__(self, sessions: Sessions, progress: Progress) -> None:
+        self._sessions = sessions
+        self._settings = sessions.settings
+        self._outcome = sessions.outcome
         self._progress = progress
-        # No header tells stateless clients apart, so they share one count.
-        self._stateless_ids = itertools.count()
-        self._lesser_offers: list[Json] = []
-        self._link: Link | None = None
-        self._keep_link = False
+        self._reduced_capabilities: list[Json] = []
 
     async def run(self) -> None:
-        only, accepted = self._settings.revision, self._outcome.revisions
-        refusal: Refused | Lost | None = None
-        is_ignored = False
-        for revision in [only] if only else [STATELESS, *HANDSHAKE_REVISIONS]:
-            try:
-                if revision not in accepted:
-                    await self._visit(revision, full_plan)
-            except (Refused, Lost) as error:
-                if revision == STATELESS and not only:
-                    is_ignored = isinstance(error, Refused) and error.is_silence
-                    continue  # an older server may refuse, ignore or die of server/discover
-                refusal = refusal or error
-                if isinstance(error, Lost):
-                    self._note_incident(f"While starting, the server {error}.")
-                if isinstance(error, Lost) or error.wants_credentials:
-                    break
-        if not accepted:
-            self._explain(refusal)
-        elif is_ignored:
-            self._outcome.notebook.note(_DISCOVERY_IGNORED)
+        only = self._settings.revision
+        # The newest come first, so that a probe that runs out of time has covered them.
+        revisions = [only] if only else list(reversed(TRAITS))
+        optional = [r for r in revisions if not only and not TRAITS[r].has_handshake]
+        ignored = await self._probe_optional(optional)
+        await self._probe_required([r for r in revisions if r not in optional])
+        if ignored and self._outcome.revisions:
+            self._outcome.facts.note(
+                f"The server did not answer server/discover, so {ignored} was not probed. "
+                f"If it means to speak that revision, pass --revision {ignored}."
+            )
         try:
-            with suppress(Refused):
-                await self._follow_up()
-        except Lost as lost:
-            self._note_incident(f"In a last session, the server {lost}.")
+            with suppress(SessionRefused):
+                await self._run_extra_sessions()
+        except SessionLost as lost:
+            self._sessions.note_incident(f"In a last session, the server {lost}.")
 
-    async def _follow_up(self) -> None:
-        accepted = self._outcome.revisions
-        older = [revision for revision in accepted if revision != STATELESS]
-        if STATELESS in accepted and self._settings.command:
-            async with self._client(STATELESS) as client:
-                await discover_unsupported(client, self._settings.patience)
-        if older:
-            for offer in (NOTHING, BASICS):
-                if offer in self._lesser_offers:
-                    await self._visit(older[0], lesser_plan, offer)
-            async with self._client(older[0]) as client:
-                await initialize(client, UNSUPPORTED_VERSION, self._settings.patience)
-        elif accepted and not self._settings.revision:
-            await self._visit(STATELESS, older_client_faults)
+    async def _probe_optional(self, stateless_revisions: list[str]) -> str | None:
+        """An older server may refuse `server/discover`, ignore it, or die of it.
 
-    def _explain(self, refusal: Refused | Lost | None) -> None:
-        if isinstance(refusal, Refused) and not refusal.is_mcp:
-            self._outcome.is_wrong_address = not refusal.wants_credentials
-            raise ProbeError(f"the server {refusal}")
-        self._outcome.failure = f"no session opened: the server {refusal}"
+        Returns the revision that the server ignored, if any.
+        """
+        for revision in stateless_revisions:
+            try:
+                await self._follow_plan(revision, full_plan)
+            except SessionLost:
+                break
+            except SessionRefused as refused:
+                if not refused.is_from_stateless_server:
+                    return revision if refused.is_silence else None
+        return None
 
-    async def _visit(self, asked: str, plan: Plan, offer: Json | None = None) -> None:
-        """Follow a plan. Raises Refused or Lost if the first session does not open."""
-        accepted = self._outcome.revisions
+    async def _probe_required(self, revisions: list[str]) -> None:
+        """Unless some revision is accepted, the first refusal is the probe's failure."""
+        first_error: SessionRefused | SessionLost | None = None
+        for revision in revisions:
+            try:
+                if revision not in self._outcome.revisions:
+                    await self._follow_plan(revision, full_plan)
+            except SessionLost as lost:
+                first_error = first_error or lost
+                self._sessions.note_incident(f"While starting, the server {lost}.")
+                break
+            except SessionRefused as refused:
+                first_error = first_error or refused
+                if refused.wants_credentials:
+                    break
+        if self._outcome.revisions:
+            return
+        if isinstance(first_error, SessionRefused) and not first_error.is_mcp:
+            self._outcome.is_wrong_address = not first_error.wants_credentials
+            raise ProbeError(f"the server {first_error}")
+        self._outcome.failure = f"no session opened: the server {first_error}"
+
+    async def _run_extra_sessions(self) -> None:
+        """Try what needs a session of its own: an unknown revision, and reduced capabilities."""
+        stateless = self._outcome.accepted_stateless
+        with_handshake = self._outcome.accepted_with_handshake
+        if stateless and self._settings.command:
+            async with self._sessions.client(stateless[0]) as client:
+                await discover_unknown_revision(client, self._settings.long_timeout)
+        if with_handshake:
+            for reduced in REDUCED_SETS:
+                if reduced in self._reduced_capabilities:
+                    await self._follow_plan(with_handshake[0], reduced_capabilities_plan, reduced)
+            async with self._sessions.client(with_handshake[0]) as client:
+                await initialize(client, UNKNOWN_REVISION, self._settings.long_timeout)
+        elif stateless and not self._settings.revision:
+            await self._follow_plan(stateless[0], older_client_faults)
+
+    async def _follow_plan(self, asked: str, plan: Plan, reduced: Json | None = None) -> None:
+        """Raises `SessionRefused` or `SessionLost` if the first session does not open."""
         async with AsyncExitStack() as session:
             try:
-                visit = await self._open(session, asked, offer)
+                probe = await self._open(session, asked, reduced)
             except SlowStart:
-                await session.aclose()
-                visit = await self._open(session, asked, offer)
-            if self._settings.revision not in (None, visit.revision):
-                raise ProbeError(f"the server answered {visit.revision} when asked for {asked}")
+                probe = await self._open(session, asked, reduced)
+            agreed = probe.traits.date
+            if self._settings.revision not in (None, agreed):
+                raise ProbeError(f"the server answered {agreed} when asked for {asked}")
             if plan is full_plan:
-                if visit.revision in accepted:
+                if agreed in self._outcome.revisions:
                     return
-                visit.thorough = set(accepted) <= {STATELESS}
-                accepted.append(visit.revision)
-            for step in plan(visit):
-                if step.name in self._outcome.notebook.fatal:
-                    continue
-                if visit.client.link.lost:
-                    await session.aclose()
-                    await self._reopen(session, visit, offer)
-                await self._take(step, visit)
-            if visit.thorough and not visit.client.stateless:
-                self._lesser_offers = visit.client.lesser_offers
+                self._outcome.revisions.append(agreed)
+                newest = self._outcome.accepted_stateless[:1]
+                probe.thorough = agreed in newest + self._outcome.accepted_with_handshake[:1]
+            for step in plan(probe):
+                if step.name not in probe.facts.fatal_steps:
+                    if probe.client.transport.lost:
+                        await self._reopen(session, probe, reduced)
+                    await self._run_step(step, probe)
+            if probe.thorough and probe.traits.has_handshake:
+                self._reduced_capabilities = probe.client.reduced_capabilities
 
-    async def _take(self, step: Step, visit: Visit) -> None:
-        self._progress(f"{visit.revision}, {self._budget.requests} requests: {step.name}")
-        if "ping" in visit.notebook.fatal:
-            visit.client.heartbeat = harmless_method(visit)
+    async def _run_step(self, step: Step, probe: RevisionProbe) -> None:
+        revision = probe.traits.date
+        self._progress(f"{revision}, {self._sessions.budget.requests} requests: {step.name}")
+        if "ping" in probe.facts.fatal_steps:
+            probe.client.liveness_method = harmless_method(probe)
         try:
-            await step.run(visit, *step.arguments)
-        except Lost as lost:
-            self._outcome.notebook.fatal.add(step.name)
-            self._note_incident(f"At {step.name} on {visit.revision}, the server {lost}.")
-        if visit.client.http and (cause := visit.client.http.endpoint.unreachable):
-            raise self._went_away(cause)
+            await step.run(probe, *step.arguments)
+        except SessionLost as lost:
+            probe.facts.fatal_steps.add(step.name)
+            self._sessions.note_incident(f"At {step.name} on {revision}, the server {lost}.")
+        self._sessions.stop_if_unreachable(probe.client)
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
-            raise Stop(f"the server hung or went away {_MAX_INCIDENTS} times")
+            raise StopProbe(f"the server hung or went away {_MAX_INCIDENTS} times")
 
-    async def _open(self, session: AsyncExitStack, revision: str, offer: Json | None) -> Visit:
+    async def _open(
+        self, session: AsyncExitStack, revision: str, reduced: Json | None
+    ) -> RevisionProbe:
+        """End the session that `session` holds, if any, and put a new one in its place."""
+        await session.aclose()
         self._progress(f"{revision}: opening a session")
-        settings = self._settings
-        client = await session.enter_async_context(self._client(revision))
-        if offer is not None:
-            client.answers.capabilities = offer
+        client = await session.enter_async_context(self._sessions.client(revision))
+        if reduced is not None:
+            client.answers.capabilities = reduced
+        capabilities = await self._sessions.open(client)
+        return RevisionProbe(client, capabilities, self._settings, self._outcome.facts)
+
+    async def _reopen(
+        self, session: AsyncExitStack, probe: RevisionProbe, reduced: Json | None
+    ) -> None:
         try:
-            if revision == STATELESS:
-                owed = STATELESS in (settings.revision, *self._outcome.revisions)
-                capabilities = await discover(client, settings.patience, owed)
-            else:
-                capabilities = await initialize(client, revision, settings.patience)
-        except Refused as refused:
-            await self._after_refusal(client, refused)
-            raise
-        except Lost:
-            if client.http and (cause := client.http.endpoint.unreachable):
-                if self._outcome.revisions:
-                    raise self._went_away(cause) from None
-                self._outcome.is_wrong_address = True
-                raise ProbeError(f"cannot reach the server: {cause}") from None
-            raise
-        return Visit(client, capabilities, settings, self._outcome.notebook, thorough=False)
-
-    async def _after_refusal(self, client: Client, refused: Refused) -> None:
-        accepted, flight = self._outcome.revisions, refused.call.flight
-        will_fall_back = client.stateless and not (accepted or self._settings.revision)
-        if client.http:
-            if flight.status == 401 and not will_fall_back:
-                await fetch_resource_metadata(client.http.endpoint, flight)
-        elif will_fall_back:
-            # As other clients do, go on in the same process, unless it is silent or ending.
-            if refused.is_from_older_era:
-                self._keep_link = not await client.until(_EXIT_SECONDS, flight.over)
-        elif accepted == [STATELESS] and not client.stateless:
-            # Out of turn, but it shows the judge that this process is of the newer era too.
-            client.answers.revision = STATELESS
-            client.answers.capabilities = full_capabilities(STATELESS)
-            await client.request("server/discover", deliberate=True)
-
-    async def _reopen(self, session: AsyncExitStack, visit: Visit, offer: Json | None) -> None:
-        try:
-            client = (await self._open(session, visit.revision, offer)).client
-        except (Refused, Lost) as error:
-            raise Stop(f"in a new session the server {error}") from None
-        client.param_headers, visit.client = visit.client.param_headers, client
-        visit.subscribed, visit.listening = [], []
-
-    @asynccontextmanager
-    async def _client(self, revision: str) -> AsyncIterator[Client]:
-        link, self._keep_link = self._link if self._keep_link else None, False
-        ids = self._stateless_ids if link or revision == STATELESS else itertools.count()
-        if link is None:
-            self._budget.check()
-            link = self._link = self._connect()
-        answers = Answers(revision, full_capabilities(revision), self._root)
-        try:
-            yield Client(link, answers, ids, self._budget, self._settings.timeout)
-        finally:
-            if not self._keep_link:
-                await link.close()
-
-    def _went_away(self, cause: str) -> Stop:
-        self._outcome.failure = f"the server went away: {cause}"
-        return Stop(self._outcome.failure)
-
-    def _note_incident(self, what: str) -> None:
-        assert self._link
-        self._outcome.incidents.append(Incident(what, self._link))
+            client = (await self._open(session, probe.traits.date, reduced)).client
+        except (SessionRefused, SessionLost) as error:
+            raise StopProbe(f"in a new session the server {error}") from None
+        client.param_headers, probe.client = probe.client.param_headers, client
+        probe.subscribed, probe.listening = [], []

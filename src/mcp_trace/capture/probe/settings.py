@@ -1,13 +1,14 @@
 """What the user asked of a probe."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Final, NoReturn
+from typing import Final
 from urllib.parse import urlsplit
 
-from mcp_trace.capture.probe.protocol import Json
+from mcp_trace.capture.messages import parse_json
+from mcp_trace.capture.probe.errors import ProbeError
+from mcp_trace.protocol.json_values import Json
 from mcp_trace.secrets import KnownSecrets, given_secrets
 
 # What a program needs to start and find its files, on POSIX and on Windows.
@@ -20,10 +21,6 @@ _INHERITED: Final = frozenset(
 _OWN_HEADERS: Final = re.compile(r"accept|content-(type|length)|last-event-id|mcp-.*")
 _HEADER_NAME: Final = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VARIABLE: Final = re.compile(r"\$\{(\w+)\}|(?<!\S)\$([A-Za-z_]\w*)$")
-
-
-class ProbeError(Exception):
-    """The probe cannot start. The message is for the user, and holds no secret."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Settings:
     max_requests: int = 2000
 
     @property
-    def patience(self) -> float:
+    def long_timeout(self) -> float:
         """The wait for a server that is starting, or may be busy with a cancelled call."""
         return 2 * self.timeout
 
@@ -81,17 +78,13 @@ def parse_calls(options: Iterable[str]) -> dict[str, list[Json | None]]:
         if not name:
             raise ProbeError("--call needs a tool's name, as NAME or NAME=JSON")
         try:
-            arguments = json.loads(text, parse_constant=_not_json) if given else None
+            arguments = parse_json(text.encode()) if given else None
         except (ValueError, RecursionError) as error:
             raise ProbeError(f"--call {name}: the arguments are not JSON: {error}") from None
         if given and not isinstance(arguments, dict):
             raise ProbeError(f"--call {name}: the arguments must be a JSON object")
         calls.setdefault(name, []).append(arguments)
     return calls
-
-
-def _not_json(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not a number")
 
 
 def server_environment(options: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:

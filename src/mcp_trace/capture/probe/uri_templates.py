@@ -27,7 +27,7 @@ def expand(template: str, values: Mapping[str, str]) -> str:
 
 
 def could_match(template: str, uri: str) -> bool:
-    """Errs towards yes: only the text before the first variable is compared."""
+    """Compares only the text before the first variable, so it may wrongly say yes."""
     return uri.startswith(template.partition("{")[0])
 
 

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 import jsonschema_rs
 
+from mcp_trace.capture.probe.constants import INVALID_HOST
 from mcp_trace.capture.probe.patterns import matching
-from mcp_trace.capture.probe.protocol import NOWHERE, Json, as_list, as_object, is_number
-from mcp_trace.capture.routing import member
+from mcp_trace.protocol.json_values import Json, as_list, as_object, is_number, member
 
 _MAX_DEPTH: Final = 12
 _MAX_NODES: Final = 2000
@@ -24,16 +24,16 @@ _FORMATS: Final = {
     "date": "2025-01-01",
     "time": "00:00:00Z",
     "duration": "PT1S",
-    "email": f"probe@{NOWHERE}",
-    "idn-email": f"probe@{NOWHERE}",
-    "hostname": NOWHERE,
-    "idn-hostname": NOWHERE,
+    "email": f"probe@{INVALID_HOST}",
+    "idn-email": f"probe@{INVALID_HOST}",
+    "hostname": INVALID_HOST,
+    "idn-hostname": INVALID_HOST,
     "ipv4": "192.0.2.1",
     "ipv6": "2001:db8::1",
     "uuid": "00000000-0000-4000-8000-000000000000",
     "json-pointer": "/example",
     "byte": "ZXhhbXBsZQ==",
-    **dict.fromkeys(("uri", "url", "iri", "uri-reference"), f"https://{NOWHERE}/"),
+    **dict.fromkeys(("uri", "url", "iri", "uri-reference"), f"https://{INVALID_HOST}/"),
 }
 _FORMAT_BY_NAME: Final = re.compile(r"(ur[il]|email|hostname|uuid)s?$", re.IGNORECASE)
 _TYPE_BY_KEYWORD: Final = {
@@ -45,12 +45,14 @@ _TYPE_BY_KEYWORD: Final = {
 }
 
 
-def fitting_object(schema: Any, also: frozenset[str] = frozenset()) -> Json | None:
+def example_object(schema: Any, also: frozenset[str] = frozenset()) -> Json | None:
     """An object with the required members and those named in `also`; None if none was found."""
     fits = validator(schema)
     for attempt in range(_ATTEMPTS):
         try:
-            value = _Maker(as_object(schema), attempt, also).make({"type": "object"}, schema)
+            value = _ValueBuilder(as_object(schema), attempt, also).build(
+                {"type": "object"}, schema
+            )
         except (_TooLarge, ArithmeticError, ValueError):
             continue
         if isinstance(value, dict) and (fits is None or fits(value)):
@@ -59,7 +61,7 @@ def fitting_object(schema: Any, also: frozenset[str] = frozenset()) -> Json | No
 
 
 def validator(schema: Any) -> Callable[[Any], bool] | None:
-    """None when the schema is unusable, which is for the judge to report."""
+    """None if the schema is invalid. The checks report that."""
     try:
         compiled = jsonschema_rs.validator_for(
             schema,
@@ -72,7 +74,7 @@ def validator(schema: Any) -> Callable[[Any], bool] | None:
     def fits(value: Any) -> bool:
         try:
             return compiled.is_valid(value)
-        except ValueError:  # a lone surrogate
+        except ValueError:  # The value holds a lone surrogate.
             return False
 
     return fits
@@ -86,7 +88,7 @@ class _TooLarge(Exception):
     """The schema is recursive, or asks for more than a probe should send."""
 
 
-class _Maker:
+class _ValueBuilder:
     """Makes one candidate. Each `attempt` takes other branches and other sample values."""
 
     def __init__(self, root: Json, attempt: int, also: frozenset[str]) -> None:
@@ -95,13 +97,13 @@ class _Maker:
         self._also = also
         self._nodes = 0
 
-    def make(self, *schemas: Any, name: str = "", depth: int = 0, index: int = 0) -> Any:
+    def build(self, *schemas: Any, name: str = "", depth: int = 0, index: int = 0) -> Any:
         schema: Json = {}
         for part in schemas:
-            schema = _merged(schema, self._flat(part, depth))
+            schema = _merged(schema, self._flatten(part, depth))
         if "const" in schema:
             return schema["const"]
-        # A schema's own samples come first, but they are often wrong.
+        # The schema's own examples are often invalid, so only every other attempt uses them.
         if self._attempt % 2 == 0 and depth and not index:
             for sample in (schema.get("default"), *as_list(schema.get("examples"))):
                 if sample is not None:
@@ -121,7 +123,7 @@ class _Maker:
                 return None
         return self._string(schema, name, index)
 
-    def _flat(self, schema: Any, depth: int) -> Json:
+    def _flatten(self, schema: Any, depth: int) -> Json:
         """The schema with its reference, its `allOf` and one branch of each choice folded in."""
         self._nodes += 1
         if depth > _MAX_DEPTH or self._nodes > _MAX_NODES:
@@ -138,7 +140,7 @@ class _Maker:
                 branches = sorted(branches, key=lambda branch: member(branch, "type") == "null")
                 parts.append(branches[self._attempt // 2 % len(branches)])
         for part in parts:
-            flat = _merged(self._flat(part, depth + 1), flat)
+            flat = _merged(self._flatten(part, depth + 1), flat)
         return flat
 
     def _resolve(self, reference: str) -> Any:
@@ -158,18 +160,18 @@ class _Maker:
         names += list(islice(spare, max(0, _size(schema, "minProperties") - len(names))))
         other = schema.get("additionalProperties")
         return {
-            name: self.make(properties.get(name, other), name=name, depth=depth + 1)
+            name: self.build(properties.get(name, other), name=name, depth=depth + 1)
             for name in names
         }
 
     def _array(self, schema: Json, name: str, depth: int) -> list[Any]:
         fixed = as_list(schema.get("prefixItems")) or as_list(schema.get("items"))
-        # One item shows more than none, but only an empty array ends a recursive schema.
+        # Prefer one item, but leave deep arrays empty so that a recursive schema ends.
         wanted = 1 if depth < 3 and schema.get("maxItems") != 0 else 0
         length = max(_size(schema, "minItems"), len(fixed) or wanted)
         rest = schema.get("items", schema.get("contains"))
         return [
-            self.make(
+            self.build(
                 fixed[index] if index < len(fixed) else rest,
                 name=name,
                 depth=depth + 1,

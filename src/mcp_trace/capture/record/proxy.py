@@ -8,7 +8,6 @@ import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
-import aiohttp
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict
@@ -17,21 +16,26 @@ from yarl import URL
 from mcp_trace.capture import signals
 from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.http_client import MAX_HEADER_BYTES, describe, plain_session
-from mcp_trace.capture.http_tap import Exchange, HttpTap
+from mcp_trace.capture.http_client import (
+    MAX_HEADER_BYTES,
+    HttpClient,
+    HttpError,
+    Response,
+)
+from mcp_trace.capture.http_recorder import Exchange
+from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import KnownSecrets, credentials_in
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
 URL_VARIABLE = "MCP_TRACE_URL"
 
-# These describe one connection, and the proxy has two.
+# These headers describe a single connection, so they are not forwarded.
 _HOP_BY_HOP = frozenset(
     ("connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade")
 )
 _AIOHTTP_DEFAULTS = ("Content-Type", "Date", "Server")
 _SETTLE_SECONDS = 0.5
-_SESSION_HEADER = "Mcp-Session-Id"
 
 
 async def run_proxy(
@@ -55,7 +59,7 @@ async def run_proxy(
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
         with signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(stop.set)):
             print(url, flush=True)
-            _tell(f"recording to {writer.path}. Point the client at {url}; Ctrl-C stops.")
+            _warn(f"recording to {writer.path}. Point the client at {url}; Ctrl-C stops.")
             await stop.wait()
         return Exit(code=0)
 
@@ -81,8 +85,7 @@ class _Proxy:
         self._local_only = is_loopback(listener.getsockname()[0])
         self._writer = writer
         self._secrets = secrets
-        self._tap = HttpTap(writer)
-        self._session = plain_session()
+        self._http = HttpClient(writer)
         self._endpoints = {upstream.raw_path.rstrip("/")}
         self._session_ids: set[str | None] = set()
         self._handlers: set[asyncio.Task[object]] = set()
@@ -102,7 +105,7 @@ class _Proxy:
             max_line_size=MAX_HEADER_BYTES,
             shutdown_timeout=_SETTLE_SECONDS,
         )
-        async with self._session:
+        async with self._http:
             await runner.setup()
             await web.SockSite(runner, self._listener).start()
             try:
@@ -110,7 +113,7 @@ class _Proxy:
                 if self._handlers:
                     await asyncio.wait(self._handlers, timeout=_SETTLE_SECONDS)
             finally:
-                # The streams that we now cut were closed by neither party.
+                # Stop recording first, since neither party closed the streams that we now cut.
                 self._writer.close()
                 for handler in self._handlers:
                     handler.cancel()
@@ -124,7 +127,7 @@ class _Proxy:
         self._learn_secrets(request)
         url = request.rel_url
         mcp = self._is_mcp(url.raw_path, body)
-        exchange = self._tap.request(
+        exchange = self._http.recorder.request(
             request.method, url.raw_path_qs, request.headers, body, mcp=mcp
         )
         try:
@@ -133,7 +136,7 @@ class _Proxy:
             exchange.client_closed()
 
     def _learn_secrets(self, request: web.Request) -> None:
-        self._session_ids.add(request.headers.get(_SESSION_HEADER))
+        self._session_ids.add(request.headers.get(SESSION_HEADER))
         authorization = request.headers.get("Authorization")
         for secret in credentials_in(request.headers, self._target(request.rel_url).query):
             # A load balancer's cookie can hold a session's id, which the judge needs.
@@ -150,50 +153,38 @@ class _Proxy:
         self, request: web.Request, body: bytes, exchange: Exchange
     ) -> web.StreamResponse:
         headers = _end_to_end(request.headers)
-        if self._names_us(request.host):
+        if self._is_proxy_host(request.host):
             headers.popall("Host", None)
+        url = self._target(request.rel_url)
         try:
-            answer = await self._session.request(
-                request.method,
-                self._target(request.rel_url),
-                headers=headers,
-                data=body or None,
-                allow_redirects=False,
-            )
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            async with self._http.send(exchange, request.method, url, headers, body) as answer:
+                return await self._relay(request, answer)
+        except HttpError as error:
             exchange.server_failed()
-            _tell(text := f"the upstream server: {describe(error)}")
+            _warn(text := f"the upstream server: {error}")
             return web.Response(status=502, text=f"mcp-trace: {text}\n")
-        async with answer:
-            return await self._relay(request, answer, exchange)
 
-    async def _relay(
-        self, request: web.Request, answer: aiohttp.ClientResponse, exchange: Exchange
-    ) -> web.StreamResponse:
-        self._session_ids.add(answer.headers.get(_SESSION_HEADER))
-        exchange.response(answer.status, answer.headers)
+    async def _relay(self, request: web.Request, answer: Response) -> web.StreamResponse:
+        self._session_ids.add(answer.headers.get(SESSION_HEADER))
         headers = _end_to_end(answer.headers)
         if "Location" in headers:
-            headers["Location"] = self._through_us(headers["Location"], request)
+            headers["Location"] = self._rewrite_location(headers["Location"], request)
         response = _RelayedResponse(answer.status, answer.reason, headers)
-        with suppress(ConnectionError):  # the client hung up
-            if answer.content.at_eof():
-                exchange.end()
+        try:
+            # The end is recorded before the last bytes are sent, so the client cannot react first.
+            if answer.at_end:
+                answer.exchange.end()
             await response.prepare(request)
-            while not answer.content.at_eof():
-                try:
-                    chunk = await answer.content.readany()
-                except (aiohttp.ClientError, OSError):
-                    exchange.server_failed()
-                    if request.transport:
-                        request.transport.close()  # or the client would see a clean end
-                    break
-                exchange.body(chunk)
-                if answer.content.at_eof():
-                    exchange.end()
+            async for chunk in answer.chunks():
+                if answer.at_end:
+                    answer.exchange.end()
                 await response.write(chunk)
-            else:
-                exchange.end()
+        except HttpError:
+            answer.exchange.server_failed()
+            if request.transport:
+                request.transport.close()  # Otherwise the client would see a clean end.
+        except ConnectionError:
+            pass  # The client closed its connection, which `_handle` records.
         return response
 
     def _target(self, asked: URL) -> URL:
@@ -203,15 +194,15 @@ class _Proxy:
         target = f"{self._upstream.origin()}{asked.raw_path}"
         return URL(f"{target}?{query}" if query else target, encoded=True)
 
-    def _names_us(self, host: str) -> bool:
-        """A foreign Host passes, so that the server's defence against DNS rebinding still works."""
+    def _is_proxy_host(self, host: str) -> bool:
+        """Any other Host is forwarded, so the server can still detect DNS rebinding."""
         try:
             return not self._local_only or is_loopback(URL(f"http://{host}").host)
         except ValueError:
             return False
 
-    def _through_us(self, location: str, request: web.Request) -> str:
-        """A redirect to the upstream's own origin would take the client out of the recording."""
+    def _rewrite_location(self, location: str, request: web.Request) -> str:
+        """Point a redirect at the proxy if it leads to the upstream, or recording would stop."""
         with suppress(ValueError):
             url = URL(location, encoded=True)
             if same_origin(url, self._upstream):
@@ -220,11 +211,11 @@ class _Proxy:
 
 
 def _server_log() -> logging.Logger:
-    """aiohttp's own report of a malformed request quotes it, credentials included."""
+    """A logger that hides aiohttp's report of a malformed request, which quotes credentials."""
 
     def is_printed(record: logging.LogRecord) -> bool:
         if record.exc_info and isinstance(record.exc_info[1], HttpProcessingError):
-            _tell("a request was not valid HTTP. It got 400, and is not in the trace.")
+            _warn("a request was not valid HTTP. It got 400, and is not in the trace.")
             return False
         return True
 
@@ -237,5 +228,5 @@ def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
     return CIMultiDict(item for item in headers.items() if item[0].lower() not in _HOP_BY_HOP)
 
 
-def _tell(text: str) -> None:
+def _warn(text: str) -> None:
     print(f"mcp-trace: {text}", file=sys.stderr, flush=True)

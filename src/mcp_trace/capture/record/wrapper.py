@@ -1,4 +1,4 @@
-"""Records a stdio server by standing in its place."""
+"""Records a stdio server by running between it and its client."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from mcp_trace.capture import signals
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.pipes import STDIN, STDOUT, hang_up, read_chunks, write_all
-from mcp_trace.capture.stdio_tap import StdioTap
+from mcp_trace.capture.pipes import STDIN, STDOUT, close_standard_stream, read_chunks, write_all
+from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
 _QUIET_SECONDS = 0.5
-_LAST_WORDS_SECONDS = 1.0
+_LATE_OUTPUT_SECONDS = 1.0
 
 
 def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
@@ -20,68 +20,70 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
     with Child(command) as child:
         server_input, server_output = child.process.stdin, child.process.stdout
         assert server_input and server_output
-        tap = StdioTap(writer)
+        recorder = StdioRecorder(writer)
 
         def client_done() -> None:
-            tap.input_closed()
+            recorder.input_closed()
             server_input.close()
 
         with signals.handling(signals.FORWARDED, child.send_signal):
-            _Pump(
+            _Copier(
                 source=STDIN,
                 sink=server_input.fileno(),
-                tap=tap.to_server,
+                record=recorder.to_server,
                 source_ended=client_done,
-                sink_broke=lambda: hang_up(STDIN),
+                sink_broke=lambda: close_standard_stream(STDIN),
             ).start()
-            output = _Pump(
+            output = _Copier(
                 source=server_output.fileno(),
                 sink=STDOUT,
-                tap=tap.to_client,
-                source_ended=_hang_up_soon,
+                record=recorder.to_client,
+                source_ended=_close_output_soon,
                 sink_broke=server_output.close,
             )
             output.start()
             ended = child.wait()
-            # What it started may still write: `tee`, or the real server behind a launcher.
-            output.join(_LAST_WORDS_SECONDS)
+            # A process that it started may still write, such as the server behind a launcher.
+            output.join(_LATE_OUTPUT_SECONDS)
     output.drain()
-    tap.exited(ended)
+    recorder.exited(ended)
     return ended
 
 
-def _hang_up_soon() -> None:
-    """A server's output ends just before it does. Told at once, the client would close its own
-    side first, and a crash would be recorded as a shutdown that the client began."""
-    timer = threading.Timer(_QUIET_SECONDS, hang_up, [STDOUT])
+def _close_output_soon() -> None:
+    """Close our standard output after a delay, in which the server's exit can be recorded.
+
+    Otherwise the client would close its side first, and a crash would look like a shutdown.
+    """
+    timer = threading.Timer(_QUIET_SECONDS, close_standard_stream, [STDOUT])
     timer.daemon = True
     timer.start()
 
 
-class _Pump(threading.Thread):
-    """Copies one direction, and passes a closed end on to the other side."""
+class _Copier(threading.Thread):
+    """Copies and records the bytes of one direction, and calls back when either end closes."""
 
     def __init__(
         self,
         *,
         source: int,
         sink: int,
-        tap: Callable[[bytes], None],
+        record: Callable[[bytes], None],
         source_ended: Callable[[], None],
         sink_broke: Callable[[], None],
     ) -> None:
         super().__init__(daemon=True)
-        self._source, self._sink, self._tap = source, sink, tap
+        self._source, self._sink, self._record = source, sink, record
         self._source_ended, self._sink_broke = source_ended, sink_broke
         self._busy = False
         self._chunks = 0
 
     def run(self) -> None:
-        with suppress(OSError):  # a source that cannot be read has ended
+        with suppress(OSError):  # A source that cannot be read has ended.
             for chunk in read_chunks(self._source):
                 self._busy = True
                 self._chunks += 1
-                self._tap(chunk)
+                self._record(chunk)
                 try:
                     write_all(self._sink, chunk)
                 except OSError:

@@ -1,1 +1,1 @@
-"""The things that a probe does in a session, one topic a file."""
+"""The things that a probe does in a session, with one file for each topic."""

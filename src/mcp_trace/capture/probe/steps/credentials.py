@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 from mcp_trace.capture.probe.authorization import fetch_resource_metadata
+from mcp_trace.capture.probe.constants import UNKNOWN_NAME
+from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.lists import harmless_method
-from mcp_trace.capture.probe.steps.refusals import UNKNOWN
-from mcp_trace.capture.probe.visit import Step, Visit
 
 
-def credential_faults(visit: Visit) -> Iterator[Step]:
-    given = visit.settings.headers.get("authorization", "")
-    if visit.thorough and given.lower().startswith("bearer "):
+def credential_faults(probe: RevisionProbe) -> Iterator[Step]:
+    given = probe.settings.headers.get("authorization", "")
+    if probe.thorough and given.lower().startswith("bearer "):
         yield Step("a missing and an invalid token", _try_without_token)
 
 
-async def _try_without_token(visit: Visit) -> None:
-    client, method = visit.client, harmless_method(visit)
+async def _try_without_token(probe: RevisionProbe) -> None:
+    client, method = probe.client, harmless_method(probe)
     call = await client.request(method, headers={"authorization": None}, deliberate=True)
-    # A server that needs no token for this request owes no check of one.
-    if client.http and call.flight.status == 401:
-        await fetch_resource_metadata(client.http.endpoint, call.flight)
-        invalid = {"authorization": f"Bearer {UNKNOWN}"}
+    # Try an invalid token only if this request needs a token at all.
+    if client.http and call.channel.status == 401:
+        await fetch_resource_metadata(client.http.endpoint, call.channel)
+        invalid = {"authorization": f"Bearer {UNKNOWN_NAME}"}
         await client.request(method, headers=invalid, deliberate=True)

@@ -2,9 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from mcp_trace.capture.probe.protocol import Json, objects
-from mcp_trace.capture.probe.visit import Visit
-from mcp_trace.capture.routing import member
+from mcp_trace.capture.probe.state import RevisionProbe
+from mcp_trace.protocol.json_values import Json, member, objects
 
 _MAX_PAGES: Final = 50
 
@@ -24,30 +23,32 @@ LISTINGS: Final = {
 }
 
 
-def declared_lists(visit: Visit) -> list[str]:
+def declared_lists(probe: RevisionProbe) -> list[str]:
     return [
         method
         for method, listing in LISTINGS.items()
-        if visit.declares(*listing.capability)
-        and method not in visit.notebook.fatal
-        and (method != "tasks/list" or visit.revision == "2025-11-25")
+        if probe.declares(*listing.capability)
+        and method not in probe.facts.fatal_steps
+        and (method != "tasks/list" or probe.traits.has_core_tasks)
     ]
 
 
-def harmless_method(visit: Visit) -> str:
-    """A request that needs no parameters and changes nothing, to carry a fault."""
-    if visit.client.stateless:
-        return next(iter(declared_lists(visit)), "server/discover")
-    return next(iter(declared_lists(visit)), "ping") if "ping" in visit.notebook.fatal else "ping"
+def harmless_method(probe: RevisionProbe) -> str:
+    """A method that needs no parameters and changes nothing. Faulty requests use it."""
+    if not probe.traits.has_ping:
+        return next(iter(declared_lists(probe)), "server/discover")
+    return (
+        next(iter(declared_lists(probe)), "ping") if "ping" in probe.facts.fatal_steps else "ping"
+    )
 
 
-async def read_list(visit: Visit, method: str) -> None:
+async def read_list(probe: RevisionProbe, method: str) -> None:
     listing = LISTINGS[method]
     items: dict[str, Json] = {}
     cursors: set[str] = set()
     params: Json | None = None
     for _ in range(_MAX_PAGES):
-        result = (await visit.client.request(method, params)).result
+        result = (await probe.client.request(method, params)).result
         for item in objects(member(result, listing.member), listing.key):
             items.setdefault(item[listing.key], item)
         cursor = member(result, "nextCursor")
@@ -56,18 +57,18 @@ async def read_list(visit: Visit, method: str) -> None:
         cursors.add(cursor)
         params = {"cursor": cursor}
     else:
-        visit.notebook.note(f"Only the first {_MAX_PAGES} pages of {method} were read.")
-    visit.lists[method] = list(items.values())
+        probe.facts.note(f"Only the first {_MAX_PAGES} pages of {method} were read.")
+    probe.lists[method] = list(items.values())
 
 
-async def list_at_once(visit: Visit) -> None:
-    """Overlapping requests, with IDs of both types, show answers that go to the wrong request."""
-    methods = [harmless_method(visit), *declared_lists(visit)]
-    calls = [visit.client.start(method, text_id=n % 2 == 0) for n, method in enumerate(methods)]
+async def list_at_once(probe: RevisionProbe) -> None:
+    """Overlapping requests, with IDs of both types, expose a server that mixes up its answers."""
+    methods = [harmless_method(probe), *declared_lists(probe)]
+    calls = [probe.client.start(method, text_id=n % 2 == 0) for n, method in enumerate(methods)]
     for call in calls:
-        await visit.client.insist(call)
+        await probe.client.require_answer(call)
 
 
-async def list_in_batch(visit: Visit) -> None:
-    for call in visit.client.start_batch(["ping", *declared_lists(visit)[:1]]):
-        await visit.client.insist(call)
+async def list_in_batch(probe: RevisionProbe) -> None:
+    for call in probe.client.start_batch(["ping", *declared_lists(probe)[:1]]):
+        await probe.client.require_answer(call)

@@ -2,8 +2,9 @@
 
 from typing import Final
 
-from mcp_trace.capture.probe.protocol import Json
-from mcp_trace.capture.probe.visit import Visit
+from mcp_trace.capture.probe.state import RevisionProbe
+from mcp_trace.protocol.json_values import Json
+from mcp_trace.protocol.names import LISTEN
 
 _MAX_SUBSCRIPTIONS: Final = 3
 _SETTLE_SECONDS: Final = 0.1
@@ -11,56 +12,56 @@ _HEADERS_SECONDS: Final = 0.5
 _OPENING_SECONDS: Final = 2.0
 
 
-async def open_stream(visit: Visit) -> None:
+async def open_stream(probe: RevisionProbe) -> None:
     """The GET stream of the revisions with a handshake."""
-    client = visit.client
+    client = probe.client
     if client.http:
-        stream = client.http.ask("GET", {})
+        stream = client.http.request_without_body("GET", {})
         # Some servers hold back the headers until they have something to send.
-        await client.until(_HEADERS_SECONDS, stream.opened, stream.over)
+        await client.wait_for_any(_HEADERS_SECONDS, stream.opened, stream.closed)
 
 
-async def set_log_level(visit: Visit, level: str) -> None:
-    await visit.client.request("logging/setLevel", {"level": level})
+async def set_log_level(probe: RevisionProbe, level: str) -> None:
+    await probe.client.request("logging/setLevel", {"level": level})
 
 
-async def announce_roots(visit: Visit) -> None:
-    await visit.client.notify("notifications/roots/list_changed")
-    await visit.client.check_alive()
+async def announce_roots(probe: RevisionProbe) -> None:
+    await probe.client.notify("notifications/roots/list_changed")
+    await probe.client.check_alive()
 
 
-async def subscribe(visit: Visit) -> None:
-    for uri in _watched(visit):
-        if (await visit.client.request("resources/subscribe", {"uri": uri})).result is not None:
-            visit.subscribed.append(uri)
+async def subscribe(probe: RevisionProbe) -> None:
+    for uri in _subscribable_uris(probe):
+        if (await probe.client.request("resources/subscribe", {"uri": uri})).result is not None:
+            probe.subscribed.append(uri)
 
 
-async def listen(visit: Visit) -> None:
-    """One wide subscription and one narrow, so that a notification can go to the wrong one."""
+async def listen(probe: RevisionProbe) -> None:
+    """Open a wide and a narrow subscription, to expose a server that mixes them up."""
     wanted: Json = {
         f"{kind}ListChanged": True
         for kind in ("tools", "prompts", "resources")
-        if visit.declares(kind, "listChanged")
+        if probe.declares(kind, "listChanged")
     }
-    if watched := _watched(visit):
+    if watched := _subscribable_uris(probe):
         wanted["resourceSubscriptions"] = watched
     filters = [wanted, dict([next(iter(wanted.items()))])] if len(wanted) > 1 else [wanted]
     for notifications in filter(None, filters):
-        call = visit.client.start("subscriptions/listen", {"notifications": notifications})
-        visit.listening.append(call)
-        await visit.client.wait(call, _OPENING_SECONDS, call.stirred)
+        call = probe.client.start(LISTEN, {"notifications": notifications})
+        probe.listening.append(call)
+        await probe.client.wait(call, _OPENING_SECONDS, call.notified)
 
 
-async def unsubscribe(visit: Visit) -> None:
-    await visit.client.until(_SETTLE_SECONDS)
-    while visit.subscribed:
-        await visit.client.request("resources/unsubscribe", {"uri": visit.subscribed.pop()})
-    while visit.listening:
-        await visit.client.cancel(visit.listening.pop())
-    await visit.client.check_alive()
+async def unsubscribe(probe: RevisionProbe) -> None:
+    await probe.client.pause(_SETTLE_SECONDS)
+    while probe.subscribed:
+        await probe.client.request("resources/unsubscribe", {"uri": probe.subscribed.pop()})
+    while probe.listening:
+        await probe.client.cancel(probe.listening.pop())
+    await probe.client.check_alive()
 
 
-def _watched(visit: Visit) -> list[str]:
-    if not visit.declares("resources", "subscribe"):
+def _subscribable_uris(probe: RevisionProbe) -> list[str]:
+    if not probe.declares("resources", "subscribe"):
         return []
-    return [resource["uri"] for resource in visit.items("resources/list")[:_MAX_SUBSCRIPTIONS]]
+    return [resource["uri"] for resource in probe.items("resources/list")[:_MAX_SUBSCRIPTIONS]]

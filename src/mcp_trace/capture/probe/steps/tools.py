@@ -5,12 +5,16 @@ import time
 from collections import Counter
 from typing import Final, NamedTuple
 
-from mcp_trace.capture.probe.protocol import Json, as_list
-from mcp_trace.capture.probe.settings import ProbeError
-from mcp_trace.capture.probe.steps.rounds import await_answer, retry_members, see_through
-from mcp_trace.capture.probe.values import fitting_object
-from mcp_trace.capture.probe.visit import Visit
-from mcp_trace.capture.routing import member, param_headers
+from mcp_trace.capture.probe.errors import ProbeError
+from mcp_trace.capture.probe.state import RevisionProbe
+from mcp_trace.capture.probe.steps.input_rounds import (
+    await_answer,
+    request_with_input,
+    retry_members,
+)
+from mcp_trace.capture.probe.values import example_object
+from mcp_trace.capture.routing import param_headers
+from mcp_trace.protocol.json_values import Json, as_list, member
 from mcp_trace.protocol.names import CAPABILITIES_KEY, LOG_LEVEL_KEY
 
 SLOW_SECONDS: Final = 2.0
@@ -38,83 +42,86 @@ class Tool(NamedTuple):
         return member(self.definition, "execution", "taskSupport")
 
 
-def chosen_tools(visit: Visit) -> list[Tool]:
-    choice, notebook, tools = visit.settings.tools, visit.notebook, []
-    _check_skipped(visit)
-    for definition in visit.items("tools/list"):
+def chosen_tools(probe: RevisionProbe) -> list[Tool]:
+    choice, facts, tools = probe.settings.tools, probe.facts, []
+    _check_skipped(probe)
+    for definition in probe.items("tools/list"):
         name, schema = definition["name"], definition.get("inputSchema")
-        notebook.listed.add(name)
+        facts.listed_tools.add(name)
+        # On a revision without annotations, what a newer revision showed still counts.
         if member(definition, "annotations", "readOnlyHint") is True:
-            notebook.read_only.add(name)
-        elif visit.revision != "2024-11-05" or "annotations" in definition:
-            notebook.read_only.discard(name)  # that revision has no annotations to show
-        if not choice.allows(name, name in notebook.read_only):
+            facts.read_only_tools.add(name)
+        elif probe.traits.has_tool_annotations or "annotations" in definition:
+            facts.read_only_tools.discard(name)
+        if not choice.allows(name, name in facts.read_only_tools):
             continue
-        if visit.client.stateless and visit.client.http:
+        if probe.traits.has_routing_headers and probe.client.http:
             try:
-                visit.client.param_headers[name] = param_headers(schema)
+                probe.client.param_headers[name] = param_headers(schema)
             except (ValueError, RecursionError):
-                notebook.note(f"The tool {name} has an invalid x-mcp-header, so clients drop it.")
+                facts.note(f"The tool {name} has an invalid x-mcp-header, so clients drop it.")
                 continue
         for given in choice.named.get(name, [None]):
-            arguments = _made_arguments(visit, name, schema) if given is None else given
+            arguments = _example_arguments(probe, name, schema) if given is None else given
             if arguments is not None:
-                tools.append(Tool(name, arguments, definition, name in notebook.read_only))
+                tools.append(Tool(name, arguments, definition, name in facts.read_only_tools))
     return tools
 
 
-def _made_arguments(visit: Visit, name: str, schema: object) -> Json | None:
-    mirrored = visit.client.param_headers.get(name, {})
-    arguments = fitting_object(schema, frozenset(part for path in mirrored for part in path))
-    if arguments is None and (arguments := fitting_object(schema)) is None:
-        visit.notebook.note(f"Found no arguments for {name}; give them as --call '{name}=JSON'.")
+def _example_arguments(probe: RevisionProbe, name: str, schema: object) -> Json | None:
+    mirrored = probe.client.param_headers.get(name, {})
+    arguments = example_object(schema, frozenset(part for path in mirrored for part in path))
+    if arguments is None and (arguments := example_object(schema)) is None:
+        probe.facts.note(f"Found no arguments for {name}; give them as --call '{name}=JSON'.")
     return arguments
 
 
-def _check_skipped(visit: Visit) -> None:
+def _check_skipped(probe: RevisionProbe) -> None:
     """A misspelt --skip would protect nothing, so a near miss ends the probe before any call."""
-    listed = {definition["name"] for definition in visit.items("tools/list")}
-    skipped = visit.settings.tools.skipped
-    for name in sorted(skipped - listed - visit.notebook.listed):
+    listed = {definition["name"] for definition in probe.items("tools/list")}
+    skipped = probe.settings.tools.skipped
+    for name in sorted(skipped - listed - probe.facts.listed_tools):
         for meant in difflib.get_close_matches(name, sorted(listed - skipped), 1, 0.85):
             raise ProbeError(f"--skip {name}: the server lists no such tool; is {meant} meant?")
 
 
-def is_quick(visit: Visit, tool: Tool) -> bool:
-    return visit.notebook.seconds.get(tool.key, 0) < SLOW_SECONDS
+def is_quick(probe: RevisionProbe, tool: Tool) -> bool:
+    return probe.facts.call_seconds.get(tool.key, 0) < SLOW_SECONDS
 
 
-async def call_tool(visit: Visit, tool: Tool) -> None:
-    client, notebook = visit.client, visit.notebook
-    asked, logs, started = len(client.lesser_offers), client.logs, time.monotonic()
-    meta = {LOG_LEVEL_KEY: "debug"} if client.stateless and visit.declares("logging") else {}
-    call = await see_through(client, "tools/call", tool.params, meta=meta)
-    notebook.seconds[tool.key] = time.monotonic() - started
+async def call_tool(probe: RevisionProbe, tool: Tool) -> None:
+    client, facts = probe.client, probe.facts
+    asked, logs, started = len(client.reduced_capabilities), client.log_count, time.monotonic()
+    meta = {LOG_LEVEL_KEY: "debug"} if client.stateless and probe.declares("logging") else {}
+    call = await request_with_input(client, "tools/call", tool.params, meta=meta)
+    facts.call_seconds[tool.key] = time.monotonic() - started
     if call.abandoned:
-        notebook.note(f"The tool {tool.name} was cancelled after --timeout ({client.timeout:g} s).")
-    if offers := client.lesser_offers[asked:]:
-        notebook.asking.setdefault(tool.key, []).extend(offers)
-    if meta and client.logs > logs and is_quick(visit, tool):
-        await see_through(client, "tools/call", tool.params)  # no level, so no log is allowed
+        facts.note(f"The tool {tool.name} was cancelled after --timeout ({client.timeout:g} s).")
+    if reduced := client.reduced_capabilities[asked:]:
+        facts.calls_needing_input.setdefault(tool.key, []).extend(reduced)
+    if meta and client.log_count > logs and is_quick(probe, tool):
+        await request_with_input(
+            client, "tools/call", tool.params
+        )  # With no level, it must not log.
 
 
-async def call_and_decline(visit: Visit, tool: Tool) -> None:
-    visit.client.answers.declining = True
+async def call_and_decline(probe: RevisionProbe, tool: Tool) -> None:
+    probe.client.answers.declining = True
     try:
-        await see_through(visit.client, "tools/call", tool.params)
+        await request_with_input(probe.client, "tools/call", tool.params)
     finally:
-        visit.client.answers.declining = False
+        probe.client.answers.declining = False
 
 
-async def call_offering(visit: Visit, tool: Tool, offer: Json) -> None:
-    """On 2026-07-28, where each request has its own capabilities."""
-    call = visit.client.start("tools/call", tool.params, meta={CAPABILITIES_KEY: offer})
-    await await_answer(visit.client, call)
+async def call_with_capabilities(probe: RevisionProbe, tool: Tool, capabilities: Json) -> None:
+    """For a stateless revision, in which each request declares its own capabilities."""
+    call = probe.client.start("tools/call", tool.params, meta={CAPABILITIES_KEY: capabilities})
+    await await_answer(probe.client, call)
 
 
-async def retry_without_input(visit: Visit, tool: Tool) -> None:
+async def retry_without_input(probe: RevisionProbe, tool: Tool) -> None:
     """A server should ask again for input that a retry leaves out."""
-    client = visit.client
+    client = probe.client
     first = client.start("tools/call", tool.params)
     await await_answer(client, first)
     retry = retry_members(client, first)
@@ -123,24 +130,24 @@ async def retry_without_input(visit: Visit, tool: Tool) -> None:
         await await_answer(client, client.start("tools/call", params, deliberate=True))
 
 
-async def call_in_other_case(visit: Visit, tools: list[Tool]) -> None:
-    """An unknown name that, if the server runs it all the same, leads to a read-only tool."""
-    spellings = Counter(name.casefold() for name in visit.notebook.listed)
+async def call_in_other_case(probe: RevisionProbe, tools: list[Tool]) -> None:
+    """Call an unknown tool. Its name is a read-only tool's in other case, so a run is harmless."""
+    spellings = Counter(name.casefold() for name in probe.facts.listed_tools)
     for tool in tools:
         other = tool.name.swapcase()
         is_unknown = other != tool.name and spellings[other.casefold()] == 1
-        if tool.read_only and is_unknown and is_quick(visit, tool):
-            call = visit.client.start("tools/call", tool.params | {"name": other}, deliberate=True)
-            await await_answer(visit.client, call)
+        if tool.read_only and is_unknown and is_quick(probe, tool):
+            call = probe.client.start("tools/call", tool.params | {"name": other}, deliberate=True)
+            await await_answer(probe.client, call)
             return
 
 
-async def call_without_arguments(visit: Visit, tools: list[Tool]) -> None:
+async def call_without_arguments(probe: RevisionProbe, tools: list[Tool]) -> None:
     """Only a read-only tool is given bad input, since the server may run it all the same."""
     for tool in tools:
         required = as_list(member(tool.definition, "inputSchema", "required"))
-        if tool.read_only and required and is_quick(visit, tool):
+        if tool.read_only and required and is_quick(probe, tool):
             params: Json = tool.params | {"arguments": {}}
-            call = visit.client.start("tools/call", params, deliberate=True)
-            await await_answer(visit.client, call)
+            call = probe.client.start("tools/call", params, deliberate=True)
+            await await_answer(probe.client, call)
             return

@@ -5,8 +5,8 @@ from mcp_trace.protocol.framing import LineSplitter
 from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit, Sink
 
 
-class StdioTap:
-    """Records one server process, from its start. Show it each chunk before passing that on."""
+class StdioRecorder:
+    """Records one server process from its start. Record each chunk before forwarding it."""
 
     def __init__(self, writer: Sink, limit: int = MAX_MESSAGE_BYTES) -> None:
         self._writer = writer
@@ -32,7 +32,7 @@ class StdioTap:
         self._write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-close"))
 
     def exited(self, exit: Exit) -> None:
-        """The server has ended and all its output was shown. Nothing is recorded after this."""
+        """The server has ended, and its output has been read. Nothing is recorded after this."""
         if rest := self._lines[TO_CLIENT].rest():
             killed = exit.signal is not None or exit.by is not None
             self._write(self._message(TO_CLIENT, rest, cut_short=killed))

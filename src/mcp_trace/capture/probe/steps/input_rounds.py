@@ -1,15 +1,16 @@
-"""Requests that a 2026-07-28 server may answer by asking for input."""
+"""Requests that a stateless server may answer by asking for input."""
 
 from typing import Any, Final
 
-from mcp_trace.capture.probe.answers import lesser_offers
+from mcp_trace.capture.probe.capabilities import sets_that_forbid
 from mcp_trace.capture.probe.client import Call, Client
-from mcp_trace.capture.probe.protocol import Json, Refusal, as_object
+from mcp_trace.capture.probe.errors import RpcError
+from mcp_trace.protocol.json_values import Json, as_object
 
 _MAX_ROUNDS: Final = 6
 
 
-async def see_through(client: Client, method: str, params: Json, **options: Any) -> Call:
+async def request_with_input(client: Client, method: str, params: Json, **options: Any) -> Call:
     """Send a request, and send it again with the input that the server asks for."""
     retry: Json | None = {}
     for _ in range(_MAX_ROUNDS):
@@ -21,11 +22,11 @@ async def see_through(client: Client, method: str, params: Json, **options: Any)
 
 
 async def await_answer(client: Client, call: Call) -> None:
-    """A tool may just be slow, so only a server that stays silent after a cancellation has hung."""
+    """Like `require_answer`, but cancel a slow tool call and check that the server is alive."""
     if call.method != "tools/call":
-        await client.insist(call)
+        await client.require_answer(call)
     elif await client.wait(call, client.timeout):
-        client.check_unbroken(call)
+        client.raise_if_broken_off(call)
     else:
         await client.cancel(call)
         await client.check_alive(2 * client.timeout)
@@ -34,17 +35,17 @@ async def await_answer(client: Client, call: Call) -> None:
 def retry_members(client: Client, call: Call) -> Json | None:
     """What a retry of the call adds to its parameters; None if no retry is due or possible."""
     result = call.result or {}
-    if not client.stateless or result.get("resultType") != "input_required":
+    if client.traits.has_server_requests or result.get("resultType") != "input_required":
         return None
     members: Json = {}
     if "requestState" in result:
         members["requestState"] = result["requestState"]
     requests = as_object(result.get("inputRequests"))
     for request in requests.values():
-        client.lesser_offers += lesser_offers(request)
+        client.reduced_capabilities += sets_that_forbid(request)
     try:
         if requests:
             members["inputResponses"] = {k: client.answers.result(r) for k, r in requests.items()}
-    except Refusal:
+    except RpcError:
         return None
     return members or None

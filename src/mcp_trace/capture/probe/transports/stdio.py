@@ -9,13 +9,14 @@ from contextlib import suppress
 from typing import IO, Any, Final
 
 from mcp_trace.capture.child import Child
+from mcp_trace.capture.jsonrpc import Message, messages_in
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
-from mcp_trace.capture.probe.draft import Draft
-from mcp_trace.capture.probe.link import Flight, Headers, Link, decode, encode
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.capture.stdio_tap import StdioTap
+from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
+from mcp_trace.capture.probe.transports.draft import TraceDraft
+from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.protocol.framing import LineSplitter
 from mcp_trace.trace.events import STDIO, TO_SERVER, Event, Exit
 from mcp_trace.trace.writer import TraceWriter
@@ -26,7 +27,7 @@ _TAIL_BYTES: Final = 16 * 1024
 _TAIL_LINES: Final = 20
 
 
-class StdioLink(Link):
+class StdioTransport(Transport):
     """Threads only move bytes. The event loop records them, so the trace has the client's order."""
 
     def __init__(
@@ -36,82 +37,86 @@ class StdioLink(Link):
         self._child = Child(settings.command, env=settings.env, stderr=subprocess.PIPE)
         self._writer = writer
         self._budget = budget
-        self.draft = Draft(writer) if is_draft else None
+        self.draft = TraceDraft(writer) if is_draft else None
         self._sink = self.draft or writer
-        self._tap = StdioTap(self._sink)
+        self._recorder = StdioRecorder(self._sink)
         self._loop = asyncio.get_running_loop()
         self._lines = LineSplitter(MAX_MESSAGE_BYTES)
         self._stderr = b""
         self._exited = asyncio.Event()
         self._input_open = True
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._turn = threading.Semaphore()
+        self._chunk_handled = threading.Semaphore()
         process = self._child.process
         self._writing = _start(self._write, process.stdin)
         readers = _start(self._read, process.stdout), _start(self._read_stderr, process.stderr)
         _start(self._watch, readers)
 
-    def send(self, message: Any, headers: Headers, deliberate: bool) -> Flight:
+    def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel:
         if self._input_open:
-            line = encode(message) + b"\n"
-            self._tap.to_server(line, deliberate=deliberate)
+            line = Message.of(message).text + b"\n"
+            self._recorder.to_server(line, deliberate=deliberate)
             self._outgoing.put(line)
-        return _StdioFlight(self._exited, self._give_up)
+        return _StdioChannel(self._exited, self._time_out)
 
     async def close(self) -> None:
         with self._child:
             self._keep_draft()
             self._input_open = False
-            self._tap.input_closed()
+            self._recorder.input_closed()
             self._outgoing.put(None)
             await asyncio.to_thread(self._writing.join, _DRAIN_SECONDS)
-            unwell = self.lost or self._budget.flooded
-            await asyncio.to_thread(self._child.stop, _DRAIN_SECONDS if unwell else _EXIT_SECONDS)
+            is_unhealthy = self.lost or self._budget.flooded
+            await asyncio.to_thread(
+                self._child.stop, _DRAIN_SECONDS if is_unhealthy else _EXIT_SECONDS
+            )
             await self._exited.wait()
 
     def stderr_tail(self) -> list[str]:
         lines = self._stderr.decode(errors="replace").rstrip().splitlines()
-        # A line that lost its start could show part of a secret, which masking would not know.
-        return lines[len(self._stderr) == _TAIL_BYTES :][-_TAIL_LINES:]
+        if len(self._stderr) == _TAIL_BYTES:
+            # The first line may start in the middle of a secret, which masking would miss.
+            lines = lines[1:]
+        return lines[-_TAIL_LINES:]
 
     def _keep_draft(self) -> None:
         if self.draft:
             self.draft.keep()
 
-    def _give_up(self, waited: float) -> None:
+    def _time_out(self, waited: float) -> None:
         self.lost = f"did not answer within {waited:g} s"
         self._input_open = False
         abort = Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-abort", timeout=waited)
         self._sink.write(abort)
 
     def _on_output(self, chunk: bytes) -> None:
-        self._turn.release()
+        self._chunk_handled.release()
         if self._budget.flooded:
             self._keep_draft()
-            self._writer.close()  # a trace may stop anywhere, but must have no hole
+            self._writer.close()  # A trace may stop anywhere, but must have no gap.
             return
-        self._tap.to_client(chunk)
+        self._recorder.to_client(chunk)
         lines = self._lines.feed(chunk)
         self._budget.received(len(chunk), len(lines))
         for line in lines:
-            for message in decode(line):
+            for message in messages_in(line):
                 self.deliver(message)
 
     def _on_exit(self, exit: Exit) -> None:
-        self._tap.exited(exit)
+        self._recorder.exited(exit)
         how = f"signal {exit.signal}" if exit.code is None else f"status {exit.code}"
         self.lost = self.lost or f"exited with {how}"
         self._exited.set()
 
     def _write(self, stdin: IO[bytes]) -> None:
-        with suppress(OSError, ValueError):  # the server is gone, which `_watch` reports
+        with suppress(OSError, ValueError):  # The server is gone, which `_watch` reports.
             while line := self._outgoing.get():
                 write_all(stdin.fileno(), line)
 
     def _read(self, stdout: IO[bytes]) -> None:
-        with stdout, suppress(RuntimeError):  # the loop has closed
+        with stdout, suppress(RuntimeError):  # The event loop has closed.
             for chunk in read_chunks(stdout.fileno()):
-                self._turn.acquire()
+                self._chunk_handled.acquire()
                 self._loop.call_soon_threadsafe(self._on_output, chunk)
 
     def _read_stderr(self, stderr: IO[bytes]) -> None:
@@ -122,18 +127,21 @@ class StdioLink(Link):
     def _watch(self, readers: tuple[threading.Thread, ...]) -> None:
         exit = self._child.wait()
         for reader in readers:
-            reader.join(_DRAIN_SECONDS)  # a process that it started may hold the pipe open
+            reader.join(_DRAIN_SECONDS)  # A process that it started may hold the pipe open.
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(self._on_exit, exit)
 
 
-class _StdioFlight(Flight):
-    def __init__(self, exited: asyncio.Event, give_up: Callable[[float], None]) -> None:
+class _StdioChannel(Channel):
+    def __init__(self, exited: asyncio.Event, time_out: Callable[[float], None]) -> None:
         super().__init__(exited)
-        self._give_up = give_up
+        self._time_out = time_out
 
-    def give_up(self, waited: float) -> None:
-        self._give_up(waited)
+    def close(self) -> None:
+        """All requests share the server's standard output, so it stays open."""
+
+    def time_out(self, waited: float) -> None:
+        self._time_out(waited)
 
 
 def _start(work: Callable[[Any], None], argument: Any) -> threading.Thread:

@@ -1,4 +1,4 @@
-"""Reaches the server that the user named."""
+"""Chooses the transport for the server that the user named."""
 
 import asyncio
 import itertools
@@ -10,28 +10,28 @@ from contextlib import asynccontextmanager, suppress
 from yarl import URL
 
 from mcp_trace.capture.child import CannotStart
-from mcp_trace.capture.http_client import plain_session
-from mcp_trace.capture.http_tap import HttpTap
+from mcp_trace.capture.http_client import HttpClient
 from mcp_trace.capture.probe.budget import Budget
-from mcp_trace.capture.probe.http_link import Endpoint, HttpLink
-from mcp_trace.capture.probe.link import Link
-from mcp_trace.capture.probe.settings import ProbeError, Settings
-from mcp_trace.capture.probe.stdio_link import StdioLink
+from mcp_trace.capture.probe.errors import ProbeError
+from mcp_trace.capture.probe.settings import Settings
+from mcp_trace.capture.probe.transports.base import Transport
+from mcp_trace.capture.probe.transports.http import Endpoint, HttpTransport
+from mcp_trace.capture.probe.transports.stdio import StdioTransport
 from mcp_trace.trace.writer import TraceWriter
 
 
 @asynccontextmanager
-async def link_maker(
+async def transport_factory(
     settings: Settings, writer: TraceWriter, budget: Budget
-) -> AsyncIterator[Callable[[], Link]]:
-    """Gives a function that makes the link for one more session."""
+) -> AsyncIterator[Callable[[], Transport]]:
+    """Yields a function that makes the transport for one more session."""
     if settings.url is None:
         started = itertools.count()
 
-        def start_process() -> Link:
+        def start_process() -> Transport:
             is_draft = next(started) == 0 and settings.revision is None
             try:
-                return StdioLink(settings, writer, budget, is_draft)
+                return StdioTransport(settings, writer, budget, is_draft)
             except CannotStart as error:
                 raise ProbeError(str(error)) from None
 
@@ -39,9 +39,9 @@ async def link_maker(
         return
     url = URL(settings.url)
     await _await_listener(url, min(settings.timeout, settings.max_time))
-    async with plain_session() as http:
-        endpoint = Endpoint(url, settings.headers, http, HttpTap(writer), budget, settings.timeout)
-        yield lambda: HttpLink(endpoint)
+    async with HttpClient(writer) as http:
+        endpoint = Endpoint(url, settings.headers, http, budget, settings.timeout)
+        yield lambda: HttpTransport(endpoint)
 
 
 async def _await_listener(url: URL, seconds: float) -> None:

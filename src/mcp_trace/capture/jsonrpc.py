@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from mcp_trace.capture.messages import parse_json
-from mcp_trace.capture.routing import member
+from mcp_trace.protocol.json_values import Json, member
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,31 @@ class Message:
         return member(self.value, "method")
 
     @property
-    def parts(self) -> list[dict[str, Any]]:
+    def parts(self) -> list[Json]:
         values = self.value if isinstance(self.value, list) else [self.value]
         return [value for value in values if isinstance(value, dict)]
 
     @property
     def is_jsonrpc(self) -> bool:
-        """An OAuth error also has `error`, but as a string."""
+        """False for an OAuth error, whose `error` is a string."""
         return any(
             "method" in part or "result" in part or isinstance(member(part, "error", "code"), int)
             for part in self.parts
         )
 
     def request_ids(self) -> dict[str, Any]:
+        """The ID of each request in the message, by its key."""
         requests = (part for part in self.parts if "method" in part and "id" in part)
         return {id_key(request["id"]): request["id"] for request in requests}
 
     def answered_keys(self) -> list[str]:
         return [id_key(part.get("id")) for part in self.parts if "method" not in part]
+
+
+def messages_in(data: bytes) -> list[Json]:
+    """The messages in a line or a body. There are none if it is not JSON."""
+    message = Message.parse(data)
+    return message.parts if message else []
 
 
 def id_key(request_id: Any) -> str:

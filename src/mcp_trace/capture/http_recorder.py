@@ -7,7 +7,12 @@ from contextlib import suppress
 
 import msgspec
 
-from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event, parse_json, stand_in
+from mcp_trace.capture.messages import (
+    MAX_MESSAGE_BYTES,
+    message_event,
+    parse_json,
+    placeholder_event,
+)
 from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.protocol.sse import SseParser
@@ -28,11 +33,11 @@ _INFLATE_STEP = 1024 * 1024
 
 
 def media_type(headers: Mapping[str, str]) -> str:
-    """The Content-Type without its parameters. `headers` must be found by lower-case names."""
+    """The Content-Type without its parameters. `headers` must accept lower-case names."""
     return headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-class HttpTap:
+class HttpRecorder:
     """Records the exchanges of one trace. With no writer, it records nothing."""
 
     def __init__(self, writer: TraceWriter | None, limit: int = MAX_MESSAGE_BYTES) -> None:
@@ -71,30 +76,30 @@ class HttpTap:
 
 
 class Exchange:
-    """One request's response. Show it each step before passing that on or acting on it."""
+    """Records the response to one request. Record each part before using or forwarding it."""
 
-    def __init__(self, tap: HttpTap, number: int, mcp: bool) -> None:
-        self._tap = tap
+    def __init__(self, recorder: HttpRecorder, number: int, mcp: bool) -> None:
+        self._recorder = recorder
         self._number = number
         self._mcp = mcp
         self._head: Event | None = None
-        self._content = _Content({}, tap.limit)
+        self._content = _Content({}, recorder.limit)
         self._sse: SseParser | None = None
-        self._dataless: list[Sse] = []
-        self._over = tap.writer is None
+        self._events_without_data: list[Sse] = []
+        self._finished = recorder.writer is None
 
     def response(self, status: int, headers: Mapping[str, str]) -> None:
         recorded = _recorded(headers)
         self._head = Event(0, TO_CLIENT, HTTP, "http", status=status, headers=recorded)
-        self._content = _Content(recorded, self._tap.limit)
+        self._content = _Content(recorded, self._recorder.limit)
         if self._mcp:
             if media_type(recorded) == STREAM:
-                self._sse = SseParser(self._tap.limit)
+                self._sse = SseParser(self._recorder.limit)
             self.write(self._head)
 
     def body(self, chunk: bytes) -> None:
         """Take the next bytes of the body, still in their Content-Encoding."""
-        if self._over:
+        if self._finished:
             return
         if self._sse is None:
             self._content.add(chunk)
@@ -103,42 +108,47 @@ class Exchange:
         for piece in self._content.decode(chunk):
             for sent in self._sse.feed(piece):
                 if sent.data.strip():
-                    event = message_event(TO_CLIENT, HTTP, sent.data, self._tap.limit)
+                    event = message_event(TO_CLIENT, HTTP, sent.data, self._recorder.limit)
                     event.sse = sent.fields
                     self._write_in_stream(event)
                 elif sent.fields != Sse():
-                    self._dataless.append(sent.fields)
+                    self._events_without_data.append(sent.fields)
         if was_readable and not self._content.readable:
             lost = self._content.message(TO_CLIENT)
             lost.lacks = [*(lost.lacks or ()), LACKS_EVENTS]
             self.write(lost)
 
     def end(self) -> None:
-        """The server completed its response. Only the first of the three endings counts."""
+        """The server completed its response. Only an exchange's first ending is recorded."""
         self._finish(TO_CLIENT, "transport-close")
 
     def client_closed(self) -> None:
-        """The client hung up before the response was complete."""
+        """The client closed the connection before the response was complete."""
         self._finish(TO_SERVER, "transport-close")
 
     def server_failed(self) -> None:
         """The server could not be reached, or broke off its response."""
         self._finish(TO_CLIENT, "transport-abort")
 
+    def timed_out(self, waited: float) -> None:
+        """The client gave up after waiting so many seconds."""
+        self._finished = True
+        self.write(Event(0, TO_SERVER, HTTP, "lifecycle", event="transport-abort", timeout=waited))
+
     def write(self, *events: Event) -> None:
         for event in events:
             event.exchange = self._number
-        if self._tap.writer:
-            self._tap.writer.write(*events)
+        if self._recorder.writer:
+            self._recorder.writer.write(*events)
 
     def _write_in_stream(self, event: Event) -> None:
-        event.sse_before, self._dataless = self._dataless or None, []
+        event.sse_before, self._events_without_data = self._events_without_data or None, []
         self.write(event)
 
     def _finish(self, direction: Direction, how: Lifecycle) -> None:
-        if self._over:
+        if self._finished:
             return
-        self._over = True
+        self._finished = True
         complete = (direction, how) == (TO_CLIENT, "transport-close")
         if not self._mcp:
             if self._head:
@@ -157,7 +167,7 @@ class _Content:
     def __init__(self, headers: Mapping[str, str], limit: int) -> None:
         self._encoding = headers.get("content-encoding", "").strip().lower()
         self._plain = self._encoding in ("", "identity")
-        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # gzip or zlib, by its header
+        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # This reads gzip and zlib.
         self._limit = limit
         self._buffer = Buffer(limit)
         self.readable = True
@@ -185,11 +195,13 @@ class _Content:
 
     def message(self, direction: Direction, cut_short: bool = False) -> Event:
         if not self.readable:
-            return stand_in(direction, HTTP, f"cannot undo its encoding, {self._encoding[:40]}")
+            return placeholder_event(
+                direction, HTTP, f"cannot undo its encoding, {self._encoding[:40]}"
+            )
         return message_event(direction, HTTP, self._buffer.take(), self._limit, cut_short=cut_short)
 
     def document(self) -> msgspec.Raw | None:
-        """Only JSON is kept: in anything else we could not find the credentials."""
+        """Only JSON is kept, because we could not find the credentials in anything else."""
         with suppress(ValueError, RecursionError):
             document = parse_json(self._buffer.take())
             if isinstance(document, dict | list):

@@ -17,7 +17,9 @@ PYTHON = Path(sys.executable)
         ("no such server", "No such file or directory"),
     ],
 )
-def test_a_command_that_is_not_found_gets_a_hint_at_the_likely_slip(program, ending, monkeypatch):
+def test_a_command_that_is_not_found_gets_a_hint_at_the_likely_mistake(
+    program, ending, monkeypatch
+):
     monkeypatch.setenv("PATH", str(PYTHON.parent))
     with pytest.raises(CannotStart) as raised:
         find_program(program)

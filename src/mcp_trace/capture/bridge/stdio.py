@@ -15,8 +15,8 @@ from mcp_trace.protocol.framing import LineSplitter
 from mcp_trace.secrets import KnownSecrets
 
 
-class Agent:
-    """All that the bridge prints goes through here, so the key is taken out of all of it."""
+class Stdio:
+    """Reads from the agent and writes to it. The key is masked in everything that is written."""
 
     def __init__(self, secrets: KnownSecrets) -> None:
         self._secrets = secrets
@@ -25,9 +25,9 @@ class Agent:
         loop = asyncio.get_running_loop()
         arrived: asyncio.Queue[bytes | OSError] = asyncio.Queue()
 
-        # A thread, because asyncio cannot watch a file, or any standard input on Windows.
+        # A thread reads, because asyncio cannot watch a file, or any standard input on Windows.
         def read() -> None:
-            with suppress(RuntimeError):  # the loop has closed
+            with suppress(RuntimeError):  # The event loop has closed.
                 try:
                     for chunk in read_chunks(STDIN):
                         loop.call_soon_threadsafe(arrived.put_nowait, chunk)
@@ -59,6 +59,6 @@ class Agent:
             print(self._secrets.scrub_text(text), file=sys.stderr, flush=True)
 
     def quote(self, body: bytes) -> str:
-        """The start of a server's text, fit for one line of an error."""
+        """The start of a server's text, as one line for an error message."""
         text = " ".join(self._secrets.scrub_text(body.decode(errors="replace")).split())
         return repr(text if len(text) <= 200 else f"{text[:200]}...")

@@ -4,8 +4,8 @@ from mcp_trace.trace.events import Event
 from mcp_trace.trace.writer import TraceWriter
 
 
-class Draft:
-    """Holds events back until `keep` or `discard` settles what becomes of them and all later."""
+class TraceDraft:
+    """Holds events back until `keep` or `discard`, which also applies to all later events."""
 
     def __init__(self, writer: TraceWriter) -> None:
         self._writer: TraceWriter | None = writer

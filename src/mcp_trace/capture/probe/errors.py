@@ -1,0 +1,20 @@
+"""The ways in which a request, a session or a whole probe can end early."""
+
+
+class ProbeError(Exception):
+    """The probe cannot do what the user asked. The message says why, and holds no secret."""
+
+
+class StopProbe(Exception):
+    """The probe ends here, and what it has recorded is still judged. The message says why."""
+
+
+class SessionLost(Exception):
+    """The server hung or went away. The message says how, such as "exited with status 1"."""
+
+
+class RpcError(Exception):
+    """The probe answers the server's request with this JSON-RPC error."""
+
+    def __init__(self, code: int, message: str) -> None:
+        self.error = {"code": code, "message": message}

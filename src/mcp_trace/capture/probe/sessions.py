@@ -1,0 +1,94 @@
+"""Opens the probe's sessions, one at a time."""
+
+import itertools
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Final
+
+from mcp_trace.capture.probe.answers import Answers
+from mcp_trace.capture.probe.authorization import fetch_resource_metadata
+from mcp_trace.capture.probe.budget import Budget
+from mcp_trace.capture.probe.capabilities import full_capabilities
+from mcp_trace.capture.probe.client import Client
+from mcp_trace.capture.probe.errors import ProbeError, SessionLost, StopProbe
+from mcp_trace.capture.probe.opening import SessionRefused, discover, initialize
+from mcp_trace.capture.probe.settings import Settings
+from mcp_trace.capture.probe.state import Incident, Outcome
+from mcp_trace.capture.probe.transports.base import Transport
+from mcp_trace.protocol.json_values import Json
+from mcp_trace.protocol.revisions import TRAITS
+
+_EXIT_SECONDS: Final = 0.2
+
+
+@dataclass
+class Sessions:
+    settings: Settings
+    budget: Budget
+    outcome: Outcome
+    new_transport: Callable[[], Transport]
+    root_uri: str
+    # No header tells stateless clients apart, so their request IDs must not repeat.
+    _stateless_ids: "itertools.count[int]" = field(default_factory=itertools.count)
+    _latest: Transport | None = None
+    _reuse_latest: bool = False
+
+    @asynccontextmanager
+    async def client(self, revision: str) -> AsyncIterator[Client]:
+        """A client that has sent nothing yet. Leaving the block ends its session."""
+        traits = TRAITS[revision]
+        transport, self._reuse_latest = self._latest if self._reuse_latest else None, False
+        ids = self._stateless_ids if transport or not traits.has_handshake else itertools.count()
+        if transport is None:
+            self.budget.check()
+            transport = self._latest = self.new_transport()
+        answers = Answers(traits, full_capabilities(traits), self.root_uri)
+        try:
+            yield Client(transport, answers, ids, self.budget, self.settings.timeout)
+        finally:
+            if not self._reuse_latest:
+                await transport.close()
+
+    async def open(self, client: Client) -> Json:
+        """Send the session's first request, and return the server's capabilities."""
+        revision, timeout = client.traits.date, self.settings.long_timeout
+        try:
+            if client.traits.has_handshake:
+                return await initialize(client, revision, timeout)
+            must_answer = bool(self.settings.revision or self.outcome.accepted_stateless)
+            return await discover(client, timeout, must_answer)
+        except SessionRefused as refused:
+            await self._after_refusal(client, refused)
+            raise
+        except SessionLost:
+            if client.unreachable and not self.outcome.revisions:
+                self.outcome.is_wrong_address = True
+                raise ProbeError(f"cannot reach the server: {client.unreachable}") from None
+            self.stop_if_unreachable(client)
+            raise
+
+    def stop_if_unreachable(self, client: Client) -> None:
+        if client.unreachable:
+            self.outcome.failure = f"the server went away: {client.unreachable}"
+            raise StopProbe(self.outcome.failure)
+
+    def note_incident(self, what: str) -> None:
+        assert self._latest
+        self.outcome.incidents.append(Incident(what, self._latest))
+
+    async def _after_refusal(self, client: Client, refused: SessionRefused) -> None:
+        accepted, channel = self.outcome.revisions, refused.call.channel
+        will_fall_back = client.stateless and not (accepted or self.settings.revision)
+        if client.http:
+            if channel.status == 401 and not will_fall_back:
+                await fetch_resource_metadata(client.http.endpoint, channel)
+        elif will_fall_back:
+            # Like other clients, fall back in the same process, unless it is silent or exiting.
+            if refused.is_from_handshake_server:
+                self._reuse_latest = not await client.wait_for_any(_EXIT_SECONDS, channel.closed)
+        elif accepted and not self.outcome.accepted_with_handshake and not client.stateless:
+            # This extra request shows the judge that the process which refused is stateless.
+            client.answers.traits = TRAITS[accepted[0]]
+            client.answers.capabilities = full_capabilities(client.traits)
+            await client.request("server/discover", deliberate=True)

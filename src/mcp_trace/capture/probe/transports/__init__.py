@@ -1,0 +1,1 @@
+"""How the probe reaches a server: over stdio, or over Streamable HTTP."""
