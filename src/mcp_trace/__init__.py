@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Finding", "Report", "UsageError", "__version__", "merge", "validate"]
 
-# Imported on first use, so that `record` starts without the judge.
-_HOMES = {
+# Each name is imported on first use, so that `record` starts without loading the checks.
+_MODULES = {
     "validate": "api",
     "merge": "api",
     "UsageError": "errors",
@@ -23,6 +23,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -10,7 +10,7 @@ class UsageError(ValueError):
 
 
 def crash_message() -> str:
-    """For the exception that is being handled."""
+    """What to tell the user about the exception that is being handled."""
     if isinstance(sys.exception(), MemoryError):
         return "memory ran out; allow more, or judge fewer traces at once"
     return "mcp-trace crashed; this is a bug, so please report the log"

@@ -17,7 +17,7 @@ def merge(
     options: Options,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="REPORT...", help="JSON reports, or folders or globs of them."),
+        typer.Argument(metavar="REPORT", help="JSON reports, or folders or globs of them."),
     ] = None,
 ) -> None:
     """Join the JSON reports of several jobs, and gate on the whole."""

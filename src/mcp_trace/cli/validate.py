@@ -16,9 +16,7 @@ def validate(
     options: Options,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="PATH...", help="Trace files, folders or globs; - is standard input."
-        ),
+        typer.Argument(metavar="PATH", help="Trace files, folders or globs; - is standard input."),
     ] = None,
 ) -> None:
     """Judge traces against the specification."""

@@ -1,4 +1,4 @@
-"""Find the line of the user's repository that defines or prints what a finding is about."""
+"""Finds the line of the user's repository that defines or prints what a finding is about."""
 
 from mcp_trace.locate.place import parse_anchor, place_findings
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from mcp_trace.locate.files import File
 from mcp_trace.locate.imports import module_of
-from mcp_trace.locate.queries import Declaring
+from mcp_trace.locate.queries import DeclarationQuery
 from mcp_trace.locate.source import Source
 from mcp_trace.locate.tree import Tree
 
@@ -26,7 +26,7 @@ def declarations(source: Source, name: str) -> list[Declaration]:
     for at in source.find("word", name):
         before = source.code(at - 1)
         is_go_method = source.language == "go" and (
-            before == ")" and source.code(source.partners.get(at - 1, 0) - 1) == "func"
+            before == ")" and source.code(source.matching_bracket.get(at - 1, 0) - 1) == "func"
         )
         if before in FUNCTION_WORDS or is_go_method:
             found.append(Declaration(source, at, "function"))
@@ -39,7 +39,7 @@ def declarations(source: Source, name: str) -> list[Declaration]:
 
 def resolve(tree: Tree, source: Source, name: str) -> Declaration | None:
     """What `name` means in `source`: its one declaration there, in its module, or anywhere."""
-    found = tree.once(declarations, source, name) or tree.once(_elsewhere, tree, source, name)
+    found = tree.cached(declarations, source, name) or tree.cached(_elsewhere, tree, source, name)
     return found[0] if len(found) == 1 else None
 
 
@@ -48,7 +48,7 @@ def _elsewhere(tree: Tree, source: Source, name: str) -> list[Declaration]:
         sources = tree.parse(file for file in files if source.is_test or not file.is_test)
         return list(islice((each for s in sources for each in declarations(s, name)), 2))
 
-    query = Declaring(name, source.language)
+    query = DeclarationQuery(name, source.language)
     if source.language in ("python", "js"):
         module = module_of(source, name)
     else:
@@ -60,7 +60,7 @@ def _elsewhere(tree: Tree, source: Source, name: str) -> list[Declaration]:
         if found := declared(tree.search_among(query, (f for f in named if _is_in(f, module)))):
             return found
         if not named and not module.startswith("/"):
-            return []  # a library's
+            return []  # It comes from a library.
     return declared(tree.search(query))
 
 

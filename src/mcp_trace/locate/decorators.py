@@ -1,4 +1,4 @@
-"""Functions that a decorator, annotation or attribute makes into a tool, prompt or resource."""
+"""Functions that a decorator, annotation or attribute turns into a tool, prompt or resource."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ class Decorator(NamedTuple):
     name: list[str]
     """The parts of its dotted name."""
     arguments: int | None
-    """Its group, if it has one."""
+    """The opening bracket of its arguments, if it has any."""
     function: int
-    """The name of the function that it stands on."""
+    """The name of the function that it decorates."""
 
 
 def decorators(source: Source) -> list[Decorator]:
@@ -22,12 +22,12 @@ def decorators(source: Source) -> list[Decorator]:
     if source.language in ("rust", "csharp"):
         starts = [
             part.start
-            for group in source.find("mark", "[")
+            for group in source.find("symbol", "[")
             if source.code(group - 1) in ("#", "]", "{", "}", ";", "")
             for part in source.split(source.inside(group))
         ]
     else:
-        starts = [at + 1 for at in source.find("mark", "@")]
+        starts = [at + 1 for at in source.find("symbol", "@")]
     for at in starts:
         name, end = _dotted(source, at)
         in_brackets = source.code(source.parent(at)) == "["
@@ -50,7 +50,7 @@ def _dotted(source: Source, at: int) -> tuple[list[str], int]:
 
 
 def _function(source: Source, at: int) -> int | None:
-    """The name of the function whose head, other decorators included, goes on at `at`."""
+    """The name of the next function from `at`, skipping other decorators and modifiers."""
     for _ in range(_MAX_DISTANCE):
         code = source.code(at)
         if code == "@":

@@ -1,4 +1,4 @@
-"""Find the one definition of a tool, prompt, resource or resource template."""
+"""Finds the one definition of a tool, prompt, resource or resource template."""
 
 from collections.abc import Iterator
 
@@ -10,12 +10,12 @@ from mcp_trace.locate.declarations import (
     resolve,
 )
 from mcp_trace.locate.decorators import decorators
+from mcp_trace.locate.definition_forms import Definition, defines, keyed_by, named_by
 from mcp_trace.locate.files import File
 from mcp_trace.locate.imports import is_agent, is_client
 from mcp_trace.locate.lexer import DATA
-from mcp_trace.locate.queries import Naming, Using
-from mcp_trace.locate.shapes import Definition, keyed_by, makes, named_by
-from mcp_trace.locate.source import Source, plain, words
+from mcp_trace.locate.queries import NameQuery, UseQuery
+from mcp_trace.locate.source import Source, normalized, words
 from mcp_trace.locate.tree import Tree
 
 KINDS = {
@@ -28,12 +28,12 @@ _MAX_NAME = 2000
 
 
 def find_definition(tree: Tree, kind: str, name: str) -> Definition | None:
-    return tree.once(_find, tree, KINDS[kind], name) if len(name) <= _MAX_NAME else None
+    return tree.cached(_find, tree, KINDS[kind], name) if len(name) <= _MAX_NAME else None
 
 
 def _find(tree: Tree, noun: str, name: str) -> Definition | None:
     files = _files_naming(tree, noun, name)
-    # A test that defines a name which the source mentions is a stand-in for the real thing.
+    # If code outside the tests mentions the name, a definition in a test is only a mock.
     own = [file for file in files if not file.is_test]
     if any(tree.parse(own)):
         files = own
@@ -42,10 +42,10 @@ def _find(tree: Tree, noun: str, name: str) -> Definition | None:
     for group, find in ((in_code, _in_source), (in_data, _in_source), (in_code, _listed)):
         found = {}
         for source in tree.parse(group):
-            if tree.once(is_client, source) or tree.once(is_agent, source):
+            if tree.cached(is_client, source) or tree.cached(is_agent, source):
                 continue
             for definition in find(tree, source, noun, name):
-                if not source.is_test or _is_served(definition):
+                if not source.is_test or _is_registered(definition):
                     found[definition.source, definition.at] = definition
             if len(found) > 1:
                 return None
@@ -55,18 +55,22 @@ def _find(tree: Tree, noun: str, name: str) -> Definition | None:
 
 
 def _files_naming(tree: Tree, noun: str, name: str) -> list[File]:
-    hits = tree.search(Naming(noun, name))
+    hits = tree.search(NameQuery(noun, name))
     needs = {
-        file: [Using(noun, clue, file.language) for clue in clues if isinstance(clue, str)]
-        for file, clues in hits.items()
-        if True not in clues
+        file: [
+            UseQuery(noun, relevance, file.language)
+            for relevance in relevances
+            if isinstance(relevance, str)
+        ]
+        for file, relevances in hits.items()
+        if True not in relevances
     }
     tree.require(query for queries in needs.values() for query in queries)
     return [file for file in hits if file not in needs or any(map(tree.search, needs[file]))]
 
 
-def _is_served(definition: Definition) -> bool:
-    """Whether it is handed to a server. A test may also describe a tool that it expects."""
+def _is_registered(definition: Definition) -> bool:
+    """Whether the definition is registered with a server, and is not just a test's expectation."""
     source, _, group, function = definition
     if function is not None or group is None:
         return function is not None
@@ -90,7 +94,7 @@ def _by_the_sdk(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
             yield _with_function(tree, definition)
         elif source.language not in DATA:
             uses = list(_through_constant(tree, source, at, noun))
-            served = [use for use in uses if _is_served(use)]
+            served = [use for use in uses if _is_registered(use)]
             if len(served or uses) == 1:
                 yield _with_function(tree, (served or uses)[0])
             elif uses:  # all of them take the name from this line
@@ -106,7 +110,7 @@ def _by_the_sdk(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
 
 
 def _with_function(tree: Tree, definition: Definition) -> Definition:
-    for decorator in tree.once(decorators, definition.source):
+    for decorator in tree.cached(decorators, definition.source):
         if definition.group is not None and decorator.arguments == definition.group:
             return definition._replace(function=decorator.function)
     return definition
@@ -125,14 +129,14 @@ def _gives_name(source: Source, group: int | None) -> bool:
 
 
 def _decorated(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
-    for decorator, group, function in tree.once(decorators, source):
+    for decorator, group, function in tree.cached(decorators, source):
         own_name = source.code(function)
         names = {own_name}
         if source.language == "csharp":
             # Its SDK drops Async, and writes the rest in snake case; early versions did neither.
             short = own_name.removesuffix("Async")
             names |= {short, "_".join(words(short)), "_".join(words(own_name))}
-        if name not in names or not makes(decorator[-1:], noun) or _gives_name(source, group):
+        if name not in names or not defines(decorator[-1:], noun) or _gives_name(source, group):
             continue
         entries = [] if group is None else source.entries(group)
         if all(key is not None for key, _ in entries):
@@ -143,10 +147,12 @@ def _by_own_decorator(tree: Tree, source: Source, noun: str, name: str) -> Itera
     """A Python function under a project's wrapper, such as `@logged_tool` or `@tools.reader`."""
     if source.language != "python" or noun == "resource":
         return
-    worn = [each for each in tree.once(decorators, source) if source.code(each.function) == name]
-    if any(makes(each.name[-1:], other) for each in worn for other in KINDS.values()):
+    applied = [
+        each for each in tree.cached(decorators, source) if source.code(each.function) == name
+    ]
+    if any(defines(each.name[-1:], other) for each in applied for other in KINDS.values()):
         return  # the SDK's own decorator gives it another name or kind
-    for decorator, group, function in worn:
+    for decorator, group, function in applied:
         if words(decorator[-1])[-1:] != [noun] and noun + "s" not in decorator[:-1]:
             continue
         first = source[group + 1] if group is not None else None
@@ -165,7 +171,7 @@ def _listed(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Defini
         if source.code(at - 1) in ("[", "(", ",") and source.code(at + 1) in ("]", ")", ",")
     )
     if any(label[-1:] == [noun + "s"] or label[-2:-1] == [noun] for label in labels):
-        decorated = {each.function for each in tree.once(decorators, source)}
+        decorated = {each.function for each in tree.cached(decorators, source)}
         for _, at, kind in declarations(source, name):
             if kind == "function" and at not in decorated:
                 yield Definition(source, at, None, at)
@@ -180,11 +186,11 @@ def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
             group = user.parent(at)
             calls = [group]
             if user.code(group - 1) == ")":
-                calls.append(user.partners.get(group - 1, group))
+                calls.append(user.matching_bracket.get(group - 1, group))
             is_first = user.code(group) == "(" and at + 1 == user.entries(group)[0].value.stop
             if (
                 is_first
-                and makes(user.callee(calls[-1]), noun)
+                and defines(user.callee(calls[-1]), noun)
                 and not any(_gives_name(user, call) for call in calls)
                 and resolve(tree, user, name) == function
             ):
@@ -194,7 +200,7 @@ def _registered(tree: Tree, source: Source, noun: str, name: str) -> Iterator[De
 
 
 def _uses(tree: Tree, source: Source, name: str, noun: str) -> Iterator[tuple[Source, int]]:
-    files = tree.search(Using(noun, name, source.language))
+    files = tree.search(UseQuery(noun, name, source.language))
     for user in tree.parse(file for file in files if file.is_test == source.is_test):
         for at in user.find("word", name):
             tree.check_time()
@@ -222,7 +228,7 @@ def _through_constant(tree: Tree, source: Source, value: int, noun: str) -> Iter
         return
     name = source.code(constant)
     must_qualify = bool(owners) and source.language in ("python", "js")
-    is_private = not owners and plain(name) in ("name", "uri", "toolname")
+    is_private = not owners and normalized(name) in ("name", "uri", "toolname")
     local = [(source, at) for at in source.find("word", name)]
     uses = local if is_private else _uses(tree, source, owners[-1] if must_qualify else name, noun)
     for user, at in uses:
@@ -237,10 +243,14 @@ def _through_constant(tree: Tree, source: Source, value: int, noun: str) -> Iter
         if definition is None:
             continue
         if start < at and user.code(at - 2) in owners:
-            is_ours = resolve(tree, user, user.code(at - 2))
+            declaration = resolve(tree, user, user.code(at - 2))
         elif must_qualify or (is_private and start < at):
             continue
         else:
-            is_ours = resolve(tree, user, name)
-        if is_ours and is_ours.source is source and not is_parameter(user, user.code(start), start):
+            declaration = resolve(tree, user, name)
+        if (
+            declaration
+            and declaration.source is source
+            and not is_parameter(user, user.code(start), start)
+        ):
             yield definition

@@ -1,4 +1,4 @@
-"""The files that people wrote under a root."""
+"""Lists the source files under a root, and recognizes generated and vendored ones."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from mcp_trace.locate.lexer import LANGUAGES
 
 MAX_MEAN_LINE = 500
 
-_NOT_OURS = frozenset(
+_THIRD_PARTY_OR_GENERATED = frozenset(
     {"node_modules", "bower_components", "vendor", "vendored", "_vendor", "third_party"}
     | {"third-party", "site-packages", "__pycache__", "generated", "__generated__", "gen"}
 )
@@ -37,7 +37,7 @@ class File:
     path: str
     language: str
     topics: frozenset[str] = frozenset()
-    """What it speaks of, once it has been read."""
+    """The topics that a scan found in it, such as `tool` or `stdout`."""
 
     @property
     def is_test(self) -> bool:
@@ -45,7 +45,7 @@ class File:
 
 
 def walk(root: str, repository: Repository) -> Iterator[File]:
-    """No link is followed: what one names is either outside the root or found anyway."""
+    """Follows no link, since its target is either outside the root or listed anyway."""
     folders = [""]
     while folders:
         folder = folders.pop()
@@ -66,7 +66,7 @@ def walk(root: str, repository: Repository) -> Iterator[File]:
 
 
 def _holds_source(parent: str, name: str, repository: Repository) -> bool:
-    if name.startswith(".") or name in _NOT_OURS:
+    if name.startswith(".") or name in _THIRD_PARTY_OR_GENERATED:
         return False
     if name in _BUILD_OUTPUT and "/src/" not in f"/{parent}":
         return False

@@ -9,8 +9,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from mcp_trace.locate.index import indexed_paths
-from mcp_trace.locate.reading import read_regular
+from mcp_trace.locate.git_index import indexed_paths
+from mcp_trace.locate.reading import read_regular, to_text
 
 _LINGUIST = re.compile(r"\s(-?)linguist-(?:generated|vendored)(?:=(true|false))?(?:\s|$)")
 
@@ -19,8 +19,10 @@ class Repository:
     """The repository that holds `root`. Paths are relative to `root`, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
-        holders = (folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git"))
-        self._top = next(holders, root)
+        candidates = (
+            folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")
+        )
+        self._top = next(candidates, root)
         self._prefix = "".join(f"{part}/" for part in root.relative_to(self._top).parts)
         self._specs: dict[tuple[str, str], GitIgnoreSpec | None] = {}
         if self._prefix and self.ignores(""):
@@ -42,7 +44,7 @@ class Repository:
         return self._matches(path, ".gitattributes")
 
     def _matches(self, path: str, rules: str) -> bool:
-        """The rules nearest to the path decide."""
+        """Whether the files named `rules` match the path. The nearest one with a match decides."""
         full = self._prefix + path
         folder = full.rstrip("/")
         while folder:
@@ -50,9 +52,9 @@ class Repository:
             if (folder, rules) not in self._specs:
                 self._specs[folder, rules] = self._spec(folder, rules)
             if (spec := self._specs[folder, rules]) is not None:
-                verdict = spec.check_file(full[len(folder) :].lstrip("/")).include
-                if verdict is not None:
-                    return verdict
+                is_match = spec.check_file(full[len(folder) :].lstrip("/")).include
+                if is_match is not None:
+                    return is_match
         return False
 
     def _spec(self, folder: str, rules: str) -> GitIgnoreSpec | None:
@@ -67,13 +69,13 @@ class Repository:
             lines = _lines(self._common_dir / "info/exclude") + lines
         patterns: list[Any] = []
         for line in lines:
-            with suppress(ValueError, re.error):  # git, too, passes over a malformed pattern
+            with suppress(ValueError, re.error):  # git skips a malformed pattern too.
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
         return GitIgnoreSpec(patterns) if patterns else None
 
     @cached_property
     def _git_dir(self) -> Path:
-        """A worktree or submodule has a file that names it."""
+        """In a worktree or submodule, `.git` is a file that names the real folder."""
         named = _lines(self._top / ".git")
         return self._top / (named[0].removeprefix("gitdir:").strip() if named else ".git")
 
@@ -96,4 +98,4 @@ class Repository:
 
 
 def _lines(file: Path) -> list[str]:
-    return read_regular(file, 1 << 20).decode("utf-8-sig", "replace").splitlines()
+    return to_text(read_regular(file, 1 << 20)).splitlines()

@@ -25,7 +25,7 @@ _SERVES = re.compile(
 
 
 def module_of(source: Source, name: str) -> str | None:
-    """The path that `name` is imported from, without extension: whole if it starts with a slash."""
+    """The path that `name` is imported from, without extension. A leading slash is the root."""
     is_python = source.language == "python"
     imports = (_PYTHON if is_python else _JS).finditer(source.content)
     module = next((i["module"] for i in imports if name in re.findall(r"[\w$]+", i["names"])), None)

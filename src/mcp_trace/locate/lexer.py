@@ -1,4 +1,4 @@
-"""Split source text into words, strings and marks, leaving out comments.
+"""Splits source text into words, strings and punctuation, leaving out comments.
 
 One tolerant lexer serves every language: only names, literals and brackets matter here, and a
 file in syntax newer than any parser we could ship must still be read.
@@ -25,7 +25,7 @@ DATA = ("json", "yaml")
 
 
 class Token(NamedTuple):
-    kind: Literal["word", "string", "mark", "other"]
+    kind: Literal["word", "string", "symbol", "other"]
     text: str
     """For a string, its value."""
     offset: int
@@ -54,7 +54,7 @@ _STRINGS = {
     "csharp": r'\${0,4}""".*?(?:"""|\Z)|(?:\$?@|@\$)"(?:[^"]|"")*+"?'
     r'|\$"(?:[^"\\{\n]|\\.|\{\{|\{[^{}\n]{0,200}\}|\{)*+"?|' + _DOUBLE,
 }
-_TEMPLATE_MARK = re.compile(r"\\.|\$\{|[`{}]", re.S)
+_TEMPLATE_SYNTAX = re.compile(r"\\.|\$\{|[`{}]", re.S)
 _OPENING = re.compile(r"([A-Za-z$@#]*)(\"\"\"|'''|[\"'`])")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -67,7 +67,7 @@ def _pattern(language: str) -> re.Pattern[str]:
         (f"(?P<regex>{_REGEX})|" if language == "js" else "")
         + rf"\s*+(?:(?P<comment>{comment})|(?P<string>{_STRINGS[language]})"
         rf"|(?P<word>(?:[^\W\d]|\$)[\w$]*+)|(?P<other>\d\w*+|{_CHARACTER})"
-        r"|(?P<mark>===?|!==?|=>|->|::|:=|\.\.\.|\*\*|.))",
+        r"|(?P<symbol>===?|!==?|=>|->|::|:=|\.\.\.|\*\*|.))",
         re.S,
     )
 
@@ -82,8 +82,8 @@ def tokenize(text: str, language: str) -> Iterator[Token]:
         start, at = match.span(kind)
         if kind == "word":
             yield Token("word", text[start:at], start, at)
-        elif kind == "mark":
-            yield Token("mark", text[start:at], start, at)
+        elif kind == "symbol":
+            yield Token("symbol", text[start:at], start, at)
         elif kind == "string":
             if language == "js" and text[start] == "`":
                 at = _template_end(text, at)
@@ -94,12 +94,12 @@ def tokenize(text: str, language: str) -> Iterator[Token]:
 
 def _template_end(text: str, start: int) -> int:
     nesting = ["`"]
-    for match in _TEMPLATE_MARK.finditer(text, start):
-        mark, in_text = match[0], nesting[-1] == "`"
-        if mark == ("`" if in_text else "}"):
+    for match in _TEMPLATE_SYNTAX.finditer(text, start):
+        symbol, in_text = match[0], nesting[-1] == "`"
+        if symbol == ("`" if in_text else "}"):
             nesting.pop()
-        elif mark == "${" or (not in_text and mark in "`{"):
-            nesting.append(mark)
+        elif symbol == "${" or (not in_text and symbol in "`{"):
+            nesting.append(symbol)
         if not nesting:
             return match.end()
     return len(text)
@@ -133,16 +133,16 @@ def _yaml_tokens(text: str) -> list[Token]:
         for event in yaml.parse(text, Loader=yaml.SafeLoader):
             at = event.start_mark.index if event.start_mark else 0
             if isinstance(event, yaml.CollectionEndEvent):
-                tokens.append(Token("mark", brackets.pop(), at, at))
+                tokens.append(Token("symbol", brackets.pop(), at, at))
                 counts.pop()
             elif isinstance(event, yaml.NodeEvent):
                 if counts[-1]:
                     is_value = brackets[-1] == "}" and counts[-1] % 2
-                    tokens.append(Token("mark", ":" if is_value else ",", at, at))
+                    tokens.append(Token("symbol", ":" if is_value else ",", at, at))
                 counts[-1] += 1
                 if isinstance(event, yaml.CollectionStartEvent):
                     pair = "{}" if isinstance(event, yaml.MappingStartEvent) else "[]"
-                    tokens.append(Token("mark", pair[0], at, at))
+                    tokens.append(Token("symbol", pair[0], at, at))
                     brackets.append(pair[1])
                     counts.append(0)
                 else:

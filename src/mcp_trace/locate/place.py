@@ -1,4 +1,4 @@
-"""Choose each finding's place: its source, else its committed trace, else the anchor."""
+"""Chooses each finding's place: its source, else its committed trace, else the anchor."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from mcp_trace.locate.definitions import KINDS, find_definition
 from mcp_trace.locate.git import Repository
 from mcp_trace.locate.prints import find_print
 from mcp_trace.locate.properties import find_property
-from mcp_trace.locate.tree import NotScanned, TooMuchWork, Tree
+from mcp_trace.locate.tree import NotScanned, SearchLimitReached, Tree
 from mcp_trace.report.model import Finding, Location
 
 
@@ -26,6 +26,30 @@ def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> l
         shown_at = None if source else _anchor(finding, root, repository, fallback)
         placed.append(replace(finding, source=source, anchor=shown_at))
     return placed
+
+
+def place_in_checkout(
+    findings: list[Finding], root: Path, anchor: str | None, checkout: Path | None
+) -> tuple[list[Finding], list[str]]:
+    """Like `place_findings`, with paths relative to `checkout`, which is `root` or lies above it.
+
+    It also returns an error if the anchor is in neither folder.
+    """
+    folder = root.resolve().relative_to((checkout or root).resolve())
+
+    def from_top(place: Location | None) -> Location | None:
+        return place and replace(place, path=(folder / place.path).as_posix())
+
+    within = parse_anchor(anchor, root) if anchor else None
+    above = parse_anchor(anchor, checkout) if anchor and checkout and not within else None
+    moved = []
+    for before, now in zip(findings, place_findings(findings, root, anchor), strict=True):
+        # The job that made a stored report may have had a checkout, and this one none.
+        source = from_top(now.source) or before.source
+        shown_at = None if source else from_top(now.anchor) or above
+        moved.append(replace(now, source=source, anchor=shown_at))
+    is_missing = anchor and not (within or above)
+    return moved, [f"{anchor}: the anchor is not a file in the source root"] if is_missing else []
 
 
 def parse_anchor(anchor: str, root: Path) -> Location | None:
@@ -46,9 +70,9 @@ def _file_under(root: Path, path: Path) -> str | None:
 
 
 def _sources(findings: list[Finding], tree: Tree) -> list[Location | None]:
-    """Each search goes as far as it can; then one pass over the files serves all that wait."""
+    """Runs each search until it needs a scan, scans once for all of them, and starts over."""
     found: dict[int, Location | None] = {}
-    with suppress(TooMuchWork):
+    with suppress(SearchLimitReached):
         while True:
             for number, finding in enumerate(findings):
                 if number not in found:
@@ -71,13 +95,13 @@ def _source(finding: Finding, tree: Tree) -> Location | None:
         if subject.kind not in KINDS:
             return None
         definition = find_definition(tree, subject.kind, subject.name)
-    except TooMuchWork:
+    except SearchLimitReached:
         return None
     if definition is None:
         return None
     try:
         return find_property(tree, definition, subject.part) or definition.location
-    except TooMuchWork:
+    except SearchLimitReached:
         return definition.location
 
 

@@ -1,4 +1,4 @@
-"""Find the one call that printed a stray line on standard output."""
+"""Finds the one call that printed a stray line on standard output."""
 
 import json
 import re
@@ -7,9 +7,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mcp_trace.locate.imports import is_client
-from mcp_trace.locate.queries import Printing
+from mcp_trace.locate.queries import PrintQuery
 from mcp_trace.locate.source import Source, words
-from mcp_trace.locate.templates import ANY_FAILURE, HOLE, NAME_LENGTH, matched_text, template
+from mcp_trace.locate.templates import (
+    GENERIC_ERROR_WORD,
+    NAME_LENGTH,
+    PLACEHOLDER,
+    matched_text,
+    template,
+)
 from mcp_trace.locate.tree import Tree
 from mcp_trace.report.model import Location
 
@@ -51,29 +57,29 @@ class _Match(NamedTuple):
 
 def find_print(tree: Tree, name: str, excerpt: str) -> Location | None:
     line, is_cut = _line(name, excerpt)
-    files = tree.search(Printing(line.encode(errors="replace")))
+    files = tree.search(PrintQuery(line.encode(errors="replace")))
     for in_tests in (False, True):
         parsed = tree.parse(file for file in files if file.is_test == in_tests)
-        sources = [source for source in parsed if not tree.once(is_client, source)]
+        sources = [source for source in parsed if not tree.cached(is_client, source)]
         matches = [
             _Match(evidence, not call.is_logger, source.location(call.at))
             for source in sources
-            for call in tree.once(_calls, tree, source)
+            for call in tree.cached(_calls, tree, source)
             if (evidence := _evidence(call, line, is_cut))
             and not (call.is_logger and _logs_elsewhere(tree, source, call, line))
         ]
         matches.sort(key=lambda match: (match.evidence, match.is_print), reverse=True)
-        is_spelled_out = bool(matches) and matches[0].evidence == len(line)
-        if not is_spelled_out and any(_holds_line(source, line) for source in sources):
+        is_exact = bool(matches) and matches[0].evidence == len(line)
+        if not is_exact and any(_holds_line(source, line) for source in sources):
             return None
         if matches:
             best, *others = matches
-            # `print(f"Loaded {x}")` casts no doubt on a call that spells out the whole line.
-            beaten = (
+            # A call that holds the whole line wins over one such as `print(f"Loaded {x}")`.
+            is_clear_winner = (
                 best.evidence >= 2 * other.evidence or (best.is_print and not other.is_print)
                 for other in others
             )
-            return best.location if all(beaten) else None
+            return best.location if all(is_clear_winner) else None
     return None
 
 
@@ -88,14 +94,14 @@ def _holds_line(source: Source, line: str) -> bool:
 
 def _logs_elsewhere(tree: Tree, source: Source, call: _Print, line: str) -> bool:
     """Python's and Go's loggers write to standard error until they are told otherwise."""
-    if source.language not in ("python", "go") or tree.once(_names_stdout, tree, source.language):
+    if source.language not in ("python", "go") or tree.cached(_names_stdout, tree, source.language):
         return False
-    has_prefix = not any(line.startswith(text.split(HOLE)[1]) for text in call.lines)
+    has_prefix = not any(line.startswith(text.split(PLACEHOLDER)[1]) for text in call.lines)
     return not has_prefix
 
 
 def _line(name: str, excerpt: str) -> tuple[str, bool]:
-    """The line as it was printed, if the excerpt has all that the name has; else the name."""
+    """The printed line, and whether it was cut. Only the excerpt still has the line's digits."""
     with suppress(ValueError, RecursionError):
         text = json.loads(excerpt)
         if isinstance(text, str) and _DIGITS.sub("#", text).strip() == name.strip():
@@ -108,12 +114,12 @@ def _calls(tree: Tree, source: Source) -> list[_Print]:
 
 
 def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
-    for group in source.find("mark", "("):
+    for group in source.find("symbol", "("):
         callee = source.callee(group)
         is_print = bool(_PRINTS[source.language].fullmatch(".".join(callee)))
         if not (is_print or _is_logger(source, callee)):
             continue
-        if tree.once(_is_redirected, source, *callee):
+        if tree.cached(_is_redirected, source, *callee):
             continue
         tree.check_time()
         method, options = callee[-1], source.fields(group)
@@ -130,18 +136,22 @@ def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
         text = template(source, arguments, method)
         ends_line = _ENDS_LINE.search(method) or (source.language, method) == ("python", "print")
         if "sep" in options or method == "Print":
-            text = text.replace(f" {HOLE}", HOLE).replace(f"{HOLE} ", HOLE)
+            text = text.replace(f" {PLACEHOLDER}", PLACEHOLDER).replace(
+                f"{PLACEHOLDER} ", PLACEHOLDER
+            )
         if "end" in options or not (ends_line or text.endswith("\n")):
-            text += HOLE
+            text += PLACEHOLDER
         lines = [line.strip() for line in text.split("\n")]
         at = group - 1 - (source.code(group - 1) == "!")
         yield _Print(
-            at, lines if is_print else [HOLE + line + HOLE for line in lines], not is_print
+            at,
+            lines if is_print else [PLACEHOLDER + line + PLACEHOLDER for line in lines],
+            not is_print,
         )
 
 
 def _is_redirected(source: Source, *callee: str) -> bool:
-    """As after `console = Console(stderr=True)` or `console.log = console.error`."""
+    """Whether the call writes to standard error, as after `console.log = console.error`."""
     names = "|".join(map(re.escape, {callee[0], ".".join(callee)}))
     return re.search(rf"\b(?:{names})(?:: \w+)? ?:?= ?{_STDERR}", source.content) is not None
 
@@ -159,12 +169,12 @@ def _names_stdout(tree: Tree, language: str) -> bool:
 
 
 def _evidence(call: _Print, line: str, is_cut: bool) -> int:
-    """How many characters of the line the call spells out, if enough to rule out chance."""
+    """How many characters of the line are literal text in the call; 0 if too few to trust."""
     best, has_digits = 0, _DIGITS.search(line)
     for pattern in call.lines:
         shown = matched_text(pattern if has_digits else _DIGITS.sub("#", pattern), line, is_cut)
-        needed = 0 if shown == line else 10 if pattern.startswith(HOLE) else 4
-        if shown != line and ANY_FAILURE.fullmatch(shown):
+        needed = 0 if shown == line else 10 if pattern.startswith(PLACEHOLDER) else 4
+        if shown != line and GENERIC_ERROR_WORD.fullmatch(shown):
             continue
         if len(b"".join(_LETTERS.findall(shown.encode(errors="replace")))) >= needed:
             best = max(best, len(shown))

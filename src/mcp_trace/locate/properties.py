@@ -1,4 +1,4 @@
-"""Follow a path such as `inputSchema/properties/city` from a tool's definition to a line."""
+"""Follows a path such as `inputSchema/properties/city` from a tool's definition to a line."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ from mcp_trace.locate.declarations import (
     next_group,
     resolve,
 )
+from mcp_trace.locate.definition_forms import INPUT_KEYS, Definition
 from mcp_trace.locate.fields import Member, Span, fields_of, parameters, return_type
-from mcp_trace.locate.shapes import INPUT_KEYS, Definition
-from mcp_trace.locate.source import OPENERS, Source, plain, words
+from mcp_trace.locate.source import OPENERS, Source, normalized, words
 from mcp_trace.locate.tree import Tree
 from mcp_trace.report.model import Location
 
@@ -31,7 +31,7 @@ _GO_OPTIONS = re.compile(r"With(?:String|Number|Integer|Boolean|Array|Object|Any
 
 
 def find_property(tree: Tree, definition: Definition, part: str) -> Location | None:
-    """The line of the property, or of the nearest one around it that is beyond doubt."""
+    """The line of the property, or else of the nearest enclosing one that is unambiguous."""
     schema, names = _parse(part)
     if not names:
         return None
@@ -43,7 +43,7 @@ def find_property(tree: Tree, definition: Definition, part: str) -> Location | N
             break
         (member,) = matches.values()
         location = member.location
-        members = list(_Reader(tree).members(member.value)) if remaining else []
+        members = list(_SchemaReader(tree).members(member.value)) if remaining else []
     return location
 
 
@@ -61,7 +61,7 @@ def _parse(part: str) -> tuple[str, list[str]]:
 def _top_members(tree: Tree, definition: Definition, schema: str) -> Iterator[Member]:
     source, _, group, function = definition
     is_input = schema == "inputSchema"
-    reader = _Reader(tree)
+    reader = _SchemaReader(tree)
     if value := _declared_schema(tree, definition, INPUT_KEYS if is_input else ("outputschema",)):
         yield from reader.members(Span(source, value))
     elif function is not None:
@@ -87,7 +87,7 @@ def _declared_schema(tree: Tree, definition: Definition, keys: tuple[str, ...]) 
     if group is None:
         group = source.parent(at)
         for index in source.top_level(source.inside(group)) if source.language != "python" else ():
-            if plain(source.code(index)) in keys and (value := assigned_value(source, index)):
+            if normalized(source.code(index)) in keys and (value := assigned_value(source, index)):
                 return value
         return None
     fields = dict(source.fields(group))
@@ -99,7 +99,7 @@ def _declared_schema(tree: Tree, definition: Definition, keys: tuple[str, ...]) 
                 fields |= {k: v for k, v in inner.items() if k.endswith("putschema")}
         link = source.after(group)
         while source.code(link) == "." and source.code(link + 2) == "(":
-            fields[plain(source.code(link + 1))] = source.inside(link + 2)
+            fields[normalized(source.code(link + 1))] = source.inside(link + 2)
             link = source.after(link + 2)
     return next((fields[key] for key in keys if key in fields), None)
 
@@ -107,12 +107,12 @@ def _declared_schema(tree: Tree, definition: Definition, keys: tuple[str, ...]) 
 def _object_literal(tree: Tree, source: Source, value: range) -> int | None:
     """The object that an argument is, or that it names in the same file."""
     if len(value) == 1 and source[value.start].kind == "word":
-        found = tree.once(declarations, source, source.code(value.start))
+        found = tree.cached(declarations, source, source.code(value.start))
         value = (assigned_value(source, found[0].at) if len(found) == 1 else None) or value
     return value.start if source.code(value.start) == "{" else None
 
 
-class _Reader:
+class _SchemaReader:
     """Lists the properties that an expression or a type declares, following its names."""
 
     def __init__(self, tree: Tree) -> None:
@@ -228,5 +228,7 @@ def _may_be_schema(source: Source, at: int, expression: range) -> bool:
         return False
     if following == "." and source.code(at + 3) != "(" and source.code(at + 2) != "shape":
         return False  # a member of it is meant
-    is_all = len(expression) == 1 and (source.language in ("js", "go") or len(name) > 5)
-    return is_all or name[0].isupper() or not _SCHEMA_WORDS.isdisjoint(words(name))
+    is_whole_expression = len(expression) == 1 and (
+        source.language in ("js", "go") or len(name) > 5
+    )
+    return is_whole_expression or name[0].isupper() or not _SCHEMA_WORDS.isdisjoint(words(name))

@@ -1,4 +1,4 @@
-"""Quick looks at the bytes around a match, so that few files need to be split into tokens."""
+"""Queries that judge a match by the bytes around it, so that few files have to be parsed."""
 
 import json
 import re
@@ -8,17 +8,17 @@ from functools import lru_cache
 
 from mcp_trace.locate.files import File
 from mcp_trace.locate.lexer import DATA
-from mcp_trace.locate.scan import Clue, Query
-from mcp_trace.locate.source import plain
-from mcp_trace.locate.templates import ANY_FAILURE, NAME_LENGTH
+from mcp_trace.locate.scan import Query, Relevance
+from mcp_trace.locate.source import normalized
+from mcp_trace.locate.templates import GENERIC_ERROR_WORD, NAME_LENGTH
 
 _QUOTES = (b'"', b"'", b"`")
 _COPIES = re.compile(
     r"(?i)(?:^|/)(?:docs?/|(?:manifest|package|server|smithery)\.\w+$)"
     r"|snapshot|expected|golden|baseline|\.snap\b"
 )
-"""Data here repeats what the server defines, for readers, a registry or a test."""
-_LEADS_TO_NAME = re.compile(
+"""Paths of data files that only repeat the server's definitions, for docs, registries or tests."""
+_PRECEDES_NAME = re.compile(
     rb"(?i)(?:(?<![=!])=|(?:name|uri|template)[\"']?\s*[:(]|(?-i:[A-Z_]):|url\(|(?:borrowed|from)\("
     rb"|(?:tool|prompt|resource)[\w.:<>]*+\s*+(?:\.\w++)?\((?:[^(),]*+,)?)\s*+[rf@]?\Z"
 )
@@ -39,22 +39,21 @@ _PHRASE_BYTES = (string.ascii_letters + " ").encode()
 _OPENS_PRINT = re.compile(
     rb"""(?i)(?:print|log|write|echo|out\.|console|!)[\w.]*+\s*+\([^"'`]*+["'`]"""
 )
-_TELLING = re.compile(rb"(?<![\w\x80-\xff])(?=([A-Za-z\x80-\xff]{10,}|[A-Za-z]+\W{1,2}[A-Za-z]+))")
+_DISTINCTIVE = re.compile(
+    rb"(?<![\w\x80-\xff])(?=([A-Za-z\x80-\xff]{10,}|[A-Za-z]+\W{1,2}[A-Za-z]+))"
+)
 """Long words, and pairs of words."""
 _MAX_PHRASES = 4
 
 
 @dataclass(frozen=True)
-class Naming(Query):
-    """The files that may give a `noun` this name.
-
-    A clue that is a word is a constant or function, which counts if some definition uses it.
-    """
+class NameQuery(Query):
+    """The files that may give this name to a `noun`: a tool, a prompt or a resource."""
 
     noun: str
     name: str
 
-    def needles(self, language: str) -> list[str]:
+    def terms(self, language: str) -> list[str]:
         name = self.name
         if language == "yaml":
             return [name]
@@ -65,34 +64,34 @@ class Naming(Query):
             "java": [f" {name}("],
             "json": [json.dumps(name)],
             "csharp": [
-                f" {stem}{end}" for stem in (name, plain(name)) for end in ("(", "async(", "<")
+                f" {stem}{end}" for stem in (name, normalized(name)) for end in ("(", "async(", "<")
             ],
         }
         return [f"{quote}{name}{quote}" for quote in "\"'`"] + others.get(language, [])
 
-    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
-        is_about = self.noun in file.topics
+    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
+        has_topic = self.noun in file.topics
         before, last = data[max(start - 120, 0) : start], data[end - 1 : end]
         if file.language in DATA:
             is_name = b":" in data[end : end + 2] or _YAML_NAME.search(before)
             is_copy = "wire" in file.topics or _COPIES.search(file.path)
-            return bool(is_about and is_name and not is_copy)
+            return bool(has_topic and is_name and not is_copy)
         if last == b":":
-            return is_about and bool(_STARTS_OBJECT.match(data, end - 1))
+            return has_topic and bool(_STARTS_OBJECT.match(data, end - 1))
         if last not in _QUOTES:
             if file.language not in ("python", "rust"):
-                return is_about and "annotations" in file.topics
-            return (is_about and self._is_marked(file, data, start)) or self.name
-        if is_about and _STARTS_OBJECT.match(data, end):
+                return has_topic and "annotations" in file.topics
+            return (has_topic and self._is_decorated_or_listed(file, data, start)) or self.name
+        if has_topic and _STARTS_OBJECT.match(data, end):
             return True
         constant = _CONSTANT.search(before)
         if constant and not constant[1].lower().endswith((b"name", b"uri", b"template")):
             return constant[1].decode()
-        if is_about:
-            return bool(_LEADS_TO_NAME.search(before))
+        if has_topic:
+            return bool(_PRECEDES_NAME.search(before))
         return constant[1].decode() if constant and constant[1].lower() != b"name" else False
 
-    def _is_marked(self, file: File, data: bytes, function: int) -> bool:
+    def _is_decorated_or_listed(self, file: File, data: bytes, function: int) -> bool:
         """Whether the file has a decorator for the noun, or may list the function."""
         head = data[max(function - 300, 0) : function].split(b"\n")[:-1]
         decorators = b""
@@ -119,7 +118,7 @@ def _listed_words(data: bytes, noun: str) -> set[bytes]:
 
 
 @dataclass(frozen=True)
-class Using(Query):
+class UseQuery(Query):
     """The files that may pass a constant or function to the definition of a `noun`."""
 
     noun: str
@@ -129,13 +128,15 @@ class Using(Query):
     def scope(self) -> tuple[str, str]:
         return self.language, self.noun
 
-    def needles(self, language: str) -> list[str]:
-        if language == "python" and self.name.islower():  # far too common to take on any terms
-            leads = ("(", ".", "name=", "uri=", '": ', "    ")
-            return [lead + self.name + following for lead in leads for following in ",)\r\n}"]
+    def terms(self, language: str) -> list[str]:
+        if language == "python" and self.name.islower():  # Such a word is too common alone.
+            prefixes = ("(", ".", "name=", "uri=", '": ', "    ")
+            return [
+                prefix + self.name + following for prefix in prefixes for following in ",)\r\n}"
+            ]
         return [self.name + following for following in ",).\r\n }"]
 
-    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
         start = end - 1 - len(self.name.encode())
         if _in_word(data, start - 1):
             return False
@@ -148,11 +149,11 @@ class Using(Query):
             if before.rstrip().endswith(b"("):
                 return self.noun.encode() in before.lower() and bool(_CALL_END.search(before))
             return before.endswith(_NAME_KEYS) and self.name not in ("name", "uri")
-        return before.endswith((b"::", b")(")) or bool(_LEADS_TO_NAME.search(before))
+        return before.endswith((b"::", b")(")) or bool(_PRECEDES_NAME.search(before))
 
 
 @dataclass(frozen=True)
-class Declaring(Query):
+class DeclarationQuery(Query):
     """The files that may declare a function, type or constant."""
 
     name: str
@@ -161,10 +162,10 @@ class Declaring(Query):
     def scope(self) -> tuple[str, str]:
         return self.language, ""
 
-    def needles(self, language: str) -> list[str]:
+    def terms(self, language: str) -> list[str]:
         return [self.name]
 
-    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
+    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
         return not (_in_word(data, start - 1) or _in_word(data, end)) and bool(
             _DECLARES.search(data, max(start - 10, 0), start) or _ASSIGNS.match(data, end)
         )
@@ -175,18 +176,18 @@ def _in_word(data: bytes, at: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Printing(Query):
+class PrintQuery(Query):
     """The files that may print the line. Any of its words may have come from a variable."""
 
     line: bytes
 
-    def needles(self, language: str) -> list[str]:
+    def terms(self, language: str) -> list[str]:
         if language in DATA:
             return []
         line = self.line
         first = _LETTERS.search(line)
-        word, lead = (first[0], line[: first.start()][-4:]) if first else (line, b"")
-        leads = (
+        word, prefix = (first[0], line[: first.start()][-4:]) if first else (line, b"")
+        prefixes = (
             *_QUOTES,
             b"\\n",
             b"\\t",
@@ -196,15 +197,15 @@ class Printing(Query):
             b"%s ",
             b"%d ",
             b'" ',
-            lead or b'"',
+            prefix or b'"',
         )
         # One short word from the middle of a line would be no evidence, and is slow to rule out.
-        phrases = sorted(set(_TELLING.findall(line)), key=lambda phrase: (-len(phrase), phrase))
-        needles = [lead + word for lead in leads] + phrases[:_MAX_PHRASES]
-        return [needle.decode(errors="ignore") for needle in needles]
+        phrases = sorted(set(_DISTINCTIVE.findall(line)), key=lambda phrase: (-len(phrase), phrase))
+        terms = [prefix + word for prefix in prefixes] + phrases[:_MAX_PHRASES]
+        return [term.decode(errors="ignore") for term in terms]
 
-    def clue(self, file: File, data: bytes, start: int, end: int) -> Clue:
-        """Whether a string is the line, or has some of its words and follows a print."""
+    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
+        """Whether the string is the whole line, or is in a print call and has some of its words."""
         if data[start : start + 1] in _QUOTES and data.startswith(
             self.line + data[start : start + 1], start + 1
         ):
@@ -213,7 +214,9 @@ class Printing(Query):
         is_whole = len(self.line) < NAME_LENGTH
         if is_whole and not all(word in self.line for word in later_words):
             return False
-        if not phrase or (ANY_FAILURE.fullmatch(phrase.decode()) and phrase.strip() != self.line):
+        if not phrase or (
+            GENERIC_ERROR_WORD.fullmatch(phrase.decode()) and phrase.strip() != self.line
+        ):
             return False
         # The first letter may belong to an escape or a placeholder, as in \n and %s.
         return _shows(self.line, phrase[1:].strip())

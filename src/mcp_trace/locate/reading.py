@@ -1,5 +1,6 @@
-"""Read a file of someone else's checkout without blocking or leaving it."""
+"""Reads a file of an untrusted checkout, without waiting on a pipe or following a link."""
 
+import json
 import os
 import stat
 
@@ -24,3 +25,7 @@ def read_regular(path: str | os.PathLike[str], limit: int) -> bytes:
             os.close(descriptor)
     except (OSError, ValueError):
         return b""
+
+
+def to_text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")

@@ -1,4 +1,4 @@
-"""One file as tokens with matched brackets, and the questions that all languages share."""
+"""One file as tokens with matched brackets, and the lookups that all languages share."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ from mcp_trace.locate.lexer import Token, tokenize
 from mcp_trace.report.model import Location
 
 OPENERS = {"(": ")", "[": "]", "{": "}"}
-_NOTHING = Token("other", "", 0, 0)
+_NO_TOKEN = Token("other", "", 0, 0)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _MAX_LOOK_BACK = 40
 
@@ -21,7 +21,7 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def plain(name: str) -> str:
+def normalized(name: str) -> str:
     """`inputSchema`, `input_schema` and `InputSchema` are one key."""
     return name.replace("_", "").replace("-", "").lower()
 
@@ -34,7 +34,8 @@ class Entry(NamedTuple):
 
 
 class Source:
-    """Tokens are addressed by index. A group is addressed by its opening bracket."""
+    """A token is addressed by its index. A group is a pair of brackets with its content, and is
+    addressed by the index of its opening bracket."""
 
     def __init__(
         self, path: str, language: str, text: str, *, is_test: bool = False, first_line: int = 1
@@ -44,26 +45,26 @@ class Source:
         self.tokens = list(tokenize(text, language))
         self.parents: list[int] = []
         """For each token the group around it, or -1."""
-        self.partners: dict[int, int] = {}
+        self.matching_bracket: dict[int, int] = {}
         """For each bracket the other one."""
         self._entries: dict[int, list[Entry]] = {}
         self._fields: dict[int, dict[str, range]] = {}
         groups = [-1]
         for at, token in enumerate(self.tokens):
-            mark = token.text if token.kind == "mark" else ""
-            if mark in (")", "]", "}") and OPENERS.get(self.code(groups[-1])) == mark:
-                self.partners[at] = opener = groups.pop()
-                self.partners[opener] = at
+            symbol = token.text if token.kind == "symbol" else ""
+            if symbol in (")", "]", "}") and OPENERS.get(self.code(groups[-1])) == symbol:
+                self.matching_bracket[at] = opener = groups.pop()
+                self.matching_bracket[opener] = at
             self.parents.append(groups[-1])
-            if mark in OPENERS:
+            if symbol in OPENERS:
                 groups.append(at)
-        self.partners.update(dict.fromkeys(groups, len(self.tokens)))
+        self.matching_bracket.update(dict.fromkeys(groups, len(self.tokens)))
 
     def __getitem__(self, at: int) -> Token:
-        return self.tokens[at] if 0 <= at < len(self.tokens) else _NOTHING
+        return self.tokens[at] if 0 <= at < len(self.tokens) else _NO_TOKEN
 
     def code(self, at: int) -> str:
-        """The token's text, unless it is a string: a string never passes for syntax."""
+        """The token's text, or nothing for a string, which must not be mistaken for syntax."""
         token = self[at]
         return "" if token.kind == "string" else token.text
 
@@ -97,11 +98,11 @@ class Source:
         return at == 0 or self.content.find("\n", self[at - 1].end, self[at].offset) >= 0
 
     def inside(self, group: int) -> range:
-        return range(group + 1, self.partners[group])
+        return range(group + 1, self.matching_bracket[group])
 
     def after(self, at: int) -> int:
         """The next token, past the group if `at` opens one."""
-        return max(at, self.partners.get(at, at)) + 1
+        return max(at, self.matching_bracket.get(at, at)) + 1
 
     def top_level(self, span: range) -> Iterator[int]:
         at = span.start
@@ -112,12 +113,16 @@ class Source:
     def split(self, span: range, separator: str = ",") -> list[range]:
         parts, start, generics = [], span.start, 0
         for at in self.top_level(span):
-            mark = self.code(at)
-            if mark == "<" and self[at - 1].kind == "word" and self[at - 1].end == self[at].offset:
+            symbol = self.code(at)
+            if (
+                symbol == "<"
+                and self[at - 1].kind == "word"
+                and self[at - 1].end == self[at].offset
+            ):
                 generics += 1
-            elif mark == ">" and generics:
+            elif symbol == ">" and generics:
                 generics -= 1
-            elif mark == separator and not generics:
+            elif symbol == separator and not generics:
                 parts.append(range(start, at))
                 start = at + 1
         return [part for part in (*parts, range(start, span.stop)) if part]
@@ -126,23 +131,23 @@ class Source:
         if group not in self._entries:
             self._entries[group] = [
                 Entry(part.start, part[2:])
-                if self.code(part.start + 1) in (":", "=") and self[part.start].kind != "mark"
+                if self.code(part.start + 1) in (":", "=") and self[part.start].kind != "symbol"
                 else Entry(None, part)
                 for part in self.split(self.inside(group))
             ]
         return self._entries[group]
 
     def fields(self, group: int) -> dict[str, range]:
-        """The values in a group by their `plain` keys, with JavaScript's `{a}` and `{a() {}}`."""
+        """A group's values by `normalized` key, including JavaScript's `{a}` and `{a() {}}`."""
         if group not in self._fields:
             self._fields[group] = fields = {}
             for key, value in self.entries(group):
                 if key is not None:
-                    fields[plain(self[key].text)] = value
+                    fields[normalized(self[key].text)] = value
                 elif self.language == "js" and self.code(group) == "{":
-                    fields[plain(self.code(value.start + (self.code(value.start) == "async")))] = (
-                        value
-                    )
+                    fields[
+                        normalized(self.code(value.start + (self.code(value.start) == "async")))
+                    ] = value
         return self._fields[group]
 
     def callee(self, group: int) -> list[str]:
@@ -182,7 +187,7 @@ class Source:
 
     def expression(self, start: int) -> range:
         """From `start` to the end of its statement or entry."""
-        stop = self.partners[self.parent(start)]
+        stop = self.matching_bracket[self.parent(start)]
         for at in self.top_level(range(start, stop)):
             continues = self.code(at) in (".", "|", "+") or self.code(at - 1) in (".", "|", "+")
             if self.code(at) in (",", ";") or (

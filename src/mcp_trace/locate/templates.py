@@ -1,4 +1,4 @@
-"""What a print call writes, as fixed text with holes, and whether a line could be its output."""
+"""What a print call writes, as text with placeholders, and whether a line matches it."""
 
 import re
 
@@ -6,9 +6,9 @@ from mcp_trace.locate.source import Source
 
 NAME_LENGTH = 80
 """Where a subject's name is cut."""
-HOLE = "\0"
-ANY_FAILURE = re.compile(r"(?i)\W*(?:error|warning|warn|fatal|failed)\W*")
-"""Every library starts lines so: alone, it is no evidence."""
+PLACEHOLDER = "\0"
+GENERIC_ERROR_WORD = re.compile(r"(?i)\W*(?:error|warning|warn|fatal|failed)\W*")
+"""Words that start the lines of any library, and so identify no call by themselves."""
 _PERCENT = re.compile(r"%%|%(?:\(\w+\))?[-+#0-9.*$\[\]]*[a-zA-Z]")
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _DOLLAR = re.compile(r"\$\{(?:[^{}]|\{[^{}]*+\})*+\}")
@@ -18,18 +18,18 @@ _MAX_NESTING = 4
 
 
 def template(source: Source, arguments: list[range], callee: str, depth: int = 0) -> str:
-    """The text of a call with these positional arguments; `HOLE` stands for any value."""
+    """The text of a call with these positional arguments; `PLACEHOLDER` stands for any value."""
     if not arguments:
         return ""
     first, *rest = (_expression(source, argument, depth) for argument in arguments)
     language = source.language
     if language == "rust":
-        return _BRACES.sub(_hole, first)
+        return _BRACES.sub(_placeholder, first)
     if rest and language in ("java", "csharp") and _BRACES.search(first):
-        return _BRACES.sub(_hole, first)
+        return _BRACES.sub(_placeholder, first)
     takes_format = callee not in _UNFORMATTED if rest else callee.endswith("f")
     if takes_format and _PERCENT.search(first):
-        return _PERCENT.sub(_hole, first) + (HOLE if language == "js" else "")
+        return _PERCENT.sub(_placeholder, first) + (PLACEHOLDER if language == "js" else "")
     return " ".join([first, *rest])
 
 
@@ -41,28 +41,28 @@ def _term(source: Source, tokens: range, depth: int) -> str:
     at, text = tokens.start, ""
     while at < tokens.stop and source[at].kind == "string":
         token = source[at]
-        holes = _DOLLAR if source.language == "js" else _BRACES
-        text += holes.sub(_hole, token.text) if token.interpolates else token.text
+        placeholders = _DOLLAR if source.language == "js" else _BRACES
+        text += placeholders.sub(_placeholder, token.text) if token.interpolates else token.text
         at += 1
     if at == tokens.stop:
         return text
     if text and (source.code(at) == "%" or source.code(at + 1) == "formatted"):
-        return _PERCENT.sub(_hole, text)
+        return _PERCENT.sub(_placeholder, text)
     if text and source.code(at + 1) == "format":
-        return _BRACES.sub(_hole, text)
-    group = source.partners.get(tokens.stop - 1, -1)
+        return _BRACES.sub(_placeholder, text)
+    group = source.matching_bracket.get(tokens.stop - 1, -1)
     if source.code(group) == "(" and source.code(group - 1) in _FORMATTERS and depth < _MAX_NESTING:
         return template(source, source.split(source.inside(group)), "format", depth + 1)
-    return HOLE
+    return PLACEHOLDER
 
 
-def _hole(match: re.Match[str]) -> str:
-    return {"%%": "%", "%n": "\n", "{{": "{", "}}": "}"}.get(match[0], HOLE)
+def _placeholder(match: re.Match[str]) -> str:
+    return {"%%": "%", "%n": "\n", "{{": "{", "}}": "}"}.get(match[0], PLACEHOLDER)
 
 
 def matched_text(pattern: str, line: str, is_cut: bool) -> str:
     """The fixed text of `pattern` that `line` shows; nothing if it cannot produce the line."""
-    pieces = pattern.split(HOLE)
+    pieces = pattern.split(PLACEHOLDER)
     at, shown = 0, ""
     for number, piece in enumerate(pieces):
         is_last = number == len(pieces) - 1
@@ -78,7 +78,7 @@ def matched_text(pattern: str, line: str, is_cut: bool) -> str:
             return ""
         elif number == 0:
             return line if piece.startswith(line) else ""
-        else:  # the cut fell in this piece, or in the hole before it
+        else:  # the cut fell in this piece, or in the placeholder before it
             starts = range(max(at, len(line) - len(piece)), len(line) + 1)
             return shown + next(line[n:] for n in starts if piece.startswith(line[n:]))
     return shown if len(pieces) > 1 or at == len(line) else ""

@@ -1,4 +1,4 @@
-"""Search a repository within fixed limits, with as few passes over its files as possible."""
+"""Searches a repository within fixed limits, with as few passes over its files as possible."""
 
 import re
 import time
@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 
 from mcp_trace.locate.files import File, is_written_by_hand, walk
 from mcp_trace.locate.git import Repository
-from mcp_trace.locate.reading import read_regular
+from mcp_trace.locate.reading import read_regular, to_text
 from mcp_trace.locate.scan import Hits, Query, Scan
 from mcp_trace.locate.source import Source
 
 MAX_FILE_BYTES = 1 << 20
 MAX_PARSED_BYTES = 3 << 20
 MAX_PARSED_FILES = 300
-"""For one search. A name that so much code could define is in doubt anyway."""
+"""The limits of one search. A name that so much code could define is ambiguous anyway."""
 MAX_SECONDS = 20.0
 
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?(?:^\}|\Z)", re.M | re.S)
@@ -25,12 +25,12 @@ _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?(?:^\}|\Z)", re.M |
 T = TypeVar("T")
 
 
-class TooMuchWork(Exception):
+class SearchLimitReached(Exception):
     """The search was cut short, so whatever it found may not be the only match."""
 
 
 class NotScanned(Exception):
-    """The query is noted. Ask again after `Tree.scan`, which answers all noted queries at once."""
+    """The query is now pending. Ask again after `Tree.scan`, which answers all pending queries."""
 
 
 class Tree:
@@ -39,14 +39,14 @@ class Tree:
         self._repository = repository
         self._deadline = time.monotonic() + MAX_SECONDS
         self._memo: dict[tuple[Any, ...], Any] = {}
-        self._noted: set[Query] = set()
+        self._pending: set[Query] = set()
         self._hits: dict[Query, Hits] = {}
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
-            raise TooMuchWork
+            raise SearchLimitReached
 
-    def once(self, function: Callable[..., T], *arguments: object) -> T:
+    def cached(self, function: Callable[..., T], *arguments: object) -> T:
         """`function(*arguments)`, computed once for this tree."""
         key = (function, *arguments)
         if key not in self._memo:
@@ -75,7 +75,7 @@ class Tree:
 
     def require(self, queries: Iterable[Query]) -> None:
         if missing := {query for query in queries if query not in self._hits}:
-            self._noted |= missing
+            self._pending |= missing
             raise NotScanned
 
     def search(self, query: Query) -> Hits:
@@ -83,12 +83,12 @@ class Tree:
         return self._hits[query]
 
     def search_among(self, query: Query, files: Iterable[File]) -> Hits:
-        """Answers at once, so the files should be few."""
+        """Scans these files now, without waiting for `scan`, so they should be few."""
         return self._run(Scan([query]), files)[query]
 
     def scan(self) -> None:
-        self._hits |= self._run(Scan(self._noted, learns_topics=not self._hits), self.files)
-        self._noted.clear()
+        self._hits |= self._run(Scan(self._pending, finds_topics=not self._hits), self.files)
+        self._pending.clear()
 
     def _run(self, scan: Scan, files: Iterable[File]) -> dict[Query, Hits]:
         for file in filter(scan.wants, files):
@@ -100,23 +100,22 @@ class Tree:
         """Those of `files` that are not ignored, generated or minified, as tokens."""
         size = count = 0
         for file in files:
-            if source := self.once(self._parse, file):
+            if source := self.cached(self._parse, file):
                 size, count = size + len(source.content), count + 1
                 if size > MAX_PARSED_BYTES or count > MAX_PARSED_FILES:
-                    raise TooMuchWork
+                    raise SearchLimitReached
                 yield source
 
     def _parse(self, file: File) -> Source | None:
         data = self._read(file)
-        # Only here, since matching every file against the ignore rules costs more than reading it.
+        # This is checked late because the ignore rules cost more per file than a scan does.
         if not is_written_by_hand(file, data, self._repository):
             return None
-        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        text = data.decode().replace("\r\n", "\n")
         if file.language == "rust":
             text = _RUST_TESTS.sub(lambda tests: "\n" * tests[0].count("\n"), text)
         return Source(file.path, file.language, text, is_test=file.is_test)
 
     def _read(self, file: File) -> bytes:
-        data = read_regular(f"{self._root}/{file.path}", MAX_FILE_BYTES)
-        is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return data.decode("utf-16", "replace").encode() if is_utf16 else data
+        """The file's content, as UTF-8."""
+        return to_text(read_regular(f"{self._root}/{file.path}", MAX_FILE_BYTES)).encode()

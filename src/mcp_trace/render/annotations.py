@@ -2,36 +2,36 @@
 
 from typing import Final
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.defects import Defect, defects
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.model import Report, Severity
 
-_PER_LEVEL: Final = 10
-_MESSAGE_UNITS: Final = 4096
-# However many traces are unreadable, half of the errors' places are kept for findings.
+_MAX_PER_LEVEL: Final = 10
+_MAX_MESSAGE_UTF16_UNITS: Final = 4096
+# The runner shows ten errors. Findings get five of them, however many traces are unreadable.
 _KEPT_FOR_FINDINGS: Final = 5
 
 
 def render(report: Report) -> str:
     errors = defects(report.open_findings("error"))
     warnings = defects(report.open_findings("warning"))
-    of_the_run = [
+    run_lines = [
         command("error", found.message, title="Could not judge", file=found.path, line=found.line)
-        for found in digest.obstacles(report)
+        for found in wording.run_errors(report)
     ]
-    of_the_run += [command("error", text, title="Requirement not met") for text in report.unmet]
-    if report.verdict != "pass" and not of_the_run and not errors:
-        of_the_run.append(command("error", report.reason, title="MCP conformance"))
+    run_lines += [command("error", text, title="Requirement not met") for text in report.unmet]
+    if report.verdict != "pass" and not run_lines and not errors:
+        run_lines.append(command("error", report.reason, title="MCP conformance"))
 
-    lines = of_the_run[: _PER_LEVEL - min(len(errors), _KEPT_FOR_FINDINGS)]
-    lines += map(_annotation, errors[: _PER_LEVEL - len(lines)])
+    lines = run_lines[: _MAX_PER_LEVEL - min(len(errors), _KEPT_FOR_FINDINGS)]
+    lines += map(_annotation, errors[: _MAX_PER_LEVEL - len(lines)])
     hidden = {
-        "more error": len(of_the_run) + len(errors) - len(lines),
-        "more warning": len(warnings) - _PER_LEVEL,
+        "more error": len(run_lines) + len(errors) - len(lines),
+        "more warning": len(warnings) - _MAX_PER_LEVEL,
     }
-    lines += map(_annotation, warnings[:_PER_LEVEL])
-    if more := " and ".join(digest.plural(n, noun) for noun, n in hidden.items() if n > 0):
+    lines += map(_annotation, warnings[:_MAX_PER_LEVEL])
+    if more := " and ".join(wording.plural(n, noun) for noun, n in hidden.items() if n > 0):
         message = f"Not annotated: {more}. See the job summary or the log."
         lines.append(command("notice", message, title="MCP conformance"))
     return "".join(f"{line}\n" for line in lines)
@@ -48,24 +48,26 @@ def command(
         if value
     )
     message = "\n".join(short_line(text, 1000) for text in lines if text)
-    message = message.encode("utf-16-le")[: 2 * _MESSAGE_UNITS].decode("utf-16-le", "ignore")
+    message = message.encode("utf-16-le")[: 2 * _MAX_MESSAGE_UTF16_UNITS].decode(
+        "utf-16-le", "ignore"
+    )
     return f"::{level}{' ' if properties else ''}{properties}::{_escaped(message)}"
 
 
 def _annotation(defect: Defect) -> str:
     finding = defect.finding
-    guidance, first, place = digest.guidance_for(finding), finding.occurrences[0], finding.place
+    guidance, first, place = wording.guidance_for(finding), finding.occurrences[0], finding.place
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
     return command(
         finding.severity,
         finding.message,
-        f"Seen at {digest.trace_line(finding)}{times}",
+        f"Seen at {wording.trace_line(finding)}{times}",
         first.excerpt and f"{first.line} | {first.excerpt}",
         guidance.fix and f"Fix: {guidance.fix}",
         f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",
         f"Likewise {defect.older_keys}" if defect.older else "",
         guidance.url,
-        title=f"{finding.key} - {digest.blame(finding)}",
+        title=f"{finding.key} - {wording.describe_breach(finding)}",
         file=place.path,
         line=place.line,
     )

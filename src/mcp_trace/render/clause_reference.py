@@ -10,14 +10,14 @@ from mcp_trace import catalog
 from mcp_trace.catalog import Clause, Rule
 
 _WHO: Final = {"client": "the client", "server": "the server", "both": "both parties"}
-_OVER: Final = {"stdio": ", on stdio", "http": ", over Streamable HTTP", None: ""}
+_ON_TRANSPORT: Final = {"stdio": ", on stdio", "http": ", over Streamable HTTP", None: ""}
 
 
 def explanation(rule: Rule, asked: list[Clause]) -> str:
     stated = [clause for clause in catalog.every_clause() if clause.rule is rule]
     head = next(clause for clause in reversed(asked) if clause.rule is rule)
     paragraphs = [
-        f"{head.id} ({head.level}; binds {_WHO[head.party]}{_OVER[head.transport]})",
+        f"{head.id} ({head.level}; binds {_WHO[head.party]}{_ON_TRANSPORT[head.transport]})",
         rule.summary,
         rule.fix and f"Fix: {rule.fix}",
         rule.exercise and f"Exercised by: {rule.exercise}",

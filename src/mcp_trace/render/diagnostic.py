@@ -1,13 +1,13 @@
-"""One finding, laid out as a compiler would."""
+"""Lays out one finding in the style of a compiler's error message."""
 
 from typing import Final
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.defects import Defect
 from mcp_trace.render.safe_text import log_line, short_line
 from mcp_trace.report.model import Finding
 
-_CODES: Final = {
+_ANSI_STYLES: Final = {
     "error": "1;31",
     "warning": "1;33",
     "notice": "1;36",
@@ -18,7 +18,7 @@ _CODES: Final = {
 }
 
 
-class Pen:
+class LineBuilder:
     """Builds safe lines from plain strings and (style, string) pairs."""
 
     def __init__(self, color: bool = False) -> None:
@@ -28,68 +28,68 @@ class Pen:
         styled = [("", part) if isinstance(part, str) else part for part in parts]
         texts = [short_line(text, 2000) for _, text in styled]
         plain = "".join(texts)
-        # Parts that are harmless alone can form a command where they meet.
+        # Two harmless parts can form a workflow command when they are joined.
         if not self._color or log_line(plain) != plain:
             return log_line(plain).rstrip()
         return "".join(
-            f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and text else text
+            f"\x1b[{_ANSI_STYLES[style]}m{text}\x1b[0m" if style and text else text
             for (style, _), text in zip(styled, texts, strict=True)
         )
 
 
-def in_full(defect: Defect, pen: Pen) -> list[str]:
+def long_form(defect: Defect, builder: LineBuilder) -> list[str]:
     finding = defect.finding
     first = finding.occurrences[0]
     margin = " " * max(2, len(str(first.line)))
     arrow, bar = ("frame", f"{margin}--> "), ("frame", f"{margin} |")
-    lines = [_headline(finding, pen)]
+    lines = [_headline(finding, builder)]
     if finding.source:
-        lines.append(pen.line(arrow, f"{finding.source.path}:{finding.source.line}"))
+        lines.append(builder.line(arrow, f"{finding.source.path}:{finding.source.line}"))
     within = f", at {first.pointer}" if first.pointer else ""
     lines.append(
-        pen.line(arrow, digest.trace_line(finding), ("faint", f" (seq {first.seq}{within})"))
+        builder.line(arrow, wording.trace_line(finding), ("faint", f" (seq {first.seq}{within})"))
     )
     if first.excerpt:
         number = ("frame", f"{first.line:>{len(margin)}} | ")
-        lines += [pen.line(bar), pen.line(number, first.excerpt), pen.line(bar)]
+        lines += [builder.line(bar), builder.line(number, first.excerpt), builder.line(bar)]
     return lines + [
-        pen.line(("frame", f"{margin} = "), ("strong", f"{label}: "), text)
-        for label, text in _remarks(defect)
+        builder.line(("frame", f"{margin} = "), ("strong", f"{label}: "), text)
+        for label, text in _labelled_notes(defect)
         if text
     ]
 
 
-def in_brief(defect: Defect, pen: Pen) -> list[str]:
-    """For a finding whose clause has been explained already."""
+def short_form(defect: Defect, builder: LineBuilder) -> list[str]:
+    """Two lines, for a finding whose clause has been explained already."""
     finding = defect.finding
     source = f"{finding.source.path}:{finding.source.line}, " if finding.source else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
     older = f"; likewise {defect.older_keys}" if defect.older else ""
-    where = pen.line(
-        ("frame", "  --> "), source, digest.trace_line(finding), ("faint", times + older)
+    where = builder.line(
+        ("frame", "  --> "), source, wording.trace_line(finding), ("faint", times + older)
     )
-    return [_headline(finding, pen), where]
+    return [_headline(finding, builder), where]
 
 
-def _headline(finding: Finding, pen: Pen) -> str:
-    return pen.line(
+def _headline(finding: Finding, builder: LineBuilder) -> str:
+    return builder.line(
         (finding.severity, f"{finding.severity}[{finding.key}]"),
         ("strong", f" {finding.party}: {finding.message}"),
     )
 
 
-def _remarks(defect: Defect) -> list[tuple[str, str]]:
+def _labelled_notes(defect: Defect) -> list[tuple[str, str]]:
     finding = defect.finding
-    guidance = digest.guidance_for(finding)
+    guidance = wording.guidance_for(finding)
     related = finding.occurrences[0].related_line
-    # A summary says what holds, so a NOT after it would read as its denial.
+    # A rule's summary states the right behavior, so a NOT after it would seem to deny it.
     level = "" if finding.is_advice else f" ({guidance.level.removesuffix(' NOT')})"
     return [
         ("related", f"line {related} of the same trace" if related else ""),
-        ("seen", digest.recurrence(finding)),
+        ("seen", wording.recurrence(finding)),
         ("rule", guidance.summary and guidance.summary + level),
         ("also", ", ".join(finding.clauses[1:])),
         ("likewise", defect.older_keys),
         ("fix", guidance.fix),
-        (digest.link_label(finding), guidance.url),
+        (wording.link_label(finding), guidance.url),
     ]

@@ -7,15 +7,15 @@ from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.defects import Defect
-from mcp_trace.render.diagnostic import Pen, in_brief, in_full
+from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.model import ClauseResult, Finding, Report
 
-_IN_FULL: Final = 3
-_LISTED: Final = 50
-_FLATTENED: Final = re.compile(r"[^0-9A-Za-z]")
+_MAX_LONG_FORMS: Final = 3
+_MAX_LISTED: Final = 50
+_NOT_ALPHANUMERIC: Final = re.compile(r"[^0-9A-Za-z]")
 _TOTALS: Final = ("tests", "failures", "errors", "skipped")
 
 
@@ -27,16 +27,16 @@ def render(report: Report) -> str:
     strict = report.fail_on == "warning"
     suites = {
         f"MCP {revision}": [_clause(row, findings.get(row.key, []), strict) for row in rows]
-        for revision, rows in digest.by_revision(report).items()
+        for revision, rows in wording.by_revision(report).items()
     }
-    advice = digest.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
+    advice = wording.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
-    red = any(case.is_failure() for cases in suites.values() for case in cases)
-    return _document({"mcp-trace": _run_cases(report, red), **suites})
+    a_clause_failed = any(case.is_failure() for cases in suites.values() for case in cases)
+    return _document({"mcp-trace": _run_cases(report, a_clause_failed), **suites})
 
 
 def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> Any:
-    guidance = digest.guidance(row.id, row.revision)
+    guidance = wording.guidance(row.id, row.revision)
     summary = short_line(guidance.summary)
     case = TestCase(
         short_line(row.key),
@@ -50,12 +50,12 @@ def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> 
         reasons = "; ".join(dict.fromkeys(f.accepted for f in findings if f.accepted))
         _skip(case, f"Accepted by the baseline: {reasons or 'no reason given'}", _details(findings))
     elif row.outcome == "fail" or (row.outcome == "warn" and warnings_fail):
-        message = _headline(still_open) or f"Broken {digest.plural(row.violations, 'time')}."
+        message = _headline(still_open) or f"Broken {wording.plural(row.violations, 'time')}."
         case.add_failure_info(message, _details(still_open) or message, short_line(row.level))
-        _locate(case, still_open)
+        _set_location(case, still_open)
     elif row.outcome == "warn":
         case.stdout = _details(still_open) or "Warning: the clause was broken."
-        _locate(case, still_open)
+        _set_location(case, still_open)
     elif row.outcome == "pass":
         passed = f"Passed: {row.examined:,} examined. {summary}".rstrip()
         case.stdout = "\n\n".join(filter(None, (passed, _details(still_open))))
@@ -79,14 +79,14 @@ def _advice(key: str, findings: list[Finding]) -> Any:
             "Ignored by the configuration." if findings[0].ignored else "Accepted by the baseline."
         )
         _skip(case, why, _details(findings))
-    _locate(case, findings)
+    _set_location(case, findings)
     return case
 
 
 def _run_cases(report: Report, a_clause_failed: bool) -> list[Any]:
-    """What went wrong apart from the clauses, so that a failed run is never all green."""
+    """Cases for what went wrong outside the clauses, so that a failed run has a failed case."""
     cases = []
-    for found in digest.obstacles(report):
+    for found in wording.run_errors(report):
         path, message = short_line(found.path or ""), short_line(found.message, 2000)
         case = TestCase(path or "run", classname="mcp-trace.run.input", file=path, line=found.line)
         case.add_error_info(message or "Could not judge.", message, "could-not-judge")
@@ -111,7 +111,7 @@ def _skip(case: Any, why: str, details: str) -> None:
     case.add_skipped_info(message, f"{message}\n{details}".rstrip())
 
 
-def _locate(case: Any, findings: list[Finding]) -> None:
+def _set_location(case: Any, findings: list[Finding]) -> None:
     if findings:
         case.file, case.line = short_line(findings[0].place.path), findings[0].place.line
 
@@ -122,11 +122,13 @@ def _headline(findings: list[Finding]) -> str:
 
 
 def _details(findings: list[Finding]) -> str:
-    pen = Pen()
-    paragraphs = [in_full(Defect(f, []), pen) for f in findings[:_IN_FULL]]
-    paragraphs += [in_brief(Defect(f, []), pen) for f in findings[_IN_FULL:_LISTED]]
-    if len(findings) > _LISTED:
-        paragraphs.append([f"{len(findings) - _LISTED:,} more are in the JSON report."])
+    builder = LineBuilder()
+    paragraphs = [long_form(Defect(f, []), builder) for f in findings[:_MAX_LONG_FORMS]]
+    paragraphs += [
+        short_form(Defect(f, []), builder) for f in findings[_MAX_LONG_FORMS:_MAX_LISTED]
+    ]
+    if len(findings) > _MAX_LISTED:
+        paragraphs.append([f"{len(findings) - _MAX_LISTED:,} more are in the JSON report."])
     return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
 
@@ -152,7 +154,7 @@ def _number_repeats(cases: list[Any]) -> None:
     repeats: Counter[str] = Counter()
     for case in cases:
         name = case.name
-        while (flat := _FLATTENED.sub("-", case.name)) in taken:
+        while (simplified := _NOT_ALPHANUMERIC.sub("-", case.name)) in taken:
             repeats[name] += 1
             case.name = f"{name} ({repeats[name] + 1})"
-        taken.add(flat)
+        taken.add(simplified)

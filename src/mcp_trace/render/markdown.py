@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.render import digest, markdown_clauses
+from mcp_trace.render import markdown_clauses, wording
 from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
@@ -13,33 +13,33 @@ _VERDICTS: Final = {
     "fail": "❌ MCP conformance: failed",
     "incomplete": "🚧 MCP conformance: incomplete",
 }
-_MARKS: Final = {"error": "❌", "warning": "⚠️", "notice": "💡"}
+_ICONS: Final = {"error": "❌", "warning": "⚠️", "notice": "💡"}
 _SECTION_BYTES: Final = 70_000
-_PER_CLAUSE: Final = 25
+_MAX_PER_CLAUSE: Final = 25
 _EXCERPTS_PER_CLAUSE: Final = 3
 
 
 def render(report: Report) -> str:
     page = Page()
-    revisions = digest.by_revision(report)
+    revisions = wording.by_revision(report)
     counts = finding_counts(report)
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
     if report.traces:
-        page.add((counts and f"**Findings: {counts}.** ") + digest.extent(report))
+        page.add((counts and f"**Findings: {counts}.** ") + wording.coverage_sentence(report))
     markdown_clauses.add_counts(page, revisions)
-    obstacles = [found.message for found in digest.obstacles(report)]
-    _add_sentences(page, "Could not judge", digest.untold(obstacles, report))
-    _add_sentences(page, "Requirements not met", digest.untold(report.unmet, report))
+    run_errors = [found.message for found in wording.run_errors(report)]
+    _add_sentences(page, "Could not judge", wording.not_in_reason(run_errors, report))
+    _add_sentences(page, "Requirements not met", wording.not_in_reason(report.unmet, report))
     _add_open_findings(page, report)
     if report.comparison:
         _add_comparison(page, report.comparison)
-    _add_set_aside(page, report)
-    _add_sentences(page, "What the recordings could not show", digest.notes(report))
+    _add_accepted_and_ignored(page, report)
+    _add_sentences(page, "What the recordings could not show", wording.notes(report))
     markdown_clauses.add_tables(page, revisions)
     if report.traces:
-        page.fold(digest.plural(len(report.traces), "trace"))
-        page.add_entries(report.traces, _trace_entry, most=200)
-        page.end_fold()
+        page.open_details(wording.plural(len(report.traces), "trace"))
+        page.add_entries(report.traces, _trace_entry, limit=200)
+        page.close_details()
     return str(page)
 
 
@@ -63,27 +63,27 @@ def _add_open_findings(page: Page, report: Report) -> None:
             continue
         page.add(f"### {title}")
         distinct = defects(findings)
-        end, waiting = page.size + _SECTION_BYTES, len(distinct)
-        for group in digest.grouped(distinct, lambda d: (d.finding.key, d.finding.party)).values():
+        end, remaining = page.size + _SECTION_BYTES, len(distinct)
+        for group in wording.grouped(distinct, lambda d: (d.finding.key, d.finding.party)).values():
             if page.size > end:
                 break
             _add_clause_findings(page, group, new)
-            waiting -= len(group)
-        page.left_out(waiting)
+            remaining -= len(group)
+        page.left_out(remaining)
 
 
 def _add_clause_findings(page: Page, group: list[Defect], new: set[tuple[str, str]]) -> None:
     """The findings of one clause and party, which share one explanation."""
-    first, guidance = group[0].finding, digest.guidance_for(group[0].finding)
+    first, guidance = group[0].finding, wording.guidance_for(group[0].finding)
     key = f"[{first.key}]({guidance.url})" if guidance.url else code(first.key, 80)
-    page.add(f"#### {_MARKS[first.severity]} {key}: {digest.blame(first)}")
+    page.add(f"#### {_ICONS[first.severity]} {key}: {wording.describe_breach(first)}")
 
     def entry(index: int) -> str:
         defect = group[index]
         is_new = any((f.fingerprint, f.revision) in new for f in (defect.finding, *defect.older))
         return _finding_entry(defect, index < _EXCERPTS_PER_CLAUSE, is_new)
 
-    page.add_entries(range(len(group)), entry, most=_PER_CLAUSE)
+    page.add_entries(range(len(group)), entry, limit=_MAX_PER_CLAUSE)
     explained = (("Rule", guidance.summary), ("Fix", guidance.fix))
     page.add("<br>\n".join(f"**{label}:** {prose(text)}" for label, text in explained if text))
 
@@ -91,10 +91,10 @@ def _add_clause_findings(page: Page, group: list[Defect], new: set[tuple[str, st
 def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
     finding = defect.finding
     first = finding.occurrences[0]
-    where = f"Seen at {code(digest.trace_line(finding))}"
+    where = f"Seen at {code(wording.trace_line(finding))}"
     if finding.source:
         source = code(f"{finding.source.path}:{finding.source.line}")
-        where = f"In {source}, seen at {code(digest.trace_line(finding))}"
+        where = f"In {source}, seen at {code(wording.trace_line(finding))}"
     facts = [
         where,
         first.pointer and code(first.pointer),
@@ -119,7 +119,7 @@ def _add_comparison(page: Page, comparison: Comparison) -> None:
     page.add(f"{len(new):,} new, {len(fixed):,} fixed, {len(lost):,} no longer observed.")
     page.add_entries(new, _change_entry, head="**New**\n\n")
     page.add_entries(fixed, _change_entry, head="**Fixed**\n\n")
-    page.add_entries(lost, code, most=200, head="**No longer observed:** ", separator=", ")
+    page.add_entries(lost, code, limit=200, head="**No longer observed:** ", separator=", ")
 
 
 def _change_entry(change: Change) -> str:
@@ -127,18 +127,18 @@ def _change_entry(change: Change) -> str:
     return f"- {key} ({change.party} {change.severity}): {prose(change.message)}"
 
 
-def _add_set_aside(page: Page, report: Report) -> None:
-    accepted, ignored = digest.set_aside(report)
+def _add_accepted_and_ignored(page: Page, report: Report) -> None:
+    accepted, ignored = wording.accepted_and_ignored(report)
     for title, findings in (("Accepted by the baseline", accepted), ("Ignored", ignored)):
         if findings:
             page.add(f"### {title}")
-            page.add_entries(findings, _set_aside_entry, most=100)
+            page.add_entries(findings, _accepted_or_ignored_entry, limit=100)
     if report.unused_baseline:
         page.add("### Unused baseline entries")
         page.add_entries(report.unused_baseline, _unused_entry)
 
 
-def _set_aside_entry(finding: Finding) -> str:
+def _accepted_or_ignored_entry(finding: Finding) -> str:
     entry = f"- {code(finding.key, 80)} ({finding.party} {finding.severity}): "
     reason = f"<br>\n  Reason: {prose(finding.accepted)}" if finding.accepted else ""
     return entry + prose(finding.message) + reason
@@ -146,12 +146,12 @@ def _set_aside_entry(finding: Finding) -> str:
 
 def _unused_entry(entry: UnusedEntry) -> str:
     key = code(f"{entry.clause}@{entry.revision}", 80)
-    why = prose(digest.why_unused(entry))
+    why = prose(wording.why_unused(entry))
     return f"- **{entry.why.capitalize()}:** {key} for {code(entry.subject)}. {why}"
 
 
 def _trace_entry(trace: Trace) -> str:
-    facts = [digest.plural(trace.events, "event"), digest.plural(trace.sessions, "session")]
+    facts = [wording.plural(trace.events, "event"), wording.plural(trace.sessions, "session")]
     facts += [
         prose(", ".join(trace.revisions), 100),
         "**not judged in full**" if trace.error else "",

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import prose, row
 from mcp_trace.report.model import ClauseResult
@@ -11,7 +11,7 @@ from mcp_trace.report.model import ClauseResult
 _MAX_REVISIONS: Final = 8
 _MAX_ROWS: Final = 1000
 _TABLE_BYTES: Final = 120_000
-_MARKS: Final = {"fail": "❌", "warn": "⚠️", "accepted": "☑️", "ignored": "🔕", "pass": "✅"}
+_ICONS: Final = {"fail": "❌", "warn": "⚠️", "accepted": "☑️", "ignored": "🔕", "pass": "✅"}
 _UNJUDGED: Final = {
     "not applicable": "They concern another transport, an undeclared capability or the other party",
     "excluded": "No trace can show them; `mcp-trace explain ID` says why",
@@ -21,18 +21,18 @@ Revisions = dict[str, list[ClauseResult]]
 
 
 def add_counts(page: Page, revisions: Revisions) -> None:
-    tallies = {revision: digest.tally(rows) for revision, rows in revisions.items()}
-    aside = [s for s in ("accepted", "ignored") if any(tally[s] for tally in tallies.values())]
-    statuses = ["fail", "warn", *aside, "pass", "not observed"]
+    tallies = {revision: wording.count_by_status(rows) for revision, rows in revisions.items()}
+    excused = [s for s in ("accepted", "ignored") if any(tally[s] for tally in tallies.values())]
+    statuses = ["fail", "warn", *excused, "pass", "not observed"]
 
     def counts(revision: str) -> str:
-        observed, applicable = digest.coverage(revisions[revision])
+        observed, applicable = wording.coverage(revisions[revision])
         numbers = (str(tallies[revision][status]) for status in statuses)
         return row(prose(revision, 40), *numbers, f"{observed} of {applicable}")
 
     titles = row("Clauses of", *map(str.capitalize, statuses), "Coverage")
     head = f"{titles}\n|:--|{'--:|' * (len(statuses) + 1)}\n"
-    page.add_entries(list(revisions), counts, most=_MAX_REVISIONS, head=head)
+    page.add_entries(list(revisions), counts, limit=_MAX_REVISIONS, head=head)
 
 
 def add_tables(page: Page, revisions: Revisions) -> None:
@@ -40,7 +40,7 @@ def add_tables(page: Page, revisions: Revisions) -> None:
         page.add("### Clauses")
     for revision, rows in list(revisions.items())[:_MAX_REVISIONS]:
         name = revision if re.fullmatch(r"[0-9-]{10}", revision) else "Another revision"
-        by_status = digest.grouped(rows, digest.status)
+        by_status = wording.grouped(rows, wording.status)
         _add_observed(page, name, by_status)
         _add_not_observed(page, name, by_status.get("not observed", []))
         _add_unjudged(page, name, by_status)
@@ -48,23 +48,23 @@ def add_tables(page: Page, revisions: Revisions) -> None:
 
 
 def _add_observed(page: Page, name: str, by_status: Revisions) -> None:
-    shown = [result for status in _MARKS for result in by_status.get(status, [])]
+    shown = [result for status in _ICONS for result in by_status.get(status, [])]
     if not shown:
         return
-    counts = ", ".join(f"{len(by_status[s])} {s}" for s in _MARKS if s in by_status)
-    page.fold(f"<b>{name}</b>: {counts}")
+    counts = ", ".join(f"{len(by_status[s])} {s}" for s in _ICONS if s in by_status)
+    page.open_details(f"<b>{name}</b>: {counts}")
     # The padding keeps the column wide enough that no ID breaks at its hyphen.
     titles = row("Clause" + "&nbsp;" * 9, "Outcome", "Examined", "Broken", "Level", "Rule")
     head = f"{titles}\n|:--|:--|--:|--:|:--|:--|\n"
-    page.add_entries(shown, _observed_row, most=_MAX_ROWS, share=_TABLE_BYTES, head=head)
-    page.end_fold()
+    page.add_entries(shown, _observed_row, limit=_MAX_ROWS, max_bytes=_TABLE_BYTES, head=head)
+    page.close_details()
 
 
 def _observed_row(result: ClauseResult) -> str:
-    status, guidance = digest.status(result), digest.guidance(result.id, result.revision)
+    status, guidance = wording.status(result), wording.guidance(result.id, result.revision)
     return row(
         _link(result, guidance),
-        f"{_MARKS[status]}&nbsp;{status}",
+        f"{_ICONS[status]}&nbsp;{status}",
         f"{result.examined:,}",
         f"{result.violations:,}" if result.violations else "",
         prose(result.level, 40).replace(" NOT", "&nbsp;NOT"),
@@ -75,39 +75,41 @@ def _observed_row(result: ClauseResult) -> str:
 def _add_not_observed(page: Page, name: str, rows: list[ClauseResult]) -> None:
     if not rows:
         return
-    by_traffic = digest.grouped(rows, lambda r: digest.guidance(r.id, r.revision).exercise)
+    by_traffic = wording.grouped(rows, lambda r: wording.guidance(r.id, r.revision).exercise)
 
     def traffic_row(exercise: str) -> str:
         results = by_traffic[exercise]
-        links = ", ".join(_link(r, digest.guidance(r.id, r.revision)) for r in results)
+        links = ", ".join(_link(r, wording.guidance(r.id, r.revision)) for r in results)
         return row(prose(exercise) or "Not known to this version.", links)
 
-    page.fold(f"<b>{name}</b>: {len(rows)} not observed, and the traffic that would exercise them")
+    page.open_details(
+        f"<b>{name}</b>: {len(rows)} not observed, and the traffic that would exercise them"
+    )
     page.add_entries(
         sorted(by_traffic, key=lambda exercise: (not exercise, -len(by_traffic[exercise]))),
         traffic_row,
-        most=_MAX_ROWS,
-        share=_TABLE_BYTES,
+        limit=_MAX_ROWS,
+        max_bytes=_TABLE_BYTES,
         head="| Record this | To judge |\n|:--|:--|\n",
     )
-    page.end_fold()
+    page.close_details()
 
 
 def _add_unjudged(page: Page, name: str, by_status: Revisions) -> None:
     present = [status for status in _UNJUDGED if status in by_status]
     if not present:
         return
-    page.fold(f"<b>{name}</b>: " + ", ".join(f"{len(by_status[s])} {s}" for s in present))
+    page.open_details(f"<b>{name}</b>: " + ", ".join(f"{len(by_status[s])} {s}" for s in present))
     for status in present:
         page.add_entries(
             by_status[status],
             lambda result: prose(result.id, 40),
-            most=_MAX_ROWS,
+            limit=_MAX_ROWS,
             head=f"**{status.capitalize()}.** {_UNJUDGED[status]}: ",
             separator=", ",
         )
-    page.end_fold()
+    page.close_details()
 
 
-def _link(result: ClauseResult, guidance: digest.Guidance) -> str:
+def _link(result: ClauseResult, guidance: wording.Guidance) -> str:
     return f"[{result.id}]({guidance.url})" if guidance.url else prose(result.id, 40)

@@ -24,15 +24,15 @@ class Page:
         items: Sequence[Item],
         entry: Callable[[Item], str],
         *,
-        most: int = 50,
-        share: int = 25_000,
+        limit: int = 50,
+        max_bytes: int = 25_000,
         head: str = "",
         separator: str = "\n",
     ) -> None:
-        """A list or table of as many items as fit in `share` bytes, and a count of the rest."""
-        room = min(share, _ROOM_FOR_ENTRIES - self.size)
+        """A list or table of as many items as fit in `max_bytes` bytes, and a count of the rest."""
+        room = min(max_bytes, _ROOM_FOR_ENTRIES - self.size)
         entries = []
-        for item in items[:most]:
+        for item in items[:limit]:
             text = entry(item)
             room -= len(text.encode()) + len(separator)
             if room < 0:
@@ -46,11 +46,11 @@ class Page:
         if count > 0:
             self.add(f"_{count:,} more left out of this summary; the JSON report has them all._")
 
-    def fold(self, title: str) -> None:
+    def open_details(self, title: str) -> None:
         """Opens a folded section. The title is HTML, so it holds no text from a trace."""
         self.add(f"<details>\n<summary>{title}</summary>")
 
-    def end_fold(self) -> None:
+    def close_details(self) -> None:
         self.add("</details>")
 
     def __str__(self) -> str:

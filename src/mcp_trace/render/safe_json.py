@@ -11,7 +11,7 @@ _BRACKET_COMMAND: Final = re.compile(r"#(?=#[A-Za-z]*\[)")
 
 
 def dumps(value: object, default: Callable[[Any], object] | None = None) -> str:
-    """Indented ASCII, which carries lone surrogates and holds no workflow command."""
+    """Indented JSON in ASCII, so that lone surrogates survive, with workflow commands escaped."""
     try:
         # `indent` makes the standard encoder several times slower.
         indented = msgspec.json.format(json.dumps(value, default=default), indent=2)

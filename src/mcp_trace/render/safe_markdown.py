@@ -15,7 +15,7 @@ _PIECE: Final = re.compile(
     re.VERBOSE,
 )
 _HARMLESS: Final = re.compile(r"""'?[^\W_]+(?:[-/.,'][^\W_]+)*'?""")
-_LINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
+_AUTOLINKED: Final = re.compile(r"(?i)www\.|\b(?:gh|cve|ghsa)-|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
 _SENTENCES: Final = re.compile(r"[A-Za-z](?:[A-Za-z0-9,;'/ -]|[.:](?= |$))*")
 _CODE_SPANS: Final = re.compile(r"`[^`]+`(?:/`[^`]+`)*(?:'?s)?")
 _LIST_MARKER: Final = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -24,13 +24,13 @@ _BACKTICKS: Final = re.compile("`+")
 
 def prose(text: str, limit: int = 600) -> str:
     """A sentence as one line of markdown, with no markup but code spans."""
-    line = fence_words(short_line(text, limit), _is_harmless)
+    line = unsafe_words_as_code(short_line(text, limit), _is_harmless)
     return _LIST_MARKER.sub(r"\1\\\2", line) if line[:1].isdigit() else line
 
 
-def fence_words(line: str, is_harmless: Callable[[str], bool]) -> str:
+def unsafe_words_as_code(line: str, is_harmless: Callable[[str], bool]) -> str:
     """Puts each word or quotation that is not harmless into a code span."""
-    if _SENTENCES.fullmatch(line) and not _LINKED.search(line):
+    if _SENTENCES.fullmatch(line) and not _AUTOLINKED.search(line):
         return line
     pieces = []
     for before, word, after in _PIECE.findall(line):
@@ -61,7 +61,7 @@ def row(*cells: str) -> str:
 def _is_harmless(word: str) -> bool:
     if word.isalpha():
         return True
-    return bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
+    return bool(_HARMLESS.fullmatch(word)) and not _AUTOLINKED.search(word)
 
 
 def _span(line: str) -> str:

@@ -5,8 +5,8 @@ from typing import Final
 
 _ESCAPES: Final = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _NOT_PLAIN_ASCII: Final = re.compile(r"[^ -~]")
-# A runner may compare by culture, which skips some printable marks, so anything beyond ASCII
-# may stand between the characters of a command's opening.
+# A workflow command starts with `::` or `##[`. The runner's string comparison may skip non-ASCII
+# characters, so these patterns allow any of them within those prefixes.
 _BRACKET_COMMAND: Final = re.compile(r"(#[^\0-\x7f]*#[^\0-@\[-`{-\x7f]*)\[")
 _COLON_COMMAND: Final = re.compile(r"[^!-~]*:[^\0-\x7f]*(?=:)")
 
@@ -14,7 +14,7 @@ _COLON_COMMAND: Final = re.compile(r"[^!-~]*:[^\0-\x7f]*(?=:)")
 def log_line(text: str) -> str:
     """Any text as one line that is safe to print to a terminal or a runner's log."""
     if not text.isprintable():
-        text = _NOT_PLAIN_ASCII.sub(_spell_out, text)
+        text = _NOT_PLAIN_ASCII.sub(_escape, text)
     if "#" in text:
         text = _BRACKET_COMMAND.sub(r"\1\\[", text)
     opening = _COLON_COMMAND.match(text)
@@ -27,7 +27,7 @@ def short_line(text: str, limit: int = 600) -> str:
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
-def _spell_out(match: re.Match[str]) -> str:
+def _escape(match: re.Match[str]) -> str:
     character = match[0]
     if character.isprintable():
         return character

@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 import sarif_om as om
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.safe_json import dumps
-from mcp_trace.render.safe_markdown import fence_words, prose
+from mcp_trace.render.safe_markdown import prose, unsafe_words_as_code
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.model import Finding, Report
 from mcp_trace.version import VERSION
@@ -30,14 +30,14 @@ _MARKUP: Final = re.compile(r"[`<@#\[\]*~$]|://|(?i:www\.)")
 
 
 def render(report: Report) -> str:
-    # Code scanning ignores `suppressions`, so a finding that is set aside has to be left out.
+    # Code scanning ignores `suppressions`, so accepted and ignored findings are left out.
     findings = [f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice)]
-    obstacles = digest.obstacles(report)[:_MAX_PROBLEMS]
-    if report.verdict == "incomplete" and not obstacles:
-        obstacles = [digest.Obstacle(report.reason)]
-    kept = min(len(findings), _MAX_RESULTS - len(obstacles))
+    run_errors = wording.run_errors(report)[:_MAX_PROBLEMS]
+    if report.verdict == "incomplete" and not run_errors:
+        run_errors = [wording.RunError(report.reason)]
+    kept = min(len(findings), _MAX_RESULTS - len(run_errors))
     while True:
-        run = _run(report, obstacles, findings[:kept], left_out=len(findings) - kept)
+        run = _run(report, run_errors, findings[:kept], left_out=len(findings) - kept)
         text = dumps(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), _members)
         if len(text) < _MAX_GZIPPED or not kept or len(zlib.compress(text.encode())) < _MAX_GZIPPED:
             return text
@@ -57,28 +57,28 @@ def _members(node: Any) -> dict[str, Any]:
 
 
 def _run(
-    report: Report, obstacles: list[digest.Obstacle], findings: list[Finding], left_out: int
+    report: Report, run_errors: list[wording.RunError], findings: list[Finding], left_out: int
 ) -> Any:
-    by_rule = digest.grouped(findings, lambda finding: short_line(finding.key, 255))
+    by_rule = wording.grouped(findings, lambda finding: short_line(finding.key, 255))
     rules = [_clause_rule(key, found[0]) for key, found in by_rule.items()]
     indexes = {key: index for index, key in enumerate(by_rule)}
     # An upload without results closes every alert, whatever `executionSuccessful` says.
-    results = [_obstacle_result(found, len(rules), report) for found in obstacles]
+    results = [_run_error_result(found, len(rules), report) for found in run_errors]
     results += [_finding_result(finding, indexes) for finding in findings]
-    if obstacles:
+    if run_errors:
         summary = "The traces could not be judged in full, so other alerts may be missing."
         fix = "Remove the cause that the message names, and run the job again."
-        rules.append(_rule(_COULD_NOT_JUDGE, "error", digest.Guidance(summary=summary, fix=fix)))
+        rules.append(_rule(_COULD_NOT_JUDGE, "error", wording.Guidance(summary=summary, fix=fix)))
     driver = om.ToolComponent(
         name="mcp-trace", version=VERSION, semantic_version=VERSION, rules=rules
     )
-    accepted, ignored = digest.set_aside(report)
+    accepted, ignored = wording.accepted_and_ignored(report)
     ignored_keys = {row.key for row in report.clauses if row.ignored} | {f.key for f in ignored}
-    observed, applicable = digest.coverage(report.clauses)
+    observed, applicable = wording.coverage(report.clauses)
     # No `automationDetails`: it would override the `category` that users give to the upload.
     return om.Run(
         tool=om.Tool(driver=driver),
-        invocations=[_invocation(report, obstacles, left_out)],
+        invocations=[_invocation(report, run_errors, left_out)],
         results=results,
         properties={
             "verdict": report.verdict,
@@ -90,18 +90,18 @@ def _run(
     )
 
 
-def _invocation(report: Report, obstacles: list[digest.Obstacle], left_out: int) -> Any:
-    remarks = [("error", found.message) for found in obstacles]
+def _invocation(report: Report, run_errors: list[wording.RunError], left_out: int) -> Any:
+    remarks = [("error", found.message) for found in run_errors]
     remarks += [("warning", sentence) for sentence in report.unmet[:_MAX_PROBLEMS]]
     if left_out:
-        more = digest.plural(left_out, "more finding")
+        more = wording.plural(left_out, "more finding")
         remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))
     return om.Invocation(
-        execution_successful=not obstacles,
+        execution_successful=not run_errors,
         exit_code=report.exit_code,
         exit_code_description=short_line(report.reason) or None,
         tool_execution_notifications=[
-            om.Notification(level=level, message=om.Message(text=_plain(text)))
+            om.Notification(level=level, message=om.Message(text=_message_text(text)))
             for level, text in remarks
         ]
         or None,
@@ -109,13 +109,13 @@ def _invocation(report: Report, obstacles: list[digest.Obstacle], left_out: int)
 
 
 def _clause_rule(key: str, finding: Finding) -> Any:
-    guidance = digest.guidance_for(finding)
+    guidance = wording.guidance_for(finding)
     if not guidance.summary:
-        guidance = digest.Guidance(summary=f"Clause {key} of the Model Context Protocol.")
+        guidance = wording.Guidance(summary=f"Clause {key} of the Model Context Protocol.")
     return _rule(key, _LEVELS[finding.severity], guidance, is_advice=finding.is_advice)
 
 
-def _rule(key: str, level: str, guidance: digest.Guidance, is_advice: bool = False) -> Any:
+def _rule(key: str, level: str, guidance: wording.Guidance, is_advice: bool = False) -> Any:
     text, markdown = [guidance.summary], [prose(guidance.summary)]
     if guidance.fix:
         text.append(f"Fix: {guidance.fix}")
@@ -150,19 +150,22 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
         _location(*where, id=number, message=om.Message(text=text))
         for number, (where, text) in enumerate(lines.items(), 1)
     ]
-    seen = _plain(digest.trace_line(finding))
+    seen = _message_text(wording.trace_line(finding))
     # Code scanning shows a related location only if the message links to it.
     if (first.trace, first.line) in lines:
         seen = f"[{seen}](1)"
     times = f"{finding.count:,} times, first " if finding.count > 1 else ""
-    also = f" Also breaks {_plain(', '.join(finding.clauses[1:]))}." if finding.clauses[1:] else ""
+    also = (
+        f" Also breaks {_message_text(', '.join(finding.clauses[1:]))}."
+        if finding.clauses[1:]
+        else ""
+    )
+    text = f"{_message_text(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
     return om.Result(
         rule_id=key,
         rule_index=indexes[key],
         level=_LEVELS[finding.severity],
-        message=om.Message(
-            text=f"{_plain(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
-        ),
+        message=om.Message(text=text),
         locations=[_location(place.path, place.line)],
         related_locations=related or None,
         partial_fingerprints=_fingerprints(finding.fingerprint),
@@ -171,13 +174,13 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
     )
 
 
-def _obstacle_result(found: digest.Obstacle, rule_index: int, report: Report) -> Any:
+def _run_error_result(found: wording.RunError, rule_index: int, report: Report) -> Any:
     path = found.path or next((trace.path for trace in report.traces), ".")
     return om.Result(
         rule_id=_COULD_NOT_JUDGE,
         rule_index=rule_index,
         level="error",
-        message=om.Message(text=_plain(found.message)),
+        message=om.Message(text=_message_text(found.message)),
         locations=[_location(path, found.line or 1)],
         partial_fingerprints=_fingerprints(
             sha256(ascii(found.path or found.message).encode()).hexdigest()[:16]
@@ -186,9 +189,9 @@ def _obstacle_result(found: digest.Obstacle, rule_index: int, report: Report) ->
 
 
 def _fingerprints(fingerprint: str) -> dict[str, str]:
-    """Under the only key that code scanning reads.
+    """The fingerprint, under the only key that code scanning reads.
 
-    Left to itself, the upload hashes the line's text. That changes with every recording, and is
+    Without it, the upload hashes the line's text. That changes with every recording, and is
     the same for all findings on one anchor, so alerts would reopen or collapse into one.
     """
     return {"primaryLocationLineHash": fingerprint}
@@ -203,7 +206,7 @@ def _location(path: str, line: int, **members: Any) -> Any:
 
 
 def _uri(path: str) -> str:
-    """Relative where it can be: code scanning may read the file on another machine."""
+    """The path as a URI, relative if possible, since another machine may read the report."""
     if os.path.isabs(path):
         path = path.removeprefix(os.path.join(os.getcwd(), ""))
     drive = path[:2] if re.match(r"[A-Za-z]:[\\/]", path) else ""
@@ -218,8 +221,8 @@ def _uri(path: str) -> str:
     return quote(raw.removeprefix(b"./").lstrip(b"/")) or "."
 
 
-def _plain(text: str) -> str:
-    """A message's text. SARIF reads brackets and braces in it, and GitHub some markdown."""
-    line = fence_words(short_line(text, 1000), lambda word: not _MARKUP.search(word))
+def _message_text(text: str) -> str:
+    """Escapes brackets and braces, which SARIF interprets, and markdown, which GitHub does."""
+    line = unsafe_words_as_code(short_line(text, 1000), lambda word: not _MARKUP.search(word))
     line = re.sub(r"[\\\[\]]", r"\\\g<0>", line)
     return line.replace("{", "{{").replace("}", "}}") or "No message."

@@ -4,65 +4,80 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.render import digest
+from mcp_trace.render import wording
 from mcp_trace.render.defects import defects, finding_counts
-from mcp_trace.render.diagnostic import Pen, in_brief, in_full
+from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.report.model import ClauseResult, Comparison, Report
 
-_IN_FULL_PER_CLAUSE: Final = 3
-_LISTED: Final = 20
+_MAX_LONG_FORMS_PER_CLAUSE: Final = 3
+_MAX_LISTED: Final = 20
 _VERDICTS: Final = {
     "pass": ("pass", "PASS"),
     "fail": ("error", "FAIL"),
     "incomplete": ("error", "INCOMPLETE"),
 }
-_COUNTED: Final = (("fail", "error"), ("warn", "warning"), ("pass", "pass"), ("not observed", ""))
+_STATUS_STYLES: Final = (
+    ("fail", "error"),
+    ("warn", "warning"),
+    ("pass", "pass"),
+    ("not observed", ""),
+)
 
 
 def render(report: Report, color: bool = False) -> str:
-    pen = Pen(color)
+    builder = LineBuilder(color)
     paragraphs = [
-        *_findings(report, pen),
-        *_set_aside(report, pen),
-        *(_comparison(report.comparison, pen) if report.comparison else ()),
-        [pen.line(("notice", "note: "), note) for note in _capped(digest.notes(report))],
-        [pen.line(("error", "unmet: "), text) for text in digest.untold(report.unmet, report)],
-        [_counts(revision, rows, pen) for revision, rows in digest.by_revision(report).items()],
-        _verdict(report, pen),
+        *_findings(report, builder),
+        *_accepted_and_ignored(report, builder),
+        *(_comparison(report.comparison, builder) if report.comparison else ()),
+        [builder.line(("notice", "note: "), note) for note in _capped(wording.notes(report))],
+        [
+            builder.line(("error", "unmet: "), text)
+            for text in wording.not_in_reason(report.unmet, report)
+        ],
+        [
+            _counts(revision, rows, builder)
+            for revision, rows in wording.by_revision(report).items()
+        ],
+        _verdict(report, builder),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
 
-def _findings(report: Report, pen: Pen) -> Iterator[list[str]]:
+def _findings(report: Report, builder: LineBuilder) -> Iterator[list[str]]:
     shown: Counter[str] = Counter()
     for defect in defects(finding for finding in report.findings if finding.is_open):
         key = defect.finding.key
         shown[key] += 1
-        layout = in_full if shown[key] <= _IN_FULL_PER_CLAUSE else in_brief
-        yield layout(defect, pen)
+        layout = long_form if shown[key] <= _MAX_LONG_FORMS_PER_CLAUSE else short_form
+        yield layout(defect, builder)
 
 
-def _set_aside(report: Report, pen: Pen) -> Iterator[list[str]]:
-    accepted, ignored = digest.set_aside(report)
+def _accepted_and_ignored(report: Report, builder: LineBuilder) -> Iterator[list[str]]:
+    accepted, ignored = wording.accepted_and_ignored(report)
     yield _list(
         "Accepted by the baseline",
         [f"{f.key} {f.subject}: {f.accepted or 'no reason given'}" for f in accepted],
-        pen,
+        builder,
     )
-    quiet = {row.key for row in report.clauses if row.ignored} - {f.key for f in ignored}
+    without_findings = {row.key for row in report.clauses if row.ignored} - {f.key for f in ignored}
     entries = [f"{f.key} {f.party}: {f.message}" for f in ignored]
-    yield _list("Ignored", entries + ([_keys(sorted(quiet))] if quiet else []), pen)
+    yield _list(
+        "Ignored",
+        entries + ([_keys(sorted(without_findings))] if without_findings else []),
+        builder,
+    )
     yield _list(
         "Unused baseline entries",
         [
-            f"{e.why}: {e.clause}@{e.revision} {e.subject}. {digest.why_unused(e)}"
+            f"{e.why}: {e.clause}@{e.revision} {e.subject}. {wording.why_unused(e)}"
             for e in report.unused_baseline
         ],
-        pen,
+        builder,
     )
 
 
-def _comparison(comparison: Comparison, pen: Pen) -> Iterator[list[str]]:
+def _comparison(comparison: Comparison, builder: LineBuilder) -> Iterator[list[str]]:
     new, fixed, lost = comparison.new, comparison.fixed, comparison.no_longer_observed
     counts = f"{len(new):,} new, {len(fixed):,} fixed, {len(lost):,} no longer observed"
     entries = [
@@ -74,45 +89,50 @@ def _comparison(comparison: Comparison, pen: Pen) -> Iterator[list[str]]:
     ]
     if lost:
         entries.append(f"no longer observed: {_keys(lost)}")
-    title = pen.line(("strong", "Since the earlier report: "), counts)
-    yield [title, *(pen.line("  ", entry) for entry in entries)]
+    title = builder.line(("strong", "Since the earlier report: "), counts)
+    yield [title, *(builder.line("  ", entry) for entry in entries)]
 
 
-def _list(title: str, entries: list[str], pen: Pen) -> list[str]:
+def _list(title: str, entries: list[str], builder: LineBuilder) -> list[str]:
     if not entries:
         return []
-    return [pen.line(("strong", f"{title}:")), *(pen.line("  ", e) for e in _capped(entries))]
+    return [
+        builder.line(("strong", f"{title}:")),
+        *(builder.line("  ", e) for e in _capped(entries)),
+    ]
 
 
 def _capped(entries: list[str]) -> list[str]:
-    more = len(entries) - _LISTED
-    return [*entries[:_LISTED], f"and {more:,} more, in the JSON report"] if more > 0 else entries
+    more = len(entries) - _MAX_LISTED
+    return (
+        [*entries[:_MAX_LISTED], f"and {more:,} more, in the JSON report"] if more > 0 else entries
+    )
 
 
 def _keys(keys: list[str]) -> str:
     return ", ".join(_capped(keys))
 
 
-def _counts(revision: str, rows: list[ClauseResult], pen: Pen) -> str:
-    tally = digest.tally(rows)
+def _counts(revision: str, rows: list[ClauseResult], builder: LineBuilder) -> str:
+    tally = wording.count_by_status(rows)
     parts: list[str | tuple[str, str]] = []
-    for status, style in _COUNTED:
+    for status, style in _STATUS_STYLES:
         parts += [", ", (style if tally[status] else "", f"{tally[status]} {status}")]
     parts += [f", {tally[status]} {status}" for status in ("accepted", "ignored") if tally[status]]
     rest = ", ".join(f"{tally[s]} {s}" for s in ("not applicable", "excluded") if tally[s])
-    return pen.line(("strong", f"{revision}: "), *parts[1:], ("faint", rest and f" ({rest})"))
+    return builder.line(("strong", f"{revision}: "), *parts[1:], ("faint", rest and f" ({rest})"))
 
 
-def _verdict(report: Report, pen: Pen) -> list[str]:
+def _verdict(report: Report, builder: LineBuilder) -> list[str]:
     style, word = _VERDICTS[report.verdict]
     counts = finding_counts(report)
     reason = report.reason
-    if obstacles := digest.obstacles(report):
-        errors = "error" if len(obstacles) == 1 else f"{len(obstacles):,} errors"
+    if run_errors := wording.run_errors(report):
+        errors = "error" if len(run_errors) == 1 else f"{len(run_errors):,} errors"
         reason = f"There is no verdict, because of the {errors} just above."
     return [
         *([f"Findings: {counts}."] if counts else []),
-        *([digest.extent(report)] if report.traces else []),
-        *(pen.line(("error", "error: "), found.message) for found in obstacles),
-        pen.line((style, f"{word}: "), ("strong", reason)),
+        *([wording.coverage_sentence(report)] if report.traces else []),
+        *(builder.line(("error", "error: "), found.message) for found in run_errors),
+        builder.line((style, f"{word}: "), ("strong", reason)),
     ]

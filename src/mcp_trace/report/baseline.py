@@ -25,7 +25,7 @@ class Entry:
     expires: str | None = None
     """The last day, in UTC, on which the entry accepts anything."""
 
-    def names(self, finding: Finding) -> bool:
+    def matches(self, finding: Finding) -> bool:
         return self.clause in finding.clauses and self.check in (None, finding.check)
 
     def has_expired(self, today: datetime.date) -> bool:
@@ -42,11 +42,11 @@ class Baseline:
 
     def entries_for(self, finding: Finding) -> list[Entry]:
         candidates = self._by_subject.get((finding.revision, finding.party, str(finding.subject)))
-        return [entry for entry in candidates or () if entry.names(finding)]
+        return [entry for entry in candidates or () if entry.matches(finding)]
 
     def reason_for(self, finding: Finding, today: datetime.date) -> str | None:
-        live = (entry for entry in self.entries_for(finding) if not entry.has_expired(today))
-        return next((entry.reason.strip() or NO_REASON for entry in live), None)
+        current = (entry for entry in self.entries_for(finding) if not entry.has_expired(today))
+        return next((entry.reason.strip() or NO_REASON for entry in current), None)
 
     def unused(
         self, findings: list[Finding], in_scope: Callable[[Entry], bool], today: datetime.date
@@ -65,7 +65,7 @@ class Baseline:
         ]
 
     def rewritten(self, findings: list[Finding], in_scope: Callable[[Entry], bool]) -> "Baseline":
-        """Accepts these findings. Entries that still match, or that this run could not, stay."""
+        """Accepts these findings. Keeps the entries that still match or are out of scope."""
         entries = [entry for entry in self.entries if not in_scope(entry)]
         for finding in findings:
             is_breach = finding.severity != "notice" or finding.is_advice

@@ -36,7 +36,7 @@ class Gate:
     today: datetime.date = field(default_factory=_today)
 
     def apply(self, judgement: Judgement) -> Report:
-        findings = [self._marked(f) for f in judgement.findings if f.party in self.parties]
+        findings = [self._with_exemptions(f) for f in judgement.findings if f.party in self.parties]
         rows = clause_rows(judgement, findings, self.parties, self.ignore)
         unmet = [
             *unmet_revisions(self.require_revision, judgement.traces),
@@ -73,12 +73,12 @@ class Gate:
         )
 
     def in_scope(self, entry: Entry, judgement: Judgement) -> bool:
-        """This run could have shown the entry's finding: it met that revision and that party."""
+        """Whether this run judged the entry's revision and party, and so could have matched it."""
         is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
         return is_met and entry.party in self.parties
 
-    def _marked(self, finding: Finding) -> Finding:
-        # The first clause names the fault. The rest restate it, or cover other faults too.
+    def _with_exemptions(self, finding: Finding) -> Finding:
+        # Only the first clause counts for `ignore`, since the others may cover other faults too.
         ignored = any_selects(self.ignore, finding.clauses[0], finding.revision)
         accepted = self.baseline.reason_for(finding, self.today)
         if not ignored and accepted is None:

@@ -11,7 +11,7 @@ ClauseKey = tuple[str, str]
 CountKey = tuple[str, str, Party]
 
 NOTHING_EXAMINED = "nothing was examined"
-"""Begins the one error that the gate itself adds."""
+"""The start of the only error that the gate itself adds."""
 
 _IMPORTANCE = {"error": 0, "warning": 1, "notice": 2}
 
@@ -41,7 +41,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
             by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
     whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
     whole.errors = sorted(set(whole.errors))
-    whole.findings = sorted(map(_as_one, by_fingerprint.values()), key=_most_important_first)
+    whole.findings = sorted(map(_merged, by_fingerprint.values()), key=_most_important_first)
     return whole
 
 
@@ -59,7 +59,7 @@ def from_report(report: Report) -> Judgement:
     return judgement
 
 
-def _as_one(parts: list[Finding]) -> Finding:
+def _merged(parts: list[Finding]) -> Finding:
     if len(parts) == 1 and len(parts[0].occurrences) == 1:
         return parts[0]
     parts.sort(key=lambda part: (min(map(_position, part.occurrences)), part.message))

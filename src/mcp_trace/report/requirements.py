@@ -14,12 +14,12 @@ def unmet_revisions(required: Sequence[str], traces: list[Trace]) -> Iterator[st
 
 
 def unmet_clauses(selectors: Sequence[str], rows: list[ClauseResult]) -> Iterator[str]:
-    """A required clause is observed in some revision, and broken in none but by acceptance."""
+    """A required clause must be observed in some revision, and have no unaccepted breach in any."""
     for selector in dict.fromkeys(selectors):
         by_id: dict[str, list[ClauseResult]] = {}
         for row in rows:
-            out_of_reach = row.outcome in ("excluded", "not-applicable")
-            if selects(selector, row.id, row.revision) and not out_of_reach:
+            cannot_apply = row.outcome in ("excluded", "not-applicable")
+            if selects(selector, row.id, row.revision) and not cannot_apply:
                 by_id.setdefault(row.id, []).append(row)
         if not by_id:
             yield f"{selector} is required, but was not observed: it applies to no session here."

@@ -1,4 +1,4 @@
-"""Gives every clause of every revision met its outcome."""
+"""Gives an outcome to each clause of each revision that the traces use."""
 
 from collections.abc import Sequence
 

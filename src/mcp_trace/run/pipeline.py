@@ -118,10 +118,12 @@ def _place_findings(judgement: Judgement, options: Options, checkout: Path | Non
     if options.source_root and not os.path.isdir(options.source_root):
         raise UsageError(f"{options.source_root}: the source root is not a folder")
     if judgement.findings and (options.source_root or options.anchor):
-        from mcp_trace.locate.placing import placed
+        from mcp_trace.locate.place import place_in_checkout
 
         root = Path(options.source_root or ".")
-        judgement.findings, errors = placed(judgement.findings, root, options.anchor, checkout)
+        judgement.findings, errors = place_in_checkout(
+            judgement.findings, root, options.anchor, checkout
+        )
         judgement.errors += errors
 
 

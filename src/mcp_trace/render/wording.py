@@ -14,7 +14,7 @@ SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning", "notice")
 
 
 class Guidance(NamedTuple):
-    """What the catalog says of a clause: all empty for one from another version's report."""
+    """What the catalog says of a clause. It is empty if only another release knows the clause."""
 
     level: str = ""
     summary: str = ""
@@ -24,7 +24,7 @@ class Guidance(NamedTuple):
     url: str = ""
 
 
-class Obstacle(NamedTuple):
+class RunError(NamedTuple):
     """Something that kept the run from judging."""
 
     message: str
@@ -44,13 +44,13 @@ def guidance_for(finding: Finding) -> Guidance:
     return guidance(finding.clauses[0], finding.revision)
 
 
-def obstacles(report: Report) -> list[Obstacle]:
-    found = [Obstacle(error) for error in report.errors]
-    return found + [Obstacle(t.error, t.path, t.error_line) for t in report.traces if t.error]
+def run_errors(report: Report) -> list[RunError]:
+    found = [RunError(error) for error in report.errors]
+    return found + [RunError(t.error, t.path, t.error_line) for t in report.traces if t.error]
 
 
-def untold(sentences: list[str], report: Report) -> list[str]:
-    """The sentences, unless there is only one and the report's reason gives it."""
+def not_in_reason(sentences: list[str], report: Report) -> list[str]:
+    """The sentences, or none if there is just one and the report's reason repeats it."""
     return [] if len(sentences) == 1 and sentences[0].rstrip(".") in report.reason else sentences
 
 
@@ -66,7 +66,7 @@ def by_revision(report: Report) -> dict[str, list[ClauseResult]]:
     return dict(sorted(grouped(report.clauses, lambda row: row.revision).items()))
 
 
-def set_aside(report: Report) -> tuple[list[Finding], list[Finding]]:
+def accepted_and_ignored(report: Report) -> tuple[list[Finding], list[Finding]]:
     """The accepted findings and the ignored ones. One that is both counts as ignored."""
     accepted = [f for f in report.findings if f.accepted is not None and not f.ignored]
     return accepted, [f for f in report.findings if f.ignored]
@@ -90,7 +90,7 @@ def status(row: ClauseResult) -> str:
     return "accepted" if row.accepted else row.outcome.replace("-", " ")
 
 
-def tally(rows: Iterable[ClauseResult]) -> Counter[str]:
+def count_by_status(rows: Iterable[ClauseResult]) -> Counter[str]:
     return Counter(map(status, rows))
 
 
@@ -101,8 +101,8 @@ def coverage(rows: Iterable[ClauseResult]) -> tuple[int, int]:
     return observed, observed + outcomes["not-observed"]
 
 
-def extent(report: Report) -> str:
-    """How much the verdict rests on."""
+def coverage_sentence(report: Report) -> str:
+    """Says how many clauses were observed, and in how many traces, sessions and events."""
     observed, applicable = coverage(report.clauses)
     events = plural(sum(trace.events for trace in report.traces), "event")
     sessions = plural(sum(trace.sessions for trace in report.traces), "session")
@@ -114,7 +114,7 @@ def extent(report: Report) -> str:
     return f"Observed {observed} of {plural(applicable, 'applicable clause')} in {read}."
 
 
-def blame(finding: Finding) -> str:
+def describe_breach(finding: Finding) -> str:
     if finding.is_advice:
         return f"portability advice for the {finding.party}"
     if finding.severity == "notice":
@@ -133,13 +133,13 @@ def trace_line(finding: Finding) -> str:
     return f"{first.trace}:{first.line}"
 
 
-def recurrence(finding: Finding, most: int = 3) -> str:
-    """Such as `9 times; also at line 12, b.jsonl:4 and 6 more`. Empty if it was seen once."""
+def recurrence(finding: Finding, limit: int = 3) -> str:
+    """A phrase such as `9 times; also at line 12, b.jsonl:4 and 6 more`."""
     if finding.count < 2:
         return ""
     first = finding.occurrences[0]
     lines = grouped(finding.occurrences, lambda seen: (seen.trace, seen.line))
-    listed = list(lines)[: most + 1]
+    listed = list(lines)[: limit + 1]
     places = ", ".join(
         f"line {line}" if trace == first.trace else f"{trace}:{line}" for trace, line in listed[1:]
     )

@@ -1,4 +1,4 @@
-"""Read the paths in git's index, versions 2 to 4 (see `man gitformat-index`)."""
+"""Reads the paths in git's index, versions 2 to 4 (see `man gitformat-index`)."""
 
 import re
 import struct

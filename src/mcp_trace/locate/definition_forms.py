@@ -1,10 +1,10 @@
-"""The shapes of code in which a value is the name of a tool, a prompt or a resource."""
+"""The forms of code in which a value is the name of a tool, a prompt or a resource."""
 
 from typing import NamedTuple
 
 from mcp_trace.locate.declarations import FUNCTION_WORDS, assigned_name, enclosing_type
 from mcp_trace.locate.lexer import DATA
-from mcp_trace.locate.source import Source, plain, words
+from mcp_trace.locate.source import Source, normalized, words
 from mcp_trace.report.model import Location
 
 INPUT_KEYS = (
@@ -17,12 +17,12 @@ _NAME_KEYS = {
     "prompt": ("name", "promptname"),
     "resource": ("uri", "uritemplate"),
 }
-_MAKING = {"register", "add", "new", "define", "create", "make", "build"}
-_MAKING |= {"mcp", "server", "raw", "function"}
+_DEFINING_WORDS = {"register", "add", "new", "define", "create", "make", "build"}
+_DEFINING_WORDS |= {"mcp", "server", "raw", "function"}
 _AFTER_NOUN = {"", "template", "definition", "def", "spec", "config", "attribute"}
 _FACTORIES = {"new", "builder", "create", "fromfunction", "newwithraw"}
-_USERS = {"client", "message", "content"}
-_USES = {"call", "use", "block", "request", "result"}
+_CONSUMER_WORDS = {"client", "message", "content"}
+_USAGE_WORDS = {"call", "use", "block", "request", "result"}
 _CONVERSIONS = {"into", "to_string", "to_owned", "value"}
 
 
@@ -40,16 +40,20 @@ class Definition(NamedTuple):
         return self.source.location(self.at)
 
 
-def makes(callee: list[str], noun: str) -> bool:
-    """Whether a name such as `registerTool` or `Tool::new` makes a `noun`; `callTool` does not."""
-    if len(callee) > 1 and plain(callee[-1]) in _FACTORIES:
+def defines(callee: list[str], noun: str) -> bool:
+    """Whether a name such as `registerTool` or `Tool::new` defines a `noun`, unlike `callTool`."""
+    if len(callee) > 1 and normalized(callee[-1]) in _FACTORIES:
         callee = callee[:-1]
     parts = words(callee[-1]) if callee else []
-    if noun not in parts or (len(callee) > 1 and not _USERS.isdisjoint(words(callee[-2])[-1:])):
+    if noun not in parts or (
+        len(callee) > 1 and not _CONSUMER_WORDS.isdisjoint(words(callee[-2])[-1:])
+    ):
         return False
     before, after = parts[: parts.index(noun)], parts[parts.index(noun) + 1 :]
     is_variant = bool(before) and after[:1] == ["with"]  # addToolWithAuth
-    return (is_variant or "".join(after) in _AFTER_NOUN) and (not before or before[0] in _MAKING)
+    return (is_variant or "".join(after) in _AFTER_NOUN) and (
+        not before or before[0] in _DEFINING_WORDS
+    )
 
 
 def named_by(source: Source, value: range, noun: str) -> Definition | None:
@@ -64,13 +68,16 @@ def named_by(source: Source, value: range, noun: str) -> Definition | None:
         stop >= len(source.tokens) or (source.starts_line(stop) and source.code(stop) != "+")
     ):
         return None
-    if source.code(start - 1) in (":", "=") and plain(source[start - 2].text) in _NAME_KEYS[noun]:
+    if (
+        source.code(start - 1) in (":", "=")
+        and normalized(source[start - 2].text) in _NAME_KEYS[noun]
+    ):
         if group >= 0 and _describes(source, group, noun):
             return Definition(source, start, group)
     elif source.code(start - 1) in ("(", ",") and source.code(group) == "(":
         return _positional(source, group, range(start, stop), noun)
     elif source.language == "js" and source.code(start - 1) in ("{", ","):  # `{ name }`
-        is_name = source.code(group) == "{" and plain(source.code(start)) in _NAME_KEYS[noun]
+        is_name = source.code(group) == "{" and normalized(source.code(start)) in _NAME_KEYS[noun]
         return (
             Definition(source, start, group)
             if is_name and _describes(source, group, noun)
@@ -96,11 +103,11 @@ def _positional(source: Source, group: int, value: range, noun: str) -> Definiti
     callee = source.callee(group)
     if not callee:
         return None
-    if plain(callee[-1]) in _NAME_KEYS[noun]:
+    if normalized(callee[-1]) in _NAME_KEYS[noun]:
         return _builder(source, group, noun)
     if callee[-1] in ("Borrowed", "from", "AnyUrl", "Url", "URL"):
         return named_by(source, range(group - 2 * len(callee) + 1, source.after(group)), noun)
-    if not _call_makes(source, group, noun) or source.code(group - 2) in FUNCTION_WORDS:
+    if not _call_defines(source, group, noun) or source.code(group - 2) in FUNCTION_WORDS:
         return None
     entries = source.entries(group)
     position = next((n for n, entry in enumerate(entries) if entry.value == value), None)
@@ -123,14 +130,14 @@ def _name_position(source: Source, group: int, noun: str, position: int | None) 
     return int(position == 1 and source[starts[0]].kind != "string")
 
 
-def _call_makes(source: Source, group: int, noun: str) -> bool:
+def _call_defines(source: Source, group: int, noun: str) -> bool:
     callee = source.callee(group)
     if callee[-1:] == ["prompt"] and source.code(group - 2 * len(callee)) not in ("@", "["):
         # Terminals and browsers have a `prompt` too.
         receiver = set(words("_".join(callee[:-1])))
         if len(source.entries(group)) < 3 and not receiver & {"server", "mcp"}:
             return False
-    return makes(callee, noun)
+    return defines(callee, noun)
 
 
 def _builder(source: Source, group: int, noun: str) -> Definition | None:
@@ -139,8 +146,8 @@ def _builder(source: Source, group: int, noun: str) -> Definition | None:
     for _ in range(20):
         if source.code(call - 2) != "." or source.code(call - 3) != ")":
             break
-        call = source.partners.get(call - 3, 0)
-    return Definition(source, group + 1, call) if makes(source.callee(call), noun) else None
+        call = source.matching_bracket.get(call - 3, 0)
+    return Definition(source, group + 1, call) if defines(source.callee(call), noun) else None
 
 
 def _describes(source: Source, group: int, noun: str) -> bool:
@@ -153,14 +160,14 @@ def _describes(source: Source, group: int, noun: str) -> bool:
         source[at].text == "resource_link" for at in source.inside(group)
     ):
         return False
-    if _call_makes(source, group, noun):
+    if _call_defines(source, group, noun):
         return True
     is_argument = source.code(outer) == "(" and not source.label(group)
-    if is_argument and _call_makes(source, outer, noun):
+    if is_argument and _call_defines(source, outer, noun):
         return True
     type_words = words("_".join(source.callee(group)[-1:]))
     is_listing = source.language in DATA and "result" in _label_words(source, source.parent(outer))
-    if is_listing or _USES.intersection(type_words[-1:]):
+    if is_listing or _USAGE_WORDS.intersection(type_words[-1:]):
         return False
     labels = _label_words(source, group) | set(type_words)
     if source.code(outer) == "[" or source.code(outer - 2) == "]":
@@ -188,7 +195,7 @@ def _label_words(source: Source, group: int) -> set[str]:
 def _class_attribute(source: Source, value: int, noun: str) -> Definition | None:
     """`class Search extends Tool { name = "search" }`"""
     name = assigned_name(source, value)
-    if name is None or plain(source.code(name)) not in _NAME_KEYS[noun]:
+    if name is None or normalized(source.code(name)) not in _NAME_KEYS[noun]:
         return None
     owner = enclosing_type(source, name)
     if owner is None:
