@@ -89,7 +89,13 @@ def _trace_seeds() -> list[bytes]:
 
 
 def _format_seeds() -> list[bytes]:
-    return [sample.encode() for sample in samples.SAMPLES.values()] + _trace_seeds()
+    junk = samples.vscode_line('Failed to parse message: "hello\\n"', "warning")
+    unusual = (
+        samples.lines(samples.mcpsnoop(samples.SESSION[2:5], transport="http", status=400)),
+        samples.lines([samples.frame(1, "s2c", text="hi"), samples.frame(3, "meta", session="b")]),
+        samples.vscode(samples.SESSION[2:5]) + junk + samples.vscode([], local=False),
+    )
+    return [text.encode() for text in (*samples.SAMPLES.values(), *unusual)] + _trace_seeds()
 
 
 def _log_pair_seeds() -> list[bytes]:

@@ -87,7 +87,7 @@ def test_bare_lines_that_show_no_sender_are_refused(refusal):
 
 
 def test_an_endless_run_of_other_lines_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr("mcp_trace.trace.formats.jsonrpc_lines._MOST_DROPPED", 5)
+    monkeypatch.setattr("mcp_trace.trace.formats.jsonrpc_lines._MAX_DROPPED", 5)
     error, events = refusal(bare(START) + "x\n" * 9)
     assert (error.line, messages(events)) == (9, START)
 

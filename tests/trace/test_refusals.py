@@ -80,13 +80,16 @@ def test_seq_errors_give_both_values(refusal):
         ('{\n"format": 1, "verdict": "pass", "findings": []}', errors.NotATrace, "JSON report"),
         ('{"version": "2.1.0", "runs": []}', errors.NotATrace, "SARIF"),
         ('<?xml version="1.0"?>\n<testsuites/>', errors.NotATrace, "JUnit"),
+        ('{"format": 1, "accepted": []}', errors.NotATrace, "baseline"),
+        ("## ✅ MCP conformance: pass\n", errors.NotATrace, "markdown report"),
+        ("version https://git-lfs.github.com/spec/v1\n", errors.NotATrace, "git lfs pull"),
         ("# Notes\n", errors.NotATrace, 'starts with "# Notes"'),
         ("```json\n" + TWO, errors.NotJson, 'starts with "```json"'),
         (b"PK\x03\x04....", errors.NotATrace, "zip"),
         (gzip.compress(b"")[:10] + b"\xff" * 20, errors.BadEncoding, "gzip data is damaged"),
         (TWO.encode("cp1252", "replace"), errors.BadEncoding, "0xE9"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_other_files_are_named_for_what_they_are(refusal, content, kind, words):
     error, events = refusal(content)

@@ -8,11 +8,10 @@ from typing import Final
 
 from mcp_trace.secrets.patterns import MASK, is_secret_name, mask
 
-# These ranges take milliseconds to compile, so they stay as text until a finding needs them.
 _UNPRINTABLE: Final = (
     "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
 )
-# How far past an excerpt's end a string is read, so that a secret that starts inside is known.
+# How far past an excerpt's end a string is read, to recognise a secret that starts inside it.
 _LOOKAHEAD: Final = 512
 _IN_WORD: Final = r"[^\s\"',;\x80-\U0010ffff]"
 _LAST_WORD: Final = rf"(?<!{_IN_WORD}){_IN_WORD}*\Z"
@@ -34,7 +33,7 @@ def excerpt(value: object, limit: int = 160) -> str:
 
 
 def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[object, bool]]:
-    """Yields text, and in place of each child the child and whether it is a secret."""
+    """Yields text to show, and for each nested value a pair: the value, and if it is secret."""
     if isinstance(value, Mapping):
         yield "{"
         for index, (key, item) in enumerate(value.items()):

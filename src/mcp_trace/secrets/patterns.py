@@ -12,10 +12,9 @@ _CREDENTIAL_ENDINGS: Final = (
 )
 _HARMLESS_ENDINGS: Final = ("progresstoken", "pagetoken", "allowcredentials")
 
-# The patterns stay as text: `re` compiles each on first use, which a clean run never reaches.
 _PRIVATE_KEY: Final = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
 _USERINFO: Final = r"(?<=://)[^\s/?#\"<>]+(?=@)"
-# `=?base64?…?=` is how MCP encodes a header's value, and no query.
+# `=?base64?…?=` is how MCP encodes a header's value, and is not a query.
 _QUERY_VALUE: Final = (
     r"((?:(?<!=\?(?i:base64))[?&]|(?<=\S)#)[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
 )
@@ -43,19 +42,19 @@ _HEX_ID: Final = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}
 _WORD: Final = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 
 
-def _fold(name: str) -> str:
+def _normalize(name: str) -> str:
     return name[-64:].lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
 def is_credential_name(name: str) -> bool:
     """Whether a member or header of this name holds a credential."""
-    folded = _fold(name)
-    return folded.endswith(_CREDENTIAL_ENDINGS) and not folded.endswith(_HARMLESS_ENDINGS)
+    normalized = _normalize(name)
+    return normalized.endswith(_CREDENTIAL_ENDINGS) and not normalized.endswith(_HARMLESS_ENDINGS)
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a report hides this member's value: a credential, or a session's id."""
-    return is_credential_name(name) or _fold(name).endswith("sessionid")
+    return is_credential_name(name) or _normalize(name).endswith("sessionid")
 
 
 def mask_urls(text: str) -> str:
@@ -75,7 +74,7 @@ def mask(text: str) -> str:
         return text
     text = re.sub(_KNOWN_TOKEN, MASK, text)
     text = re.sub(_SCHEME_VALUE, _mask_scheme_value, text)
-    return re.sub(_LONG_RUN, _mask_run, text)
+    return re.sub(_LONG_RUN, _mask_long_run, text)
 
 
 def _mask_named_values(text: str) -> str:
@@ -103,7 +102,7 @@ def _mask_scheme_value(found: re.Match[str]) -> str:
     return found[0] if is_word else found[1] + MASK
 
 
-def _mask_run(found: re.Match[str]) -> str:
+def _mask_long_run(found: re.Match[str]) -> str:
     run = found[0]
     segments = run.split("/")
     # Base64 holds slashes too, but a path has a segment that is a plain word.
@@ -113,11 +112,11 @@ def _mask_run(found: re.Match[str]) -> str:
 
 
 def _mask_hex(text: str) -> str:
-    return re.sub(_HEX_ID, lambda found: found[0] if _is_plain(found[0]) else MASK, text)
+    return re.sub(_HEX_ID, lambda found: found[0] if _is_number_or_filler(found[0]) else MASK, text)
 
 
-def _is_plain(digits: str) -> bool:
-    """A big number, or filler such as `aaaa…`."""
+def _is_number_or_filler(digits: str) -> bool:
+    """Neither a big number nor filler such as `aaaa…` is a secret."""
     return digits.isdigit() or len(set(digits)) < 3
 
 
@@ -127,9 +126,9 @@ def _looks_random(run: str) -> bool:
         return False
     pieces = re.split(r"[-_/]", run)
     words = re.findall(_WORD, run)
-    joints = len(words) - sum(1 for piece in pieces if piece)
+    word_breaks = len(words) - sum(1 for piece in pieces if piece)
     in_words = sum(len(word) for word in words if _is_pronounceable(word))
-    return joints * 6 >= len(run) and in_words < 0.6 * sum(map(len, words))
+    return word_breaks * 6 >= len(run) and in_words < 0.6 * sum(map(len, words))
 
 
 def _is_pronounceable(word: str) -> bool:

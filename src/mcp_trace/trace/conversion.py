@@ -11,7 +11,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def to_line(event: Event) -> bytes:
-    """The event with its credentials masked. The payload is evidence, and stays as it is."""
+    """The event's line, with credentials masked. The payload is evidence, so it is unchanged."""
     event = msgspec.structs.replace(
         event,
         headers=event.headers and mask_headers(event.headers),

@@ -1,4 +1,4 @@
-"""Why a trace could not be read to its end."""
+"""The errors that stop a trace from being read to its end."""
 
 
 class TraceError(Exception):
@@ -38,7 +38,7 @@ class TooDeep(TraceError):
 
 
 class TooLarge(TraceError):
-    """A value within the limits still cannot be held: a vast number, or too little memory."""
+    """A value within the limits still cannot be held: a huge number, or too little memory."""
 
 
 class BadEncoding(TraceError):

@@ -1,4 +1,4 @@
-"""One event of a trace, as it stands on a line of the file."""
+"""One event of a trace, as it is written on a line of the file."""
 
 from typing import Annotated, Any, Final, Literal, Protocol
 
@@ -16,11 +16,11 @@ TO_CLIENT: Final = "server-to-client"
 STDIO: Final = "stdio"
 HTTP: Final = "streamable-http"
 
-# The values of `Event.lacks`. Each holds from its event to the end of the trace, but for the last.
+# The values of `Event.lacks`. The first three apply from their event to the end of the trace.
 LACKS_ORDER: Final = "order"  # each party's events are in order; their interleaving is a guess
 LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
 LACKS_EVENTS: Final = "events"  # some events were dropped
-LACKS_PAYLOAD: Final = "payload"  # this message's payload is a stand-in for one that was dropped
+LACKS_PAYLOAD: Final = "payload"  # this message's payload is a placeholder for one that was dropped
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):
@@ -39,7 +39,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     transport: Transport
     kind: Kind
     ts: str | None = None
-    # UNSET, not None: `null` is something that a party can send.
+    # The default is not None, because a party can send `null`.
     payload: Any = msgspec.UNSET
     method: str | None = None
     status: int | None = None
@@ -58,9 +58,9 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     # On a client's `transport-abort`: it gave up on an answer after this many seconds.
     timeout: float | None = None
 
-    # Set by the reader and never written. The odd names keep a trace from setting them.
+    # The reader sets these two. Their names on disk are odd so that no trace sets them by chance.
     line: int = msgspec.field(default=0, name="mcp-trace:line")
-    # The file that `line` counts in, when one trace is read from two files.
+    # The file that `line` refers to, when one trace is read from two files.
     origin: str | None = msgspec.field(default=None, name="mcp-trace:origin")
 
     @property

@@ -10,7 +10,7 @@ MAX_DEPTH: Final = 200
 
 @dataclass(frozen=True)
 class Limits:
-    """Each limit is inclusive, and holds after decompression, for every format."""
+    """Each limit is inclusive, and applies to every format, after decompression."""
 
     max_line_bytes: int = MAX_LINE_BYTES
     max_events: int = MAX_EVENTS

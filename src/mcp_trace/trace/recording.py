@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Final
 
-from mcp_trace.trace.document import Cursor, Record
+from mcp_trace.trace.cursor import Cursor, Record
 from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.lines import numbered_lines, read_blocks
 from mcp_trace.trace.records import all_records

@@ -8,7 +8,7 @@ from typing import Final
 
 from mcp_trace.secrets import excerpt
 from mcp_trace.trace import decoding, errors
-from mcp_trace.trace.document import Cursor, Record
+from mcp_trace.trace.cursor import Cursor, Record
 from mcp_trace.trace.lines import Block
 from mcp_trace.trace.source import Source
 

@@ -39,7 +39,7 @@ class TraceWriter:
     ) -> None:
         """Open `destination`, or a new file in it if it is a folder or ends with a slash.
 
-        `scrub` sees each line from its time on, to take known secrets out of it.
+        `scrub` removes known secrets from each line. It gets the part from `"ts"` onwards.
         """
         self.path, self._file = _create(os.fspath(destination), force)
         self.events = 0
@@ -47,11 +47,11 @@ class TraceWriter:
         self._scrub = scrub
         self._lock = threading.Lock()
         self._size = 0
-        # Giving up one event always frees the room to mark the one before it.
-        self._latest: deque[tuple[int, Event]] = deque(maxlen=2)
+        # On a full disk, dropping the last event makes room to add `lacks` to the one before.
+        self._last_two: deque[tuple[int, Event]] = deque(maxlen=2)
 
     def write(self, *events: Event) -> None:
-        """Append the events side by side, setting their `seq` and `ts`."""
+        """Append the events with no other event between them, setting their `seq` and `ts`."""
         with self._lock:
             for event in events:
                 if self._file.closed:
@@ -59,11 +59,11 @@ class TraceWriter:
                 event.seq = self.events
                 event.ts = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
                 try:
-                    length = self._put(event)
+                    length = self._write_line(event)
                 except OSError as error:
-                    self._give_up(error)
+                    self._stop_after_error(error)
                     return
-                self._latest.append((self._size, event))
+                self._last_two.append((self._size, event))
                 self._size += length
                 self.events += 1
 
@@ -77,7 +77,7 @@ class TraceWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _put(self, event: Event) -> int:
+    def _write_line(self, event: Event) -> int:
         line = _encode(event) + b"\n"
         if self._scrub:
             # A secret can be any word, even one of the format's, such as `streamable-http`.
@@ -88,15 +88,15 @@ class TraceWriter:
             rest = rest[self._file.write(rest) :]
         return len(line)
 
-    def _give_up(self, error: OSError) -> None:
+    def _stop_after_error(self, error: OSError) -> None:
         self.lost_events = True
         # Writing over what the file already holds needs no new room on the disk.
-        while self._latest:
-            self._size, event = self._latest.pop()
+        while self._last_two:
+            self._size, event = self._last_two.pop()
             event.lacks = [*(event.lacks or ()), LACKS_EVENTS]
             try:
                 self._file.seek(self._size)
-                self._size += self._put(event)
+                self._size += self._write_line(event)
                 break
             except OSError:
                 self.events -= 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcp_trace.protocol import strict_json
@@ -33,14 +34,14 @@ class Sent(NamedTuple):
 
 
 def parse_sent(text: bytes, source: Source, line: int) -> Sent:
-    """Text from the wire. If it is not JSON, the sender is at fault, not the recording."""
+    """Decodes what a party sent. Text that is not JSON is the sender's fault, so it is kept."""
     try:
         return Sent(line, decoding.decode(text, source, line))
     except (errors.NotJson, errors.BadEncoding):
         return Sent(line, text.decode(errors="backslashreplace"), raw=True)
 
 
-def refuse_cut_end(sent: Iterator[Sent], source: Source) -> Iterator[Sent]:
+def refuse_unfinished_end(sent: Iterator[Sent], source: Source) -> Iterator[Sent]:
     """Passes a log's lines on, unless the last is a message that the recorder did not finish."""
     for item in sent:
         while is_unfinished(item):
@@ -75,30 +76,30 @@ class Numbering:
         self._declared: set[str] = set()
         self._to_declare: list[str] = []
 
-    def lack(self, what: str) -> None:
-        """Declares a lack on the next event, from which it holds."""
+    def declare_lack(self, what: str) -> None:
+        """Notes that the recording lacks `what`, starting at the next event."""
         if what not in self._declared:
             self._declared.add(what)
             self._to_declare.append(what)
 
     def add(self, event: Event) -> Event:
         if self._count >= self._source.limits.max_events:
-            error = self._source.too_many_events(event.line)
-            raise type(error)(event.origin or error.path, error.line, error.cause, error.fix)
+            source = replace(self._source, path=event.origin or self._source.path)
+            raise source.too_many_events(event.line)
         event.seq = self._count
         self._count += 1
-        return self.settle(event)
+        return self.attach_lacks(event)
 
-    def settle(self, event: Event) -> Event:
-        """Puts the lacks that no event carries yet on this one."""
+    def attach_lacks(self, event: Event) -> Event:
+        """Adds to the event's `lacks` whatever was declared since the last event."""
         if self._to_declare:
             event.lacks = [*(event.lacks or ()), *self._to_declare]
             self._to_declare = []
         return event
 
 
-def opening(transport: Transport, line: int) -> Event:
-    """The start of a further session in the same recording."""
+def session_start(transport: Transport, line: int) -> Event:
+    """The event that starts another session in the same recording."""
     return Event(0, TO_SERVER, transport, "lifecycle", event="transport-open", line=line)
 
 
@@ -113,7 +114,7 @@ def objects_in(payload: Any) -> list[dict[str, Any]]:
 
 
 def member(value: Any, *names: str) -> Any:
-    """A nested member, or None if anything on the way is missing or no object."""
+    """A nested member, or None if anything on the way is missing or not an object."""
     for name in names:
         value = value.get(name) if isinstance(value, dict) else None
     return value

@@ -9,7 +9,7 @@ import msgspec
 
 from mcp_trace.protocol import strict_json
 from mcp_trace.trace import errors
-from mcp_trace.trace.document import Cursor, Record
+from mcp_trace.trace.cursor import Cursor, Record
 from mcp_trace.trace.events import LACKS_EVENTS, Event
 from mcp_trace.trace.formats.common import Numbering, member
 from mcp_trace.trace.formats.har_entry import Entry, parse_entry
@@ -25,7 +25,7 @@ _DISCOVERY: Final = re.compile(
 # The first event of the HTTP+SSE transport.
 _ENDPOINT_EVENT: Final = re.compile(rb"(?m)^event: ?endpoint\r?$")
 # An entry that may yet prove to be MCP traffic keeps bodies up to this size.
-_MOST_UNCLAIMED_BYTES: Final = 16 * 1024
+_MAX_UNDECIDED_BYTES: Final = 16 * 1024
 
 
 def read(recording: Recording) -> Iterator[Event]:
@@ -36,8 +36,8 @@ def read(recording: Recording) -> Iterator[Event]:
     try:
         archive.read(Cursor(recording.chunks(), source))
     except errors.TraceError as error:
-        # Entries stand in the order of completion, so the unread ones may belong anywhere.
-        numbering.lack(LACKS_EVENTS)
+        # Entries are saved as they complete, so the unread ones may have started at any time.
+        numbering.declare_lack(LACKS_EVENTS)
         failure = error
     if not archive.endpoints:
         cause = f"none of this HAR file's {archive.entries} entries is MCP traffic"
@@ -49,7 +49,7 @@ def read(recording: Recording) -> Iterator[Event]:
 
 
 class _Archive:
-    """Sorts entries into MCP traffic and the rest. One entry can show that a URL speaks MCP."""
+    """Picks out the MCP traffic: all entries for a URL, once one of them shows that it is MCP."""
 
     def __init__(self, source: Source) -> None:
         self.entries = 0
@@ -58,7 +58,7 @@ class _Archive:
         self._source = source
         self._events = 0
         self._from_mitmproxy = False
-        self._unclaimed: dict[tuple[str, str], list[Entry]] = {}
+        self._undecided: dict[tuple[str, str], list[Entry]] = {}
 
     def read(self, cursor: Cursor) -> None:
         for key in cursor.keys():  # noqa: SIM118
@@ -86,29 +86,29 @@ class _Archive:
             raise self._source.too_many_lines(record.line)
         entry = parse_entry(record, self._source, from_mitmproxy=self._from_mitmproxy)
         endpoint = entry.host, entry.path.rstrip("/")
-        if _is_the_browsers_own(entry):
+        if _is_browser_traffic(entry):
             return
         if "/.well-known/" in entry.path:
             if _DISCOVERY.search(entry.path):
                 self._keep(entry, is_discovery=True)
         elif endpoint in self.endpoints or _shows_mcp(entry):
             self.endpoints.add(endpoint)
-            for claimed in (*self._unclaimed.pop(endpoint, ()), entry):
-                self._keep(claimed, is_discovery=False)
+            for mcp_entry in (*self._undecided.pop(endpoint, ()), entry):
+                self._keep(mcp_entry, is_discovery=False)
         else:
-            if len(entry.request.body or b"") > _MOST_UNCLAIMED_BYTES:
+            if len(entry.request.body or b"") > _MAX_UNDECIDED_BYTES:
                 entry.request = entry.request._replace(body=None)
-            if len(entry.response.body or b"") > _MOST_UNCLAIMED_BYTES:
+            if len(entry.response.body or b"") > _MAX_UNDECIDED_BYTES:
                 entry.response = entry.response._replace(body=None)
-            self._unclaimed.setdefault(endpoint, []).append(entry)
+            self._undecided.setdefault(endpoint, []).append(entry)
 
     def _keep(self, entry: Entry, is_discovery: bool) -> None:
         source = self._source
         room = source.limits.max_events - self._events
-        made = events_of(
+        all_events = events_of(
             entry, source, is_discovery=is_discovery, from_mitmproxy=self._from_mitmproxy
         )
-        events = list(islice(made, room + 1))
+        events = list(islice(all_events, room + 1))
         if len(events) > room:
             raise source.too_many_events(entry.request.line)
         self._events += len(events)
@@ -117,7 +117,7 @@ class _Archive:
         self.exchanges.append(Exchange(entry, events))
 
 
-def _is_the_browsers_own(entry: Entry) -> bool:
+def _is_browser_traffic(entry: Entry) -> bool:
     """A preflight, or a page or an image, which may share its URL with an MCP endpoint."""
     is_page = entry.verb == "GET" and entry.request.header("accept").startswith("text/html")
     is_resource = entry.request.header("sec-fetch-dest") not in ("", "empty")
@@ -128,7 +128,7 @@ def _shows_mcp(entry: Entry) -> bool:
     request, response = entry.request, entry.response
     if response.is_stream and _ENDPOINT_EVENT.search((response.body or b"")[:1024]):
         return True
-    # SDKs also send the version header to OAuth endpoints, whose bodies are no JSON-RPC.
+    # SDKs also send the version header to OAuth endpoints, whose bodies are not JSON-RPC.
     if request.header("mcp-session-id") or request.header("mcp-method"):
         return True
     try:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.trace import errors
-from mcp_trace.trace.document import Record
+from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.formats.common import member
 from mcp_trace.trace.source import Source
 
@@ -21,7 +21,7 @@ class Part(NamedTuple):
     headers: dict[str, str] | None
     body_line: int
     body: bytes | None  # None: there may have been one, but the file does not hold it
-    is_cut: bool = False
+    is_cut: bool = False  # The file holds only the start of the body.
 
     def header(self, name: str) -> str:
         return (self.headers or {}).get(name, "")
@@ -66,10 +66,10 @@ def parse_entry(record: Record, source: Source, *, from_mitmproxy: bool) -> Entr
         raise _malformed(source, record.line, "`startedDateTime` is no ISO 8601 time") from None
     status = member(entry, "response", "status")
     status = status if type(status) is int and status > 0 else 0
-    # Too early a time is safe: it cannot put a response after what the client did about it.
-    answered = _duration(entry, "timings", "send") + _duration(entry, "timings", "wait")
+    # An estimate that is too early is safe: the response still precedes the client's reaction.
+    answered = _amount(entry, "timings", "send") + _amount(entry, "timings", "wait")
     # mitmproxy's total counts the time to connect twice.
-    total = 0 if from_mitmproxy else _duration(entry, "time")
+    total = 0 if from_mitmproxy else _amount(entry, "time")
     error = member(entry, "response", "_error")
     verb = text("request", "method")
     return Entry(
@@ -83,30 +83,34 @@ def parse_entry(record: Record, source: Source, *, from_mitmproxy: bool) -> Entr
         error=error if isinstance(error, str) else "",
         started=started,
         answered_after=answered,
-        ended_after=max(total, answered + _duration(entry, "timings", "receive")),
+        ended_after=max(total, answered + _amount(entry, "timings", "receive")),
     )
 
 
-def _duration(entry: Any, *names: str) -> float:
+def _amount(entry: Any, *names: str) -> float:
     """A count of milliseconds or bytes. HAR writes -1 for one that is not known."""
     value = member(entry, *names)
     return value if type(value) in (int, float) and 0 < value < 1e12 else 0
 
 
-def _part(record: Record, source: Source, name: str, body_name: str, usual: bool) -> Part:
-    """`usual` says that such a request or response has a body as a rule."""
+def _part(record: Record, source: Source, name: str, body_name: str, expects_body: bool) -> Part:
+    """`expects_body` says that such a request or response normally has a body."""
     part = member(record.value, name)
     headers = _headers(member(part, "headers"))
     line, at = _find(record, name, 0)
     body_line, at = _find(record, body_name, at)
     text = member(part, body_name, "text")
     length = (headers or {}).get("content-length", "")
-    size = _duration(part, body_name, "size")
+    size = _amount(part, body_name, "size")
     if not isinstance(text, str) or not text:
-        claimed = size or _duration(part, "bodySize") or length.strip("0 ") or _is_stream(headers)
+        says_it_has_body = (
+            size or _amount(part, "bodySize") or length.strip("0 ") or _is_stream(headers)
+        )
         is_typed = "content-type" in (headers or {})
-        is_silent = usual and length != "0" and (is_typed or (text is None and not headers))
-        return Part(line, headers, line, None if claimed or is_silent else b"")
+        may_have_body = (
+            expects_body and length != "0" and (is_typed or (text is None and not headers))
+        )
+        return Part(line, headers, line, None if says_it_has_body or may_have_body else b"")
     body = text.encode(errors="surrogatepass")
     if member(part, body_name, "encoding") == "base64":
         try:
@@ -115,9 +119,9 @@ def _part(record: Record, source: Source, name: str, body_name: str, usual: bool
             raise _malformed(source, body_line, f"`{body_name}.text` is not base64") from None
     if name == "request" and length.isascii() and length.isdigit() and len(length) < 20:
         size = int(length)
-    # A body that the tool could not unpack is as good as lost.
-    is_packed = (headers or {}).get("content-encoding", "identity") != "identity"
-    if is_packed and re.search(rb"[\x00-\x08\x0e-\x1f]", body[:256]):
+    # A body that the recording tool did not decompress counts as missing.
+    is_compressed = (headers or {}).get("content-encoding", "identity") != "identity"
+    if is_compressed and re.search(rb"[\x00-\x08\x0e-\x1f]", body[:256]):
         return Part(line, headers, line, None)
     return Part(line, headers, _find(record, "text", at)[0], body, size > len(body))
 

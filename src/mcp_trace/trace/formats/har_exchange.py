@@ -1,4 +1,4 @@
-"""The events of one HAR entry, in their own order."""
+"""Turns one HAR entry into events."""
 
 from collections.abc import Iterator
 from typing import Final
@@ -77,20 +77,20 @@ def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> 
         event = parse_sent(data, source, response.body_line).event(TO_CLIENT, HTTP)
         event.sse, event.sse_before, without_data = fields, without_data or None, []
         yield event
-    # mitmproxy has a body only once the server has ended it. A browser also saves open streams.
-    closer: Direction | None = None
+    # mitmproxy saves a stream only after the server ends it. A browser also saves open streams.
+    closed_by: Direction | None = None
     if entry.error == _CLOSED_BY_BROWSER:
-        closer = TO_SERVER
+        closed_by = TO_SERVER
     elif from_mitmproxy and not entry.error:
-        closer = TO_CLIENT
-    if closer:
-        close = _close(closer, response.body_line)
+        closed_by = TO_CLIENT
+    if closed_by:
+        close = _close(closed_by, response.body_line)
         close.sse_before = without_data or None
         yield close
     if (
         response.is_cut
-        or (closer != TO_CLIENT and not ends_between_events(body))
-        or (without_data and not closer)
+        or (closed_by != TO_CLIENT and not ends_between_events(body))
+        or (without_data and not closed_by)
     ):
         head.lacks = [LACKS_EVENTS]
 

@@ -15,7 +15,7 @@ from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
 from mcp_trace.trace.formats.common import id_key, member, objects_in, request_ids, response_ids
 from mcp_trace.trace.formats.har_entry import Entry
 
-# In milliseconds, like all times here: less than any two times in a file differ by.
+# All times here are milliseconds. This is smaller than the gap between any two recorded times.
 _INSTANT: Final = 1e-4
 _NEVER: Final = float("inf")
 
@@ -33,8 +33,8 @@ class _Span(NamedTuple):
     events: list[Event]
 
 
-# When the client's messages were sent, in order, by what a server's message may refer to.
-_Sent = dict[Hashable, list[float]]
+# When the client sent each request id, answer, progress token or subscription, in order.
+_SendTimes = dict[Hashable, list[float]]
 
 
 def in_order(exchanges: list[Exchange]) -> Iterator[Event]:
@@ -62,6 +62,7 @@ def _spans(exchanges: list[Exchange]) -> list[_Span]:
 
 
 def _mark_first_overlap(spans: list[_Span]) -> None:
+    """Once two exchanges overlap, the order of their events is a guess."""
     for span, following in pairwise(spans):
         has_messages = any(event.kind == "message" for event in span.events)
         # A browser may give an open stream the length that it had at its first byte.
@@ -72,19 +73,19 @@ def _mark_first_overlap(spans: list[_Span]) -> None:
             return
 
 
-def _client_messages(spans: list[_Span]) -> _Sent:
-    sent: _Sent = defaultdict(list)
+def _client_messages(spans: list[_Span]) -> _SendTimes:
+    sent: _SendTimes = defaultdict(list)
     for span in spans:
         if SESSION_HEADER in (span.events[0].headers or {}):
             sent[span.session, "session"].append(span.start)
         for event in span.events[1:2]:
             if event.direction == TO_SERVER:
-                for key in _offered(event):
+                for key in _keys_sent(event):
                     sent[span.session, *key].append(span.start)
     return sent
 
 
-def _offered(event: Event) -> Iterator[tuple[str, Hashable]]:
+def _keys_sent(event: Event) -> Iterator[tuple[str, Hashable]]:
     yield from (("request", key) for key in request_ids(event.payload))
     yield from (("answer", key) for key in response_ids(event.payload))
     for message in objects_in(event.payload):
@@ -94,7 +95,7 @@ def _offered(event: Event) -> Iterator[tuple[str, Hashable]]:
             yield "subscription", id_key(member(message, "params", "uri"))
 
 
-def _causes(event: Event) -> Iterator[tuple[str, Hashable]]:
+def _keys_referred_to(event: Event) -> Iterator[tuple[str, Hashable]]:
     yield from (("request", key) for key in response_ids(event.payload))
     for message in objects_in(event.payload):
         if message.get("method") == "notifications/progress":
@@ -103,7 +104,9 @@ def _causes(event: Event) -> Iterator[tuple[str, Hashable]]:
             yield "subscription", id_key(member(message, "params", "uri"))
 
 
-def _times(span: _Span, sent: _Sent) -> list[float]:
+def _times(span: _Span, sent: _SendTimes) -> list[float]:
+    """Estimates the time of each event of an exchange."""
+
     def first_sent(*key: Hashable) -> float:
         """When the client first sent such a message, from this exchange's start on."""
         times = sent.get((span.session, *key), [])
@@ -126,7 +129,7 @@ def _times(span: _Span, sent: _Sent) -> list[float]:
             time = span.start
         else:
             if is_get and event.kind == "message":
-                causes = (first_sent(*key) for key in _causes(event))
+                causes = (first_sent(*key) for key in _keys_referred_to(event))
                 now = max([now, *(at + _INSTANT for at in causes if at <= end and at != _NEVER)])
             if response_ids(event.payload):
                 now = max(now, answers_due)
@@ -139,6 +142,7 @@ def _times(span: _Span, sent: _Sent) -> list[float]:
             time = now
         times.append(time)
         deadlines.append(deadline - _INSTANT)
+    # No event may come after the client's reaction to it, or to a later event of the stream.
     latest = _NEVER
     for index in reversed(range(len(times))):
         latest = min(latest, times[index], deadlines[index])

@@ -14,7 +14,7 @@ from mcp_trace.trace.formats.common import (
     Numbering,
     Sent,
     parse_sent,
-    refuse_cut_end,
+    refuse_unfinished_end,
     starts_mid_session,
 )
 from mcp_trace.trace.formats.native import EVENT_MEMBERS
@@ -22,12 +22,12 @@ from mcp_trace.trace.formats.senders import Senders
 from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.source import Source
 
-# How many messages are read ahead, to see whether the file holds both sides in their order.
-_PREVIEW: Final = 50
-_MOST_DROPPED: Final = 100_000
+# How many messages are read ahead, to see whether the file holds both parties' messages in order.
+_LOOK_AHEAD: Final = 50
+_MAX_DROPPED: Final = 100_000
 _USE_TWO_LOGS: Final = "give each party's log by itself, with --client-log and --server-log"
 
-_Placed = tuple[Sent, Direction | None]
+_WithDirection = tuple[Sent, Direction | None]
 
 
 def matches(recording: Recording) -> bool:
@@ -55,24 +55,24 @@ def read(recording: Recording) -> Iterator[Event]:
     source = recording.source
     if _has_message_lines(recording):
         sent = (parse_sent(text, source, number) for number, text in recording.lines())
-        return _read(refuse_cut_end(sent, source), source)
+        return _read(refuse_unfinished_end(sent, source), source)
     return _read((Sent(record.line, record.value) for record in recording.records()), source)
 
 
 def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
     senders, numbering = Senders(), Numbering(source)
-    placed = ((sent, senders.direction_of(sent.payload)) for sent in messages)
-    # The latest event is held back, to carry the lack of messages dropped at the very end.
+    directed = ((sent, senders.direction_of(sent.payload)) for sent in messages)
+    # The latest event is held back, so that it can say that messages after it were dropped.
     held: Event | None = None
     dropped = 0
     try:
-        for sent, direction in _previewed(placed, numbering):
+        for sent, direction in _note_lacks(directed, numbering):
             dropped = 0 if direction else dropped + 1
-            if dropped > _MOST_DROPPED:
-                cause = f"more than {_MOST_DROPPED} lines in a row show no sender"
+            if dropped > _MAX_DROPPED:
+                cause = f"more than {_MAX_DROPPED} lines in a row show no sender"
                 raise errors.NotATrace(source.path, sent.line, cause, _USE_TWO_LOGS)
             if direction is None or senders.missed_a_request:
-                numbering.lack(LACKS_EVENTS)
+                numbering.declare_lack(LACKS_EVENTS)
             if direction is not None:
                 event = numbering.add(sent.event(direction, STDIO))
                 if held:
@@ -80,30 +80,32 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
                 held = event
     except errors.TraceError:
         if held:
-            yield numbering.settle(held)
+            yield numbering.attach_lacks(held)
         raise
     if held is None:
         cause = "no line of this JSON-RPC log shows which party sent it"
         raise errors.NotATrace(source.path, None, cause, _USE_TWO_LOGS)
-    yield numbering.settle(held)
+    yield numbering.attach_lacks(held)
 
 
-def _previewed(placed: Iterator[_Placed], numbering: Numbering) -> Iterator[_Placed]:
+def _note_lacks(
+    directed: Iterator[_WithDirection], numbering: Numbering
+) -> Iterator[_WithDirection]:
     """Passes the messages on, after noting what the first of them show the file to lack."""
-    first: list[_Placed] = []
+    first: list[_WithDirection] = []
     failure = None
     try:
-        first.extend(islice(placed, _PREVIEW))
+        first.extend(islice(directed, _LOOK_AHEAD))
     except errors.TraceError as error:
         failure = error
     known = [(sent, direction) for sent, direction in first if direction]
     turns = sum(before[1] != after[1] for before, after in pairwise(known))
     if turns == 0 or starts_mid_session(known[0][0].payload):
-        numbering.lack(LACKS_EVENTS)
+        numbering.declare_lack(LACKS_EVENTS)
     if turns == 1 and sum(direction == TO_SERVER for _, direction in known) > 1:
         # One party's log was appended to the other's.
-        numbering.lack(LACKS_ORDER)
+        numbering.declare_lack(LACKS_ORDER)
     yield from first
     if failure:
         raise failure
-    yield from placed
+    yield from directed

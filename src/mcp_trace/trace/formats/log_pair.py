@@ -22,7 +22,7 @@ from mcp_trace.trace.formats.common import (
     member,
     objects_in,
     parse_sent,
-    refuse_cut_end,
+    refuse_unfinished_end,
     request_ids,
     response_ids,
 )
@@ -37,7 +37,7 @@ _AHEAD_BYTES: Final = 8 << 20
 
 
 class _Log:
-    """One party's messages, of which the next few are in view."""
+    """One party's log. Its next messages are read ahead, into `ahead`."""
 
     def __init__(self, source: Source, direction: Direction) -> None:
         self.source = source
@@ -46,10 +46,10 @@ class _Log:
         # The ids of its unanswered requests, with their progress tokens.
         self.unanswered: dict[IdKey | None, IdKey | None] = {}
         self.failure: errors.TraceError | None = None
-        self._coming: Counter[tuple[str, IdKey]] = Counter()
+        self._keys_ahead: Counter[tuple[str, IdKey]] = Counter()
         self._sizes: deque[int] = deque()
         self._bytes_ahead = 0
-        self._messages = refuse_cut_end(self._parse(), source)
+        self._messages = refuse_unfinished_end(self._parse(), source)
         self._fill()
 
     def _parse(self) -> Iterator[Sent]:
@@ -66,7 +66,7 @@ class _Log:
                 if (sent := next(self._messages, None)) is None:
                     return
                 self.ahead.append(sent)
-                self._coming.update(_offers(sent.payload))
+                self._keys_ahead.update(_keys_of(sent.payload))
         except errors.UnreadableTrace:
             raise
         except errors.TraceError as error:
@@ -75,10 +75,10 @@ class _Log:
     def take(self, other: "_Log") -> Event:
         sent = self.ahead.popleft()
         self._bytes_ahead -= self._sizes.popleft()
-        for offer in _offers(sent.payload):
-            self._coming[offer] -= 1
-            if not self._coming[offer]:
-                del self._coming[offer]
+        for key in _keys_of(sent.payload):
+            self._keys_ahead[key] -= 1
+            if not self._keys_ahead[key]:
+                del self._keys_ahead[key]
         if member(sent.payload, "method") == "initialize":
             self.unanswered.clear()  # a later run was appended to the logs
         token = id_key(member(sent.payload, "params", "_meta", "progressToken"))
@@ -97,14 +97,14 @@ class _Log:
         payload = self.ahead[0].payload
         if member(payload, "method") == "notifications/progress":
             token = id_key(member(payload, "params", "progressToken"))
-            return ("token", token) in other._coming and token not in other.unanswered.values()
+            return ("token", token) in other._keys_ahead and token not in other.unanswered.values()
         return any(
-            key not in other.unanswered and ("id", key) in other._coming
+            key not in other.unanswered and ("id", key) in other._keys_ahead
             for key in response_ids(payload)
         )
 
 
-def _offers(payload: Any) -> list[tuple[str, IdKey]]:
+def _keys_of(payload: Any) -> list[tuple[str, IdKey]]:
     """The ids and progress tokens by which the other party can refer to a message."""
     tokens = (member(item, "params", "_meta", "progressToken") for item in objects_in(payload))
     keys = [("token", key) for key in map(id_key, tokens) if key]
@@ -119,13 +119,13 @@ def read_pair(client_source: Source, server_source: Source) -> Iterator[Event]:
     client, server = _Log(client_source, TO_SERVER), _Log(server_source, TO_CLIENT)
     _refuse_wrong_logs(client, server)
     numbering = Numbering(client_source)
-    numbering.lack(LACKS_ORDER)
+    numbering.declare_lack(LACKS_ORDER)
     while client.ahead or server.ahead:
-        # What answers the unread rest of a damaged log cannot be judged.
+        # Answers to the unreadable part of a damaged log cannot be judged.
         if any(log.failure and not log.ahead for log in (client, server)):
-            numbering.lack(LACKS_EVENTS)
+            numbering.declare_lack(LACKS_EVENTS)
             last = client if client.ahead else server
-            if not _is_expected(last, server if last is client else client):
+            if not _next_is_awaited(last, server if last is client else client):
                 break
         if _is_clients_turn(client, server):
             yield numbering.add(client.take(server))
@@ -135,7 +135,7 @@ def read_pair(client_source: Source, server_source: Source) -> Iterator[Event]:
         raise failure
 
 
-def _is_expected(log: _Log, other: _Log) -> bool:
+def _next_is_awaited(log: _Log, other: _Log) -> bool:
     answered = response_ids(log.ahead[0].payload)
     return bool(other.unanswered) and all(key in other.unanswered for key in answered)
 
@@ -148,11 +148,11 @@ def _is_clients_turn(client: _Log, server: _Log) -> bool:
     if client.waits_for(server):
         return False
     payload = client.ahead[0].payload
-    # A client answers and cancels at once, but says more only when it has been answered.
-    is_prompt = (
+    # A client answers and cancels at once, but sends a new request only after an answer.
+    is_immediate = (
         bool(response_ids(payload)) or member(payload, "method") == "notifications/cancelled"
     )
-    return is_prompt or not client.unanswered
+    return is_immediate or not client.unanswered
 
 
 def _refuse_wrong_logs(client: _Log, server: _Log) -> None:
@@ -162,12 +162,12 @@ def _refuse_wrong_logs(client: _Log, server: _Log) -> None:
             cause = "the file is a trace of both parties, not one party's log"
             fix = "give it as a path, without --client-log or --server-log"
             raise errors.NotATrace(log.source.path, first.line, cause, fix)
-    if _looks_like(client) == TO_CLIENT and _looks_like(server) == TO_SERVER:
+    if _guess_direction(client) == TO_CLIENT and _guess_direction(server) == TO_SERVER:
         cause = "the client's log holds a server's messages, and the server's log a client's"
         raise errors.NotATrace(
             client.source.path, None, cause, "swap --client-log and --server-log"
         )
 
 
-def _looks_like(log: _Log) -> Direction | None:
+def _guess_direction(log: _Log) -> Direction | None:
     return next(filter(None, (Senders().direction_of(sent.payload) for sent in log.ahead)), None)

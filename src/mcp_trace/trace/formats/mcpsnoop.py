@@ -16,7 +16,7 @@ from mcp_trace.trace.events import (
     Event,
     Transport,
 )
-from mcp_trace.trace.formats.common import Numbering, Sent, member, opening
+from mcp_trace.trace.formats.common import Numbering, Sent, member, session_start
 from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.source import Source
 
@@ -43,15 +43,15 @@ def read(recording: Recording) -> Iterator[Event]:
                 cause = "the frames of several mcpsnoop sessions are interleaved"
                 raise errors.NotATrace(source.path, line, cause, "give each session's own file")
             if sessions:
-                yield numbering.add(opening(transport, line))
+                yield numbering.add(session_start(transport, line))
             session, seq = frame["session_id"], 0
             sessions.add(session)
         if type(frame.get("seq")) is int and seq is not None:
             if frame["seq"] > seq + 1:
-                numbering.lack(LACKS_EVENTS)
+                numbering.declare_lack(LACKS_EVENTS)
             seq = max(seq, frame["seq"])
         if transport == HTTP:
-            numbering.lack(LACKS_HEADERS)
+            numbering.declare_lack(LACKS_HEADERS)
         if frame["direction"] not in _NOT_TRAFFIC:
             for event in _events_of(frame, transport, line, numbering):
                 event.ts = frame["ts"] if isinstance(frame.get("ts"), str) else None
@@ -69,7 +69,7 @@ def _events_of(
         if member(frame, "raw", "jsonrpc") is None:
             return
     if frame.get("truncated") or frame.get("redacted"):
-        numbering.lack(LACKS_EVENTS)
+        numbering.declare_lack(LACKS_EVENTS)
         event = Sent(line, None).event(direction, transport)
         event.lacks = [LACKS_PAYLOAD]
         yield event

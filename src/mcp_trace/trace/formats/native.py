@@ -15,7 +15,7 @@ from msgspec import UNSET
 from mcp_trace.protocol import strict_json
 from mcp_trace.secrets import excerpt
 from mcp_trace.trace import errors
-from mcp_trace.trace.document import Record
+from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.lines import Block, read_blocks
 from mcp_trace.trace.recording import Recording

@@ -34,7 +34,7 @@ _DIRECTIONS: Final[tuple[Direction, ...]] = (TO_SERVER, TO_CLIENT)
 
 
 class Senders:
-    """Follows a session. It answers None for a message that either party could have sent."""
+    """Follows a session, and gives each message's direction, or None if it could be either."""
 
     def __init__(self) -> None:
         # By sender: each unanswered request's id, with its progress token.
@@ -70,17 +70,17 @@ class Senders:
         if method in _ONLY_CLIENTS_SEND or member(params, "_meta", VERSION_KEY) is not None:
             return TO_SERVER
         if method == "notifications/cancelled":
-            return _only_holder(self._open, id_key(member(params, "requestId")))
+            return _only_party_with(self._open, id_key(member(params, "requestId")))
         if method == "notifications/progress":
-            asker = _only_holder(self._tokens, id_key(member(params, "progressToken")))
-            return asker and opposite(asker)
-        worker = _only_holder(self._tasks, id_key(member(params, "taskId")))
+            requester = _only_party_with(self._tokens, id_key(member(params, "progressToken")))
+            return requester and opposite(requester)
+        task_runner = _only_party_with(self._tasks, id_key(member(params, "taskId")))
         if method.startswith("tasks/"):
-            return worker and opposite(worker)
-        return worker if method == "notifications/tasks/status" else None
+            return task_runner and opposite(task_runner)
+        return task_runner if method == "notifications/tasks/status" else None
 
     def _by_numbering(self, request_id: Any) -> Direction | None:
-        """The client's, if the id is next in its count and beyond the reach of the server's."""
+        """An id is the client's if it continues the client's count and not the server's."""
         follows = type(request_id) is int and request_id - 1 == self._last_client_id
         return TO_SERVER if follows and request_id > self._highest_other_id + 1 else None
 
@@ -95,14 +95,14 @@ class Senders:
             self._highest_other_id = max(self._highest_other_id, message["id"])
 
     def _of_response(self, message: dict[str, Any], key: IdKey | None) -> Direction | None:
-        asker = _only_holder(self._open, key)
+        requester = _only_party_with(self._open, key)
         by_result = _by_result(message.get("result"))
-        direction = opposite(asker) if asker else by_result
-        if asker and by_result == asker:
+        direction = opposite(requester) if requester else by_result
+        if requester and by_result == requester:
             # The id says one party and the result the other: a request may be missing.
             direction = None
         if direction is None:
-            # Of several requests with this id, none can be struck off.
+            # Of several requests with this id, we cannot tell which was answered.
             if key and not any(key in self._open[side] for side in _DIRECTIONS):
                 self._open[None].pop(key, None)
             return None
@@ -124,9 +124,11 @@ def is_mcp_message(payload: Any) -> bool:
     return any(isinstance(method, str) and method in _ONLY_CLIENTS_SEND for method in methods)
 
 
-def _only_holder(held: dict[Direction | None, Any], key: IdKey | None) -> Direction | None:
-    holders = [side for side, keys in held.items() if key in keys]
-    return holders[0] if len(holders) == 1 else None
+def _only_party_with(
+    keys_by_party: dict[Direction | None, Any], key: IdKey | None
+) -> Direction | None:
+    parties = [side for side, keys in keys_by_party.items() if key in keys]
+    return parties[0] if len(parties) == 1 else None
 
 
 def _by_result(result: Any) -> Direction | None:

@@ -19,8 +19,8 @@ from mcp_trace.trace.formats.common import (
     Numbering,
     Sent,
     is_unfinished,
-    opening,
     parse_sent,
+    session_start,
     starts_mid_session,
 )
 from mcp_trace.trace.recording import Recording
@@ -49,62 +49,58 @@ def read(recording: Recording) -> Iterator[Event]:
     source = recording.source
     numbering = Numbering(source)
     transport: Transport = STDIO
-    run = _Run()
+    run = _ServerRun()
     has_messages = False
-    cut: int | None = None
+    unfinished_line: int | None = None
     for number, text in recording.lines():
         entry = _ENTRY.match(text)
         kind = entry and entry.lastgroup
-        cut = None
+        unfinished_line = None
         if entry is None or kind not in ("sent", "received", "junk"):
-            run = _Run(seen_start=True) if kind == "start" else run
-            run.note(kind)
+            run = _ServerRun() if kind == "start" else run
+            run.seen.add(kind)
             continue
         sent = parse_sent(text[entry.end() :], source, number)
         if sent.raw:
             # VS Code logs only what it has parsed, so this line was damaged afterwards.
-            numbering.lack(LACKS_EVENTS)
-            cut = number if is_unfinished(sent) else None
+            numbering.declare_lack(LACKS_EVENTS)
+            unfinished_line = number if is_unfinished(sent) else None
             continue
         if kind == "junk":
-            run.note("command")
+            run.seen.add("command")
             if not sent.payload.strip():
                 continue
             sent = Sent(number, sent.payload.rstrip("\r\n"), raw=True)
         if not run.has_events:
             transport = run.transport()
             if transport == HTTP:
-                numbering.lack(LACKS_HEADERS)
+                numbering.declare_lack(LACKS_HEADERS)
             if has_messages:
-                yield numbering.add(opening(transport, number))
+                yield numbering.add(session_start(transport, number))
         if kind != "junk" and not run.has_messages:
             if starts_mid_session(sent.payload):
-                numbering.lack(LACKS_EVENTS)
+                numbering.declare_lack(LACKS_EVENTS)
             run.has_messages = has_messages = True
         run.has_events = True
         event = sent.event(TO_SERVER if kind == "sent" else TO_CLIENT, transport)
         yield numbering.add(event)
-    if cut:
-        raise source.cut_short(cut)
+    if unfinished_line:
+        raise source.cut_short(unfinished_line)
     if not has_messages:
         cause = "this VS Code log holds no messages"
         fix = "set the server's log level to Debug in the Output panel, and restart the server"
         raise errors.NotATrace(source.path, None, cause, fix)
 
 
-class _Run:
+class _ServerRun:
     """What the log has shown since VS Code last started the server."""
 
-    def __init__(self, seen_start: bool = False) -> None:
+    def __init__(self) -> None:
         self.has_events = False
         self.has_messages = False
-        self._seen_start = seen_start
-        self._seen: set[str | None] = set()
-
-    def note(self, kind: str | None) -> None:
-        self._seen.add(kind)
+        self.seen: set[str | None] = set()
 
     def transport(self) -> Transport:
         """At the level that logs messages, VS Code also logs the command of a local server."""
-        is_remote = "fetch" in self._seen or (self._seen_start and "running" in self._seen)
-        return HTTP if is_remote and "command" not in self._seen else STDIO
+        is_remote = "fetch" in self.seen or ({"start", "running"} <= self.seen)
+        return HTTP if is_remote and "command" not in self.seen else STDIO
