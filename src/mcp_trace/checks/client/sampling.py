@@ -52,7 +52,7 @@ def _judge_tool_uses(ask: InputRequest) -> Verdicts:
     messages = _messages(ask)
     for index, (message, following) in enumerate(pairwise([*messages, None])):
         uses = _strings(blocks_of(message, "tool_use"), "id")
-        if not uses or message.get("role") != "assistant":
+        if not uses or as_object(message).get("role") != "assistant":
             continue
         results = blocks_of(following, "tool_result")
         answered = set(_strings(results, "toolUseId"))
