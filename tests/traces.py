@@ -187,6 +187,11 @@ class Trace:
                 self.http_response(status, media, exchange=members["exchange"])
         return self.server(payload, **members)
 
+    def start_recording(self):
+        """Drops the events so far, as if the recorder had been started only now."""
+        self.events.clear()
+        return self
+
     def unnumbered(self):
         """As a recorder that keeps no `exchange` numbers would have written it."""
         for event in self.events:

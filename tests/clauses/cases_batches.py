@@ -190,7 +190,7 @@ def initialize_in_an_array(t):
 
 @silent("initialize_is_not_batched", http=True, forced=NO_REVISION_SHOWN)
 def batch_follows_a_handshake_that_was_not_recorded(t):
-    t.open().events.clear()
+    t.open().start_recording()
     t.http_request().client([PING])
 
 

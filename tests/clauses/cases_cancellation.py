@@ -292,7 +292,7 @@ def posted_cancellation_closes_no_stream(t):
 
 @silent("initialize_is_not_cancelled", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def id_of_initialize_was_not_recorded(t):
-    t.open().events.clear()
+    t.open().start_recording()
     cancel(work(t, id=1), 1)
 
 

@@ -150,7 +150,7 @@ def declared_tools_are_listed(t):
 @silent("list_changed_capability_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 @silent("client_calls_declared_prompts", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def capabilities_were_declared_before_the_recording(t):
-    t.open().events.clear()
+    t.open().start_recording()
     t.call("prompts/list", result={"prompts": []}).call("resources/subscribe", URI)
     t.request("tools/call", {"name": "ask"}).server_request("roots/list", id="s1")
     t.server_request("sampling/createMessage", SAMPLE, id="s2")

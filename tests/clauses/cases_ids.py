@@ -146,5 +146,5 @@ def resumed_stream_replays_a_request_that_was_answered(t):
 
 @silent("request_id_is_unused", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def ids_too_long_to_remember(t):
-    t.open().events.clear()
+    t.open().start_recording()
     listed(listed(t, "a" * 1000), "a" * 1000)

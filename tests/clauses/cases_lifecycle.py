@@ -351,5 +351,5 @@ def initialize_without_parameters_is_one_fault(t):
 
 @silent("initialize_names_a_version", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def initialize_predates_the_recording(t):
-    t.open().events.clear()
+    t.open().start_recording()
     t.call("tools/list", result=TOOLS)

@@ -129,5 +129,5 @@ def client_has_no_roots_to_list(t):
 
 @silent("roots_support_is_declared", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def roots_were_declared_before_the_recording(t):
-    t.open().events.clear()
+    t.open().start_recording()
     list_roots(t, "file:///a")

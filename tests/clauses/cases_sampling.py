@@ -216,12 +216,12 @@ def undeclared_context_is_one_fault(t):
     also=["included_context_is_avoided"],
 )
 def context_was_declared_before_the_recording(t):
-    t.open(client=FULL).events.clear()
+    t.open(client=FULL).start_recording()
     ask(t, METHOD, SAMPLE | CONTEXT)
 
 
 @silent("sampling_support_is_declared", http=True, revisions=NOVEMBER)
 @silent("tool_use_support_is_declared", http=True, revisions=NOVEMBER)
 def sampling_was_declared_before_the_recording(t):
-    t.open(client=FULL).events.clear()
+    t.open(client=FULL).start_recording()
     reply(ask(t, METHOD, SAMPLE | TOOLS), USED)

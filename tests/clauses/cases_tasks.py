@@ -256,7 +256,7 @@ def missing_id_is_a_fault_of_shape(t):
 
 @silent("task_operation_is_declared", http=True)
 def operations_were_declared_before_the_recording(t):
-    listed(t).events.clear()
+    listed(t).start_recording()
     t.call("tasks/list", result={"tasks": []})
 
 

@@ -183,5 +183,5 @@ variants(
 
 @silent("other_tasks_are_declared", http=True)
 def client_declared_its_tasks_before_the_recording(t):
-    t.open(client=CLIENT).events.clear()
+    t.open(client=CLIENT).start_recording()
     t.request("tools/call", CALL).server_request("sampling/createMessage", SAMPLE | {"task": {}})

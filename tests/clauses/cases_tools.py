@@ -12,8 +12,7 @@ def tool(name="add", **members):
 
 def midway(t):
     """The recording begins after the handshake."""
-    t.open().events.clear()
-    return t
+    return t.open().start_recording()
 
 
 def listing(t, *tools, cursor=None, **members):

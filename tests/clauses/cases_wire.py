@@ -234,5 +234,5 @@ def method_of_an_extension_has_no_known_shape(t):
 
 @silent(DIRECTION, http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def either_party_may_send_a_method_of_an_extension(t):
-    t.open().events.clear()
+    t.open().start_recording()
     t.request("com.example/count").server_request("com.example/count")

@@ -92,7 +92,7 @@ def cancel(t):
 def midway(t):
     """A session whose handshake predates the recording."""
     t.open()
-    t.events.clear()
+    t.start_recording()
     t.last_id = 0
     return t
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from mcp_trace import catalog
-from mcp_trace.protocol.revisions import REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS, TRAITS
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,13 @@ def test_each_rule_is_judged_with_a_fix_or_excluded_for_a_reason():
         assert rule.cited, rule.summary
         assert bool(rule.checks) != bool(rule.excluded), rule.summary
         assert bool(rule.checks) == bool(rule.fix) == bool(rule.exercise), rule.summary
-        assert all(set(c.revisions) <= set(REVISIONS) and c.revisions for c in rule.cited)
+
+
+def test_a_citation_names_only_revisions_with_rules_of_their_own():
+    citable = {traits.rules_of for traits in TRAITS.values()}
+    for rule in catalog.rules():
+        for citation in rule.cited:
+            assert citation.revisions and set(citation.revisions) <= citable, citation.id
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
@@ -55,9 +61,9 @@ def test_what_another_validator_judges_is_judged(table):
 def test_ids_below_501_are_the_tables(table):
     known = {(row["id"], row["revision"]) for row in table}
     for revision in REVISIONS:
-        twin = max(revision, "2025-11-25")
+        listed_under = max(TRAITS[revision].rules_of, "2025-11-25")
         for clause in catalog.clauses(revision):
-            assert (clause.id, twin) in known or int(clause.id[-3:]) > 500, clause.key
+            assert (clause.id, listed_under) in known or int(clause.id[-3:]) > 500, clause.key
 
 
 def test_no_summary_repeats_the_specifications_words(table):

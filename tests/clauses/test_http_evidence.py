@@ -3,12 +3,23 @@
 import pytest
 
 from tests.clauses.cases import all_cases
-from tests.traces import judge
+from tests.traces import judgement_of
 
 ON_HTTP = [(c, revision) for c, revision in all_cases() if "cases_http_" in c.build.__module__]
 CHECKS = {case.check for case, _ in ON_HTTP}
+FALSE_ALARMS = {
+    "initialize_that_names_a_session_gets_that_name_back": pytest.mark.xfail(
+        reason="Without request headers, an ID that the client named looks like one issued twice.",
+        strict=True,
+    )
+}
 TRACES = [
-    pytest.param(case, revision, id=f"{case.build.__name__}-{case.check}")
+    pytest.param(
+        case,
+        revision,
+        id=f"{case.name}-{case.check}",
+        marks=FALSE_ALARMS.get(case.build.__name__, ()),
+    )
     for case, revision in {case.build: (case, revision) for case, revision in ON_HTTP}.values()
 ]
 EXCUSING_HEADERS = {"allow", "content-encoding", "host", "origin"}
@@ -66,9 +77,9 @@ def is_plainly_legal(case, events):
 
 
 def blamed(events, revision):
-    report = judge(events, revision)
-    assert not [error for error in report.errors if "crashed" in error]
-    return {f.check for f in report.findings if f.severity != "notice"} & CHECKS
+    judgement = judgement_of(events, revision)
+    assert not [error for error in judgement.errors if "crashed" in error]
+    return {f.check for f in judgement.findings if f.severity != "notice"} & CHECKS
 
 
 @pytest.mark.parametrize(("case", "revision"), TRACES)
