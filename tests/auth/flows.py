@@ -34,13 +34,13 @@ def refuse(t, challenge, status=401):
     return t.http_response(status, "text/plain", {"www-authenticate": challenge})
 
 
-def knock(t, challenge, status=401, headers=None, **members):
+def open_and_refuse(t, challenge, status=401, headers=None, **members):
     """The client's first request, refused."""
     if t.stateless:
         t.request("tools/list", headers=headers, **members)
     else:
-        hello = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
-        t.request("initialize", hello, headers=headers, **members)
+        params = {"protocolVersion": t.revision, "capabilities": {}, "clientInfo": INFO}
+        t.request("initialize", params, headers=headers, **members)
     return refuse(t, challenge, status)
 
 
@@ -62,7 +62,7 @@ def sign_in(t, **options):
 
 
 def discover(t, **changes):
-    return fetch(knock(t, bearer()), PATH, RESOURCE | changes)
+    return fetch(open_and_refuse(t, bearer()), PATH, RESOURCE | changes)
 
 
 def without_headers(t):

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.auth.flows import OPENID, PATH, RESOURCE, SERVER, TOKEN, bearer, fetch, knock
+from tests.auth.flows import OPENID, PATH, RESOURCE, SERVER, TOKEN, bearer, fetch, open_and_refuse
 from tests.traces import Trace, judge
 
 PIECES = ("Bearer ", "scope=", "resource_metadata=", "error=", "insufficient_scope", "http://")
@@ -19,7 +19,9 @@ names = st.sampled_from([*RESOURCE, *SERVER, "scopes_supported", "redirect_uris"
 @given(st.sampled_from(["2025-06-18", "2026-07-28"]), text, names, values)
 def test_no_check_crashes(revision, words, name, value):
     t = Trace(revision, http=True)
-    knock(knock(knock(t, words), words, 403, TOKEN), bearer(), target=words)
+    open_and_refuse(
+        open_and_refuse(open_and_refuse(t, words), words, 403, TOKEN), bearer(), target=words
+    )
     for path, document in ((PATH, RESOURCE), (OPENID, SERVER), (words, {"client_id": "a"})):
         fetch(fetch(t, path, value), path, document | {name: value}, host=words)
     fetch(t, "/authorize", status=302, headers={"location": words})

@@ -10,7 +10,7 @@ from tests.auth.flows import (
     breaks,
     fetch,
     keeps,
-    knock,
+    open_and_refuse,
     refuse,
     silent,
     with_some_headers,
@@ -26,78 +26,82 @@ NAMED = f'Bearer resource_metadata="{ORIGIN}{PATH}"'
 @keeps("challenge_names_scope")
 @keeps("resource_metadata_url_is_absolute")
 def challenge_among_others(t):
-    knock(t, f'Basic realm="a, b", BEARER Scope = read,resource_metadata={ORIGIN}{PATH}, DPoP')
+    open_and_refuse(
+        t, f'Basic realm="a, b", BEARER Scope = read,resource_metadata={ORIGIN}{PATH}, DPoP'
+    )
 
 
 @breaks("challenge_names_resource_metadata")
 def challenge_with_a_scope_and_no_metadata(t):
-    knock(t, 'Bearer scope="read"')
+    open_and_refuse(t, 'Bearer scope="read"')
 
 
 @silent("challenge_names_resource_metadata")
 def oauth_belongs_to_another_host(t):
     fetch(t, OAUTH, SERVER, host="other.example.com")
-    knock(t, ABSENT, headers={"host": "mcp.example.com"})
+    open_and_refuse(t, ABSENT, headers={"host": "mcp.example.com"})
 
 
 @breaks("challenge_names_resource_metadata")
 def oauth_was_shown_by_the_same_host(t):
     fetch(t, PATH, RESOURCE, host="mcp.example.com")
-    knock(t, ABSENT, headers={"host": "mcp.example.com"})
+    open_and_refuse(t, ABSENT, headers={"host": "mcp.example.com"})
 
 
 @breaks("challenge_names_resource_metadata")
 def oauth_is_shown_afterwards_by_the_same_host(t):
-    knock(t, ABSENT, headers={"host": "mcp.example.com"})
+    open_and_refuse(t, ABSENT, headers={"host": "mcp.example.com"})
     fetch(t, PATH, RESOURCE, host="mcp.example.com")
 
 
 @silent("challenge_names_resource_metadata")
 @silent("refused_token_gets_challenge")
 def headers_of_the_401_were_not_recorded(t):
-    without_headers(knock(without_headers(knock(t, ABSENT)), ABSENT, headers=TOKEN))
+    without_headers(
+        open_and_refuse(without_headers(open_and_refuse(t, ABSENT)), ABSENT, headers=TOKEN)
+    )
     fetch(t, PATH, RESOURCE)
 
 
 @silent("challenge_names_resource_metadata")
 @silent("refused_token_gets_challenge")
 def recorder_may_have_dropped_the_challenge(t):
-    fetch(knock(knock(t, ABSENT), ABSENT, headers=TOKEN), PATH, RESOURCE)
+    fetch(open_and_refuse(open_and_refuse(t, ABSENT), ABSENT, headers=TOKEN), PATH, RESOURCE)
     with_some_headers(t)
 
 
 @breaks("challenge_names_resource_metadata")
 def oauth_was_shown_by_a_host_that_was_not_recorded(t):
-    knock(fetch(t, PATH, RESOURCE), ABSENT, headers={"host": "mcp.example.com"})
+    open_and_refuse(fetch(t, PATH, RESOURCE), ABSENT, headers={"host": "mcp.example.com"})
 
 
 @breaks("challenge_names_resource_metadata")
 def oauth_is_shown_afterwards_by_a_host_that_was_not_recorded(t):
-    fetch(knock(t, ABSENT, headers={"host": "mcp.example.com"}), PATH, RESOURCE)
+    fetch(open_and_refuse(t, ABSENT, headers={"host": "mcp.example.com"}), PATH, RESOURCE)
 
 
 @breaks("challenge_names_resource_metadata")
 def host_of_the_401_was_not_recorded(t):
-    knock(fetch(t, PATH, RESOURCE, host="mcp.example.com"), ABSENT)
+    open_and_refuse(fetch(t, PATH, RESOURCE, host="mcp.example.com"), ABSENT)
 
 
 @breaks("resource_metadata_url_is_absolute")
 def relative_metadata_url(t):
-    knock(t, bearer(resource_metadata=PATH))
+    open_and_refuse(t, bearer(resource_metadata=PATH))
 
 
 @breaks("challenge_names_scope")
 def no_scope(t):
-    knock(t, bearer(scope=ABSENT))
+    open_and_refuse(t, bearer(scope=ABSENT))
 
 
 @breaks("challenge_names_scope")
 def no_scope_from_a_server_that_turns_out_to_use_oauth(t):
-    fetch(knock(t, "Bearer"), PATH, RESOURCE)
+    fetch(open_and_refuse(t, "Bearer"), PATH, RESOURCE)
 
 
 def challenged(t, header):
-    fetch(knock(t, header), PATH, RESOURCE)
+    fetch(open_and_refuse(t, header), PATH, RESOURCE)
 
 
 variants(breaks("challenge_names_scope"), challenged, f'{NAMED}, DPoP scope="read"')
@@ -111,58 +115,58 @@ variants(
 
 @silent("challenge_names_scope", also=["insufficient_scope_gets_403"])
 def scope_refusal_under_401_is_one_fault(t):
-    knock(t, bearer(error="insufficient_scope", scope=ABSENT), headers=TOKEN)
+    open_and_refuse(t, bearer(error="insufficient_scope", scope=ABSENT), headers=TOKEN)
 
 
 @silent("challenge_names_scope")
 def empty_document_does_not_show_oauth(t):
-    fetch(knock(t, "Bearer"), OAUTH, {})
+    fetch(open_and_refuse(t, "Bearer"), OAUTH, {})
 
 
 @breaks("challenge_names_scope")
 def word_scope_stands_in_the_challenge_with_no_value(t):
-    knock(t, f"{NAMED} scope")
+    open_and_refuse(t, f"{NAMED} scope")
 
 
 @keeps("challenge_names_scope")
 def bearer_challenge_follows_one_with_parameters(t):
-    knock(t, f'Basic realm="a", charset="UTF-8", {bearer()}')
+    open_and_refuse(t, f'Basic realm="a", charset="UTF-8", {bearer()}')
 
 
 @breaks("refused_token_gets_challenge")
 def token_refused_with_no_challenge(t):
-    fetch(knock(t, ABSENT, headers=TOKEN), OAUTH, SERVER)
+    fetch(open_and_refuse(t, ABSENT, headers=TOKEN), OAUTH, SERVER)
 
 
 @silent("refused_token_gets_challenge")
 def api_key_refused_with_no_challenge(t):
-    fetch(knock(t, ABSENT, headers=TOKEN, target="/mcp"), ROOT, status=404)
+    fetch(open_and_refuse(t, ABSENT, headers=TOKEN, target="/mcp"), ROOT, status=404)
 
 
 @silent("refused_token_gets_challenge")
 def oauth_on_another_host(t):
-    knock(t, ABSENT, headers=TOKEN | {"host": "keys.example"})
+    open_and_refuse(t, ABSENT, headers=TOKEN | {"host": "keys.example"})
     fetch(t, ROOT, RESOURCE, host="mcp.example.com")
 
 
 @breaks("refused_token_gets_challenge")
 def recorder_kept_a_challenge_of_another_scheme(t):
-    with_some_headers(fetch(knock(t, 'Basic realm="mcp"', headers=TOKEN), OAUTH, SERVER))
+    with_some_headers(fetch(open_and_refuse(t, 'Basic realm="mcp"', headers=TOKEN), OAUTH, SERVER))
 
 
 @silent("refused_token_gets_challenge")
 def basic_credentials_are_no_bearer_token(t):
-    knock(t, bearer(), headers={"authorization": "Basic"})
+    open_and_refuse(t, bearer(), headers={"authorization": "Basic"})
 
 
 @silent("challenge_names_resource_metadata")
 def overlapping_requests_leave_the_host_of_the_401_in_doubt(t):
     fetch(t, PATH, RESOURCE, host="mcp.example.com")
     for host in ("keys.example", "mcp.example.com"):
-        knock(t, ABSENT, headers={"host": host}).events.pop()
+        open_and_refuse(t, ABSENT, headers={"host": host}).events.pop()
     refuse(t, ABSENT).unnumbered()
 
 
 @silent("resource_metadata_url_is_absolute")
 def challenge_with_the_url_was_not_recorded(t):
-    without_headers(knock(t, bearer(resource_metadata=PATH)))
+    without_headers(open_and_refuse(t, bearer(resource_metadata=PATH)))

@@ -12,7 +12,7 @@ from tests.auth.flows import (
     discover,
     fetch,
     keeps,
-    knock,
+    open_and_refuse,
     sign_in,
     silent,
     with_some_headers,
@@ -50,22 +50,22 @@ def whole_flow(t):
 
 @breaks("named_resource_metadata_is_served", says="status 404")
 def named_document_missing(t):
-    fetch(knock(t, bearer()), PATH, status=404)
+    fetch(open_and_refuse(t, bearer()), PATH, status=404)
 
 
 @breaks("named_resource_metadata_is_served", says="status 401")
 def named_document_behind_the_token_check(t):
-    fetch(knock(t, bearer(resource_metadata=f"{ORIGIN}/meta")), "/meta", status=401)
+    fetch(open_and_refuse(t, bearer(resource_metadata=f"{ORIGIN}/meta")), "/meta", status=401)
 
 
 @breaks("named_resource_metadata_is_served", says="HTML")
 def named_document_is_the_home_page(t):
-    fetch(knock(t, bearer()), PATH, headers={"content-type": "text/html"})
+    fetch(open_and_refuse(t, bearer()), PATH, headers={"content-type": "text/html"})
 
 
 @silent("named_resource_metadata_is_served")
 def misses_that_are_not_the_named_document(t):
-    fetch(knock(t, bearer()), ROOT, status=404)
+    fetch(open_and_refuse(t, bearer()), ROOT, status=404)
     fetch(t, PATH, status=404, host="other.example")
     fetch(t, PATH, status=405, verb="OPTIONS")
     fetch(t, PATH, status=503)
@@ -73,37 +73,39 @@ def misses_that_are_not_the_named_document(t):
 
 @silent("named_resource_metadata_is_served")
 def same_path_is_missing_at_another_full_url(t):
-    fetch(knock(t, bearer()), f"https://other.example{PATH}", status=404)
+    fetch(open_and_refuse(t, bearer()), f"https://other.example{PATH}", status=404)
 
 
 @breaks("named_resource_metadata_is_served", also=["resource_metadata_url_is_absolute"])
 def document_named_by_a_bare_path_is_missing(t):
-    fetch(knock(t, bearer(resource_metadata=PATH)), PATH, status=404, host="mcp.example.com")
+    fetch(
+        open_and_refuse(t, bearer(resource_metadata=PATH)), PATH, status=404, host="mcp.example.com"
+    )
 
 
 @silent("named_resource_metadata_is_served")
 def redirect_to_the_document_comes_with_a_page(t):
-    fetch(knock(t, bearer()), PATH, status=301, headers={"content-type": "text/html"})
+    fetch(open_and_refuse(t, bearer()), PATH, status=301, headers={"content-type": "text/html"})
 
 
 @keeps("named_resource_metadata_is_served")
 def document_is_labelled_as_a_page(t):
-    fetch(knock(t, bearer()), PATH, RESOURCE, headers={"content-type": "text/html"})
+    fetch(open_and_refuse(t, bearer()), PATH, RESOURCE, headers={"content-type": "text/html"})
 
 
 @keeps("named_resource_metadata_is_served")
 def body_of_the_document_was_not_recorded(t):
-    fetch(knock(t, bearer()), PATH, headers={"content-type": "application/json"})
+    fetch(open_and_refuse(t, bearer()), PATH, headers={"content-type": "application/json"})
 
 
 @keeps("named_resource_metadata_is_served")
 def document_was_recorded_without_its_status(t):
-    fetch(knock(t, bearer()), PATH, RESOURCE, ABSENT)
+    fetch(open_and_refuse(t, bearer()), PATH, RESOURCE, ABSENT)
 
 
 @silent("named_resource_metadata_is_served")
 def neither_status_nor_document_was_recorded(t):
-    fetch(knock(t, bearer()), PATH, status=ABSENT)
+    fetch(open_and_refuse(t, bearer()), PATH, status=ABSENT)
 
 
 @breaks("resource_metadata_is_well_formed", says="no `resource`")
@@ -128,7 +130,7 @@ def document_elsewhere_has_a_member_of_the_same_name(t):
 
 @keeps("resource_metadata_is_well_formed")
 def metadata_is_where_the_challenge_says(t):
-    fetch(knock(t, bearer(resource_metadata=f"{ORIGIN}/about")), "/about", RESOURCE)
+    fetch(open_and_refuse(t, bearer(resource_metadata=f"{ORIGIN}/about")), "/about", RESOURCE)
 
 
 def described(t, changes):
@@ -154,12 +156,12 @@ def empty_object_at_the_well_known_uri(t):
 
 @breaks("resource_metadata_is_well_formed", says="an array")
 def named_document_is_an_array(t):
-    fetch(knock(t, bearer()), PATH, [RESOURCE])
+    fetch(open_and_refuse(t, bearer()), PATH, [RESOURCE])
 
 
 @silent("resource_metadata_is_well_formed")
 def failure_is_described_in_an_array(t):
-    fetch(knock(t, bearer()), PATH, [{"error": "Try again"}], 503)
+    fetch(open_and_refuse(t, bearer()), PATH, [{"error": "Try again"}], 503)
 
 
 @breaks("resource_metadata_lists_authorization_server", says="has no")
@@ -188,7 +190,7 @@ def catch_all_route_and_error_bodies(t):
 
 
 def search_in_vain(t, challenge):
-    knock(t, challenge, target="/mcp")
+    open_and_refuse(t, challenge, target="/mcp")
     return fetch(fetch(t, PATH, status=404), ROOT, status=404)
 
 
@@ -208,22 +210,22 @@ def bearer_challenge_that_may_be_for_an_api_key(t):
 @silent("missing_token_gets_401")
 def own_scheme(t):
     search_in_vain(t, ABSENT)
-    knock(t, 'ApiKey realm="Bearer scope=a"')
+    open_and_refuse(t, 'ApiKey realm="Bearer scope=a"')
 
 
 @silent("resource_metadata_is_discoverable")
 def only_one_place_tried(t):
-    fetch(knock(t, 'Bearer scope="read"', target="/mcp"), ROOT, status=404)
+    fetch(open_and_refuse(t, 'Bearer scope="read"', target="/mcp"), ROOT, status=404)
 
 
 @keeps("resource_metadata_is_discoverable")
 @breaks("challenge_names_resource_metadata")
 def bare_401_and_metadata_at_the_root(t):
-    fetch(fetch(knock(t, ABSENT), PATH, status=404), ROOT, RESOURCE)
+    fetch(fetch(open_and_refuse(t, ABSENT), PATH, status=404), ROOT, RESOURCE)
 
 
 def misses(t, paths, host=ABSENT):
-    knock(t, bearer(resource_metadata=ABSENT), headers={"host": "mcp.example.com"})
+    open_and_refuse(t, bearer(resource_metadata=ABSENT), headers={"host": "mcp.example.com"})
     for path in paths:
         fetch(t, path, status=404, host=host)
 
@@ -246,17 +248,19 @@ def metadata_turns_up_after_two_misses(t):
 
 @keeps(DISCOVERABLE)
 def challenge_says_where_the_metadata_is(t):
-    knock(t, bearer())
+    open_and_refuse(t, bearer())
 
 
 @silent(DISCOVERABLE)
 def catch_all_route_answers_the_search(t):
-    fetch(fetch(knock(t, "Bearer", target="/mcp"), PATH, status=404), ROOT, {"status": "ok"})
+    fetch(
+        fetch(open_and_refuse(t, "Bearer", target="/mcp"), PATH, status=404), ROOT, {"status": "ok"}
+    )
 
 
 @silent(DISCOVERABLE)
 def search_follows_a_401_whose_headers_were_not_recorded(t):
-    without_headers(knock(t, ABSENT, target="/mcp"))
+    without_headers(open_and_refuse(t, ABSENT, target="/mcp"))
     fetch(fetch(fetch(t, PATH, status=404), ROOT, status=404), OAUTH, SERVER)
 
 
@@ -267,4 +271,4 @@ def search_follows_a_401_whose_challenge_may_have_been_dropped(t):
 
 @breaks(DISCOVERABLE)
 def endpoint_at_the_root_has_one_place_to_try(t):
-    fetch(knock(t, 'Bearer scope="read"', target="/"), ROOT, status=404)
+    fetch(open_and_refuse(t, 'Bearer scope="read"', target="/"), ROOT, status=404)

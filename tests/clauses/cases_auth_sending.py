@@ -7,7 +7,7 @@ from tests.auth.flows import (
     discover,
     fetch,
     keeps,
-    knock,
+    open_and_refuse,
     refuse,
     sign_in,
     silent,
@@ -22,17 +22,17 @@ EVERY_REQUEST = "token_is_on_every_request"
 
 @breaks("token_is_not_in_query")
 def token_in_query(t):
-    knock(t, bearer(), target="/mcp?tenant=[masked]&access_token=[masked]")
+    open_and_refuse(t, bearer(), target="/mcp?tenant=[masked]&access_token=[masked]")
 
 
 @keeps("token_is_not_in_query")
 def other_query(t):
-    knock(t, bearer(), target="/mcp?no_access_token=[masked]")
+    open_and_refuse(t, bearer(), target="/mcp?no_access_token=[masked]")
 
 
 @keeps("token_is_not_in_query")
 def no_query(t):
-    knock(t, bearer(), target="/mcp", headers={"authorization": "Bearer"})
+    open_and_refuse(t, bearer(), target="/mcp", headers={"authorization": "Bearer"})
 
 
 @silent("token_is_not_in_query")
@@ -43,7 +43,7 @@ def no_authorization_at_all(t):
 
 @silent("token_is_not_in_query")
 def target_has_no_query(t):
-    knock(t, bearer(), target="/mcp")
+    open_and_refuse(t, bearer(), target="/mcp")
 
 
 @breaks("token_is_on_every_request", says="GET")

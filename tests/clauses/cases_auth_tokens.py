@@ -8,7 +8,7 @@ from tests.auth.flows import (
     discover,
     fetch,
     keeps,
-    knock,
+    open_and_refuse,
     refuse,
     sign_in,
     silent,
@@ -137,15 +137,15 @@ def made_up_token_refused_in_band(t):
 
 @breaks("invalid_token_gets_401", says="invalid_token")
 def invalid_token_under_403(t):
-    knock(t, bearer(error="invalid_token"), 403, TOKEN)
+    open_and_refuse(t, bearer(error="invalid_token"), 403, TOKEN)
 
 
 @silent("invalid_token_gets_401")
 @silent("missing_token_gets_401")
 @silent("scope_challenge_is_complete")
 def forbidden_for_some_other_reason(t):
-    knock(fetch(t, PATH, RESOURCE), ABSENT, 403)
-    knock(t, ABSENT, 403, TOKEN)
+    open_and_refuse(fetch(t, PATH, RESOURCE), ABSENT, 403)
+    open_and_refuse(t, ABSENT, 403, TOKEN)
 
 
 def made_up_token_gets(t, status):
@@ -157,7 +157,7 @@ variants(silent("invalid_token_gets_401"), made_up_token_gets, 400, 403, 404, 50
 
 @silent("invalid_token_gets_401")
 def key_of_the_servers_own_scheme_is_forbidden(t):
-    knock(t, ABSENT, 403, {"authorization": "Bearer invalid"})
+    open_and_refuse(t, ABSENT, 403, {"authorization": "Bearer invalid"})
 
 
 @keeps("invalid_token_gets_401")
@@ -172,32 +172,32 @@ def made_up_token_runs_into_a_rate_limit(t):
 
 @breaks("missing_token_gets_401")
 def no_token_forbidden(t):
-    knock(t, bearer(scope=ABSENT), 403)
+    open_and_refuse(t, bearer(scope=ABSENT), 403)
 
 
 @silent("missing_token_gets_401")
 def malformed_request_is_no_missing_token(t):
-    knock(t, bearer(error="invalid_request"), 403)
+    open_and_refuse(t, bearer(error="invalid_request"), 403)
 
 
 @silent("missing_token_gets_401")
 def token_was_there(t):
-    knock(t, bearer(scope=ABSENT), 403, TOKEN)
+    open_and_refuse(t, bearer(scope=ABSENT), 403, TOKEN)
 
 
 @breaks("missing_token_gets_401")
 def tester_without_a_token_is_forbidden(t):
-    knock(t, bearer(), 403, deliberate=True)
+    open_and_refuse(t, bearer(), 403, deliberate=True)
 
 
 @silent("missing_token_gets_401")
 def malformed_request_without_a_token_is_forbidden(t):
-    knock(t, bearer(error="invalid_request", scope=ABSENT), 403)
+    open_and_refuse(t, bearer(error="invalid_request", scope=ABSENT), 403)
 
 
 @silent("missing_token_gets_401", also={"scope_challenge_is_complete": REVISIONS[3:]})
 def token_that_lacked_a_scope_may_not_have_been_recorded(t):
-    knock(t, bearer(), 403)
+    open_and_refuse(t, bearer(), 403)
 
 
 @breaks("missing_token_gets_401", says="200")
@@ -275,7 +275,7 @@ def request_whose_body_was_not_recorded_lacks_a_scope(t):
 
 @breaks("offline_access_is_not_demanded", says="challenge")
 def offline_access_in_challenge(t):
-    knock(t, bearer(scope="read offline_access"))
+    open_and_refuse(t, bearer(scope="read offline_access"))
 
 
 @breaks("offline_access_is_not_demanded", says="scopes_supported")
@@ -285,7 +285,7 @@ def offline_access_in_metadata(t):
 
 @silent("offline_access_is_not_demanded")
 def no_scope_is_named(t):
-    knock(t, "Bearer")
+    open_and_refuse(t, "Bearer")
 
 
 @silent("scope_challenge_names_scopes")

@@ -283,11 +283,13 @@ def only_the_servers_response_was_recorded(t):
     lacking(t, "events")
 
 
-@silent(
-    "message_follows_jsonrpc",
-    http=True,
-    revisions=HANDSHAKE_REVISIONS[2:],
-    forced=NO_REVISION_SHOWN,
-)
+@silent("message_follows_jsonrpc", http=True, revisions=HANDSHAKE_REVISIONS[2:])
 def gateway_refuses_in_json_of_its_own(t):
-    t.http_request("GET").http_response(502).server({"error": "Bad gateway"})
+    t.open().start_recording().http_request().http_response(502)
+    t.server({"jsonrpc": "1.0", "id": None, "error": {"code": 502, "message": "Bad gateway"}})
+
+
+@silent("response_has_result_object", http=True, revisions=HANDSHAKE_REVISIONS[2:])
+def body_of_a_refusal_need_not_be_a_response(t):
+    t.open().start_recording().http_request("GET").http_response(403)
+    t.server({"jsonrpc": "2.0", "id": None, "result": "Forbidden"})

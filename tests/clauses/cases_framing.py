@@ -287,11 +287,12 @@ def control_character_is_malformed_json_but_sound_utf_8(t):
     rewrite(listing(t), lambda payload: json.dumps(payload).replace("Caf", "\t"))
 
 
-@silent("payload_is_a_message", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
-@silent("message_is_utf8", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
-@silent("message_is_not_a_batch", http=True, revisions=STREAMABLE, forced=NO_REVISION_SHOWN)
+@silent("payload_is_a_message", http=True, revisions=REVISIONS[2:])
+@silent("message_is_utf8", http=True, revisions=REVISIONS[2:])
+@silent("message_is_not_a_batch", http=True, revisions=REVISIONS[2:])
 def error_page_in_latin_1_is_owed_as_no_message(t):
-    t.http_request("GET").http_response(502, "text/html").server("<h1>Acc\\xe8s", raw=True)
+    t.open().start_recording().http_request().http_response(502, "text/html")
+    t.server("<h1>Acc\\xe8s", raw=True)
 
 
 @silent("message_is_on_one_line", forced=NO_REVISION_SHOWN, also=["payload_is_a_message"])

@@ -129,3 +129,8 @@ def accepted_with_no_length(t):
 @silent("posted_notification_gets_no_result", revisions=STATELESS_REVISIONS)
 def notification_is_refused_with_an_error(t):
     post_notification(t).http_response(400).server(REFUSAL)
+
+
+@silent("posted_notification_gets_no_result", revisions=WITH_SESSIONS[1:])
+def accepted_post_carried_a_response(t):
+    t.open().start_recording().request("tools/list").server_request("ping").client_result()

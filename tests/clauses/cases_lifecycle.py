@@ -353,3 +353,8 @@ def initialize_without_parameters_is_one_fault(t):
 def initialize_predates_the_recording(t):
     t.open().start_recording()
     t.call("tools/list", result=TOOLS)
+
+
+@silent("initialize_result_introduces_server", also=["response_has_result_object"])
+def result_that_is_no_object_is_one_fault(t):
+    edit(answer_initialize(send_initialize(t)), result=None)

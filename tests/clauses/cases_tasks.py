@@ -264,3 +264,8 @@ def operations_were_declared_before_the_recording(t):
 @silent("cancelled_task_stays_cancelled")
 def completed_task_neither_failed_nor_was_cancelled(t):
     poll(poll(started(t), "completed"), "completed")
+
+
+@silent("task_result_names_its_task", also=["unknown_task_is_refused"])
+def result_is_asked_for_with_no_task_id(t):
+    started(t).request("tasks/result", deliberate=True).result(DONE)

@@ -338,3 +338,8 @@ def recording_stops_while_the_first_request_waits(t):
 @silent("client_closes_input_before_signalling")
 def server_crashes_unsignalled(t):
     crash(t.open())
+
+
+@silent("request_is_answered_in_time", revisions=STATELESS_REVISIONS)
+def client_leaves_without_saying_how_long_it_waited(t):
+    t.request("tools/list").close(by="client", event="transport-abort")

@@ -11,7 +11,7 @@ from tests.auth.flows import (
     bearer,
     discover,
     fetch,
-    knock,
+    open_and_refuse,
     refuse,
     sign_in,
 )
@@ -41,10 +41,10 @@ def search(t):
 
 
 FLOWS = {
-    "401, fetches, retry": lambda t: sign_in(search(knock(t, bearer(), target="/mcp"))),
-    "401 and fetches": lambda t: search(knock(t, bearer())),
+    "401, fetches, retry": lambda t: sign_in(search(open_and_refuse(t, bearer(), target="/mcp"))),
+    "401 and fetches": lambda t: search(open_and_refuse(t, bearer())),
     "fetches first": lambda t: sign_in(search(t)),
-    "fetches, then 401": lambda t: knock(search(t), bearer(), target="/mcp"),
+    "fetches, then 401": lambda t: open_and_refuse(search(t), bearer(), target="/mcp"),
     "fetches last": lambda t: search(sign_in(t)),
     "fetches alone": search,
 }
@@ -69,7 +69,7 @@ def test_fetches_alone_need_a_revision():
 
 def test_a_challenged_handshake_is_judged_under_the_revision_agreed_next():
     t = Trace("2025-11-25", http=True)
-    knock(t, ABSENT, target="/mcp")
+    open_and_refuse(t, ABSENT, target="/mcp")
     fetch(fetch(fetch(t, PATH, status=404), ROOT, status=404), OAUTH, SERVER)
     t.revision = "2025-03-26"
     start = len(t.events)
@@ -88,7 +88,7 @@ def test_the_401_of_an_abandoned_discover_still_counts():
 
 
 def test_overlapping_fetches_with_no_numbers_are_not_paired_by_guess():
-    t = knock(Trace(http=True), bearer())
+    t = open_and_refuse(Trace(http=True), bearer())
     events = lay_out(fetch(fetch(t, ROOT, status=404), PATH, RESOURCE).events, "request", False)
     events[4], events[5] = events[5] | {"seq": 4}, events[4] | {"seq": 5}
     report = judge(events)
