@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
+
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 
 KEYWORD: Final = "x-mcp-header"
 
@@ -53,7 +55,7 @@ def annotations_of(input_schema: object) -> list[Annotation]:
     return found
 
 
-def _flaw_of_form(name: object, schema: dict[str, Any], taken: set[str]) -> str:
+def _flaw_of_form(name: object, schema: Json, taken: set[str]) -> str:
     if type(name) is not str:
         return "is not a string"
     if not _TOKEN.fullmatch(name):
@@ -66,19 +68,15 @@ def _flaw_of_form(name: object, schema: dict[str, Any], taken: set[str]) -> str:
     return ""
 
 
-def _declared_types(schema: dict[str, Any]) -> Iterator[object]:
+def _declared_types(schema: Json) -> Iterator[object]:
     """The schema's own types or, if it has none, those of its alternatives."""
-    alternatives = [*_items(schema.get("anyOf")), *_items(schema.get("oneOf"))]
+    alternatives = [*as_list(schema.get("anyOf")), *as_list(schema.get("oneOf"))]
     for branch in [schema] if "type" in schema else alternatives:
-        declared = branch.get("type") if type(branch) is dict else None
-        yield from _items(declared) or [declared]
+        declared = as_object(branch).get("type")
+        yield from as_list(declared) or [declared]
 
 
-def _items(value: object) -> list[Any]:
-    return value if type(value) is list else []
-
-
-def _annotated(root: object) -> Iterator[tuple[Steps, dict[str, Any], str]]:
+def _annotated(root: object) -> Iterator[tuple[Steps, Json, str]]:
     """Yields each annotated subschema, with the first non-`properties` keyword on its path."""
     stack: list[tuple[Steps, object, str]] = [((), root, "")]
     while stack:
@@ -89,8 +87,8 @@ def _annotated(root: object) -> Iterator[tuple[Steps, dict[str, Any], str]]:
             yield steps, schema, other_keyword
         for keyword, value in reversed(schema.items()):
             children: list[tuple[Steps, object]]
-            if keyword in _KEYWORDS_WITH_NAMED_SCHEMAS and type(value) is dict:
-                children = [((keyword, key), child) for key, child in value.items()]
+            if keyword in _KEYWORDS_WITH_NAMED_SCHEMAS:
+                children = [((keyword, key), child) for key, child in as_object(value).items()]
             elif keyword not in _KEYWORDS_WITH_SCHEMAS:
                 continue
             elif type(value) is list:
