@@ -89,6 +89,11 @@ def test_endless_input_is_refused_at_the_limit(start, filler):
     assert sum(1 for _ in chunks) > 600
 
 
+def test_a_large_first_event_is_read(read):
+    payload = "x" * (9 << 20)
+    assert [got.payload for got in read(lines([event(0, payload=payload)]))] == [payload]
+
+
 def test_endless_blank_lines_are_refused():
     source = Source("endless", Limits(max_events=1))
     with pytest.raises(errors.TooManyEvents, match="lines"):

@@ -21,6 +21,8 @@ def read_blocks(chunks: Iterable[bytes], source: Source) -> Iterator[Block]:
     limit = source.limits.max_line_bytes
     number = 1
     for text in _whole_lines(chunks, limit):
+        if text is None:
+            raise source.too_long(number)
         lines = text.split(b"\n")
         longest = max(map(len, lines))
         if longest > limit:
@@ -34,8 +36,8 @@ def read_blocks(chunks: Iterable[bytes], source: Source) -> Iterator[Block]:
             raise source.too_many_lines(number - 1)
 
 
-def _whole_lines(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """Yields runs of whole lines. It stops in the middle of a line that outgrows the limit."""
+def _whole_lines(chunks: Iterable[bytes], limit: int) -> Iterator[bytes | None]:
+    """Yields runs of whole lines, or None as soon as an unfinished line is over the limit."""
     unfinished = bytearray()
     for chunk in chunks:
         before, newline, after = chunk.rpartition(b"\n")
@@ -45,7 +47,7 @@ def _whole_lines(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
             yield text
         unfinished += after
         if len(unfinished) > limit:
-            break
+            yield None
     if unfinished:
         yield bytes(unfinished)
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any, Final
 
 from mcp_trace.trace.cursor import Cursor, Record
@@ -12,8 +13,11 @@ from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.lines import numbered_lines, read_blocks
 from mcp_trace.trace.records import all_records
 from mcp_trace.trace.source import Source
+from mcp_trace.trace.text import CHUNK_SIZE
 
 _HEAD_BYTES: Final = 1 << 20
+# What is looked at is held twice, so a larger first value is left to the reader.
+_MAX_CHUNKS_AHEAD: Final = (8 << 20) // CHUNK_SIZE
 # A log line can start with a bracket too, as in `[12:00]`.
 _ARRAY_OF_OBJECTS: Final = re.compile(rb"\s*\[\s*(?:[{\]]|\Z)")
 
@@ -47,7 +51,7 @@ class Recording:
 
     @cached_property
     def first_record(self) -> Record | None:
-        """The object that the file or its array starts with, if that can be decoded."""
+        """The object that the file or its array starts with, if it is valid and under 8 MiB."""
         if self.starts_with_json:
             with suppress(TraceError):
                 return next(Cursor(self._look_ahead(), self.source).records(), None)
@@ -83,7 +87,7 @@ class Recording:
         """Yields the chunks from the start, and keeps them, and any error, for `chunks`."""
         yield from self._looked_at
         try:
-            for chunk in self._unread:
+            for chunk in islice(self._unread, _MAX_CHUNKS_AHEAD - len(self._looked_at)):
                 self._looked_at.append(chunk)
                 yield chunk
         except TraceError as error:
