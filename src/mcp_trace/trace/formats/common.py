@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcp_trace.protocol import strict_json
+from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
@@ -111,13 +112,6 @@ def objects_in(payload: Any) -> list[dict[str, Any]]:
     """A message, or the messages of a batch."""
     items = payload if isinstance(payload, list) else [payload]
     return [item for item in items if isinstance(item, dict)]
-
-
-def member(value: Any, *names: str) -> Any:
-    """A nested member, or None if anything on the way is missing or not an object."""
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
 
 
 def id_key(value: Any) -> IdKey | None:

@@ -8,10 +8,11 @@ from typing import Final
 import msgspec
 
 from mcp_trace.protocol import strict_json
+from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Cursor, Record
 from mcp_trace.trace.events import LACKS_EVENTS, Event
-from mcp_trace.trace.formats.common import Numbering, member
+from mcp_trace.trace.formats.common import Numbering
 from mcp_trace.trace.formats.har_entry import Entry, parse_entry
 from mcp_trace.trace.formats.har_exchange import events_of
 from mcp_trace.trace.formats.har_timeline import Exchange, in_order

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Record
-from mcp_trace.trace.formats.common import member
 from mcp_trace.trace.source import Source
 
 

@@ -10,9 +10,10 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
-from mcp_trace.trace.formats.common import id_key, member, objects_in, request_ids, response_ids
+from mcp_trace.trace.formats.common import id_key, objects_in, request_ids, response_ids
 from mcp_trace.trace.formats.har_entry import Entry
 
 # All times here are milliseconds. This is smaller than the gap between any two recorded times.

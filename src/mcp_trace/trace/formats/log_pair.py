@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import Any, Final
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
     LACKS_EVENTS,
@@ -19,7 +20,6 @@ from mcp_trace.trace.formats.common import (
     Numbering,
     Sent,
     id_key,
-    member,
     objects_in,
     parse_sent,
     refuse_unfinished_end,
@@ -85,8 +85,8 @@ class _Log:
         self.unanswered.update(dict.fromkeys(request_ids(sent.payload), token))
         if member(sent.payload, "method") == "notifications/cancelled":
             self.unanswered.pop(id_key(member(sent.payload, "params", "requestId")), None)
-        for key in response_ids(sent.payload):
-            other.unanswered.pop(key, None)
+        for answered in response_ids(sent.payload):
+            other.unanswered.pop(answered, None)
         self._fill()
         event = sent.event(self.direction, STDIO)
         event.origin = self.source.path

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Final
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
     HTTP,
@@ -16,7 +17,7 @@ from mcp_trace.trace.events import (
     Event,
     Transport,
 )
-from mcp_trace.trace.formats.common import Numbering, Sent, member, session_start
+from mcp_trace.trace.formats.common import Numbering, Sent, session_start
 from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.source import Source
 

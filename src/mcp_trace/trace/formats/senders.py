@@ -2,9 +2,10 @@
 
 from typing import Any, Final
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction
-from mcp_trace.trace.formats.common import IdKey, id_key, member, objects_in, opposite
+from mcp_trace.trace.formats.common import IdKey, id_key, objects_in, opposite
 
 _ONLY_CLIENTS_SEND: Final = frozenset(
     {
