@@ -13,15 +13,20 @@ class BadAddress(Exception):
     """The message is for the user. It never quotes the URL, since a URL can hold a key."""
 
 
+class HasCredentials(BadAddress):
+    """The URL has a user name or a password in it."""
+
+
 def parse_url(text: str, schemes: tuple[str, ...]) -> URL:
     try:
         url = URL(text.strip())
+        (url.raw_host or "").encode("idna")  # This refuses a host that could not be looked up.
     except ValueError as error:
         raise BadAddress("is not a valid URL") from error
-    if url.scheme not in schemes or not url.host:
+    if url.scheme not in schemes or not url.host or url.port == 0:
         raise BadAddress(f"must start with {' or '.join(f'{s}://' for s in schemes)} and a host")
     if url.user is not None or url.password is not None:
-        raise BadAddress("must not hold a user name or password")
+        raise HasCredentials("must not hold a user name or password")
     return url.with_fragment(None)
 
 

@@ -40,9 +40,8 @@ def media_type(headers: Mapping[str, str]) -> str:
 class HttpRecorder:
     """Records the exchanges of one trace. With no writer, it records nothing."""
 
-    def __init__(self, writer: TraceWriter | None, limit: int = MAX_MESSAGE_BYTES) -> None:
-        self.writer = writer
-        self.limit = limit
+    def __init__(self, writer: TraceWriter | None) -> None:
+        self._writer = writer
         self._numbers = itertools.count(1)
 
     def request(
@@ -60,13 +59,13 @@ class HttpRecorder:
         With `mcp=False` (discovery, OAuth) the request's body is left out, and the response's
         becomes a masked `document`.
         """
-        exchange = Exchange(self, next(self._numbers), mcp)
+        exchange = Exchange(self._writer, next(self._numbers), mcp)
         head = Event(0, TO_SERVER, HTTP, "http", method=method, headers=_recorded(headers))
         head.target = mask_target(_valid_text(target))
         head.path = None if mcp else head.target_path
         events = [head]
         if body and mcp:
-            content = _Content(head.headers or {}, self.limit)
+            content = _Content(head.headers or {})
             content.add(body)
             events.append(content.message(TO_SERVER))
         for event in events:
@@ -78,23 +77,23 @@ class HttpRecorder:
 class Exchange:
     """Records the response to one request. Record each part before using or forwarding it."""
 
-    def __init__(self, recorder: HttpRecorder, number: int, mcp: bool) -> None:
-        self._recorder = recorder
+    def __init__(self, writer: TraceWriter | None, number: int, mcp: bool) -> None:
+        self._writer = writer
         self._number = number
         self._mcp = mcp
         self._head: Event | None = None
-        self._content = _Content({}, recorder.limit)
+        self._content = _Content({})
         self._sse: SseParser | None = None
         self._events_without_data: list[Sse] = []
-        self._finished = recorder.writer is None
+        self._finished = writer is None
 
     def response(self, status: int, headers: Mapping[str, str]) -> None:
         recorded = _recorded(headers)
         self._head = Event(0, TO_CLIENT, HTTP, "http", status=status, headers=recorded)
-        self._content = _Content(recorded, self._recorder.limit)
+        self._content = _Content(recorded)
         if self._mcp:
             if media_type(recorded) == STREAM:
-                self._sse = SseParser(self._recorder.limit)
+                self._sse = SseParser(MAX_MESSAGE_BYTES)
             self.write(self._head)
 
     def body(self, chunk: bytes) -> None:
@@ -108,7 +107,7 @@ class Exchange:
         for piece in self._content.decode(chunk):
             for sent in self._sse.feed(piece):
                 if sent.data.strip():
-                    event = message_event(TO_CLIENT, HTTP, sent.data, self._recorder.limit)
+                    event = message_event(TO_CLIENT, HTTP, sent.data)
                     event.sse = sent.fields
                     self._write_in_stream(event)
                 elif sent.fields != Sse():
@@ -138,8 +137,8 @@ class Exchange:
     def write(self, *events: Event) -> None:
         for event in events:
             event.exchange = self._number
-        if self._recorder.writer:
-            self._recorder.writer.write(*events)
+        if self._writer:
+            self._writer.write(*events)
 
     def _write_in_stream(self, event: Event) -> None:
         event.sse_before, self._events_without_data = self._events_without_data or None, []
@@ -164,12 +163,11 @@ class Exchange:
 class _Content:
     """A body, with its Content-Encoding undone."""
 
-    def __init__(self, headers: Mapping[str, str], limit: int) -> None:
+    def __init__(self, headers: Mapping[str, str]) -> None:
         self._encoding = headers.get("content-encoding", "").strip().lower()
         self._plain = self._encoding in ("", "identity")
         self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # This reads gzip and zlib.
-        self._limit = limit
-        self._buffer = Buffer(limit)
+        self._buffer = Buffer(MAX_MESSAGE_BYTES)
         self.readable = True
         self.received = False
 
@@ -186,11 +184,11 @@ class _Content:
 
     def add(self, chunk: bytes) -> None:
         self.received = self.received or bool(chunk)
-        if self._buffer.size > self._limit:
+        if self._buffer.size > MAX_MESSAGE_BYTES:
             return
         for piece in self.decode(chunk):
             self._buffer.add(piece)
-            if self._buffer.size > self._limit:
+            if self._buffer.size > MAX_MESSAGE_BYTES:
                 break
 
     def message(self, direction: Direction, cut_short: bool = False) -> Event:
@@ -198,7 +196,7 @@ class _Content:
             return placeholder_event(
                 direction, HTTP, f"cannot undo its encoding, {self._encoding[:40]}"
             )
-        return message_event(direction, HTTP, self._buffer.take(), self._limit, cut_short=cut_short)
+        return message_event(direction, HTTP, self._buffer.take(), cut_short=cut_short)
 
     def document(self) -> msgspec.Raw | None:
         """Only JSON is kept, because we could not find the credentials in anything else."""

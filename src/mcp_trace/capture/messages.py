@@ -36,16 +36,11 @@ def one_line(json_text: bytes) -> bytes:
 
 
 def message_event(
-    direction: Direction,
-    transport: Transport,
-    data: bytes,
-    limit: int = MAX_MESSAGE_BYTES,
-    *,
-    cut_short: bool = False,
+    direction: Direction, transport: Transport, data: bytes, *, cut_short: bool = False
 ) -> Event:
     """`cut_short` means that the stream broke here, so invalid JSON is not the sender's fault."""
-    if len(data) > limit:
-        return placeholder_event(direction, transport, f"it is over {limit} bytes")
+    if len(data) > MAX_MESSAGE_BYTES:
+        return placeholder_event(direction, transport, f"it is over {MAX_MESSAGE_BYTES} bytes")
     event = Event(0, direction, transport, "message")
     try:
         decoding.decode(data, _PAYLOAD_SOURCE, 0)

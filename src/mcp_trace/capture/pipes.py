@@ -49,6 +49,5 @@ def reserve_standard_streams() -> None:
         try:
             os.fstat(descriptor)
         except OSError:
-            os.set_inheritable(
-                os.open(os.devnull, mode), True
-            )  # This takes the lowest free number.
+            # This takes the lowest free number.
+            os.set_inheritable(os.open(os.devnull, mode), True)

@@ -8,10 +8,9 @@ from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event
 class StdioRecorder:
     """Records one server process from its start. Record each chunk before forwarding it."""
 
-    def __init__(self, writer: Sink, limit: int = MAX_MESSAGE_BYTES) -> None:
+    def __init__(self, writer: Sink) -> None:
         self._writer = writer
-        self._limit = limit
-        self._lines = {TO_SERVER: LineSplitter(limit), TO_CLIENT: LineSplitter(limit)}
+        self._lines = {to: LineSplitter(MAX_MESSAGE_BYTES) for to in (TO_SERVER, TO_CLIENT)}
         self._exited = False
         writer.write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-open"))
 
@@ -42,9 +41,9 @@ class StdioRecorder:
         self._writer.write(event)
 
     def _message(self, direction: Direction, line: bytes, cut_short: bool = False) -> Event:
-        if len(line) <= self._limit:
+        if len(line) <= MAX_MESSAGE_BYTES:
             line = line.removesuffix(b"\r")
-        return message_event(direction, STDIO, line, self._limit, cut_short=cut_short)
+        return message_event(direction, STDIO, line, cut_short=cut_short)
 
     def _write(self, event: Event) -> None:
         if not self._exited:

@@ -253,7 +253,7 @@ class Client:
             self._on_request(message)
 
     def _on_response(self, response: Json) -> None:
-        # Accept a wrong ID, which the checks report. Waiting would record a hang that is none.
+        # Accept a wrong ID, which the checks report. Otherwise we would also record a hang.
         call = self._calls.get(str(response.get("id")))
         if call is None and ("result" in response or "error" in response):
             waiting = [c for c in self._calls.values() if c.is_open and c.method != LISTEN]

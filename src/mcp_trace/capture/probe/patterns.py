@@ -15,7 +15,7 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
 def matching(pattern: str, repeats: int = 1) -> str | None:
-    """Takes each repetition `repeats` times, where it may. Look-arounds are ignored."""
+    """Repeats each repeatable part `repeats` times, if allowed. Look-arounds are ignored."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return _sequence(_parser.parse(re.sub(r"\(\?<(?=\w)", "(?P<", pattern)), repeats)

@@ -88,7 +88,7 @@ class Sessions:
             if refused.is_from_handshake_server:
                 self._reuse_latest = not await client.wait_for_any(_EXIT_SECONDS, channel.closed)
         elif accepted and not self.outcome.accepted_with_handshake and not client.stateless:
-            # This extra request shows the judge that the process which refused is stateless.
+            # This extra request shows the checks that the process which refused is stateless.
             client.answers.traits = TRAITS[accepted[0]]
             client.answers.capabilities = full_capabilities(client.traits)
             await client.request("server/discover", deliberate=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Final
-from urllib.parse import urlsplit
 
+from mcp_trace.capture.addresses import BadAddress, HasCredentials, parse_url
 from mcp_trace.capture.messages import parse_json
 from mcp_trace.capture.probe.errors import ProbeError
 from mcp_trace.protocol.json_values import Json
@@ -59,16 +59,13 @@ class Settings:
 
 def check_url(url: str) -> str:
     try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        (parts.hostname or "").encode("idna")
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ProbeError("--url must be an http or https URL, such as http://localhost:3000/mcp")
-    if "@" in parts.netloc:
-        raise ProbeError("--url holds credentials; give them with --header instead")
-    return url
+        parse_url(url, ("http", "https"))
+    except HasCredentials:
+        raise ProbeError("--url holds credentials; give them with --header instead") from None
+    except BadAddress:
+        example = "http://localhost:3000/mcp"
+        raise ProbeError(f"--url must be an http or https URL, such as {example}") from None
+    return url.strip()
 
 
 def parse_calls(options: Iterable[str]) -> dict[str, list[Json | None]]:

@@ -139,7 +139,7 @@ class _Proxy:
         self._session_ids.add(request.headers.get(SESSION_HEADER))
         authorization = request.headers.get("Authorization")
         for secret in credentials_in(request.headers, self._target(request.rel_url).query):
-            # A load balancer's cookie can hold a session's id, which the judge needs.
+            # A load balancer's cookie can hold a session's id, which the checks need.
             if secret and secret not in self._session_ids:
                 self._secrets.add(secret, is_bearer=authorization == f"Bearer {secret}")
 

@@ -43,7 +43,7 @@ async def use_ended_session(probe: RevisionProbe) -> None:
 
 
 def older_client_faults(probe: RevisionProbe) -> Iterator[Step]:
-    """Only for a purely stateless server. Any other may take these for an older client's."""
+    """Only for a purely stateless server. Any other may assume that an older client sent them."""
     method = harmless_method(probe)
     yield faulty_request("a request with no version", method, meta={VERSION_KEY: None})
     if probe.client.http:

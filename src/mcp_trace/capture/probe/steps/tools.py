@@ -100,9 +100,8 @@ async def call_tool(probe: RevisionProbe, tool: Tool) -> None:
     if reduced := client.reduced_capabilities[asked:]:
         facts.calls_needing_input.setdefault(tool.key, []).extend(reduced)
     if meta and client.log_count > logs and is_quick(probe, tool):
-        await request_with_input(
-            client, "tools/call", tool.params
-        )  # With no level, it must not log.
+        # This call names no log level, so the server must not log.
+        await request_with_input(client, "tools/call", tool.params)
 
 
 async def call_and_decline(probe: RevisionProbe, tool: Tool) -> None:
@@ -131,7 +130,7 @@ async def retry_without_input(probe: RevisionProbe, tool: Tool) -> None:
 
 
 async def call_in_other_case(probe: RevisionProbe, tools: list[Tool]) -> None:
-    """Call an unknown tool. Its name is a read-only tool's in other case, so a run is harmless."""
+    """Call an unknown tool. To be harmless, use a read-only tool's name with its case swapped."""
     spellings = Counter(name.casefold() for name in probe.facts.listed_tools)
     for tool in tools:
         other = tool.name.swapcase()
