@@ -204,6 +204,7 @@ def test_a_refused_key_is_fatal(bridge):
 
 
 @pytest.mark.parametrize("fault", ["another ca", "no ca", "wrong name", "down"])
+@pytest.mark.slow
 def test_a_server_that_cannot_be_trusted_or_reached_is_fatal(
     fault, loopback, server_tls, client_file, authority, tmp_path
 ):
@@ -226,6 +227,7 @@ def test_a_server_that_cannot_be_trusted_or_reached_is_fatal(
     assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [0, 1]
 
 
+@pytest.mark.slow
 def test_without_ca_the_systems_roots_are_trusted(loopback, server_tls, client_file, tmp_path):
     async def handler(http):
         return web.json_response(result(1))
@@ -238,6 +240,7 @@ def test_without_ca_the_systems_roots_are_trusted(loopback, server_tls, client_f
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_closed_output_is_fatal(bridge):
     agent = bridge(nothing_special)
     agent.process.stdout.close()
@@ -249,6 +252,7 @@ def test_a_closed_output_is_fatal(bridge):
 
 
 @posix_only
+@pytest.mark.slow
 def test_sigterm_ends_the_session(bridge):
     agent = bridge(nothing_special)
     agent.process.terminate()
@@ -256,6 +260,7 @@ def test_sigterm_ends_the_session(bridge):
     assert "DELETE" in [call.method for call in agent.seen]
 
 
+@pytest.mark.slow
 def test_junk_from_the_agent_is_answered_here(bridge):
     agent = bridge(nothing_special, handshake=False)
     agent.process.stdin.write(b"\n{oops\n")
@@ -263,6 +268,7 @@ def test_junk_from_the_agent_is_answered_here(bridge):
     assert (answer["error"]["code"], agent.seen) == (-32700, [])
 
 
+@pytest.mark.slow
 def test_a_batch_is_answered_in_full(bridge):
     async def script(call):
         if call.method == "batch":
@@ -277,7 +283,7 @@ def test_a_batch_is_answered_in_full(bridge):
 
 def test_streams_are_resumed_where_they_broke(bridge, trace):
     changed = notification("tools/list_changed")
-    chapters = {
+    parts = {
         ("ping", None): sse(None, id="p1", retry=10),
         ("GET", "p1"): sse(result(1), id="p2"),
         ("GET", None): sse(None, id="g1", retry=10),
@@ -285,8 +291,8 @@ def test_streams_are_resumed_where_they_broke(bridge, trace):
     }
 
     async def script(call):
-        if chapter := chapters.get((call.method, call.http.headers.get("Last-Event-ID"))):
-            return web.Response(body=chapter, content_type="text/event-stream")
+        if part := parts.get((call.method, call.http.headers.get("Last-Event-ID"))):
+            return web.Response(body=part, content_type="text/event-stream")
         return None
 
     agent = bridge(script)
@@ -361,6 +367,7 @@ def test_a_stateless_revision_that_we_do_not_know_is_relayed(bridge):
     assert (headers["MCP-Protocol-Version"], headers["Mcp-Method"]) == ("2099-01-01", "tools/list")
 
 
+@pytest.mark.slow
 def test_a_tool_called_unlisted_still_gets_its_headers(
     server_url, loopback, server_tls, client_file
 ):

@@ -1,4 +1,4 @@
-"""Each SDK's client tours the other SDK's server: sampling in mid-call, cancellation and more."""
+"""Each SDK's client uses the other SDK's server: sampling in mid-call, cancellation and more."""
 
 import json
 import subprocess
@@ -9,6 +9,8 @@ import pytest
 import mcp_trace
 from tests.capture.support import KEY, MCP_TRACE, PATIENCE_SECONDS, events
 from tests.servers.launch import HAS_NODE, HERE, node, server_command
+
+pytestmark = pytest.mark.slow
 
 REVISIONS = {"legacy": "2025-11-25", "modern": "2026-07-28"}
 both_eras = pytest.mark.parametrize("era", REVISIONS)
@@ -38,7 +40,7 @@ def two_at_once(client, era, *target):
     assert json.loads(done.stdout) == [seen, seen]
 
 
-def traces_with_a_tour(folder):
+def traces_with_calls(folder):
     """The TypeScript client starts one more process, only to learn the server's era."""
     return [path for path in folder.iterdir() if b"The model said" in path.read_bytes()]
 
@@ -59,7 +61,7 @@ def errors(path, era):
 def test_record_stdio(client, server, era, tmp_path):
     two_at_once(client, era, *MCP_TRACE, "record", "-o", tmp_path, "--", *server_command(server))
 
-    traces = traces_with_a_tour(tmp_path)
+    traces = traces_with_calls(tmp_path)
     assert len(traces) == 2
     for trace in traces:
         assert events(trace)[0]["event"] == "transport-open"
@@ -90,7 +92,7 @@ def test_bridge(client, server, era, tmp_path, server_url, loopback, server_tls,
     folder = tmp_path / "traces"
     two_at_once(client, era, *MCP_TRACE, "bridge", client_file(url), "--record", f"{folder}/")
 
-    traces = traces_with_a_tour(folder)
+    traces = traces_with_calls(folder)
     assert len(traces) == 2
     for trace in traces:
         assert KEY.encode() not in trace.read_bytes()

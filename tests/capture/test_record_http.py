@@ -175,6 +175,7 @@ def test_credentials_never_reach_the_file(through, loopback, trace):
     assert {event["exchange"] for event in events(trace, kind="message")} == {1}
 
 
+@pytest.mark.slow
 def test_every_kind_of_credential_is_masked_also_where_the_server_quotes_it(
     through, loopback, trace
 ):
@@ -195,6 +196,7 @@ def test_every_kind_of_credential_is_masked_also_where_the_server_quotes_it(
     assert b"s3cret" not in trace.read_bytes()
 
 
+@pytest.mark.slow
 def test_ids_stay_when_a_cookie_or_an_idempotency_key_repeats_them(through, loopback, trace):
     session, id = "session-0123456789", "request-0123456789"
     headers = {"Mcp-Session-Id": session, "Cookie": f"route={session}", "Idempotency-Key": id}
@@ -204,6 +206,7 @@ def test_ids_stay_when_a_cookie_or_an_idempotency_key_repeats_them(through, loop
     assert (request["headers"]["mcp-session-id"], message["payload"]["id"]) == (session, id)
 
 
+@pytest.mark.slow
 def test_a_request_that_is_not_http_is_reported_and_not_quoted(loopback, trace):
     client = python(
         "import os, socket, urllib.parse\n"
@@ -217,6 +220,7 @@ def test_a_request_that_is_not_http_is_reported_and_not_quoted(loopback, trace):
     assert b"s3cret" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_token_in_the_query_is_judged_and_not_kept(through, loopback, trace):
     send = through(loopback.http(pong))
     send(path="/mcp?access_token=s3cret&s3cret&s3cret==", **{"MCP-Protocol-Version": "2025-11-25"})
@@ -225,6 +229,7 @@ def test_a_token_in_the_query_is_judged_and_not_kept(through, loopback, trace):
     assert any("AUTH-038" in found.clauses for found in mcp_trace.validate(trace).findings)
 
 
+@pytest.mark.slow
 def test_discovery_is_a_document_and_json_rpc_is_mcp_on_any_path(through, loopback, trace):
     send = through(loopback.http(pong).removesuffix("/mcp"))
     send("GET", "/.well-known/oauth-protected-resource", None).read()
@@ -239,6 +244,7 @@ def test_discovery_is_a_document_and_json_rpc_is_mcp_on_any_path(through, loopba
     assert events(trace)[1]["document"] == PONG
 
 
+@pytest.mark.slow
 def test_a_redirect_keeps_the_client_on_the_proxy(through, loopback):
     async def handler(request):
         return web.Response(status=307, headers={"Location": f"http://{request.host}/mcp/?a=1"})
@@ -247,6 +253,7 @@ def test_a_redirect_keeps_the_client_on_the_proxy(through, loopback):
     assert send().getheader("Location") == f"http://{send.address}/mcp/?a=1"
 
 
+@pytest.mark.slow
 def test_the_server_still_sees_a_foreign_host(through, server_url):
     send = through(server_url("python"))
     assert send(Host="example.invalid", **{"Content-Type": "application/json"}).status == 421
@@ -264,6 +271,7 @@ def test_a_command_gets_the_url_and_gives_the_status(loopback, trace):
     assert events(trace)[-1]["payload"] == PONG
 
 
+@pytest.mark.slow
 def test_a_command_that_ignores_the_url_is_pointed_out(loopback, trace):
     done = run("record", "-o", trace, "--upstream", loopback.http(pong), "--", *python(""))
     assert b"nothing was recorded" in done.stderr

@@ -13,7 +13,7 @@ from tests.capture.support import events, eventually, posix_only, python, run
 CAT = python("import os\nwhile data := os.read(0, 65536): os.write(1, data)")
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n'
 # Prints its own process id and that of a child that ignores SIGTERM.
-FAMILY = python(
+WITH_CHILD = python(
     "import os, subprocess, sys\n"
     "child = subprocess.Popen(['sh', '-c', 'trap \"\" TERM; exec sleep 100'])\n"
     "print([os.getpid(), child.pid], flush=True)\n"
@@ -60,12 +60,14 @@ def test_junk_passes_unchanged_and_is_recorded(trace):
     ]
 
 
+@pytest.mark.slow
 def test_json_keeps_its_spelling(trace):
     sent = b'{"id":1.0,"big":123456789012345678901234567890,"n":1E2}'
     run("record", "-o", trace, "--", *CAT, input=sent + b"\n")
     assert trace.read_bytes().count(sent) == 2
 
 
+@pytest.mark.slow
 def test_no_reply_is_recorded_before_its_cause(trace):
     run("record", "-o", trace, "--", *CAT, input=b"".join(b"%d\n" % n for n in range(20000)))
 
@@ -91,6 +93,7 @@ def test_a_crash_is_recorded_before_the_client_can_react(trace, start):
     assert events(trace)[-1]["exit"] == {"code": 1}
 
 
+@pytest.mark.slow
 def test_a_server_that_closes_its_output_and_lives_on_is_seen_to(trace, start):
     recorder = start("record", "-o", trace, "--", *python("import os; os.close(1); os.read(0, 1)"))
     assert (recorder.stdout.read(), recorder.poll()) == (b"", None)
@@ -98,6 +101,7 @@ def test_a_server_that_closes_its_output_and_lives_on_is_seen_to(trace, start):
 
 @posix_only
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGUSR1"])
+@pytest.mark.slow
 def test_a_signal_reaches_the_server_and_ends_the_recorder_alike(name, trace, start):
     recorder = start("record", "-o", trace, "--", *CAT)
     recorder.stdin.write(PING + b'{"half')
@@ -114,8 +118,9 @@ def test_a_signal_reaches_the_server_and_ends_the_recorder_alike(name, trace, st
 
 @posix_only
 @pytest.mark.parametrize("how", ["end of input", "terminate", "kill"])
+@pytest.mark.slow
 def test_no_process_is_left_behind(how, trace, start):
-    recorder = start("record", "-o", trace, "--", *FAMILY)
+    recorder = start("record", "-o", trace, "--", *WITH_CHILD)
     pids = json.loads(recorder.stdout.readline())
     assert all(map(is_running, pids))
 
@@ -127,6 +132,7 @@ def test_no_process_is_left_behind(how, trace, start):
 
 
 @posix_only
+@pytest.mark.slow
 def test_no_process_is_left_by_a_recorder_killed_as_the_server_starts(trace, tmp_path, start):
     script = f"echo $$ > '{tmp_path}/pid'; kill -9 $PPID; exec sleep 100"
     assert start("record", "-o", trace, "--", "sh", "-c", script).wait() == -signal.SIGKILL
@@ -134,6 +140,7 @@ def test_no_process_is_left_by_a_recorder_killed_as_the_server_starts(trace, tmp
 
 
 @posix_only
+@pytest.mark.slow
 def test_output_that_a_helper_writes_just_after_the_servers_end_passes(trace):
     script = "(while kill -0 $$; do :; done 2>/dev/null; sleep 0.1; echo 1) &"
     assert run("record", "-o", trace, "--", "sh", "-c", script).stdout == b"1\n"
@@ -141,11 +148,13 @@ def test_output_that_a_helper_writes_just_after_the_servers_end_passes(trace):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_closed_output_does_not_send_the_traffic_into_the_trace(trace):
     run("record", "-o", trace, "--", *CAT, input=PING, preexec_fn=lambda: os.close(1))
     assert len(events(trace, kind="message")) == 2
 
 
+@pytest.mark.slow
 def test_a_slow_reader_gets_all_that_the_server_wrote(trace, start):
     recorder = start("record", "-o", trace, "--", *python("print('x' * 100_000)"))
     eventually(lambda: trace.exists() and trace.stat().st_size)
@@ -164,6 +173,7 @@ UNKEEPABLE = {
 }
 
 
+@pytest.mark.slow
 def test_a_message_that_cannot_be_kept_passes_and_the_trace_says_so(trace):
     sent = b"".join(make() + b"\n" + PING for make in UNKEEPABLE.values())
 
@@ -177,6 +187,7 @@ def test_a_message_that_cannot_be_kept_passes_and_the_trace_says_so(trace):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_full_disk_does_not_break_the_traffic(trace):
     import resource
 

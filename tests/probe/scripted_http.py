@@ -50,12 +50,12 @@ class Handler(BaseHTTPRequestHandler):
             if (last := self.headers.get("last-event-id")) in site.held:
                 return self.stream(f"id: {last}-2\ndata: {json.dumps(site.held.pop(last))}\n\n")
             return self.reply(405)
-        if message.get("method") == site.scripted.quirks.get("vanish-at", ""):
+        if message.get("method") == site.scripted.quirks.get("stop-at", ""):
             site.shutdown()
             return site.socket.close()
-        if message.get("method") == site.scripted.quirks.get("wreck-at", ""):
-            site.wrecked.add(session)
-        if session in site.wrecked:
+        if message.get("method") == site.scripted.quirks.get("break-at", ""):
+            site.broken.add(session)
+        if session in site.broken:
             return self.stream("")
         if "id" not in message:
             return self.reply(202)
@@ -91,7 +91,7 @@ def serving(*quirks, tls=None):
     """Gives the site. `url` is its endpoint, and `seen` has each request's path and headers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         site.scripted, site.sessions, site.held, site.seen = Server(*quirks), set(), {}, []
-        site.wrecked, site.closing = set(), threading.Event()
+        site.broken, site.closing = set(), threading.Event()
         if tls:
             site.socket = tls.wrap_socket(site.socket, server_side=True)
         site.origin = f"{'https' if tls else 'http'}://127.0.0.1:{site.server_port}"

@@ -9,6 +9,8 @@ from tests.probe.probing import NEWEST, probe, spawn
 from tests.probe.scripted import REVISIONS
 from tests.probe.scripted_http import METADATA, serving
 
+pytestmark = pytest.mark.usefixtures("no_pause_for_notifications")
+
 TOKEN = "open-sesame-4711"
 
 
@@ -103,6 +105,7 @@ def test_a_closed_port_is_no_verdict(tmp_path):
     assert "nothing listened on 127.0.0.1" in probed.stderr
 
 
+@pytest.mark.slow
 def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
@@ -121,6 +124,7 @@ def test_a_stream_that_the_server_closes_is_resumed(tmp_path):
     assert probed.own_faults() == []
 
 
+@pytest.mark.slow
 def test_a_hang_aborts_its_exchange_and_the_session_goes_on(tmp_path):
     with serving("ignore=mcp-trace-probe/unknown") as site:
         probed = probe(tmp_path, *NEWEST, "--timeout", "1", "--url", site.url)
@@ -133,7 +137,7 @@ def test_a_hang_aborts_its_exchange_and_the_session_goes_on(tmp_path):
 
 @pytest.mark.parametrize("method", ["tools/list", "tools/call"])
 def test_a_server_that_dies_is_one_finding(tmp_path, method):
-    with serving(f"vanish-at={method}") as site:
+    with serving(f"stop-at={method}") as site:
         probed = probe(tmp_path, *NEWEST, "--url", site.url)
     assert (probed.exit_code, [finding["count"] for finding in probed.errors]) == (1, [1])
     assert "the server went away" in probed.notes
@@ -141,7 +145,7 @@ def test_a_server_that_dies_is_one_finding(tmp_path, method):
 
 
 def test_a_server_that_dies_with_no_request_open_does_not_pass(tmp_path):
-    with serving("vanish-at=notifications/initialized") as site:
+    with serving("stop-at=notifications/initialized") as site:
         probed = probe(tmp_path, *NEWEST, "--url", site.url)
     assert probed.exit_code != 0
     assert "the server went away" in probed.notes
@@ -149,8 +153,8 @@ def test_a_server_that_dies_with_no_request_open_does_not_pass(tmp_path):
 
 # The tool is called twice: once under a name that it does not have.
 @pytest.mark.parametrize(("method", "sessions"), [("tools/list", 2), ("tools/call", 3)])
-def test_a_wrecked_session_is_one_finding_and_is_replaced(tmp_path, method, sessions):
-    with serving(f"wreck-at={method}") as site:
+def test_a_broken_session_is_one_finding_and_is_replaced(tmp_path, method, sessions):
+    with serving(f"break-at={method}") as site:
         probed = probe(tmp_path, *NEWEST, "--call", "environment", "--url", site.url)
     assert (len(probed.errors), site.sessions) == (1, set())
     assert len(probed.sent("initialize")) == sessions

@@ -11,6 +11,8 @@ from tests.probe.probing import NEWEST, probe, spawn
 from tests.probe.scripted import MODERN, REVISIONS
 from tests.servers.launch import SDKS, server_command, serving
 
+pytestmark = pytest.mark.slow
+
 SERVERS = [(sdk, transport) for sdk in SDKS for transport in ("stdio", "http")]
 
 

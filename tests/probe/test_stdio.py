@@ -6,7 +6,9 @@ import pytest
 from tests.probe.probing import NEWEST, invoke, probe, scripted, spawn
 from tests.probe.scripted import MODERN, REVISIONS
 
-HASTY = ("--timeout", "1")
+pytestmark = pytest.mark.usefixtures("no_pause_for_notifications")
+
+SHORT_TIMEOUT = ("--timeout", "1")
 
 
 def test_a_sound_server_passes_quietly_on_every_revision(tmp_path):
@@ -57,14 +59,17 @@ def test_a_server_that_echoes_any_version_is_still_judged(tmp_path):
 
 
 @pytest.mark.parametrize("quirk", ["ignore=server/discover", "die-at=server/discover"])
+@pytest.mark.slow
 def test_an_older_server_may_ignore_discovery_or_die_of_it(tmp_path, quirk):
-    probed = probe(tmp_path, *HASTY, *scripted(quirk, "only=2025-11-25"))
+    probed = probe(tmp_path, *SHORT_TIMEOUT, *scripted(quirk, "only=2025-11-25"))
     assert (probed.exit_code, probed.report["findings"], probed.timeouts) == (0, [], [])
     assert "look" in probed.called()
     assert probed.stderr == ""
 
 
-def test_ignored_discovery_does_not_cost_the_timeout(tmp_path):
+def test_ignored_discovery_does_not_cost_the_timeout(tmp_path, monkeypatch):
+    monkeypatch.setattr("mcp_trace.capture.probe.opening._PROMPT_SECONDS", 0.01)
+    monkeypatch.setattr("mcp_trace.capture.probe.opening._LATE_ANSWER_SECONDS", 0.01)
     quirks = scripted("ignore=server/discover", "only=2025-11-25")
     probed = probe(tmp_path, "--timeout", "1000", "--max-time", "100", *quirks)
     assert (probed.exit_code, probed.revisions) == (0, ["2025-11-25"])
@@ -73,6 +78,7 @@ def test_ignored_discovery_does_not_cost_the_timeout(tmp_path):
 
 
 @pytest.mark.parametrize("quirk", ["modern", "both", "only=2025-11-25", "die-at=server/discover"])
+@pytest.mark.slow
 def test_a_server_that_is_slow_to_start_is_judged_like_a_quick_one(tmp_path, monkeypatch, quirk):
     quick = probe(tmp_path, *scripted(quirk))
     monkeypatch.setattr("mcp_trace.capture.probe.opening._PROMPT_SECONDS", 0.01)
@@ -93,6 +99,7 @@ def test_a_server_that_must_be_stateless_fails_by_refusing_discovery(tmp_path):
     assert probed.sent("initialize") == []
 
 
+@pytest.mark.slow
 def test_a_batch_is_sent_only_when_its_revision_is_named(tmp_path):
     def batches(*arguments):
         events = probe(tmp_path, "--force", *arguments, *scripted()).events
@@ -171,8 +178,9 @@ def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["initialize", "ping", "tools/list", "mcp-trace-probe/unknown"])
+@pytest.mark.slow
 def test_a_server_that_hangs_gives_one_finding(tmp_path, method):
-    probed = probe(tmp_path, *NEWEST, *HASTY, *scripted(f"ignore={method}"))
+    probed = probe(tmp_path, *NEWEST, *SHORT_TIMEOUT, *scripted(f"ignore={method}"))
     assert [event["event"] for event in probed.timeouts] == ["transport-abort"]
     assert f"did not answer {method}" in probed.notes
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
@@ -189,15 +197,17 @@ def test_the_probe_goes_on_in_a_new_process_after_a_crash(tmp_path):
     assert not any(line.lstrip().startswith("::") for line in probed.stderr.splitlines())
 
 
+@pytest.mark.slow
 def test_a_slow_tool_is_cancelled_and_not_held_against_the_server(tmp_path):
-    probed = probe(tmp_path, *NEWEST, *HASTY, *scripted("ignore=environment"))
+    probed = probe(tmp_path, *NEWEST, *SHORT_TIMEOUT, *scripted("ignore=environment"))
     assert (probed.exit_code, probed.timeouts) == (0, [])
     assert "environment was cancelled after --timeout" in probed.notes
     assert probed.own_faults() == []
 
 
+@pytest.mark.slow
 def test_a_tool_that_blocks_the_whole_server_is_a_hang(tmp_path):
-    probed = probe(tmp_path, *NEWEST, *HASTY, *scripted("block-at=environment"))
+    probed = probe(tmp_path, *NEWEST, *SHORT_TIMEOUT, *scripted("block-at=environment"))
     assert (probed.exit_code, len(probed.timeouts)) == (1, 1)
 
 
@@ -213,6 +223,7 @@ def test_endless_paging_is_cut_off(tmp_path):
     assert "Only the first 50 pages of tools/list" in probed.notes
 
 
+@pytest.mark.slow
 def test_a_flood_ends_the_probe(tmp_path, monkeypatch):
     monkeypatch.setattr("mcp_trace.capture.probe.budget._MAX_BYTES", 2**20)
     probed = probe(tmp_path, *NEWEST, *scripted("flood"))
@@ -227,12 +238,14 @@ def test_requests_are_bounded(tmp_path):
     assert "--max-requests (6)" in probed.notes
 
 
+@pytest.mark.slow
 def test_running_out_of_time_is_not_the_servers_fault(tmp_path):
     probed = probe(tmp_path, *NEWEST, "--max-time", "2", *scripted("ignore=tools/list"))
     assert (probed.timeouts, probed.errors) == ([], [])
     assert "--max-time (2 s)" in probed.notes
 
 
+@pytest.mark.slow
 def test_reports_are_the_same_from_run_to_run_when_no_trace_is_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first, second = (invoke("--format", "json", *NEWEST, *scripted("junk")) for _ in range(2))
@@ -266,6 +279,7 @@ def test_a_command_that_cannot_start_does_not_cost_the_old_trace(tmp_path):
     assert (probed.exit_code, probed.trace.read_text()) == (2, "earlier")
 
 
+@pytest.mark.slow
 def test_a_trace_cut_short_by_a_full_disk_does_not_pass(tmp_path):
     resource = pytest.importorskip("resource")
 

@@ -1,4 +1,4 @@
-"""Takes a notes server through its paces with the Python SDK, as two clients at once.
+"""Uses each feature of a notes server with the Python SDK, as two clients at once.
 
 usage: python_client.py legacy|modern URL | COMMAND...
 

@@ -1,6 +1,6 @@
-// Takes a notes server through its paces with the TypeScript SDK, as two clients at once.
+// Uses each feature of a notes server with the TypeScript SDK, as two clients at once.
 // usage: node typescript_client.mjs legacy|modern URL | COMMAND...
-// Prints what each saw, as a JSON list. python_client.py is its twin.
+// Prints what each saw, as a JSON list. python_client.py does the same.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';

@@ -1,6 +1,6 @@
 // A server on the TypeScript SDK, for both eras of the protocol.
 // usage: node typescript_server.mjs stdio | http
-// Over HTTP it takes a free loopback port and prints its URL. python_server.py is its twin.
+// Over HTTP it takes a free loopback port and prints its URL. python_server.py does the same.
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
