@@ -1,10 +1,9 @@
-"""Tells what kind of JSON-RPC message a payload is, or means to be."""
+"""Tells what kind of JSON-RPC message a payload is, even if it is malformed."""
 
 from typing import Any, Final
 
 from mcp_trace.session.subjects import (
     EMPTY,
-    NO_SESSION,
     Batch,
     Body,
     Error,
@@ -27,50 +26,35 @@ def classify(
     event: Event, sender: Party, exchange: Exchange | None, payload: Any, at: str = ""
 ) -> Body:
     if type(payload) is not dict:
-        if type(payload) is list and not at and any(map(_means_to_be_message, payload)):
+        if type(payload) is list and not at and any(map(_looks_like_message, payload)):
             items = [classify(event, sender, exchange, p, f"/{n}") for n, p in enumerate(payload)]
-            return Batch(event, sender, exchange, NO_SESSION, payload, at, items)
-    elif "jsonrpc" in payload or _means_to_be_message(payload):
-        key = payload.get("id")
-        if type(key) is not int:
-            key = wire_key(key)
-        if "method" in payload and (payload.get("params") or not _has_outcome(payload)):
-            method, params = payload["method"], payload.get("params")
-            if type(method) is not str:
-                method = ""
-            if type(params) is not dict:
-                params = EMPTY
+            return Batch(event, sender, exchange, payload, at, items)
+    elif "jsonrpc" in payload or _looks_like_message(payload):
+        key = wire_key(payload.get("id"))
+        if "method" in payload and (payload.get("params") or not _has_result_or_error(payload)):
+            method = payload["method"] if type(payload["method"]) is str else ""
+            params = as_object(payload.get("params"))
             meta = as_object(params["_meta"]) if "_meta" in params else EMPTY
             if "id" not in payload or method.startswith("notifications/"):
-                return Notification(
-                    event, sender, exchange, NO_SESSION, payload, at, method, params, meta
-                )
-            return Request(
-                event, sender, exchange, NO_SESSION, payload, at, method, params, meta, key
-            )
+                return Notification(event, sender, exchange, payload, at, method, params, meta)
+            return Request(event, sender, exchange, payload, at, method, params, meta, key)
         if "error" in payload and (payload["error"] is not None or "result" not in payload):
             error = as_object(payload["error"])
             number = wire_key(error.get("code"))
             code = number if type(number) is int else None
-            return Error(
-                event, sender, exchange, NO_SESSION, payload, at, key, None, False, error, code
-            )
+            return Error(event, sender, exchange, payload, at, key, error, code)
         if "result" in payload or "id" in payload:
-            result = payload.get("result")
-            if type(result) is not dict:
-                result = EMPTY
-            return Result(
-                event, sender, exchange, NO_SESSION, payload, at, key, None, False, result
-            )
-    return Junk(event, sender, exchange, NO_SESSION, payload, at)
+            result = as_object(payload.get("result"))
+            return Result(event, sender, exchange, payload, at, key, result)
+    return Junk(event, sender, exchange, payload, at)
 
 
-def _has_outcome(payload: Json) -> bool:
-    """A response may repeat its request's method, or carry an empty one from a shared struct."""
+def _has_result_or_error(payload: Json) -> bool:
+    """Such a payload is a response even with a `method`, which some SDKs repeat or leave empty."""
     return "id" in payload and not (payload.get("result") is None and payload.get("error") is None)
 
 
-def _means_to_be_message(value: object) -> bool:
+def _looks_like_message(value: object) -> bool:
     """A JSON log line can have a `method` or an `error` too, but has other members beside it."""
     if type(value) is not dict:
         return False

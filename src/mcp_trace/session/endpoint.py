@@ -1,22 +1,21 @@
-"""Finds the revision of each session with one server: a stdio process or an HTTP endpoint."""
+"""Decides the revision of each flow with one server: a stdio process or an HTTP endpoint.
 
-import re
+A handshake flow opens with `initialize`, or would have. A stateless flow has all the requests
+of one stateless revision, since no session ID tells their clients apart. A client may probe with
+`server/discover` and then fall back to `initialize`; that probe is not judged.
+"""
+
 from typing import Final
 
-from mcp_trace.protocol.names import (
-    CAPABILITIES_KEY,
-    MODERN_ERRORS,
-    UNSUPPORTED_VERSION,
-    VERSION_HEADER,
-    VERSION_KEY,
-)
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, MODERN, REVISIONS
+from mcp_trace.protocol.names import UNSUPPORTED_VERSION
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from mcp_trace.secrets import excerpt
+from mcp_trace.session import revision_clues as clues
 from mcp_trace.session.context import Evidence, Transport
-from mcp_trace.session.lane import Lane
+from mcp_trace.session.flow import Flow
 from mcp_trace.session.recording import Recording
+from mcp_trace.session.revision_clues import DISCOVER, is_initialize
 from mcp_trace.session.subjects import (
-    CLIENT,
     SERVER,
     Batch,
     Body,
@@ -25,21 +24,13 @@ from mcp_trace.session.subjects import (
     HttpRequest,
     HttpResponse,
     Request,
-    Response,
     Result,
     SideFetch,
     Subject,
-    as_list,
 )
 
-_MODERN_MEMBERS: Final = frozenset({"resultType", "supportedVersions", "capabilities"})
-_LIKE_A_REVISION: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|draft", re.IGNORECASE)
-_WANTS_A_HANDSHAKE: Final = re.compile(
-    r"(no valid|missing) (mcp-)?session[ -]id|session[ -]id( header)? is required"
-    r"|(server|session) (is )?not initialized|before initialization|unsupported protocol version"
-)
 _MOST_HELD: Final = 2000
-"""A lane that holds this many subjects is settled on the evidence so far, to bound memory."""
+"""A flow that holds this many subjects is settled on the evidence so far, to limit memory."""
 _MOST_WAITING: Final = 200
 _TRAFFIC: Final = (Body, HttpRequest, SideFetch)
 
@@ -49,271 +40,236 @@ class Endpoint:
         self._recording = recording
         self._transport = transport
         self._evidence = ~Evidence.NONE if transport == "stdio" else ~Evidence.START
-        self.modern: Lane | None = None
-        """All 2026-07-28 traffic: no session ID tells its clients apart."""
-        self._waiting: list[Lane] = []
+        self._forced_stateless = (
+            recording.forced if recording.forced in STATELESS_REVISIONS else None
+        )
+        self.stateless: dict[str | None, Flow] = {}
+        """The stateless flows by revision. The key is None until something names a revision."""
+        self.latest_stateless: Flow | None = None
+        self._waiting: list[Flow] = []
+        """The handshake flows whose revision is not known yet."""
         self._agreed: str | None = None
         """The revision of the latest handshake that succeeded."""
 
-    def new_lane(self) -> Lane:
-        if self._recording.forced == MODERN:
-            return self.modern_lane()
+    def new_flow(self) -> Flow:
+        """Opens a handshake flow, unless the user has forced a stateless revision."""
+        if self._forced_stateless:
+            return self.stateless_flow()
         if len(self._waiting) >= _MOST_WAITING:
             self._settle_waiting(only_refused=True)
-        lane = Lane(self._recording, self._transport, self._evidence, self._weigh_legacy)
-        self._waiting.append(lane)
-        return lane
+        flow = Flow(self._recording, self._transport, self._evidence, self._inspect_handshake)
+        self._waiting.append(flow)
+        return flow
 
-    def modern_lane(self) -> Lane:
-        if self.modern is None:
-            evidence = self._evidence
-            if self._transport != "stdio":
-                evidence &= ~Evidence.ONE_CLIENT
-            self.modern = Lane(self._recording, self._transport, evidence, self._weigh_modern)
-            if self._recording.forced == MODERN:
-                self.modern.settle(MODERN)
-        return self.modern
+    def stateless_flow(self, revision: str | None = None) -> Flow:
+        """The flow of a stateless revision. A request that names none joins the latest flow."""
+        revision = self._forced_stateless or revision
+        flow = self.stateless.get(revision) if revision else self.latest_stateless
+        if flow is None:
+            unnamed = self.stateless.pop(None, None)
+            flow = self.stateless[revision] = unnamed or self._new_stateless()
+        self.latest_stateless = flow
+        return flow
 
     def settle_rest(self) -> None:
-        """Decides every lane that still waits, on whatever evidence there is."""
-        opened = [lane for lane in self._waiting if lane.is_waiting and lane.opening]
+        """Settles every flow that still waits, on whatever evidence there is."""
+        opened = [flow for flow in self._waiting if flow.is_waiting and flow.initialize]
         if opened:
             self._fall_back(opened[-1])
-        if self.modern is not None and self.modern.is_waiting:
-            self._settle_unconfirmed(self.modern)
+        for flow in self._unconfirmed():
+            self._settle_unconfirmed(flow)
         self._settle_waiting()
 
     @property
     def was_only_probed(self) -> bool:
         """The client asked for nothing but `server/discover`, and the server did not accept it."""
-        modern = self.modern
-        if modern is None or not modern.is_waiting or self._agreed:
+        flows = self.stateless.values()
+        if not flows or self._agreed or any(flow.initialize for flow in self._waiting):
             return False
-        has_handshake = any(lane.opening for lane in self._waiting)
-        methods = {request.method for request in modern.held_requests()}
-        return methods == {"server/discover"} and not has_handshake
+        return all(flow.is_waiting and flow.held_methods() == {DISCOVER} for flow in flows)
 
-    def set_probe_aside(self) -> None:
-        """The client fell back to `initialize` in another process."""
-        if self.modern is not None:
-            self.modern.discard()
-            self.modern = None
+    def discard_probes(self) -> None:
+        for flow in list(self.stateless.values()):
+            flow.discard()
+            self._remove_stateless(flow)
 
-    def _weigh_legacy(self, lane: Lane, subject: Subject) -> None:
+    def _new_stateless(self) -> Flow:
+        evidence = self._evidence
+        if self._transport != "stdio":
+            evidence &= ~Evidence.ONE_CLIENT
+        flow = Flow(self._recording, self._transport, evidence, self._inspect_stateless)
+        if self._forced_stateless:
+            flow.settle(self._forced_stateless)
+        return flow
+
+    def _remove_stateless(self, flow: Flow) -> None:
+        self.stateless = {
+            date: other for date, other in self.stateless.items() if other is not flow
+        }
+        self.latest_stateless = next(reversed(self.stateless.values()), None)
+
+    def _unconfirmed(self) -> list[Flow]:
+        """The stateless flows on which the server has not shown itself to be stateless."""
+        return [flow for flow in self.stateless.values() if flow.is_waiting]
+
+    def _inspect_handshake(self, flow: Flow, subject: Subject) -> None:
         for item in subject.items if type(subject) is Batch else [subject]:
-            opening = lane.opening
-            if not lane.is_waiting:
+            initialize = flow.initialize
+            if not flow.is_waiting:
                 return
             if type(item) is Request and is_initialize(item):
-                lane.opening, lane.refused = item, False
-                lane.evidence |= Evidence.START
-            elif opening is None:
-                self._weigh_midflow(lane, item)
-            elif _answers(item, opening):
-                self._weigh_answer(lane, opening, item)
-            elif type(item) is HttpResponse and item.exchange is opening.exchange:
-                lane.refused = (item.status or 0) >= 300
-        if len(lane.held) >= _MOST_HELD:
+                flow.initialize, flow.refused = item, False
+                flow.evidence |= Evidence.START
+            elif initialize is None:
+                self._inspect_without_initialize(flow, item)
+            elif clues.answers_initialize(item, initialize):
+                self._inspect_answer(flow, initialize, item)
+            elif type(item) is HttpResponse and item.exchange is initialize.exchange:
+                flow.refused = (item.status or 0) >= 300
+        if len(flow.held) >= _MOST_HELD:
             self.settle_rest()
 
-    def _weigh_midflow(self, lane: Lane, subject: Subject) -> None:
-        """With no `initialize` in sight, its result, a version header or a modern error decides."""
+    def _inspect_without_initialize(self, flow: Flow, subject: Subject) -> None:
         if type(subject) is Error and subject.code == UNSUPPORTED_VERSION:
-            self._confirm_modern(also=lane)
-        elif (agreed := _agreed_in(subject)) and not lane.held_requests():
-            lane.evidence &= ~(Evidence.START | Evidence.COMPLETE)  # the client's side is missing
-            lane.settle(agreed)
-        elif (declared := _declared(subject)) and declared in HANDSHAKE_REVISIONS:
-            lane.declared = declared
+            self._confirm_stateless(self.stateless_flow(), refused=flow)
+        elif (agreed := clues.agreed_revision(subject)) and not flow.held_requests():
+            # The recording lacks the client's side.
+            flow.evidence &= ~(Evidence.START | Evidence.COMPLETE)
+            flow.settle(agreed)
+        elif (declared := clues.declared_revision(subject)) and declared in HANDSHAKE_REVISIONS:
+            flow.declared = declared
             if type(subject) is HttpRequest and not is_initialize(subject.exchange.message):
-                lane.settle(declared)
+                flow.settle(declared)
 
-    def _weigh_answer(self, lane: Lane, opening: Request, answer: Subject) -> None:
+    def _inspect_answer(self, flow: Flow, initialize: Request, answer: Subject) -> None:
         if type(answer) is Error:
-            lane.refused = True
+            flow.refused = True
             if answer.code == UNSUPPORTED_VERSION:
-                self._confirm_modern(also=lane)
+                self._confirm_stateless(self.stateless_flow(), refused=flow)
             return
         version = answer.result.get("protocolVersion") if type(answer) is Result else None
         if version not in REVISIONS:
-            if type(version) is str and self._may_be_agreed(version, opening):
-                cause = f"the session agreed on revision {excerpt(version, 40)}, which is unknown"
-                self._recording.cannot_judge(answer.event.line, cause)
-                lane.discard()
-                return
-            version = self._best_guess(lane)
-        if version is not None:
-            self._agreed, lane.refused = version, False
-            self._fall_back(lane)
-            self._settle_waiting(only_refused=True)
-            lane.settle(version)
-
-    def _may_be_agreed(self, unknown: str, opening: Request) -> bool:
-        """Else it is a faulty answer, such as "1.0", and the session is on a revision we know."""
-        if self._recording.forced or opening.is_deliberate:
-            return False
-        is_plausible = _LIKE_A_REVISION.search(unknown) is not None
-        return is_plausible or opening.params.get("protocolVersion") not in HANDSHAKE_REVISIONS
-
-    def _weigh_modern(self, lane: Lane, subject: Subject) -> None:
-        if lane.declared != MODERN:
-            lane.declared = _declared(subject) or lane.declared
-        if subject.sender == SERVER and _shows_modern(subject, lane):
-            self._confirm_modern()
-        elif len(lane.held) >= _MOST_HELD:
-            self._settle_unconfirmed(lane)
-
-    def _confirm_modern(self, also: Lane | None = None) -> None:
-        modern = self.modern_lane()
-        for lane in self._waiting:
-            if lane.is_waiting and (lane is also or self._is_stray(lane)):
-                modern.absorb(lane)
-        if modern.is_waiting:
-            modern.settle(MODERN)
-
-    def _is_stray(self, lane: Lane) -> bool:
-        """Legacy in form, but sent to a server that has agreed to no legacy session."""
-        return self._agreed is None and (lane.refused or lane.opening is None)
-
-    def _fall_back(self, legacy: Lane) -> None:
-        """The client went on to `initialize`, and the server never showed itself modern."""
-        modern = self.modern
-        if modern is None or not modern.is_waiting:
-            return
-        requests = modern.held_requests()
-        if legacy.opening and requests and legacy.opening.seq < requests[0].seq:
-            return
-        self.modern = None
-        legacy.unanswered_probes += modern.unanswered_keys()
-        if all(request.method == "server/discover" for request in requests):
-            legacy.held[:0] = _authorization_steps(modern)
-            modern.discard()
-        else:
-            modern.fallback = legacy.opening
-            modern.settle(MODERN, exempt=SERVER)
-
-    def _settle_unconfirmed(self, modern: Lane) -> None:
-        probed = any(request.method == "server/discover" for request in modern.held_requests())
-        if probed and self._agreed:
-            modern.discard()
-            self.modern = None
-        elif modern.declared == MODERN:
-            is_legacy = probed or _wants_a_handshake(modern)
-            if is_legacy and not (self._recording.forced or _was_barred(modern)):
-                refused = "server/discover" if probed else "a request without a handshake"
-                self._recording.note(
-                    f"The server did not accept {refused}, so it is not held to {MODERN}. "
-                    f"If it means to speak that revision, pass --revision {MODERN}."
+            must_judge = self._recording.forced or initialize.is_deliberate
+            is_name = type(version) is str and clues.may_be_real_revision(version, initialize)
+            if is_name and not must_judge:
+                cause = (
+                    f"the session agreed on revision {excerpt(str(version), 40)}, which is unknown"
                 )
-            modern.settle(MODERN, exempt=SERVER if is_legacy or self._agreed else None)
+                self._recording.cannot_judge(answer.event.line, cause)
+                flow.discard()
+                return
+            version = self._best_guess(flow)
+        if version is not None:
+            self._agreed, flow.refused = version, False
+            self._fall_back(flow)
+            self._settle_waiting(only_refused=True)
+            flow.settle(version)
+
+    def _inspect_stateless(self, flow: Flow, subject: Subject) -> None:
+        if flow.declared not in STATELESS_REVISIONS:
+            flow.declared = clues.declared_revision(subject) or flow.declared
+        if subject.sender == SERVER and clues.shows_stateless_server(subject, flow):
+            self._confirm_stateless(flow)
+        elif len(flow.held) >= _MOST_HELD:
+            self._settle_unconfirmed(flow)
+
+    def _confirm_stateless(self, stateless: Flow, refused: Flow | None = None) -> None:
+        """The server is stateless, so its answers to handshake traffic are judged as such too."""
+        for flow in self._waiting:
+            if flow.is_waiting and (flow is refused or self._has_no_session(flow)):
+                stateless.absorb(flow)
+        if stateless.is_waiting:
+            stateless.settle(self._stateless_revision(stateless))
+
+    def _stateless_revision(self, flow: Flow) -> str:
+        """The revision that the flow's requests named, or else one that the server supports."""
+        if self.stateless.get(None) is flow:
+            supported = filter(None, map(clues.supported_stateless_revision, flow.held))
+            self.stateless_flow(next(supported, STATELESS_REVISIONS[0]))
+        return next(date for date, other in self.stateless.items() if date and other is flow)
+
+    def _has_no_session(self, flow: Flow) -> bool:
+        """Whether a handshake flow went to a server that has never completed a handshake."""
+        return self._agreed is None and (flow.refused or flow.initialize is None)
+
+    def _fall_back(self, handshake: Flow) -> None:
+        """Ends the stateless attempts that the client gave up in favour of `initialize`."""
+        for attempt in self._unconfirmed():
+            requests = attempt.held_requests()
+            if handshake.initialize and requests and handshake.initialize.seq < requests[0].seq:
+                continue
+            revision = self._stateless_revision(attempt)
+            self._remove_stateless(attempt)
+            handshake.unanswered_probes += attempt.unanswered_keys()
+            if attempt.held_methods() <= {DISCOVER}:
+                handshake.held[:0] = _authorization_steps(attempt)
+                attempt.discard()
+            else:
+                attempt.fallback = handshake.initialize
+                attempt.settle(revision, exempt=SERVER)
+
+    def _settle_unconfirmed(self, flow: Flow) -> None:
+        probed = DISCOVER in flow.held_methods()
+        if probed and self._agreed:
+            flow.discard()
+            self._remove_stateless(flow)
+        elif flow.declared in STATELESS_REVISIONS:
+            revision = self._stateless_revision(flow)
+            needs_handshake = probed or clues.server_wants_a_handshake(flow, revision)
+            if needs_handshake and not (self._recording.forced or clues.was_denied_access(flow)):
+                refused = DISCOVER if probed else "a request without a handshake"
+                self._recording.note(
+                    f"The server did not accept {refused}, so it is not held to {revision}. "
+                    f"If it means to speak that revision, pass --revision {revision}."
+                )
+            flow.settle(revision, exempt=SERVER if needs_handshake or self._agreed else None)
         else:
-            self._settle_by_guess(modern)
+            self._settle_by_guess(flow)
 
     def _settle_waiting(self, only_refused: bool = False) -> None:
-        for lane in self._waiting:
-            if not lane.is_waiting or (only_refused and not lane.refused):
+        stateless = self.latest_stateless
+        for flow in self._waiting:
+            if not flow.is_waiting or (only_refused and not flow.refused):
                 continue
-            if self.modern and self.modern.session and self._is_stray(lane):
-                self.modern.absorb(lane)
+            if stateless and stateless.session and self._has_no_session(flow):
+                stateless.absorb(flow)
             else:
-                self._settle_by_guess(lane)
-        self._waiting = [lane for lane in self._waiting if lane.is_waiting]
+                self._settle_by_guess(flow)
+        self._waiting = [flow for flow in self._waiting if flow.is_waiting]
 
-    def _settle_by_guess(self, lane: Lane) -> None:
-        revision = self._best_guess(lane)
-        traffic = [subject for subject in lane.held if isinstance(subject, _TRAFFIC)]
+    def _settle_by_guess(self, flow: Flow) -> None:
+        revision = self._best_guess(flow)
+        traffic = [subject for subject in flow.held if isinstance(subject, _TRAFFIC)]
         if revision is not None and traffic:
-            lane.settle(revision)
+            flow.settle(revision)
             return
         if traffic:
             line = traffic[0].event.line
             self._recording.cannot_judge(line, "nothing shows which revision this session is on")
-        lane.discard()
+        flow.discard()
 
-    def _best_guess(self, lane: Lane) -> str | None:
-        requested = lane.opening.params.get("protocolVersion") if lane.opening else None
+    def _best_guess(self, flow: Flow) -> str | None:
+        requested = flow.initialize.params.get("protocolVersion") if flow.initialize else None
         return (
             self._recording.forced
-            or (self._agreed if _was_challenged(lane) else None)
+            # A 401 shows no revision, but the handshake that follows it does.
+            or (self._agreed if clues.initialize_got_401(flow) else None)
             or (requested if requested in REVISIONS else None)
-            or lane.declared
+            or flow.declared
             or self._agreed
             or self._recording.latest_revision
         )
 
 
-def is_initialize(body: Body | None) -> bool:
-    return type(body) is Request and body.method == "initialize" and body.sender == CLIENT
-
-
-def _was_challenged(lane: Lane) -> bool:
-    """A 401 says nothing of revisions; the handshake that follows it does."""
-    exchange = lane.opening.exchange if lane.opening else None
-    return exchange is not None and exchange.status == 401
-
-
-def _was_barred(lane: Lane) -> bool:
-    """Every request was turned away for who sent it or where to, which shows no revision."""
-    statuses = {request.exchange and request.exchange.status for request in lane.held_requests()}
-    return statuses <= {401, 403, 421}
-
-
-def _wants_a_handshake(lane: Lane) -> bool:
-    """The server refused a request of 2026-07-28 in the words of an older one."""
-    if any(request.meta.get(VERSION_KEY) != MODERN for request in lane.held_requests()):
-        return False
-    said = (s.error.get("message") for s in lane.held if type(s) is Error and s.sender == SERVER)
-    return any(type(text) is str and _WANTS_A_HANDSHAKE.search(text[:500].lower()) for text in said)
-
-
-def _authorization_steps(probe: Lane) -> list[Subject]:
-    """What is worth keeping of a refused `server/discover`: its 401, and the fetches after it."""
+def _authorization_steps(probe: Flow) -> list[Subject]:
+    """The parts of a refused probe that are still judged: its 401, and the fetches after it."""
     kept: list[Subject] = []
     for subject in probe.held:
         if type(subject) is SideFetch:
             kept.append(subject)
         elif type(subject) is HttpResponse and subject.status == 401:
-            alone = Exchange(numbered=False)  # the request belongs to another revision
-            alone.response = HttpResponse(
-                subject.event, SERVER, alone, subject.session, 401, subject.headers
-            )
-            kept.append(alone.response)
+            # The request is left out because it belongs to another revision.
+            exchange = Exchange(numbered=False)
+            exchange.response = HttpResponse(subject.event, SERVER, exchange, 401, subject.headers)
+            kept.append(exchange.response)
     return kept
-
-
-def _answers(subject: Subject, request: Request) -> bool:
-    if not isinstance(subject, Response) or subject.sender != SERVER:
-        return False
-    if _agreed_in(subject):
-        return True  # even under a wrong ID
-    return subject.key == request.key or (subject.key is None and type(subject) is Error)
-
-
-def _agreed_in(subject: Subject) -> str | None:
-    """The revision in what can only be the result of `initialize`."""
-    if type(subject) is not Result or subject.sender != SERVER:
-        return None
-    version = subject.result.get("protocolVersion")
-    return version if version in HANDSHAKE_REVISIONS and "serverInfo" in subject.result else None
-
-
-def _declared(subject: Subject) -> str | None:
-    version = None
-    if type(subject) is Request:
-        version = subject.meta.get(VERSION_KEY)
-        if version is None and CAPABILITIES_KEY in subject.meta:
-            return MODERN  # no other revision that we know has that key
-    elif type(subject) is HttpRequest:
-        version = subject.exchange.header(VERSION_HEADER)
-    return version if version in REVISIONS else None
-
-
-def _shows_modern(subject: Subject, lane: Lane) -> bool:
-    if type(subject) is Error:
-        return subject.code in MODERN_ERRORS
-    if type(subject) is Result:
-        is_probing = all(request.method == "server/discover" for request in lane.held_requests())
-        if is_probing and _MODERN_MEMBERS.isdisjoint(subject.result):
-            return False  # some legacy servers answer any method that they do not know with {}
-        return lane.declared == MODERN or MODERN in as_list(subject.result.get("supportedVersions"))
-    return False

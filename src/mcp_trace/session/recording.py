@@ -1,4 +1,4 @@
-"""What the sessions of one trace have in common."""
+"""Starts and ends the sessions of one trace, and collects what its report says about them."""
 
 from collections.abc import Callable
 
@@ -21,6 +21,7 @@ class Recording:
         self, forced: str | None, observers_for: ObserversFor, on_end: Callable[[Session], object]
     ) -> None:
         self.forced = forced
+        """The revision that the user named, which overrides what the trace shows."""
         self._observers_for = observers_for
         self._on_end = on_end
         self._memos = Memos()
@@ -29,6 +30,7 @@ class Recording:
         self.sessions = 0
         self.revisions: set[str] = set()
         self.agreed: set[str] = set()
+        """The revisions on which both parties agreed."""
         self.latest_revision: str | None = None
         self.notes: dict[str, None] = {}
         """Sentences on what could not be judged, in order and each once."""
@@ -49,8 +51,9 @@ class Recording:
         if session in self._open:
             self._open.pop(session).end()
             self._on_end(session)
-            # A handshake that came to nothing is an attempt, not a session.
-            attempt = session.initialize and not session.initialize_result and not session.is_modern
+            # A handshake that failed does not count as a session.
+            failed = session.initialize and not session.initialize_result
+            attempt = failed and session.traits.has_handshake
             self.sessions += not attempt
             if not attempt and session.context.exempt is None:
                 self.agreed.add(session.revision)
@@ -62,6 +65,7 @@ class Recording:
             self.sessions = 1
 
     def lack(self, names: list[str]) -> None:
+        """Takes the `lacks` of an event, and turns off the checks that need what is lacking."""
         for lost, what in (_LACKS[name] for name in names if name in _LACKS):
             self.note(f"The recording did not keep {what}; clauses that need it are not observed.")
             if lost not in self._lacking:

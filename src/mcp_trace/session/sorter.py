@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mcp_trace.session.http import HttpSorter
+from mcp_trace.session.http.sorter import HttpSorter
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.stdio import StdioSorter
 from mcp_trace.trace.events import LACKS_PAYLOAD, STDIO, Event
@@ -16,21 +16,16 @@ class Sorter:
         self.events = 0
 
     def take(self, events: Iterable[Event]) -> None:
-        take_stdio, take_http = self._stdio.take, self._http.take
-        count = self.events
-        try:
-            for event in events:
-                count += 1
-                if event.lacks is not None:
-                    self._recording.lack(event.lacks)
-                    if LACKS_PAYLOAD in event.lacks and event.kind == "message":
-                        continue
-                if event.transport == STDIO:
-                    take_stdio(event)
-                else:
-                    take_http(event)
-        finally:
-            self.events = count
+        for event in events:
+            self.events += 1
+            if event.lacks is not None:
+                self._recording.lack(event.lacks)
+                if LACKS_PAYLOAD in event.lacks and event.kind == "message":
+                    continue
+            if event.transport == STDIO:
+                self._stdio.take(event)
+            else:
+                self._http.take(event)
 
     def finish(self) -> None:
         self._stdio.finish()

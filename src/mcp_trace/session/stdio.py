@@ -3,14 +3,13 @@
 from typing import Final
 
 from mcp_trace.protocol.names import CAPABILITIES_KEY, VERSION_KEY
-from mcp_trace.protocol.revisions import MODERN
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
-from mcp_trace.session.lane import Lane
+from mcp_trace.session.flow import Flow, choose_flow
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.subjects import (
     CLIENT,
-    NO_SESSION,
     SERVER,
     Body,
     Closing,
@@ -25,127 +24,150 @@ _OPENERS: Final = frozenset({"initialize", "server/discover"})
 
 
 class StdioSorter:
-    """One process at a time, with at most a legacy and a modern session on it."""
+    """Follows one process at a time. It has at most one handshake flow, beside stateless ones."""
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._probed: tuple[Endpoint, Lane | None] | None = None
+        self._probed: tuple[Endpoint, Flow | None] | None = None
         """The process before this one, if the client gave it up after `server/discover`."""
         self._start_process()
 
     def _start_process(self) -> None:
         self._endpoint = Endpoint(self._recording, "stdio")
-        self._legacy: Lane | None = None
-        self._current: Lane | None = None
-        """The lane of the client's latest request."""
-        self._only: Lane | None = None
-        """The lane of every ordinary message, while there is no other to choose."""
-        self._has_spoken = False
+        self._handshake: Flow | None = None
+        self._current: Flow | None = None
+        """The flow of the client's latest request."""
+        self._only_flow: Flow | None = None
+        """While a process has just one session, most messages go straight to this flow."""
+        self._has_requests = False
         self._closed: set[Party] = set()
 
     def take(self, event: Event) -> None:
         sender: Party = CLIENT if event.direction == TO_SERVER else SERVER
         if event.kind == "message":
             body = classify(event, sender, None, event.payload)
-            lane = self._only
-            if lane is None or (type(body) is Request and (body.meta or body.method in _OPENERS)):
-                lane = self._lane_for(body)
-            if lane is not None:
-                lane.accept(body)
+            flow = self._only_flow
+            if flow is None or (type(body) is Request and (body.meta or body.method in _OPENERS)):
+                flow = self._flow_for(body)
+            if flow is not None:
+                flow.accept(body)
         elif event.event == "transport-open":
-            if self._has_spoken:
+            if self._has_requests:
                 self._next_process()
         elif event.kind == "lifecycle":
             self._closed.add(sender)
-            self._only = None
-            for lane in self._lanes():
-                lane.accept(Closing(event, sender, None, NO_SESSION))
+            self._only_flow = None
+            for flow in self._flows():
+                flow.accept(Closing(event, sender, None))
 
     def finish(self) -> None:
-        fell_back = self._legacy is not None and self._legacy.opening is not None
+        fell_back = self._handshake is not None and self._handshake.initialize is not None
         self._end_process()
         if self._probed:
-            (self._endpoint, self._legacy), self._probed = self._probed, None
+            (self._endpoint, self._handshake), self._probed = self._probed, None
             if fell_back:
-                self._endpoint.set_probe_aside()
+                self._endpoint.discard_probes()
             self._end_process()
 
     def _next_process(self) -> None:
         if self._probed is None and self._endpoint.was_only_probed:
-            self._probed = self._endpoint, self._legacy
+            self._probed = self._endpoint, self._handshake
             self._start_process()
         else:
             self.finish()
 
     def _end_process(self) -> None:
         self._endpoint.settle_rest()
-        for lane in self._lanes():
-            if lane.session is not None:
-                self._recording.end_session(lane.session)
+        for flow in self._flows():
+            if flow.session is not None:
+                self._recording.end_session(flow.session)
         self._start_process()
 
-    def _lanes(self) -> list[Lane]:
-        return list(dict.fromkeys(filter(None, (self._legacy, self._endpoint.modern))))
+    def _flows(self) -> list[Flow]:
+        flows = (self._handshake, *self._endpoint.stateless.values())
+        return list(dict.fromkeys(filter(None, flows)))
 
-    def _lane_for(self, body: Body) -> Lane | None:
-        lane: Lane | None
+    def _flow_for(self, body: Body) -> Flow | None:
+        flow: Flow | None
         if type(body) is Request and body.sender == CLIENT:
             if CLIENT in self._closed or (self._closed and body.method in _OPENERS):
-                self._next_process()  # its start was not recorded
-            self._has_spoken = True
-            lane = self._current = self._lane_for_request(body)
+                self._next_process()  # A new process began, but that was not recorded.
+            self._has_requests = True
+            flow = self._current = self._flow_for_request(body)
         else:
-            lane = self._lane_for_other(body)
-        alone = (self._legacy is None or self._endpoint.modern is None) and not self._closed
-        self._only = lane if alone and lane and lane.session else None
-        return lane
+            flow = self._flow_for_other(body)
+        count = len(self._endpoint.stateless) + (self._handshake is not None)
+        self._only_flow = (
+            flow if count == 1 and flow and flow.session and not self._closed else None
+        )
+        return flow
 
-    def _lane_for_request(self, request: Request) -> Lane:
+    def _flow_for_request(self, request: Request) -> Flow:
         if request.method == "initialize":
-            return self._lane_for_handshake()
-        legacy, version = self._legacy, request.meta.get(VERSION_KEY)
-        established = legacy is not None and legacy.session is not None
+            return self._flow_for_initialize()
+        handshake, version = self._handshake, request.meta.get(VERSION_KEY)
+        established = handshake is not None and handshake.session is not None
         has_metadata = version is not None or CAPABILITIES_KEY in request.meta
-        looks_modern = has_metadata or request.method == "server/discover"
-        if version == MODERN or (looks_modern and not established):
-            return self._endpoint.modern_lane()
-        modern = self._endpoint.modern
-        if modern and modern is self._current and (looks_modern or not established):
-            return modern
-        return self._legacy_lane()
+        looks_stateless = has_metadata or request.method == "server/discover"
+        if version in STATELESS_REVISIONS:
+            return self._endpoint.stateless_flow(version)
+        if looks_stateless and not established:
+            return self._endpoint.stateless_flow()
+        stateless = self._endpoint.latest_stateless
+        if stateless and stateless is self._current and (looks_stateless or not established):
+            return stateless
+        return self._handshake_flow()
 
-    def _lane_for_handshake(self) -> Lane:
-        earlier = self._legacy
-        if earlier is None or earlier.is_waiting or earlier is self._endpoint.modern:
-            return self._legacy_lane()
-        lane = self._legacy = self._endpoint.new_lane()
+    def _flow_for_initialize(self) -> Flow:
+        earlier = self._handshake
+        if earlier is None or earlier.is_waiting or earlier is self._endpoint.latest_stateless:
+            return self._handshake_flow()
+        flow = self._handshake = self._endpoint.new_flow()
         if earlier.session is not None:
             if any(party.requests for party in earlier.session.in_flight.values()):
-                lane.mark_ambiguous()  # answers to the earlier session's requests may yet come
+                flow.mark_ambiguous()  # Answers to the earlier session may still come.
             self._recording.end_session(earlier.session)
-        return lane
+        return flow
 
-    def _lane_for_other(self, body: Body) -> Lane | None:
-        legacy, modern = self._legacy, self._endpoint.modern
-        if modern is None or (type(body) is Junk and modern.is_waiting):
-            return self._legacy_lane()  # junk outlives a probe that is set aside
-        if legacy is None or legacy is modern or not (legacy.session or legacy.opening):
-            return modern
-        lane, other = (modern, legacy) if self._current is modern else (legacy, modern)
+    def _flow_for_other(self, body: Body) -> Flow | None:
+        handshake, stateless = self._handshake, self._stateless_flow_for(body)
+        if stateless is None or (type(body) is Junk and stateless.is_waiting):
+            # Junk must be judged even if the stateless flow is a probe that gets discarded.
+            return self._handshake_flow()
+        if (
+            handshake is None
+            or handshake is stateless
+            or not (handshake.session or handshake.initialize)
+        ):
+            return stateless
+        flow, other = (
+            (stateless, handshake) if self._current is stateless else (handshake, stateless)
+        )
         if isinstance(body, Response) and body.sender == SERVER:
-            return other if other.awaits(body.key) and not lane.awaits(body.key) else lane
-        if type(body) is Junk or legacy.session is None:
-            return lane
-        # A legacy session may speak at any time; a modern one only about a request in flight.
+            return other if other.awaits(body.key) and not flow.awaits(body.key) else flow
+        if type(body) is Junk or handshake.session is None:
+            return flow
+        # A stateless server sends messages only about requests that are in flight.
         if type(body) is Request or isinstance(body, Response):
-            return legacy
-        if modern.session is None or not modern.session.in_flight[CLIENT].requests:
-            return legacy
-        legacy.mark_ambiguous()
-        modern.mark_ambiguous()
+            return handshake
+        if stateless.session is None or not stateless.session.in_flight[CLIENT].requests:
+            return handshake
+        handshake.mark_ambiguous()
+        stateless.mark_ambiguous()
         return None
 
-    def _legacy_lane(self) -> Lane:
-        if self._legacy is None:
-            self._legacy = self._endpoint.new_lane()
-        return self._legacy
+    def _stateless_flow_for(self, body: Body) -> Flow | None:
+        """If the client uses several stateless revisions, the one that expects this message."""
+        flows = self._endpoint.stateless.values()
+        if len(flows) < 2:
+            return self._endpoint.latest_stateless
+        if isinstance(body, Response):
+            expecting = [flow for flow in flows if flow.awaits(body.key)]
+        else:
+            expecting = [f for f in flows if f.session and f.session.in_flight[CLIENT].requests]
+        return choose_flow(expecting) or self._endpoint.latest_stateless
+
+    def _handshake_flow(self) -> Flow:
+        if self._handshake is None:
+            self._handshake = self._endpoint.new_flow()
+        return self._handshake

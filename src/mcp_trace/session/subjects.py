@@ -1,21 +1,21 @@
-"""What checks examine: the events of a trace, sorted by what they mean to the protocol."""
+"""What checks examine. A subject is an event of a trace, typed by what it means to the protocol.
+
+Each subject points to its session, and a session to its key subjects, so both are defined here.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final, TypeVar, cast
-
-from msgspec import Struct
+from typing import Any, Final, TypeVar
 
 from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
-from mcp_trace.protocol.revisions import MODERN, TRAITS
+from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.context import Context, Evidence
 from mcp_trace.session.context import Party as Party
+from mcp_trace.session.in_flight import InFlight
 from mcp_trace.trace.events import Event
-
-if TYPE_CHECKING:
-    from mcp_trace.session.lane import Lane
 
 CLIENT: Final = "client"
 SERVER: Final = "server"
@@ -24,7 +24,7 @@ PEER: Final[dict[Party, Party]] = {CLIENT: SERVER, SERVER: CLIENT}
 
 Json = dict[str, Any]
 EMPTY: Final[Json] = {}
-"""Stands for an object that is absent or is no object. Never written to."""
+"""Stands in for an object that is absent or has the wrong type. Never write to it."""
 
 
 def as_object(value: object) -> Json:
@@ -47,12 +47,14 @@ def wire_key(value: object) -> Hashable:
         return (type(value).__name__,)
 
 
-class Subject(Struct, eq=False):
+@dataclass(slots=True, eq=False)
+class Subject:
     event: Event
     sender: Party
     exchange: Exchange | None
     """The HTTP exchange that it belongs to; None on stdio, and where that is in doubt."""
-    session: Session
+    session: Session = field(init=False, repr=False)
+    """It is set when a session accepts the subject, before any check sees it."""
 
     @property
     def seq(self) -> int:
@@ -61,7 +63,7 @@ class Subject(Struct, eq=False):
 
     @property
     def is_deliberate(self) -> bool:
-        """It is, or travels with, a fault that the client sent on purpose."""
+        """Whether the client sent this, or the request of its exchange, wrongly on purpose."""
         if self.event.deliberate:
             return True
         exchange = self.exchange
@@ -69,10 +71,7 @@ class Subject(Struct, eq=False):
         return any(part and part.event.deliberate for part in parts)
 
 
-NO_SESSION: Final = cast("Session", None)
-"""Holds the place of `Subject.session` until a session takes the subject."""
-
-
+@dataclass(slots=True, eq=False)
 class Body(Subject):
     """What a `message` event carried, or one item of a batch."""
 
@@ -81,20 +80,24 @@ class Body(Subject):
     """Where `payload` is in the event's: empty, or `/2` for an item of a batch."""
 
 
+@dataclass(slots=True, eq=False)
 class Junk(Body):
     """No JSON-RPC message at all: text, a scalar, or an array or object of some other kind."""
 
 
+@dataclass(slots=True, eq=False)
 class Batch(Body):
     """An array with a message in it. Each item follows as a subject of its own."""
 
     items: list[Body]
 
 
+@dataclass(slots=True, eq=False)
 class Message(Body):
     payload: Json
 
 
+@dataclass(slots=True, eq=False)
 class Call(Message):
     method: str
     """Empty when the member is not a string."""
@@ -102,22 +105,24 @@ class Call(Message):
     meta: Json
 
 
+@dataclass(slots=True, eq=False)
 class Notification(Call):
     """A call with no ID, or one whose method starts with `notifications/`."""
 
 
+@dataclass(slots=True, eq=False)
 class Request(Call):
     key: Hashable
     cancelled: Subject | None = None
-    """The notification, or on 2026-07-28 the client's end of the stream, that cancelled it."""
+    """The notification that cancelled it or, where that cancels, the closing of its stream."""
     answered: bool = False
     has_twin: bool = False
-    """Another request in flight has the same ID, so the ID alone pairs no response."""
+    """Another request in flight has the same ID, so a response cannot be paired by its ID."""
 
     @property
     def client_capabilities(self) -> Json | None:
         """What the client has declared, as of this request; None when that is unknown."""
-        if not self.session.is_modern:
+        if self.session.traits.has_handshake:
             return self.session.client_capabilities
         declared = self.meta.get(CAPABILITIES_KEY)
         return declared if type(declared) is dict else None
@@ -129,27 +134,31 @@ class Request(Call):
         return repr([as_object(info).get(member) for member in ("name", "version")])
 
 
+@dataclass(slots=True, eq=False)
 class Response(Message):
     key: Hashable
     """None when the ID is absent or null."""
-    request: Request | None
+    request: Request | None = field(default=None, init=False)
     """What it answers. An error with no ID answers the request of its HTTP exchange."""
-    in_doubt: bool
-    """`request` is None, yet it may well answer something that the peer sent."""
+    in_doubt: bool = field(default=False, init=False)
+    """`request` is None only because we cannot tell which message of the peer it answers."""
 
 
+@dataclass(slots=True, eq=False)
 class Result(Response):
     result: Json
 
 
+@dataclass(slots=True, eq=False)
 class Error(Response):
     error: Json
     code: int | None
-    """None when the code is no integer."""
+    """None when the code is not an integer."""
 
 
+@dataclass(slots=True, eq=False)
 class HttpRequest(Subject):
-    """Examined once its body is known, so `exchange.message` is set if it surely carried one."""
+    """Checks see it once its body is known, so `exchange.message` is already set if it can be."""
 
     exchange: Exchange
     verb: str | None
@@ -158,6 +167,7 @@ class HttpRequest(Subject):
     """Names in lower case; None when they were not recorded."""
 
 
+@dataclass(slots=True, eq=False)
 class HttpResponse(Subject):
     exchange: Exchange
     status: int | None
@@ -176,35 +186,40 @@ def _media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
+@dataclass(slots=True, eq=False)
 class StreamEnd(Subject):
     """The sender closed or aborted one HTTP exchange."""
 
     exchange: Exchange
 
 
+@dataclass(slots=True, eq=False)
 class Closing(Subject):
     """The sender closed or aborted the transport. Over HTTP, which connection is unknown."""
 
 
+@dataclass(slots=True, eq=False)
 class SideFetch(Subject):
-    """Half of an HTTP exchange that is not MCP, such as the fetch of a `/.well-known/` document."""
+    """An HTTP request or response that is not MCP, such as one for a `/.well-known/` document."""
 
     path: str
-    """The request's path, on both halves."""
+    """The path of the request. A response has it too."""
     headers: dict[str, str] | None
     request: SideFetch | None = None
-    """On the server's half: the client's, unless it is missing or in doubt."""
+    """On a response: its request, unless that is missing or in doubt."""
 
 
+@dataclass(slots=True, eq=False)
 class SessionEnd(Subject):
     """Nothing more was recorded. It comes once for each party, on the session's last event."""
 
 
-class Exchange(Struct, eq=False):
+@dataclass(slots=True, eq=False)
+class Exchange:
     """An HTTP request, its response and what they carried. Whatever is in doubt is None."""
 
     numbered: bool
-    """The trace says which events are this exchange's. Else streams cannot be told apart."""
+    """The trace gives it an `exchange` number. Without one, streams cannot be told apart."""
     request: HttpRequest | None = None
     message: Body | None = None
     """The body of the request."""
@@ -212,7 +227,6 @@ class Exchange(Struct, eq=False):
     end: StreamEnd | None = None
     replies: int = 0
     """How many messages or junk the server has sent on it before the current subject."""
-    lane: Lane | None = None
 
     @property
     def verb(self) -> str | None:
@@ -237,68 +251,6 @@ class Exchange(Struct, eq=False):
         return self.request.headers.get(name) if self.request and self.request.headers else None
 
 
-class InFlight:
-    """The requests that one party has sent and that are still owed an answer."""
-
-    __slots__ = ("_unpairable", "last_stray_seq", "requests")
-
-    def __init__(self) -> None:
-        self.requests: dict[Hashable, Request] = {}
-        self._unpairable: dict[Hashable, int] = {}
-        self.last_stray_seq = -1
-        """The peer's latest junk or unpaired response: it may have answered anything before it."""
-
-    def add_twin(self, request: Request) -> None:
-        self.requests[request.key].has_twin = request.has_twin = True
-        self.requests[request.key] = request
-        self.tolerate(request.key)
-
-    def tolerate(self, key: Hashable) -> None:
-        """Something that is not in flight carried this ID, so a response to it is no fault."""
-        self._unpairable[key] = self._unpairable.get(key, 0) + 1
-
-    def remove(self, request: Request) -> None:
-        if self.requests.get(request.key) is request:
-            del self.requests[request.key]
-        elif request.has_twin:
-            self._take_unpairable(request.key)
-
-    def expects(self, key: Hashable) -> bool:
-        return key in self.requests or key in self._unpairable
-
-    def pair(self, response: Response) -> Request | None:
-        """Finds the request that a response answers, and takes it out of flight."""
-        key, exchange = response.key, response.exchange
-        if exchange is not None:
-            asked = exchange.message
-            if (
-                type(asked) is Request
-                and asked.sender != response.sender
-                and asked.session is response.session
-                and not asked.answered
-                and (asked.key == key or (key is None and type(response) is Error))
-            ):
-                self.remove(asked)
-                return asked
-        request = self.requests.pop(key, None)
-        if request is not None and not request.has_twin:
-            return request
-        response.in_doubt = request is not None or self._take_unpairable(key)
-        if not response.in_doubt:
-            self.last_stray_seq = response.seq
-        return None
-
-    def may_have_ended(self, request: Request) -> bool:
-        """It is in flight on paper, but a twin's answer or a garbled one may have been its own."""
-        return request.has_twin or request.seq < self.last_stray_seq
-
-    def _take_unpairable(self, key: Hashable) -> bool:
-        count = self._unpairable.pop(key, 0)
-        if count > 1:
-            self._unpairable[key] = count - 1
-        return count > 0
-
-
 T = TypeVar("T")
 
 
@@ -316,46 +268,47 @@ class Session:
     def __init__(self, context: Context, trace_memos: Memos) -> None:
         self.revision = context.revision
         self.traits = TRAITS[context.revision]
-        self.is_modern = context.revision == MODERN
+        self.is_modern = not self.traits.has_handshake
         self.is_stdio = context.transport == "stdio"
         self.context = context
         self.memos = Memos()
         self.trace_memos = trace_memos
 
-        self.in_flight: dict[Party, InFlight] = {CLIENT: InFlight(), SERVER: InFlight()}
+        self.in_flight: dict[Party, InFlight[Request]] = {party: InFlight() for party in PEER}
         self.initialize: Request | None = None
         self.initialize_result: Result | None = None
-        """The result of `initialize`."""
         self.initialized: Notification | None = None
         self.fallback: Request | None = None
-        """On 2026-07-28: the `initialize` with which this client later left the revision."""
+        """In a stateless session: the `initialize` to which the client later fell back."""
         self.server_capabilities: Json | None = None
         """From `initialize` or `server/discover`; None when unknown."""
         self.offered: Collection[str] = ()
-        """The names of those that it declared."""
+        """The names of the capabilities that the server declared."""
         self.tools: dict[str, Json] = {}
         """The latest definition of each listed tool, forgotten when the list changes."""
         self.prompts: dict[str, Json] = {}
+        """The latest definition of each listed prompt, forgotten when the list changes."""
         self.id: str | None = None
         """The session ID that the server assigned."""
         self.assigned: HttpResponse | None = None
+        """The response that assigned it."""
         self.terminated: HttpResponse | None = None
         """The server's 2xx to a DELETE of this session."""
         self.was_challenged = False
-        """It got a 401, or made a fetch that is not MCP, as authorization does."""
+        """There was a sign of authorization: a 401, or a fetch that is not MCP."""
         self.closed: dict[Party, Closing] = {}
         self.first: Subject | None = None
-        """None also where the revision was known ahead of any traffic."""
+        """The first subject. It stays None if the revision was known before any traffic."""
         self.last: Subject | None = None
 
     @property
     def client_capabilities(self) -> Json | None:
-        """From `initialize`; None when unknown. `Request.client_capabilities` covers both eras."""
+        """From `initialize`, or None. `Request.client_capabilities` works on every revision."""
         if self.initialize is None or not self.has(Evidence.ONE_CLIENT):
             return None
         declared = self.initialize.params.get("capabilities")
         return declared if type(declared) is dict else None
 
     def has(self, evidence: Evidence) -> bool:
-        # `in` on flags takes as long as a whole check.
+        # This is `evidence in self.context.evidence`, which takes as long as a whole check.
         return not evidence._value_ & ~self.context.evidence._value_

@@ -1,4 +1,4 @@
-"""The protocol state of one session."""
+"""Shows the subjects of a session to its checks, and keeps the session's state up to date."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from mcp_trace.protocol import extensions
 from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
+from mcp_trace.session.in_flight import InFlight
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
@@ -35,7 +36,7 @@ from mcp_trace.session.subjects import (
 
 
 class SessionTracker:
-    """Shows each subject to the observer, and then updates itself.
+    """Shows each subject to the checks first, and then updates the session.
 
     So a check sees the session as it was before its subject, except that a response has
     already been paired and its request is out of flight.
@@ -63,7 +64,9 @@ class SessionTracker:
     def end(self) -> None:
         if self.session.last is not None:
             for party in PEER:
-                self._plain(SessionEnd(self.session.last.event, party, None, self.session))
+                end = SessionEnd(self.session.last.event, party, None)
+                end.session = self.session
+                self._show(end)
         self.session.memos = Memos()
 
     def _request(self, request: Request) -> None:
@@ -89,10 +92,9 @@ class SessionTracker:
             self.session.in_flight[sender].tolerate(wire_key(notification.payload["id"]))
         if method == "notifications/cancelled":
             key = wire_key(notification.params.get("requestId"))
-            # On 2026-07-28 a server cancels the client's subscription, having no requests.
-            request = self.session.in_flight[
-                CLIENT if self.session.is_modern else sender
-            ].requests.get(key)
+            # A server that sends no requests can only cancel the client's subscription.
+            asker = sender if self.session.traits.has_server_requests else CLIENT
+            request = self.session.in_flight[asker].requests.get(key)
             if request is not None and request.cancelled is None and not request.has_twin:
                 request.cancelled = notification
         elif sender == CLIENT:
@@ -107,26 +109,25 @@ class SessionTracker:
         sender, exchange = result.sender, result.exchange
         in_flight = self.session.in_flight[PEER[sender]]
         if "result" not in result.payload and not in_flight.expects(result.key):
-            # An ID alone, and not one that is awaited: more likely a request with no method.
+            # It has only an ID, which nobody awaits, so it is probably a request with no method.
             self.session.in_flight[sender].tolerate(result.key)
-            self._junk(
-                Junk(result.event, sender, exchange, self.session, result.payload, result.pointer)
-            )
+            junk = Junk(result.event, sender, exchange, result.payload, result.pointer)
+            junk.session = self.session
+            self._junk(junk)
             return
-        request = result.request = in_flight.pair(result)
+        request = result.request = _pair(result, in_flight)
         method = None if request is None else request.method
         if method in ("initialize", "server/discover") and sender == SERVER:
             self._add_extensions(result.result.get("capabilities"))
         self._observers[(Result, sender, method, *result.result)](result)
-        if exchange is not None and sender == SERVER:
-            exchange.replies += 1
+        _count_reply(result)
         if request is not None:
             request.answered = True
             if method in _LEARN and sender == SERVER:
                 _LEARN[method](self, result)
 
     def _error(self, error: Error) -> None:
-        request = error.request = self.session.in_flight[PEER[error.sender]].pair(error)
+        request = error.request = _pair(error, self.session.in_flight[PEER[error.sender]])
         method = None if request is None else request.method
         self._observers[(Error, error.sender, method, error.code)](error)
         _count_reply(error)
@@ -134,12 +135,12 @@ class SessionTracker:
             request.answered = True
 
     def _junk(self, junk: Junk) -> None:
-        self._plain(junk)
+        self._show(junk)
         _count_reply(junk)
         self.session.in_flight[PEER[junk.sender]].last_stray_seq = junk.seq
 
     def _batch(self, batch: Batch) -> None:
-        self._plain(batch)
+        self._show(batch)
         for item in batch.items:
             self.accept(item)
 
@@ -159,23 +160,22 @@ class SessionTracker:
             return
         if status >= 300:
             self.session.was_challenged |= status == 401
-            # Refused or redirected: the client may send it again under the same ID.
+            # After a refusal or a redirect, the client may send the same ID again.
             for request in exchange.calls:
                 self.session.in_flight[CLIENT].remove(request)
-                if request.pointer:  # the exchange cannot pair an error with an item of a batch
+                if request.pointer:  # An error cannot be paired with an item of a batch.
                     self.session.in_flight[CLIENT].tolerate(request.key)
             sent = exchange.message
             for item in sent.items if type(sent) is Batch else (sent,):
                 if isinstance(item, Response):
                     self.session.in_flight[SERVER].tolerate(item.key)
-        elif verb == "DELETE" and self._is_named_by(response):
+        elif verb == "DELETE" and self._names_this_session(response):
             self.session.terminated = self.session.terminated or response
 
-    def _is_named_by(self, response: HttpResponse) -> bool:
+    def _names_this_session(self, response: HttpResponse) -> bool:
         name = response.exchange.header(SESSION_HEADER)
-        if (
-            self.session.initialize is None and not self.session.is_modern
-        ):  # its handshake predates the recording
+        if self.session.initialize is None and self.session.traits.has_handshake:
+            # The handshake came before the recording, so we do not know the session ID.
             return bool(name) and not response.is_deliberate
         return bool(name) and name == self.session.id
 
@@ -184,7 +184,7 @@ class SessionTracker:
         if end.exchange.end is not None:
             return
         end.exchange.end = end
-        if self.session.is_modern:  # no stream can be resumed, so its request is over
+        if self.session.traits.closed_stream_cancels:
             for request in end.exchange.calls:
                 if not request.answered:
                     self.session.in_flight[CLIENT].remove(request)
@@ -194,11 +194,11 @@ class SessionTracker:
     def _closing(self, closing: Closing) -> None:
         earlier = self.session.closed.get(closing.sender)
         if earlier is None or earlier.event is not closing.event:
-            self._plain(closing)
+            self._show(closing)
             self.session.closed.setdefault(closing.sender, closing)
 
     def _side_fetch(self, fetch: SideFetch) -> None:
-        self._plain(fetch)
+        self._show(fetch)
         self.session.was_challenged = True
 
     def _add_extensions(self, capabilities: object) -> None:
@@ -207,8 +207,9 @@ class SessionTracker:
         if not declared <= context.extensions:
             self.change(context._replace(extensions=context.extensions | declared))
 
-    def _plain(self, subject: Subject) -> None:
-        self._observers[(type(subject), subject.sender, None)](subject)
+    def _show(self, subject: Subject) -> None:
+        kind: type = type(subject)
+        self._observers[(kind, subject.sender, None)](subject)
 
     def _learn_initialize_result(self, result: Result) -> None:
         if self.session.initialize_result is None:
@@ -227,6 +228,29 @@ class SessionTracker:
 
     def _learn_prompts(self, result: Result) -> None:
         self.session.prompts.update(_by_name(result.result.get("prompts")))
+
+
+def _pair(response: Response, in_flight: InFlight[Request]) -> Request | None:
+    """Finds the request that a response answers, and takes it out of flight."""
+    key = response.key
+    asked = response.exchange.message if response.exchange else None
+    if (
+        type(asked) is Request
+        and asked.sender != response.sender
+        # A request that another flow still holds back has no session yet.
+        and getattr(asked, "session", None) is response.session
+        and not asked.answered
+        and (asked.key == key or (key is None and type(response) is Error))
+    ):
+        in_flight.remove(asked)
+        return asked
+    request = in_flight.requests.pop(key, None)
+    if request is not None and not request.has_twin:
+        return request
+    response.in_doubt = request is not None or in_flight.take_tolerated(key)
+    if not response.in_doubt:
+        in_flight.last_stray_seq = response.seq
+    return None
 
 
 def _capabilities(holder: Json) -> Json | None:

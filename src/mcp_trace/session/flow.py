@@ -1,4 +1,4 @@
-"""Holds the subjects of one session back until its revision is known."""
+"""A flow is the traffic that belongs to one session, before and after its revision is known."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ from mcp_trace.session.subjects import CLIENT, Party, Request, Response, Session
 from mcp_trace.session.tracker import SessionTracker
 
 
-class Lane:
-    """The subjects that belong together. `accept` leads to a session once there is one."""
+class Flow:
+    """Holds subjects back until it is settled on a revision, and then passes them to a session.
+
+    `on_hold` sees each subject that is held back, and may settle the flow.
+    """
 
     def __init__(
         self,
         recording: Recording,
         transport: Transport,
         evidence: Evidence,
-        on_hold: Callable[[Lane, Subject], None],
+        on_hold: Callable[[Flow, Subject], None],
     ) -> None:
         self._recording = recording
         self._on_hold = on_hold
@@ -29,15 +32,16 @@ class Lane:
         self.is_waiting = True
         self.session: Session | None = None
         self.tracker: SessionTracker | None = None
-        self.opening: Request | None = None
+        self.initialize: Request | None = None
         """The latest `initialize`."""
         self.refused = False
+        """The server refused that `initialize`."""
         self.declared: str | None = None
         """A known revision that a request named, in `_meta` or a header."""
         self.session_id: str | None = None
         self.fallback: Request | None = None
         self.unanswered_probes: list[Hashable] = []
-        """The IDs of requests that were set aside, to which a late answer may still come."""
+        """The IDs of discarded `server/discover` requests, which may still get a late answer."""
 
     @property
     def revision(self) -> str | None:
@@ -53,22 +57,22 @@ class Lane:
         self.session = self.tracker.session
         self.session.fallback = self.fallback
         self.session.first = self.held[0] if self.held else None
-        self._lead_to(self.tracker.accept)
+        self._forward_to(self.tracker.accept)
         for key in self.unanswered_probes:
             self.session.in_flight[CLIENT].tolerate(key)
 
-    def absorb(self, other: Lane) -> None:
-        """Takes over a waiting lane: what it holds, and what it is sent from now on."""
+    def absorb(self, other: Flow) -> None:
+        """Takes the subjects that a waiting flow holds, and all that it is given from now on."""
         if self.is_waiting:
             self.held = sorted(self.held + other.held, key=lambda subject: subject.seq)
             other.held = []
-        other._lead_to(lambda subject: self.accept(subject))
+        other._forward_to(lambda subject: self.accept(subject))
 
     def discard(self) -> None:
-        self._lead_to(lambda subject: None)
+        self._forward_to(lambda subject: None)
 
     def mark_ambiguous(self) -> None:
-        """Some traffic may be another session's, and some of this one's may have gone there."""
+        """Notes that this flow may have been mixed up with another, which turns some checks off."""
         lost = Evidence.COMPLETE | Evidence.ONE_CLIENT
         self.evidence &= ~lost
         if self.tracker is not None:
@@ -82,6 +86,9 @@ class Lane:
     def held_requests(self) -> list[Request]:
         return [s for s in self.held if type(s) is Request and s.sender == CLIENT]
 
+    def held_methods(self) -> set[str]:
+        return {request.method for request in self.held_requests()}
+
     def unanswered_keys(self) -> list[Hashable]:
         answered = {s.key for s in self.held if isinstance(s, Response)}
         return [request.key for request in self.held_requests() if request.key not in answered]
@@ -90,8 +97,23 @@ class Lane:
         self.held.append(subject)
         self._on_hold(self, subject)
 
-    def _lead_to(self, accept: Callable[[Subject], None]) -> None:
+    def _forward_to(self, accept: Callable[[Subject], None]) -> None:
         held, self.held = self.held, []
         self.accept, self.is_waiting = accept, False
         for subject in held:
             accept(subject)
+
+
+def choose_flow(candidates: list[Flow]) -> Flow | None:
+    """Picks the flow for an event. If there are several candidates, it marks them all ambiguous.
+
+    Candidates of different revisions could judge the event wrongly, so only a waiting one is used.
+    """
+    flows = list(dict.fromkeys(candidates))
+    if len(flows) == 1:
+        return flows[0]
+    for flow in flows:
+        flow.mark_ambiguous()
+    if len({flow.revision for flow in flows}) == 1:
+        return flows[0]
+    return next((flow for flow in flows if flow.is_waiting), None)

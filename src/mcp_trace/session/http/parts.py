@@ -1,11 +1,12 @@
-"""Turns the events of one HTTP exchange into subjects, once it is known which they are."""
+"""Turns the events of one HTTP exchange into subjects, and hands them to its flow."""
+
+from dataclasses import dataclass
 
 from mcp_trace.protocol.names import SESSION_HEADER
-from mcp_trace.session.http_lanes import HttpLanes
-from mcp_trace.session.lane import Lane
+from mcp_trace.session.flow import Flow
+from mcp_trace.session.http.flows import HttpFlows
 from mcp_trace.session.subjects import (
     CLIENT,
-    NO_SESSION,
     SERVER,
     Body,
     Error,
@@ -17,9 +18,15 @@ from mcp_trace.session.subjects import (
 from mcp_trace.trace.events import Event
 
 
+@dataclass(slots=True, eq=False)
+class FlowExchange(Exchange):
+    flow: Flow | None = None
+    """None until the request has been handed to a flow."""
+
+
 class HttpParts:
-    def __init__(self, lanes: HttpLanes) -> None:
-        self._lanes = lanes
+    def __init__(self, flows: HttpFlows) -> None:
+        self._flows = flows
         self._lower_case_names: set[str] = set()
 
     def lower_names(self, headers: dict[str, str] | None) -> dict[str, str] | None:
@@ -33,54 +40,57 @@ class HttpParts:
             self._lower_case_names.update(lowered)
         return lowered
 
-    def open(self, event: Event, numbered: bool) -> Exchange:
-        """The request waits here, since its body may decide which session it belongs to."""
-        exchange = Exchange(numbered)
+    def open(self, event: Event, numbered: bool) -> FlowExchange:
+        """Keeps the request back, since its body may decide which flow it belongs to."""
+        exchange = FlowExchange(numbered)
         verb = event.method.upper() if event.method else None
         headers = self.lower_names(event.headers)
-        exchange.request = HttpRequest(event, CLIENT, exchange, NO_SESSION, verb, headers)
+        exchange.request = HttpRequest(event, CLIENT, exchange, verb, headers)
         return exchange
 
-    def release(self, exchange: Exchange) -> Lane:
-        """Hands the request to its session, unless that has been done."""
-        lane = exchange.lane
-        if lane is None:
-            lane = exchange.lane = self._lanes.lane_for(exchange.request, exchange.message)
+    def release(self, exchange: FlowExchange) -> Flow:
+        """Hands the request to its flow, unless that has been done."""
+        flow = exchange.flow
+        if flow is None:
+            flow = exchange.flow = self._flows.flow_for(exchange.request, exchange.message)
             if exchange.request is not None:
-                lane.accept(exchange.request)
-        return lane
+                flow.accept(exchange.request)
+        return flow
 
-    def carry(self, exchange: Exchange, body: Body) -> None:
+    def add_request_body(self, exchange: FlowExchange, body: Body) -> None:
         if exchange.message is None:
             exchange.message = body
         self.release(exchange).accept(body)
 
-    def attach_response(self, exchange: Exchange, event: Event) -> HttpResponse:
+    def attach_response(self, exchange: FlowExchange, event: Event) -> HttpResponse:
         headers = self.lower_names(event.headers)
-        exchange.response = HttpResponse(event, SERVER, exchange, NO_SESSION, event.status, headers)
+        exchange.response = HttpResponse(event, SERVER, exchange, event.status, headers)
         return exchange.response
 
-    def respond(self, exchange: Exchange, event: Event) -> None:
-        lane = exchange.lane or self.release(exchange)
+    def add_response(self, exchange: FlowExchange, event: Event) -> None:
+        flow = exchange.flow or self.release(exchange)
         response = self.attach_response(exchange, event)
-        if lane.opening is not None and lane.opening.exchange is exchange:
-            self._lanes.assign(lane, response)
+        if flow.initialize is not None and flow.initialize.exchange is exchange:
+            self._flows.assign(flow, response)
             if event.status == 202:
-                self._lanes.find_old_transport(lane)
-        lane.accept(response)
+                self._flows.detect_http_sse(flow)
+        flow.accept(response)
 
-    def reply(self, exchange: Exchange, body: Body) -> None:
-        self.deliver(exchange.lane or self.release(exchange), body)
+    def add_response_body(self, exchange: FlowExchange, body: Body) -> None:
+        self.deliver(exchange.flow or self.release(exchange), body)
 
-    def deliver(self, lane: Lane, body: Body) -> None:
+    def deliver(self, flow: Flow, body: Body) -> None:
         if type(body) is Junk and is_endpoint_event(body, body.exchange):
-            self._lanes.mark_old_transport(lane)
+            self._flows.mark_http_sse(flow)
         elif not ((type(body) is Junk or type(body) is Error) and _is_http_error_page(body)):
-            lane.accept(body)
+            flow.accept(body)
 
 
 def is_endpoint_event(junk: Junk, stream: Exchange | None) -> bool:
-    """Where event names were not recorded, it is a URL at the head of a sessionless GET."""
+    """Whether this is the `endpoint` event that opens an HTTP+SSE stream.
+
+    If event names were not recorded, we look for a URL that comes first on a sessionless GET.
+    """
     if junk.event.sse is not None:
         return junk.event.sse.event == "endpoint"
     if stream is None or stream.verb != "GET" or stream.status != 200 or stream.replies:

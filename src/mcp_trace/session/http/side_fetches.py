@@ -1,12 +1,12 @@
-"""Sets apart the HTTP exchanges that are not MCP, whichever half of them says so."""
+"""Sets apart the HTTP exchanges that are not MCP, as either their request or response shows."""
 
 from collections.abc import Callable
 from typing import Final
 
-from mcp_trace.session.http_inference import Inference
-from mcp_trace.session.http_lanes import HttpLanes
-from mcp_trace.session.http_parts import HttpParts
-from mcp_trace.session.subjects import CLIENT, NO_SESSION, SERVER, HttpRequest, SideFetch
+from mcp_trace.session.http.flows import HttpFlows
+from mcp_trace.session.http.inference import Inference
+from mcp_trace.session.http.parts import HttpParts
+from mcp_trace.session.subjects import CLIENT, SERVER, HttpRequest, SideFetch
 from mcp_trace.trace.events import TO_SERVER, Event
 
 WELL_KNOWN: Final = "/.well-known/"
@@ -16,25 +16,25 @@ _MOST_KEPT: Final = 256
 class SideFetches:
     def __init__(
         self,
-        lanes: HttpLanes,
+        flows: HttpFlows,
         parts: HttpParts,
         inference: Inference,
         withdraw: Callable[[int | None], HttpRequest | None],
     ) -> None:
-        self._lanes = lanes
+        self._flows = flows
         self._parts = parts
         self._inference = inference
         self._withdraw = withdraw
-        """Takes back a request that passed for MCP until its response named a path."""
+        """Takes back a request that looked like MCP until its response showed otherwise."""
         self.requests: dict[int | None, SideFetch] = {}
-        """By exchange number. Under None, the latest one that has no number and no response."""
+        """The key is the exchange number, or None for the latest unanswered fetch without one."""
         self._unnumbered: list[SideFetch] = []
         self._statuses_owed = 0
-        self._has_left_some = False
+        self._some_left_to_inference = False
         """Fetches that were left to inference may still be answered."""
 
-    def take_head(self, event: Event) -> bool:
-        """Whether the request or response belongs to a side fetch."""
+    def take(self, event: Event) -> bool:
+        """Takes a request or response if it belongs to a side fetch, and says whether it did."""
         if event.direction == TO_SERVER:
             return self._take_request(event)
         return self._take_response(event)
@@ -71,25 +71,23 @@ class SideFetches:
             request = self._pair_unnumbered(path)
         if path := path or (request.path if request else None):
             headers = self._parts.lower_names(event.headers)
-            self._lanes.take_aside(
-                SideFetch(event, SERVER, None, NO_SESSION, path, headers, request)
-            )
+            self._flows.add_side_fetch(SideFetch(event, SERVER, None, path, headers, request))
         return True
 
     def _deliver_request(self, event: Event, path: str) -> SideFetch:
         headers = self._parts.lower_names(event.headers)
-        request = SideFetch(event, CLIENT, None, NO_SESSION, path, headers)
+        request = SideFetch(event, CLIENT, None, path, headers)
         self.requests[event.exchange] = request
         if len(self.requests) > _MOST_KEPT:
             del self.requests[next(iter(self.requests))]
-        self._lanes.take_aside(request)
+        self._flows.add_side_fetch(request)
         return request
 
     def _pair_unnumbered(self, path: str | None) -> SideFetch | None:
         """Of fetches that overlap, only a `path` on the response says which one it answers."""
         candidates = [request for request in self._unnumbered if path in (None, request.path)]
-        self._has_left_some &= self._inference.owes_status
-        if path is None and self._has_left_some:
+        self._some_left_to_inference &= self._inference.owes_status
+        if path is None and self._some_left_to_inference:
             candidates = []
         self._statuses_owed -= 1
         if self._statuses_owed <= 0:
@@ -97,11 +95,11 @@ class SideFetches:
         return candidates[0] if len(candidates) == 1 else None
 
     def _leave_to_inference(self) -> None:
-        """A fetch overlaps an MCP request, so a bare status may be either's."""
-        self._has_left_some = self._statuses_owed > 0 or (
-            self._has_left_some and self._inference.owes_status
+        """A fetch overlaps an MCP request, so a status without a path may answer either."""
+        self._some_left_to_inference = self._statuses_owed > 0 or (
+            self._some_left_to_inference and self._inference.owes_status
         )
-        self._inference.expect_strangers(self._statuses_owed)
+        self._inference.expect_side_fetches(self._statuses_owed)
         self._forget_unnumbered()
 
     def _forget_unnumbered(self) -> None:
