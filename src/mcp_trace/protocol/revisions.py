@@ -34,6 +34,8 @@ class Traits:
     has_ping: bool = True
     has_batches: bool = False
     has_tool_annotations: bool = False
+    may_summarize_structured_content: bool = False
+    """The revision's own example of a tool result has a summary as its text, and not the JSON."""
     has_completions_capability: bool = False
     has_completion_context: bool = False
     has_elicitation: bool = False
@@ -93,6 +95,7 @@ _JULY_2026: Final = _after(
     has_routing_headers=True,
     has_listen_streams=True,
     has_ping=False,
+    may_summarize_structured_content=True,
     has_elicitation_ids=False,
     has_core_tasks=False,
 )

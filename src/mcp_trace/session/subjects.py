@@ -268,7 +268,6 @@ class Session:
     def __init__(self, context: Context, trace_memos: Memos) -> None:
         self.revision = context.revision
         self.traits = TRAITS[context.revision]
-        self.is_modern = not self.traits.has_handshake
         self.is_stdio = context.transport == "stdio"
         self.context = context
         self.memos = Memos()
@@ -284,8 +283,6 @@ class Session:
         """From `initialize` or `server/discover`; None when unknown."""
         self.offered: Collection[str] = ()
         """The names of the capabilities that the server declared."""
-        self.tools: dict[str, Json] = {}
-        """The latest definition of each listed tool, forgotten when the list changes."""
         self.prompts: dict[str, Json] = {}
         """The latest definition of each listed prompt, forgotten when the list changes."""
         self.id: str | None = None

@@ -100,8 +100,6 @@ class SessionTracker:
         elif sender == CLIENT:
             if method == "notifications/initialized" and self.session.initialized is None:
                 self.session.initialized = notification
-        elif method == "notifications/tools/list_changed":
-            self.session.tools = {}
         elif method == "notifications/prompts/list_changed":
             self.session.prompts = {}
 
@@ -223,9 +221,6 @@ class SessionTracker:
             name for name, value in declared if value is not None and value is not False
         }
 
-    def _learn_tools(self, result: Result) -> None:
-        self.session.tools.update(_by_name(result.result.get("tools")))
-
     def _learn_prompts(self, result: Result) -> None:
         self.session.prompts.update(_by_name(result.result.get("prompts")))
 
@@ -283,6 +278,5 @@ _ACCEPT: dict[type, Callable[[SessionTracker, Any], None]] = {
 _LEARN: dict[str | None, Callable[[SessionTracker, Result], None]] = {
     "initialize": SessionTracker._learn_initialize_result,
     "server/discover": SessionTracker._learn_capabilities,
-    "tools/list": SessionTracker._learn_tools,
     "prompts/list": SessionTracker._learn_prompts,
 }

@@ -147,8 +147,7 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
         f"Tool {quote(name)} returned `structuredContent` {seen}.",
         at="/result/content",
         thing=named("tool", name),
-        # That revision's own example of a valid result has a summary in place of the JSON.
-        notice=has_text and answer.session.is_modern,
+        notice=has_text and answer.session.traits.may_summarize_structured_content,
     )
 
 

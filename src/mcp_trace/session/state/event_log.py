@@ -87,7 +87,7 @@ def is_resuming(exchange: Exchange) -> bool:
 def identity(subject: Subject) -> Hashable:
     """A value that is the same for a message and its replay."""
     if isinstance(subject, Request | Response):
-        return type(subject), subject.key
+        return type(subject).__name__, subject.key
     return hash(repr(subject.payload)) if type(subject) is Notification else None
 
 
