@@ -95,6 +95,10 @@ def test_the_config_file_fills_in_and_an_input_wins(project):
     assert run_action(project, fail_on="error").exit_code == 1
 
 
+def test_a_number_is_read_from_its_text(project):
+    assert run_action(project, traces="traces", max_events="2").exit_code == 3
+
+
 def test_the_reports_input_merges(project):
     run_action(project, traces="traces/sound.jsonl", json_file="parts/a.json")
     run_action(project, traces="traces/error.jsonl", json_file="parts/b.json")

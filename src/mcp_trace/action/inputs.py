@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, Final
 
+from pydantic import TypeAdapter, ValidationError
+
 from mcp_trace.errors import UsageError
 from mcp_trace.render import FORMATS
 from mcp_trace.run.config import resolve_options
@@ -77,14 +79,10 @@ class Inputs:
         text = self.text(name)
         if kind is bool:
             return self._boolean(name)
-        if kind is int:
-            if not re.fullmatch(r"-?[0-9]{1,18}", text):
-                raise UsageError(f"input {name}: should be a valid integer")
-            return int(text)
         if option.name == "anchor":
             return self._in_container(text) if os.path.isabs(text) else text
         if not option.about.is_path:
-            return self._items(name) if kind == list[str] else text
+            return self._items(name) if kind == list[str] else _converted(text, kind)
         if text.lower() in _BOOLEANS:  # `write-baseline: false` would accept every finding
             raise UsageError(f"input {name}: should be a path, or empty for none, not {text}")
         paths = self.paths(name)
@@ -112,6 +110,13 @@ class Inputs:
         if f"{path}/".startswith(f"{workspace}/"):
             path = path[len(workspace) + 1 :] or "."
         return negation + path
+
+
+def _converted(text: str, kind: Any) -> Any:
+    try:
+        return TypeAdapter(kind).validate_strings(text)
+    except ValidationError:
+        return text  # `parse_options` refuses it, with the same message as for a config file.
 
 
 def _without_yaml_syntax(line: str) -> str:

@@ -73,13 +73,16 @@ def write_atomically(path: str | os.PathLike[str], text: str) -> None:
 
 
 def _is_trace_or_baseline(path: str) -> bool:
-    """`--json traces/*.jsonl`, meant as a switch, would replace the first trace."""
+    """Keeps `--json traces/*.jsonl`, meant as a switch, from replacing the first trace.
+
+    A report in markdown or XML may quote a trace, so it is recognized by its start.
+    """
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:
         head = file.read(4096).replace(b"\0", b"")
     return (
-        not head.startswith((b"## ", b"<?xml")) and re.search(_TRACE_OR_BASELINE, head) is not None
+        not head.startswith((b"## ", b"<")) and re.search(_TRACE_OR_BASELINE, head) is not None
     )
 
 
