@@ -18,7 +18,7 @@ inputs:
   strict-format:
     description: Refuse anything but plain JSON Lines. By default, `false`.
   jobs:
-    description: How many files to judge at once; 0 means up to one per core. By default, `0`.
+    description: Files to judge at once; 0 means one per core. By default, `0`.
   revision:
     description: Judge under this revision, whatever the sessions agreed.
   portability:
@@ -38,13 +38,13 @@ inputs:
   baseline:
     description: A file of findings to accept.
   write-baseline:
-    description: Accept this run's findings in this file.
+    description: Write the findings to a baseline.
   compare:
     description: An earlier JSON report, to show what changed.
   source-root:
-    description: Find each finding's source in this folder. By default, the workspace.
+    description: Find each finding's line in this folder. By default, the workspace.
   anchor:
-    description: A file, or `file:line`, for findings that have no other place. By default, the workflow's own file.
+    description: A place for findings that have none. By default, the workflow's own file.
   format:
     description: What to print on standard output. One of `text`, `json`, `sarif`, `junit`, `markdown`. By default, `text`.
   json-file:

@@ -23,6 +23,8 @@ from mcp_trace.trace.events import Event
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
+# The Action works these defaults out when it runs.
+OWN_DEFAULTS = {"source_root": "the workspace", "anchor": "the workflow's own file"}
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
@@ -54,7 +56,7 @@ def action_input(option: Option) -> dict[str, str]:
         meaning(option),
         "One on each line." if option.about.is_path and option.type == list[str] else "",
         f"By default, {code(option.default)}." if code(option.default) else "",
-        option.about.input_help,
+        f"By default, {OWN_DEFAULTS[option.name]}." if option.name in OWN_DEFAULTS else "",
     ]
     return {"description": " ".join(filter(None, sentences))}
 
@@ -106,7 +108,7 @@ def event_schema() -> dict[str, Any]:
 def config_schema() -> dict[str, Any]:
     schema = Options.model_json_schema()
     fields = schema["properties"]
-    keys = {o.key: fields[o.name] | {"description": o.about.help} for o in OPTIONS.values()}
+    keys = {o.key: fields[o.name] for o in OPTIONS.values()}
     keys["summary"]["anyOf"].append({"type": "boolean"})  # It then stands for `job-summary`.
     return schema | {"title": "Config", "properties": keys}
 

@@ -157,7 +157,7 @@ def test_a_bad_entry_is_named_by_line_and_hides_no_finding(written, members, err
         ("{\n,", ":2: this is not JSON"),
         ("[]", ":1: this is not a baseline"),
         ('{"format": 2, "accepted": []}', ":1: this baseline's format is newer"),
-        ('{"format": 1, "accepted": [], "accepted": []}', ":1: an object has 'accepted' twice"),
+        ('{"format": 1, "accepted": [1], "accepted": []}', ":1: an object has 'accepted' twice"),
     ],
 )
 def test_a_file_that_is_no_baseline_is_never_overwritten(project, text, error):

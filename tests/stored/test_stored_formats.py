@@ -10,6 +10,7 @@ import pytest
 import tomli
 
 import mcp_trace
+from mcp_trace.capture.bridge.client_file import read_client_file
 from mcp_trace.report.stored import read_report
 from mcp_trace.trace.reader import read_events
 from tests.action.runner import ROOT
@@ -59,6 +60,19 @@ def test_the_config_runs_and_its_baseline_still_accepts_the_same_findings():
     assert {entry["reason"] for entry in load("baseline.json")["accepted"]} <= reasons
     assert (report["errors"], report["unused_baseline"], report["fail_on"]) == ([], [], "warning")
     assert all(Path("out", name).exists() for name in ("a.sarif", "a.xml", "a.md", "a.json"))
+
+
+def test_the_table_in_a_pyproject_runs():
+    Path("mcp-trace.toml").unlink()
+    Path("pyproject.toml.sample").rename("pyproject.toml")
+    assert json_report("validate") == load("out/b.json")
+    assert load("out/b.json")["traces"][0]["revisions"] == ["2025-11-25"]
+
+
+def test_the_bridges_client_file_is_read():
+    client = read_client_file(Path("bridge/client.toml"))
+    assert (str(client.url), client.key) == ("https://mcp.example.com/mcp", "sample-key")
+    assert len(client.tls.get_ca_certs()) == 1
 
 
 def test_the_published_schemas_take_the_samples_and_refuse_each_others():

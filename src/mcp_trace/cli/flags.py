@@ -53,22 +53,15 @@ def with_options(
 def _flag(option: Option, only_value: str | None) -> inspect.Parameter:
     about, key = option.about, option.key
     shown_default = f"  [default: {only_value or option.default}]" if option.default else ""
+    by_type = "N" if option.type is int else None
     flag = typer.Option(
         f"--{key}/--no-{key}" if option.type is bool else f"--{key}",
         help=about.help + shown_default,
-        metavar=only_value or _metavar(option),
+        metavar=only_value or about.metavar or "|".join(option.choices) or by_type,
         rich_help_panel=about.group,
     )
     # The model checks a choice, so that the error is the same as in a config file.
     return _parameter(option.name, str if option.choices else option.type, flag)
-
-
-def _metavar(option: Option) -> str | None:
-    if option.about.metavar or option.choices:
-        return option.about.metavar or "|".join(option.choices)
-    if option.about.is_path:
-        return "FILE"
-    return "N" if option.type is int else None
 
 
 def _parameter(name: str, kind: Any, flag: Any) -> inspect.Parameter:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
@@ -26,10 +27,10 @@ if TYPE_CHECKING:
 # What reports call the trace when it is not kept.
 UNKEPT_TRACE: Final = "probe.jsonl"
 
-_SERVER: Final = "The server"
-_TRACE: Final = "The trace"
-_TOOLS: Final = "Tools to call"
-_STOPPING: Final = "When to stop"
+_server_flag = partial(typer.Option, rich_help_panel="The server")
+_trace_flag = partial(typer.Option, rich_help_panel="The trace")
+_tools_flag = partial(typer.Option, rich_help_panel="Tools to call")
+_stopping_flag = partial(typer.Option, rich_help_panel="When to stop")
 
 
 @with_options(without=[Group.READING], fixed={"party": "server"})
@@ -40,80 +41,40 @@ def probe(
         typer.Argument(metavar="-- COMMAND", help="The command that starts a stdio server."),
     ] = None,
     url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="A Streamable HTTP endpoint.", rich_help_panel=_SERVER),
+        str | None, _server_flag(metavar="URL", help="A Streamable HTTP endpoint.")
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="PATH",
-            help="Keep the trace: a file or a folder.",
-            rich_help_panel=_TRACE,
-        ),
+        _trace_flag("-o", "--output", metavar="PATH", help="Keep the trace: a file or a folder."),
     ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Overwrite the trace file.", rich_help_panel=_TRACE)
-    ] = False,
+    force: Annotated[bool, _trace_flag("--force", help="Overwrite the trace file.")] = False,
     call: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME[=JSON]",
-            help="Call this tool, not the read-only ones.",
-            rich_help_panel=_TOOLS,
-        ),
+        _tools_flag(metavar="NAME[=JSON]", help="Call this tool, not the read-only ones."),
     ] = None,
     call_all: Annotated[
-        bool,
-        typer.Option(
-            "--call-all",
-            help="Call every tool, also those that change things.",
-            rich_help_panel=_TOOLS,
-        ),
+        bool, _tools_flag("--call-all", help="Call every tool, also those that change things.")
     ] = False,
     skip: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Never call this tool.", rich_help_panel=_TOOLS),
+        list[str] | None, _tools_flag(metavar="NAME", help="Never call this tool.")
     ] = None,
     env: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME[=VALUE]",
-            help="Give the server this environment variable.",
-            rich_help_panel=_SERVER,
-        ),
+        _server_flag(metavar="NAME[=VALUE]", help="Give the server this environment variable."),
     ] = None,
     header: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="'NAME: VALUE'",
-            help="Send this header; ${VAR} reads a variable.",
-            rich_help_panel=_SERVER,
-        ),
+        _server_flag(metavar="'NAME: VALUE'", help="Send this header; ${VAR} reads a variable."),
     ] = None,
     timeout: Annotated[
         float,
-        typer.Option(
-            metavar="SECONDS",
-            help="The wait for an answer; twice this for the first.",
-            rich_help_panel=_STOPPING,
-        ),
+        _stopping_flag(metavar="SECONDS", help="The wait for an answer; twice this for the first."),
     ] = 15,
     max_time: Annotated[
-        float,
-        typer.Option(
-            metavar="SECONDS", help="Stop probing after this long.", rich_help_panel=_STOPPING
-        ),
+        float, _stopping_flag(metavar="SECONDS", help="Stop probing after this long.")
     ] = 300,
     max_requests: Annotated[
-        int,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="Stop probing after this many requests.",
-            rich_help_panel=_STOPPING,
-        ),
+        int, _stopping_flag(min=1, metavar="N", help="Stop probing after this many requests.")
     ] = 2000,
 ) -> None:
     """Drive a server through the specification, and judge how it answers."""

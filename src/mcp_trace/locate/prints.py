@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from mcp_trace.locate.queries import PrintQuery
 from mcp_trace.locate.source import Source, words
 from mcp_trace.locate.templates import (
     GENERIC_ERROR_WORD,
+    LETTERS,
     NAME_LENGTH,
     PLACEHOLDER,
     matched_text,
@@ -36,9 +36,6 @@ _LEVEL = re.compile(
 )
 _LOGGERS = {"log", "logger", "logging", "slog", "tracing", "logrus"}
 _DIGITS = re.compile(r"\d+")
-_LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
-
-
 _STDERR = r"[^\n]*(?:[Ss]tderr|System\.err|console\.error|destination\(2\))"
 _NOT_STDOUT = re.compile(r"(?i)err|warn|log")
 
@@ -110,10 +107,7 @@ def _line(name: str, excerpt: str) -> tuple[str, bool]:
 
 
 def _calls(tree: Tree, source: Source) -> list[_Print]:
-    return list(_each_call(tree, source))
-
-
-def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
+    calls = []
     for group in source.find("symbol", "("):
         callee = source.callee(group)
         is_print = bool(_PRINTS[source.language].fullmatch(".".join(callee)))
@@ -143,11 +137,10 @@ def _each_call(tree: Tree, source: Source) -> Iterator[_Print]:
             text += PLACEHOLDER
         lines = [line.strip() for line in text.split("\n")]
         at = group - 1 - (source.code(group - 1) == "!")
-        yield _Print(
-            at,
-            lines if is_print else [PLACEHOLDER + line + PLACEHOLDER for line in lines],
-            not is_print,
-        )
+        if not is_print:  # A logger may add text before and after the message.
+            lines = [PLACEHOLDER + line + PLACEHOLDER for line in lines]
+        calls.append(_Print(at, lines, is_logger=not is_print))
+    return calls
 
 
 def _is_redirected(source: Source, *callee: str) -> bool:
@@ -176,6 +169,6 @@ def _evidence(call: _Print, line: str, is_cut: bool) -> int:
         needed = 0 if shown == line else 10 if pattern.startswith(PLACEHOLDER) else 4
         if shown != line and GENERIC_ERROR_WORD.fullmatch(shown):
             continue
-        if len(b"".join(_LETTERS.findall(shown.encode(errors="replace")))) >= needed:
+        if len(b"".join(LETTERS.findall(shown.encode(errors="replace")))) >= needed:
             best = max(best, len(shown))
     return best

@@ -10,7 +10,7 @@ from mcp_trace.locate.files import File
 from mcp_trace.locate.lexer import DATA
 from mcp_trace.locate.scan import Query, Relevance
 from mcp_trace.locate.source import normalized
-from mcp_trace.locate.templates import GENERIC_ERROR_WORD, NAME_LENGTH
+from mcp_trace.locate.templates import GENERIC_ERROR_WORD, LETTERS, NAME_LENGTH
 
 _QUOTES = (b'"', b"'", b"`")
 _COPIES = re.compile(
@@ -31,7 +31,6 @@ _DECORATOR = re.compile(rb"(?:@|#\[)([\w.:]++)")
 _DECLARES = re.compile(rb"(?:def|fn|func|function|class|struct|record|interface|type|enum|\)) $")
 _ASSIGNS = re.compile(rb"[ \t]*(?::[^=\n(]{0,80})?=(?!=)")
 
-_LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
 _PHRASE = re.compile(rb"[A-Za-z :,.]{0,80}")
 _REST_OF_LINE = re.compile(rb"""(?:\{[^{}\s]*+\}|[^"'`\\\n{]){0,200}""")
 _PLAIN_WORD = re.compile(rb"(?<= )[A-Za-z]{2,}(?= |\Z)")
@@ -185,20 +184,10 @@ class PrintQuery(Query):
         if language in DATA:
             return []
         line = self.line
-        first = _LETTERS.search(line)
+        first = LETTERS.search(line)
         word, prefix = (first[0], line[: first.start()][-4:]) if first else (line, b"")
-        prefixes = (
-            *_QUOTES,
-            b"\\n",
-            b"\\t",
-            b'"""\n',
-            b"} ",
-            b"}",
-            b"%s ",
-            b"%d ",
-            b'" ',
-            prefix or b'"',
-        )
+        after_placeholder = (b"} ", b"}", b"%s ", b"%d ", b'" ')
+        prefixes = (*_QUOTES, b"\\n", b"\\t", b'"""\n', *after_placeholder, prefix or b'"')
         # One short word from the middle of a line would be no evidence, and is slow to rule out.
         phrases = sorted(set(_DISTINCTIVE.findall(line)), key=lambda phrase: (-len(phrase), phrase))
         terms = [prefix + word for prefix in prefixes] + phrases[:_MAX_PHRASES]

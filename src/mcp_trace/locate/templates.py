@@ -9,6 +9,7 @@ NAME_LENGTH = 80
 PLACEHOLDER = "\0"
 GENERIC_ERROR_WORD = re.compile(r"(?i)\W*(?:error|warning|warn|fatal|failed)\W*")
 """Words that start the lines of any library, and so identify no call by themselves."""
+LETTERS = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
 _PERCENT = re.compile(r"%%|%(?:\(\w+\))?[-+#0-9.*$\[\]]*[a-zA-Z]")
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _DOLLAR = re.compile(r"\$\{(?:[^{}]|\{[^{}]*+\})*+\}")

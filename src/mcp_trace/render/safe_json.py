@@ -5,16 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any, Final
 
-import msgspec
-
 _BRACKET_COMMAND: Final = re.compile(r"#(?=#[A-Za-z]*\[)")
 
 
 def dumps(value: object, default: Callable[[Any], object] | None = None) -> str:
     """Indented JSON in ASCII, so that lone surrogates survive, with workflow commands escaped."""
-    try:
-        # `indent` makes the standard encoder several times slower.
-        indented = msgspec.json.format(json.dumps(value, default=default), indent=2)
-    except msgspec.DecodeError:  # It refuses a lone surrogate.
-        indented = json.dumps(value, default=default, indent=2)
+    indented = json.dumps(value, default=default, indent=2)
     return _BRACKET_COMMAND.sub(r"\\u0023", indented) + "\n"

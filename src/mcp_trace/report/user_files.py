@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from mcp_trace.errors import UsageError
+from mcp_trace.protocol.strict_json import DECODER, DuplicateKey
 
 
 def read_text(path: str, what: str) -> str:
@@ -25,23 +26,15 @@ def read_text(path: str, what: str) -> str:
 
 
 def parse_json(path: str, text: str) -> Any:
-    def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        members = dict(pairs)
-        if len(members) < len(pairs):
-            names = [name for name, _ in pairs]
-            name = next(name for name in members if names.count(name) > 1)
-            line = line_of(text, f'"{name}"')
-            raise UsageError(f"{path}:{line}: an object has {name!r} twice; keep one")
-        return members
-
     try:
-        return json.loads(text, object_pairs_hook=refuse_repeats)
+        return DECODER.decode(text)
+    except DuplicateKey as error:
+        line = line_of(text, f'"{error.key}"')
+        raise UsageError(f"{path}:{line}: an object has {error.key!r} twice; keep one") from None
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}:{error.lineno}: this is not JSON: {_why(error)}") from None
-    except UsageError:
-        raise
     except (RecursionError, ValueError):
-        raise UsageError(f"{path}:1: a value is too deep or too long to read") from None
+        raise UsageError(f"{path}:1: a value is too deep, too long or not JSON") from None
 
 
 def _why(error: json.JSONDecodeError) -> str:

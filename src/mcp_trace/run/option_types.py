@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from mcp_trace import catalog
 from mcp_trace.errors import nearest
@@ -34,14 +34,22 @@ class About:
 
     group: Group
     help: str
-    metavar: str | None = None
-    """What `--help` calls the value, where FILE, N or the list of choices will not do."""
-    is_path: bool = False
-    """A path counts from its config file's folder, and the Action keeps it in the workspace."""
-    input_name: str | None = None
-    """The Action's input, if it is not named after the field."""
-    input_help: str = ""
-    """A further sentence for the Action's input."""
+    metavar: str | None
+    """What `--help` calls the value."""
+    is_path: bool
+
+
+def field(
+    default: object, group: Group, help: str, metavar: str | None = None, *, is_path: bool = False
+) -> Any:
+    info: Any = Field(default, description=help)
+    info.metadata.append(About(group, help, metavar, is_path))
+    return info
+
+
+def path(default: object, group: Group, help: str, metavar: str = "FILE") -> Any:
+    """A field that is relative to its config file, and that the Action keeps in the workspace."""
+    return field(default, group, help, metavar, is_path=True)
 
 
 def _split_at(separator: str) -> BeforeValidator:
@@ -57,6 +65,7 @@ def _split_at(separator: str) -> BeforeValidator:
 
 
 Text = Annotated[str | None, AfterValidator(lambda text: text or None)]
+Depth = Annotated[int, Field(ge=1, le=800)]  # Python's own stack overflows not far beyond this.
 Lines = Annotated[list[str], _split_at("\n")]
 Words = Annotated[list[str], _split_at(r"[\s,]+")]
 

@@ -7,7 +7,14 @@ a row in the docs. After you add one, run `make docs`.
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    create_model,
+)
 
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.render import FORMATS
@@ -16,31 +23,34 @@ from mcp_trace.report.selectors import selected
 from mcp_trace.report.user_files import first_fault
 from mcp_trace.run.option_types import (
     About,
+    Depth,
     Group,
     Lines,
     Text,
     Words,
     advised_clients,
     checked_by,
+    field,
     judged_clause,
     known_client,
     known_revision,
+    path,
 )
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_EVENTS, MAX_LINE_BYTES, Limits
 
 
 def _output_fields() -> dict[str, Any]:
     """`format`, and a file option for each row of `FORMATS` that names one."""
-    about = About(Group.OUTPUT, "What to print on standard output.")
-    fields: dict[str, Any] = {"format": (Annotated[Literal[*FORMATS], about], "text")}
+    printed = field("text", Group.OUTPUT, "What to print on standard output.")
+    fields: dict[str, Any] = {"format": (Literal[*FORMATS], printed)}
     for format in FORMATS.values():
         if format.file_option:
-            about = About(Group.OUTPUT, f"Write the {format.title} to this file.", is_path=True)
-            fields[format.file_option] = (Annotated[Text, about], None)
+            help = f"Write the {format.title} to this file."
+            fields[format.file_option] = (Text, path(None, Group.OUTPUT, help))
     return fields
 
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # mypy cannot follow `create_model`.
 
     class _OutputOptions(BaseModel):
         format: str = "text"
@@ -52,129 +62,47 @@ else:
 class Options(_OutputOptions):
     model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
 
-    traces: Annotated[
-        Lines,
-        About(Group.FILES, "Trace files, folders or globs; `!` excludes.", is_path=True),
-    ] = []
-    reports: Annotated[
-        Lines,
-        About(Group.FILES, "JSON reports of earlier runs, to merge.", is_path=True),
-    ] = []
+    traces: Lines = path([], Group.FILES, "Trace files, folders or globs; `!` excludes.")
+    reports: Lines = path([], Group.FILES, "JSON reports of earlier runs, to merge.")
 
-    client_log: Annotated[
-        Text,
-        About(Group.READING, "What a client wrote, as JSON-RPC lines.", is_path=True),
-    ] = None
-    server_log: Annotated[
-        Text,
-        About(Group.READING, "What the server of that client wrote.", is_path=True),
-    ] = None
-    strict_format: Annotated[
-        bool,
-        About(Group.READING, "Refuse anything but plain JSON Lines."),
-    ] = False
-    jobs: Annotated[
-        int,
-        Field(ge=0),
-        About(Group.READING, "How many files to judge at once; 0 means up to one per core."),
-    ] = 0
+    client_log: Text = path(None, Group.READING, "What a client wrote, as JSON-RPC lines.")
+    server_log: Text = path(None, Group.READING, "What the server of that client wrote.")
+    strict_format: bool = field(False, Group.READING, "Refuse anything but plain JSON Lines.")
+    jobs: NonNegativeInt = field(0, Group.READING, "Files to judge at once; 0 means one per core.")
 
-    revision: Annotated[
-        Text,
-        checked_by(known_revision),
-        About(Group.JUDGING, "Judge under this revision, whatever the sessions agreed.", "DATE"),
-    ] = None
-    portability: Annotated[
-        Words,
-        checked_by(known_client),
-        About(Group.JUDGING, "Clients to give portability advice for, or `all`.", "CLIENT"),
-    ] = []
+    revision: Annotated[Text, checked_by(known_revision)] = field(
+        None, Group.JUDGING, "Judge under this revision, whatever the sessions agreed.", "DATE"
+    )
+    portability: Annotated[Words, checked_by(known_client)] = field(
+        [], Group.JUDGING, "Clients to give portability advice for, or `all`.", "CLIENT"
+    )
 
-    party: Annotated[
-        Literal["both", "server", "client"],
-        About(Group.GATE, "Whom to judge."),
-    ] = "both"
-    fail_on: Annotated[
-        FailOn,
-        About(Group.GATE, "The mildest finding that fails the gate."),
-    ] = "error"
-    fail_on_portability: Annotated[
-        bool,
-        About(Group.GATE, "Let portability advice fail the gate."),
-    ] = False
-    ignore: Annotated[
-        Words,
-        checked_by(selected),
-        About(Group.GATE, "Clause IDs or patterns whose findings do not count.", "CLAUSE"),
-    ] = []
-    require: Annotated[
-        Words,
-        checked_by(judged_clause),
-        About(Group.GATE, "Clause IDs or patterns that must be observed and pass.", "CLAUSE"),
-    ] = []
-    require_revision: Annotated[
-        Words,
-        checked_by(known_revision),
-        About(Group.GATE, "Revisions that the server must have spoken.", "DATE"),
-    ] = []
+    party: Literal["both", "server", "client"] = field("both", Group.GATE, "Whom to judge.")
+    fail_on: FailOn = field("error", Group.GATE, "The mildest finding that fails the gate.")
+    fail_on_portability: bool = field(False, Group.GATE, "Let portability advice fail the gate.")
+    ignore: Annotated[Words, checked_by(selected)] = field(
+        [], Group.GATE, "Clause IDs or patterns whose findings do not count.", "CLAUSE"
+    )
+    require: Annotated[Words, checked_by(judged_clause)] = field(
+        [], Group.GATE, "Clause IDs or patterns that must be observed and pass.", "CLAUSE"
+    )
+    require_revision: Annotated[Words, checked_by(known_revision)] = field(
+        [], Group.GATE, "Revisions that the server must have spoken.", "DATE"
+    )
 
-    baseline: Annotated[
-        Text,
-        About(Group.EARLIER_RUNS, "A file of findings to accept.", is_path=True),
-    ] = None
-    write_baseline: Annotated[
-        Text,
-        About(Group.EARLIER_RUNS, "Accept this run's findings in this file.", is_path=True),
-    ] = None
-    compare: Annotated[
-        Text,
-        About(Group.EARLIER_RUNS, "An earlier JSON report, to show what changed.", is_path=True),
-    ] = None
+    baseline: Text = path(None, Group.EARLIER_RUNS, "A file of findings to accept.")
+    write_baseline: Text = path(None, Group.EARLIER_RUNS, "Write the findings to a baseline.")
+    compare: Text = path(None, Group.EARLIER_RUNS, "An earlier JSON report, to show what changed.")
 
-    source_root: Annotated[
-        Text,
-        About(
-            Group.SOURCE,
-            "Find each finding's source in this folder.",
-            "DIR",
-            is_path=True,
-            input_help="By default, the workspace.",
-        ),
-    ] = None
-    anchor: Annotated[
-        Text,
-        About(
-            Group.SOURCE,
-            "A file, or `file:line`, for findings that have no other place.",
-            "FILE",
-            input_help="By default, the workflow's own file.",
-        ),
-    ] = None
+    source_root: Text = path(None, Group.SOURCE, "Find each finding's line in this folder.", "DIR")
+    anchor: Text = field(None, Group.SOURCE, "A place for findings that have none.", "FILE[:LINE]")
 
-    max_line_bytes: Annotated[
-        int,
-        Field(ge=1),
-        About(Group.LIMITS, "The longest line to read."),
-    ] = MAX_LINE_BYTES
-    max_events: Annotated[
-        int,
-        Field(ge=1),
-        About(Group.LIMITS, "The most events to read in a trace."),
-    ] = MAX_EVENTS
-    max_depth: Annotated[
-        int,
-        Field(ge=1, le=800),  # Python's own stack overflows not far beyond this.
-        About(Group.LIMITS, "The deepest nesting to read."),
-    ] = MAX_DEPTH
+    max_line_bytes: PositiveInt = field(MAX_LINE_BYTES, Group.LIMITS, "The longest line to read.")
+    max_events: PositiveInt = field(MAX_EVENTS, Group.LIMITS, "The most events to read in a trace.")
+    max_depth: Depth = field(MAX_DEPTH, Group.LIMITS, "The deepest nesting to read.")
 
-    job_summary: Annotated[
-        bool,
-        About(Group.ACTION, "Whether the Action writes the job summary.", input_name="summary"),
-    ] = True
-    annotations: Annotated[
-        bool,
-        About(Group.ACTION, "Whether the Action annotates findings."),
-    ] = True
+    job_summary: bool = field(True, Group.ACTION, "Whether the Action writes the job summary.")
+    annotations: bool = field(True, Group.ACTION, "Whether the Action annotates findings.")
 
     @property
     def limits(self) -> Limits:
@@ -189,9 +117,9 @@ class Options(_OutputOptions):
     def files(self) -> dict[str, str]:
         """The file that each format is to be written to."""
         return {
-            name: path
+            name: file
             for name, format in FORMATS.items()
-            if format.file_option and (path := getattr(self, format.file_option))
+            if format.file_option and (file := getattr(self, format.file_option))
         }
 
     def replace(self, **changes: Any) -> Self:
@@ -214,7 +142,7 @@ class Option(NamedTuple):
 
     @property
     def input_name(self) -> str:
-        return self.about.input_name or self.name.replace("_", "-")
+        return "summary" if self.name == "job_summary" else self.name.replace("_", "-")
 
     @property
     def choices(self) -> list[str]:
@@ -223,9 +151,9 @@ class Option(NamedTuple):
 
 def _by_group() -> list[Option]:
     options = [
-        Option(name, field.annotation, field.default, about)
-        for name, field in Options.model_fields.items()
-        for about in field.metadata
+        Option(name, info.annotation, info.default, about)
+        for name, info in Options.model_fields.items()
+        for about in info.metadata
         if isinstance(about, About)
     ]
     return [option for group in Group for option in options if option.about.group is group]
@@ -264,8 +192,8 @@ def parse_options(values: Mapping[str, Any], label: Callable[[str], str] = str) 
 
 def _with_dash_as_format(options: Options) -> Options:
     """`--json -` means `--format json`."""
-    for name, path in options.files.items():
-        if path == "-":
+    for name, file in options.files.items():
+        if file == "-":
             if options.format not in ("text", name):
                 raise UsageError(f"standard output cannot take both {options.format} and {name}")
             options = options.replace(format=name, **{str(FORMATS[name].file_option): None})

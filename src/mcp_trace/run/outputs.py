@@ -81,9 +81,7 @@ def _is_trace_or_baseline(path: str) -> bool:
         return False
     with open(path, "rb") as file:
         head = file.read(4096).replace(b"\0", b"")
-    return (
-        not head.startswith((b"## ", b"<")) and re.search(_TRACE_OR_BASELINE, head) is not None
-    )
+    return not head.startswith((b"## ", b"<")) and re.search(_TRACE_OR_BASELINE, head) is not None
 
 
 def _descriptor(path: str | os.PathLike[str]) -> int | None:
