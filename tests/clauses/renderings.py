@@ -3,13 +3,12 @@
 import json
 import re
 from dataclasses import replace
-from typing import get_args
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from markdown_it import MarkdownIt
 
-from mcp_trace.render import Format, annotations, render
+from mcp_trace.render import FORMATS, annotations, render
 from mcp_trace.report.gate import Gate
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -57,7 +56,8 @@ def missing_from_outputs(judgement, findings):
     # The hundreds of other rows are the same for every case, and would take most of the time.
     cited = {clause for finding in report.findings for clause in finding.clauses}
     report = replace(report, clauses=[row for row in report.clauses if row.id in cited])
-    texts = {name: READERS[name](render(report, name)) for name in get_args(Format)}
+    assert READERS.keys() == FORMATS.keys()
+    texts = {name: read(render(report, name)) for name, read in READERS.items()}
     texts["annotations"] = read_annotations(annotations.render(report))
     return [
         f"{name} does not show {finding.key}: {finding.message}"
