@@ -106,5 +106,3 @@ TRAITS: Final = {traits.date: traits for traits in _ROWS}
 REVISIONS: Final = tuple(TRAITS)
 HANDSHAKE_REVISIONS: Final = tuple(date for date in REVISIONS if TRAITS[date].has_handshake)
 STATELESS_REVISIONS: Final = tuple(date for date in REVISIONS if not TRAITS[date].has_handshake)
-
-MODERN: Final = "2026-07-28"
