@@ -13,8 +13,8 @@ RUN python3 -m venv /opt/mcp-trace \
     && rm /tmp/requirements.txt
 ENV PATH=/opt/mcp-trace/bin:$PATH
 
-# Copied, not built, so that no build backend is fetched. Every container starts fresh, so one
-# run here leaves the bytecode that a real run needs, and no more.
+# Copied, not built, so that no build backend is fetched. Every container starts fresh, so two
+# runs here leave the bytecode that a real run needs, and no more.
 COPY src/mcp_trace /opt/mcp-trace/src/mcp_trace
 COPY examples/traces /tmp/traces
 RUN echo /opt/mcp-trace/src > "$(python -c 'import site; print(site.getsitepackages()[0])')/mcp-trace.pth" \
@@ -22,6 +22,7 @@ RUN echo /opt/mcp-trace/src > "$(python -c 'import site; print(site.getsitepacka
     && chmod +x /opt/mcp-trace/bin/mcp-trace \
     && cd /tmp/traces \
     && env INPUT_TRACES='*.jsonl' INPUT_FAIL-ON=never python -I -m mcp_trace.action > /dev/null \
+    && mcp-trace validate *.jsonl --fail-on never > /dev/null \
     && rm -r /tmp/traces
 
 # No shell stands between the runner and Python: dash drops variables with a hyphen in their
