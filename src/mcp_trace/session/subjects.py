@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Final, TypeVar
 
+from mcp_trace.protocol.json_values import Json as Json
+from mcp_trace.protocol.json_values import as_list as as_list
+from mcp_trace.protocol.json_values import as_object as as_object
 from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.context import Context, Evidence
@@ -22,17 +25,8 @@ SERVER: Final = "server"
 PEER: Final[dict[Party, Party]] = {CLIENT: SERVER, SERVER: CLIENT}
 
 
-Json = dict[str, Any]
 EMPTY: Final[Json] = {}
 """Stands in for an object that is absent or has the wrong type. Never write to it."""
-
-
-def as_object(value: object) -> Json:
-    return value if type(value) is dict else EMPTY
-
-
-def as_list(value: object) -> list[Any]:
-    return value if type(value) is list else []
 
 
 def wire_key(value: object) -> Hashable:

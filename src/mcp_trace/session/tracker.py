@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mcp_trace.protocol import extensions
+from mcp_trace.protocol.json_values import objects
 from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.in_flight import InFlight
@@ -30,7 +31,6 @@ from mcp_trace.session.subjects import (
     SideFetch,
     StreamEnd,
     Subject,
-    as_list,
     wire_key,
 )
 
@@ -222,7 +222,8 @@ class SessionTracker:
         }
 
     def _learn_prompts(self, result: Result) -> None:
-        self.session.prompts.update(_by_name(result.result.get("prompts")))
+        listed = objects(result.result.get("prompts"), having="name")
+        self.session.prompts.update((prompt["name"], prompt) for prompt in listed)
 
 
 def _pair(response: Response, in_flight: InFlight[Request]) -> Request | None:
@@ -251,10 +252,6 @@ def _pair(response: Response, in_flight: InFlight[Request]) -> Request | None:
 def _capabilities(holder: Json) -> Json | None:
     declared = holder.get("capabilities")
     return declared if type(declared) is dict else None
-
-
-def _by_name(items: object) -> dict[str, Json]:
-    return {i["name"]: i for i in as_list(items) if type(i) is dict and type(i.get("name")) is str}
 
 
 def _count_reply(body: Body) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol.json_values import objects
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
@@ -12,8 +13,6 @@ from mcp_trace.session.subjects import (
     Notification,
     Request,
     Result,
-    as_list,
-    as_object,
 )
 
 TOOLS_CHANGED: Final = "notifications/tools/list_changed"
@@ -136,8 +135,7 @@ def is_last_page(page: Result) -> bool:
 
 
 def _named_tools(page: Result) -> list[Json]:
-    listed = as_list(page.result.get("tools"))
-    return [tool for tool in listed if type(as_object(tool).get("name")) is str]
+    return objects(page.result.get("tools"), having="name")
 
 
 def _names_every_tool(page: Result) -> bool:
