@@ -16,13 +16,13 @@ TABLE = "\nTRAITS: Final"
 NEW_ROW = f'\n_ROWS = (*_ROWS, replace(_JULY_2026, date="{NEW}"))'
 
 
-def verdicts(traces, date):
-    """The findings and the counts of each trace, with its date left out."""
+def verdicts(traces):
+    """The findings and the counts of each trace, with the new date written as the old one."""
     found = {}
     for name, events in json.loads(traces).items():
         judged = judgement_of(events)
         findings = [(f.check, f.party, f.severity, f.clauses, f.message) for f in judged.findings]
-        found[name] = repr((findings, sorted(judged.examined.items()))).replace(date, "DATE")
+        found[name] = repr((findings, sorted(judged.examined.items()))).replace(NEW, OLD)
     return found
 
 
@@ -43,10 +43,10 @@ def test_the_cases_give_the_same_verdicts_under_a_new_date(tmp_path):
         cwd=Path(__file__).parents[2],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
     )
-    moved, usual = json.loads(printed), verdicts(traces, OLD)
+    moved, usual = json.loads(printed), verdicts(traces)
     assert len(usual) > 500
-    assert [name for name in usual if moved[name] != usual[name]] == []
+    assert {name: moved[name] for name in usual if moved[name] != usual[name]} == {}
 
 
 if __name__ == "__main__":
-    print(json.dumps(verdicts(sys.stdin.read(), NEW)))
+    print(json.dumps(verdicts(sys.stdin.read())))
