@@ -1,4 +1,4 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import (
     NO_REVISION_SHOWN,
@@ -229,8 +229,9 @@ variants(
     after_a_refused_handshake,
     ("server/discover", ABSENT),
 )
+# With no version anywhere, the first stateless revision is assumed.
 variants(
-    breaks("request_has_required_meta", forced=True),
+    breaks("request_has_required_meta", forced=True, revisions=STATELESS_REVISIONS[:1]),
     after_a_refused_handshake,
     ("tools/list", {f"{META}clientCapabilities": {}}),
 )

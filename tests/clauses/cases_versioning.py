@@ -1,9 +1,9 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from tests.clauses.asking import variants
 from tests.clauses.cases import REFUSES_THE_OPENING, UNKNOWN_REVISION, breaks, keeps, silent
 from tests.clauses.cases_envelope import TOOLS, edit
 from tests.clauses.cases_lifecycle import send_initialize
-from tests.traces import ABSENT, INFO, META
+from tests.traces import ABSENT, INFO, META, present
 
 OLD = "1900-01-01"
 
@@ -13,8 +13,8 @@ def ask_in(t, version, **members):
     return t.request("tools/list", meta, headers={"mcp-protocol-version": version}, **members)
 
 
-def refuse(t, supported=STATELESS_REVISIONS, status=400):
-    data = {"requested": OLD} | ({} if supported is None else {"supported": list(supported)})
+def refuse(t, status=400, **changes):
+    data = present({"requested": OLD, "supported": [t.revision]} | changes)
     return ask_in(t, OLD).error(-32022, "Unsupported version", data, status=status)
 
 
@@ -36,18 +36,18 @@ def refusal_with_200(t):
 @breaks("unsupported_version_error_lists_versions", says="is missing")
 @breaks("unsupported_version_error_lists_versions", http=True)
 def refusal_with_no_list(t):
-    refuse(t, None)
+    refuse(t.open(), supported=ABSENT)
 
 
 @breaks("unsupported_version_error_lists_versions", says="is []")
 @silent("client_picks_a_listed_version", also=["unsupported_version_error_lists_versions"])
 def an_empty_list_binds_the_client_to_nothing(t):
-    ask_in(refuse(t, []), "2031-01-01")
+    ask_in(refuse(t.open(), supported=[]), "2031-01-01")
 
 
 @breaks("unsupported_version_error_lists_versions")
 def versions_as_numbers(t):
-    refuse(t, [20260728])
+    refuse(t.open(), supported=[20260728])
 
 
 @breaks("unsupported_version_is_refused", says="a result")
@@ -86,7 +86,7 @@ def retry_with_an_unlisted_version(t):
 
 @breaks("client_picks_a_listed_version", says='declares version "{revision}"')
 def the_newest_list_holds(t):
-    ask_in(refuse(t, [t.revision, "2031-01-01"]), t.revision)
+    ask_in(refuse(t, supported=[t.revision, "2031-01-01"]), t.revision)
     t.error(-32022, data={"supported": ["2031-01-01"], "requested": t.revision})
     ask_in(t, t.revision)
 
