@@ -20,15 +20,23 @@ class StdioRecorder:
             event.deliberate = deliberate or None
             self._write(event)
 
-    def to_client(self, chunk: bytes) -> None:
-        for line in self._lines[TO_CLIENT].feed(chunk):
+    def to_client(self, chunk: bytes) -> list[bytes]:
+        """Record and return the lines that this chunk completes."""
+        lines = self._lines[TO_CLIENT].feed(chunk)
+        for line in lines:
             self._write(self._message(TO_CLIENT, line))
+        return lines
 
     def input_closed(self) -> None:
         """The client closed the server's standard input."""
         if rest := self._lines[TO_SERVER].rest():
             self._write(self._message(TO_SERVER, rest))
         self._write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-close"))
+
+    def timed_out(self, waited: float) -> None:
+        """The client gave up after waiting so many seconds."""
+        abort = Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-abort", timeout=waited)
+        self._write(abort)
 
     def exited(self, exit: Exit) -> None:
         """The server has ended, and its output has been read. Nothing is recorded after this."""

@@ -19,10 +19,6 @@ class Budget:
         self.requests = 0
 
     @property
-    def seconds_left(self) -> float:
-        return max(0, self._deadline - time.monotonic())
-
-    @property
     def flooded(self) -> bool:
         return self._bytes > _MAX_BYTES or self._messages > _MAX_MESSAGES
 
@@ -35,7 +31,7 @@ class Budget:
             raise StopProbe(
                 f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB"
             )
-        if not self.seconds_left:
+        if time.monotonic() >= self._deadline:
             raise StopProbe(f"it reached --max-time ({self._settings.max_time:g} s)")
 
     def count_request(self) -> None:

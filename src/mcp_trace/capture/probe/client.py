@@ -41,7 +41,6 @@ class Call:
     channel: Channel
     response: Json | None = None
     abandoned: bool = False
-    started: float = field(default_factory=time.monotonic)
     answered: asyncio.Event = field(default_factory=asyncio.Event)
     notified: asyncio.Event = field(default_factory=asyncio.Event)
     """Set by the first notification that names the request."""
@@ -121,10 +120,7 @@ class Client:
         }
         if wanted:
             params = {**(params or {}), "_meta": wanted}
-        message = _message(method, params) | {"id": id}
-        channel = self.transport.send(
-            message, {**self._routing(message), **(headers or {})}, deliberate
-        )
+        channel = self._send(_message(method, params) | {"id": id}, headers, deliberate)
         call = self._calls[str(id)] = Call(id, method, channel)
         return call
 
@@ -199,10 +195,7 @@ class Client:
         deliberate: bool = False,
     ) -> None:
         self._count_request()
-        message = _message(method, params)
-        channel = self.transport.send(
-            message, {**self._routing(message), **(headers or {})}, deliberate
-        )
+        channel = self._send(_message(method, params), headers, deliberate)
         if self.http and not await self.wait_for_any(self.timeout, channel.closed):
             if channel.status is None:
                 channel.time_out(self.timeout)
@@ -238,11 +231,12 @@ class Client:
             raise SessionLost(self.transport.lost)
         self.budget.count_request()
 
-    def _routing(self, message: Json) -> dict[str, str]:
-        if not (self.traits.has_routing_headers and self.http):
-            return {}
-        params = self.param_headers.get(str(member(message, "params", "name")))
-        return {name.lower(): value for name, value in routing_headers(message, params).items()}
+    def _send(self, message: Json, headers: Headers | None, deliberate: bool) -> Channel:
+        routing = {}
+        if self.traits.has_routing_headers and self.http:
+            params = self.param_headers.get(str(member(message, "params", "name")))
+            routing = {name.lower(): v for name, v in routing_headers(message, params).items()}
+        return self.transport.send(message, {**routing, **(headers or {})}, deliberate)
 
     def _receive(self, message: Json) -> None:
         if "method" not in message:

@@ -68,7 +68,7 @@ class _Copier(threading.Thread):
         *,
         source: int,
         sink: int,
-        record: Callable[[bytes], None],
+        record: Callable[[bytes], object],
         source_ended: Callable[[], None],
         sink_broke: Callable[[], None],
     ) -> None:

@@ -10,15 +10,13 @@ from typing import IO, Any, Final
 
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.jsonrpc import Message, messages_in
-from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
 from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.capture.stdio_recorder import StdioRecorder
-from mcp_trace.protocol.framing import LineSplitter
-from mcp_trace.trace.events import STDIO, TO_SERVER, Event, Exit
+from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
 _EXIT_SECONDS: Final = 5.0
@@ -38,10 +36,8 @@ class StdioTransport(Transport):
         self._writer = writer
         self._budget = budget
         self.draft = TraceDraft(writer) if is_draft else None
-        self._sink = self.draft or writer
-        self._recorder = StdioRecorder(self._sink)
+        self._recorder = StdioRecorder(self.draft or writer)
         self._loop = asyncio.get_running_loop()
-        self._lines = LineSplitter(MAX_MESSAGE_BYTES)
         self._stderr = b""
         self._exited = asyncio.Event()
         self._input_open = True
@@ -66,10 +62,8 @@ class StdioTransport(Transport):
             self._recorder.input_closed()
             self._outgoing.put(None)
             await asyncio.to_thread(self._writing.join, _DRAIN_SECONDS)
-            is_unhealthy = self.lost or self._budget.flooded
-            await asyncio.to_thread(
-                self._child.stop, _DRAIN_SECONDS if is_unhealthy else _EXIT_SECONDS
-            )
+            grace = _DRAIN_SECONDS if self.lost or self._budget.flooded else _EXIT_SECONDS
+            await asyncio.to_thread(self._child.stop, grace)
             await self._exited.wait()
 
     def stderr_tail(self) -> list[str]:
@@ -86,8 +80,7 @@ class StdioTransport(Transport):
     def _time_out(self, waited: float) -> None:
         self.lost = f"did not answer within {waited:g} s"
         self._input_open = False
-        abort = Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-abort", timeout=waited)
-        self._sink.write(abort)
+        self._recorder.timed_out(waited)
 
     def _on_output(self, chunk: bytes) -> None:
         self._chunk_handled.release()
@@ -95,8 +88,7 @@ class StdioTransport(Transport):
             self._keep_draft()
             self._writer.close()  # A trace may stop anywhere, but must have no gap.
             return
-        self._recorder.to_client(chunk)
-        lines = self._lines.feed(chunk)
+        lines = self._recorder.to_client(chunk)
         self._budget.received(len(chunk), len(lines))
         for line in lines:
             for message in messages_in(line):
