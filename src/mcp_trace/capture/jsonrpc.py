@@ -1,10 +1,12 @@
 """Just enough JSON-RPC to tell which request a message answers."""
 
 import json
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
 from mcp_trace.capture.messages import parse_json
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import Json, member
 
 
@@ -43,12 +45,12 @@ class Message:
             for part in self.parts
         )
 
-    def request_ids(self) -> dict[str, Any]:
+    def request_ids(self) -> dict[Hashable, Any]:
         """The ID of each request in the message, by its key."""
         requests = (part for part in self.parts if "method" in part and "id" in part)
         return {id_key(request["id"]): request["id"] for request in requests}
 
-    def answered_keys(self) -> list[str]:
+    def answered_keys(self) -> list[Hashable]:
         return [id_key(part.get("id")) for part in self.parts if "method" not in part]
 
 
@@ -56,9 +58,3 @@ def messages_in(data: bytes) -> list[Json]:
     """The messages in a line or a body. There are none if it is not JSON."""
     message = Message.parse(data)
     return message.parts if message else []
-
-
-def id_key(request_id: Any) -> str:
-    """On the wire 1, "1" and true are three ids, while 1 and 1.0 are one."""
-    whole = isinstance(request_id, float) and request_id.is_integer()
-    return json.dumps(int(request_id) if whole else request_id)

@@ -6,6 +6,7 @@ from typing import Any, Final
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.protocol.wire import messages
 from mcp_trace.protocol.wire.shapes import Path, Shape
@@ -21,7 +22,6 @@ from mcp_trace.session.subjects import (
     Request,
     Result,
     as_object,
-    wire_key,
 )
 
 _MOST_FAULTS_PER_MESSAGE: Final = 500
@@ -124,7 +124,7 @@ def _is_echo(message: Message, path: Path, value: object) -> bool:
     if path == ("params", "cursor"):
         return type(value) is int and str(value) in memos[Cursors].issued
     is_token = path == ("params", "progressToken")
-    return is_token and (PEER[message.sender], wire_key(value)) in memos[ProgressTokens].given
+    return is_token and (PEER[message.sender], id_key(value)) in memos[ProgressTokens].given
 
 
 def _list_item_at(payload: Any, path: Path) -> Thing | None:

@@ -2,6 +2,7 @@
 
 from typing import Any, Final
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.session.subjects import (
     EMPTY,
     Batch,
@@ -15,7 +16,6 @@ from mcp_trace.session.subjects import (
     Request,
     Result,
     as_object,
-    wire_key,
 )
 from mcp_trace.trace.events import Event
 
@@ -30,7 +30,7 @@ def classify(
             items = [classify(event, sender, exchange, p, f"/{n}") for n, p in enumerate(payload)]
             return Batch(event, sender, exchange, payload, at, items)
     elif "jsonrpc" in payload or _looks_like_message(payload):
-        key = wire_key(payload.get("id"))
+        key = id_key(payload.get("id"))
         if "method" in payload and (payload.get("params") or not _has_result_or_error(payload)):
             method = payload["method"] if type(payload["method"]) is str else ""
             params = as_object(payload.get("params"))
@@ -40,7 +40,7 @@ def classify(
             return Request(event, sender, exchange, payload, at, method, params, meta, key)
         if "error" in payload and (payload["error"] is not None or "result" not in payload):
             error = as_object(payload["error"])
-            number = wire_key(error.get("code"))
+            number = id_key(error.get("code"))
             code = number if type(number) is int else None
             return Error(event, sender, exchange, payload, at, key, error, code)
         if "result" in payload or "id" in payload:

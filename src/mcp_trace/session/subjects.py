@@ -29,18 +29,6 @@ EMPTY: Final[Json] = {}
 """Stands in for an object that is absent or has the wrong type. Never write to it."""
 
 
-def wire_key(value: object) -> Hashable:
-    """An ID or token as a dictionary key: 1 and 1.0 are one value; "1" and true are others."""
-    if type(value) is int or type(value) is str or value is None:
-        return value
-    if type(value) is float and value.is_integer():
-        return int(value)
-    try:
-        return (repr(value),)
-    except (ValueError, RecursionError):  # it holds a huge integer, or nests deeply
-        return (type(value).__name__,)
-
-
 @dataclass(slots=True, eq=False)
 class Subject:
     event: Event

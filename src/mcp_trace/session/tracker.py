@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mcp_trace.protocol import extensions
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import objects
 from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
@@ -31,7 +32,6 @@ from mcp_trace.session.subjects import (
     SideFetch,
     StreamEnd,
     Subject,
-    wire_key,
 )
 
 
@@ -89,9 +89,9 @@ class SessionTracker:
         self._observers[(Notification, sender, method, *notification.params)](notification)
         _count_reply(notification)
         if "id" in notification.payload:
-            self.session.in_flight[sender].tolerate(wire_key(notification.payload["id"]))
+            self.session.in_flight[sender].tolerate(id_key(notification.payload["id"]))
         if method == "notifications/cancelled":
-            key = wire_key(notification.params.get("requestId"))
+            key = id_key(notification.params.get("requestId"))
             # A server that sends no requests can only cancel the client's subscription.
             asker = sender if self.session.traits.has_server_requests else CLIENT
             request = self.session.in_flight[asker].requests.get(key)

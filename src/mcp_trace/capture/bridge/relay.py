@@ -1,7 +1,7 @@
 """Forwards the agent's messages concurrently, and makes sure each request gets one answer."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +11,9 @@ from mcp_trace.capture.bridge.errors import Failure, Fatal
 from mcp_trace.capture.bridge.stateless import StatelessRelay
 from mcp_trace.capture.bridge.stdio import Stdio
 from mcp_trace.capture.bridge.with_session import SessionRelay
-from mcp_trace.capture.jsonrpc import Message, id_key
+from mcp_trace.capture.jsonrpc import Message
 from mcp_trace.capture.routing import declared_version
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import CANCELLED, INTERNAL_ERROR, LISTEN, PARSE_ERROR
 
@@ -27,7 +28,7 @@ class _PendingMessage:
     message: Message
     version: str | None
     """The stateless revision that it belongs to, or None if it belongs to the session."""
-    unanswered: dict[str, Any]
+    unanswered: dict[Hashable, Any]
     started: asyncio.Event = field(default_factory=asyncio.Event)
     sent: asyncio.Event = field(default_factory=asyncio.Event)
     done: asyncio.Event = field(default_factory=asyncio.Event)

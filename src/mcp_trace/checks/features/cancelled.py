@@ -6,6 +6,7 @@ from typing import Final
 from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import (
     CANCELLED,
     LISTEN,
@@ -35,7 +36,6 @@ from mcp_trace.session.subjects import (
     Subject,
     as_list,
     as_object,
-    wire_key,
 )
 
 _CANCELLED_CALL: Final = r"\b(request|call|context|operation) (was )?cancell?ed\b"
@@ -87,7 +87,7 @@ def _admits_cancellation(sent: Subject, asked: Request) -> bool:
 
 
 def _subscription_of(sent: Notification) -> Request | None:
-    key = wire_key(sent.meta.get(SUBSCRIPTION_KEY))
+    key = id_key(sent.meta.get(SUBSCRIPTION_KEY))
     listen = sent.session.in_flight[CLIENT].requests.get(key)
     return listen if listen and listen.method == LISTEN and not listen.has_twin else None
 

@@ -4,13 +4,14 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import PROGRESS, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import is_running, stream_owner
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.state.history import History
 from mcp_trace.session.state.progress import TOKEN_MEMBER, ProgressTokens, Report, may_be_task
-from mcp_trace.session.subjects import PEER, SERVER, Exchange, Notification, Request, wire_key
+from mcp_trace.session.subjects import PEER, SERVER, Exchange, Notification, Request
 
 _IN_REQUEST: Final = "/params/_meta/progressToken"
 _IN_NOTIFICATION: Final = "/params/progressToken"
@@ -27,7 +28,7 @@ def progress_token_is_string_or_integer(asked: Request) -> Verdict:
     if TOKEN_MEMBER not in asked.meta:
         return None
     token = asked.meta[TOKEN_MEMBER]
-    if type(wire_key(token)) in (str, int):
+    if type(id_key(token)) in (str, int):
         return OK
     text = f"The progress token is {quote(token)}, which is neither a string nor an integer."
     return Problem(text, _IN_REQUEST, SESSION)
@@ -38,7 +39,7 @@ def progress_token_is_unique(asked: Request, tokens: ProgressTokens) -> Verdict:
     token = asked.meta.get(TOKEN_MEMBER)
     if token is None:
         return None
-    use = tokens.given.get((asked.sender, wire_key(token)))
+    use = tokens.given.get((asked.sender, id_key(token)))
     if use is None or use.request.answered:
         return OK
     if use.request.key == asked.key or not is_running(use.request):
@@ -57,7 +58,7 @@ def progress_token_was_given(progress: Notification, tokens: ProgressTokens) -> 
     if token is None:
         text = "Progress was reported with no token, so it belongs to no request."
         return Problem(text, _IN_NOTIFICATION, SESSION)
-    if (requester, wire_key(token)) in tokens.given:
+    if (requester, id_key(token)) in tokens.given:
         return OK
     if TASK_KEY in progress.meta:
         return None

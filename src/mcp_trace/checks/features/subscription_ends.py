@@ -4,6 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import closing, response, stream_end
@@ -17,7 +18,6 @@ from mcp_trace.session.subjects import (
     Result,
     StreamEnd,
     as_object,
-    wire_key,
 )
 
 _ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
@@ -89,7 +89,7 @@ def _closing_result(answer: Result) -> Verdict:
     tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_KEY)
     if tag is None:
         return None
-    if wire_key(tag) == answer.key:
+    if id_key(tag) == answer.key:
         return OK
     text = f"The result that closes subscription {quote(answer.key)} names {quote(tag)} instead."
     return Problem(text, pointer("result", "_meta", SUBSCRIPTION_KEY))

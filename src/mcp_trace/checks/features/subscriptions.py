@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import stream_owner
@@ -25,7 +26,6 @@ from mcp_trace.session.subjects import (
     Result,
     as_list,
     as_object,
-    wire_key,
 )
 
 _JUDGED_ELSEWHERE: Final = ("notifications/message", CANCELLED)
@@ -44,9 +44,9 @@ def notification_names_its_subscription(sent: Notification, known: Subscriptions
         return None
     tag, own = sent.meta.get(SUBSCRIPTION_KEY), stream_owner(sent)
     if own is not None and own.method == LISTEN:
-        if tag is not None and wire_key(tag) == own.key:
+        if tag is not None and id_key(tag) == own.key:
             return OK
-    elif tag is not None and wire_key(tag) in known.by_id:
+    elif tag is not None and id_key(tag) in known.by_id:
         return OK
     else:
         needs_tag = sent.method == ACKNOWLEDGED or sent.method in known.requested

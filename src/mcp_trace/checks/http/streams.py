@@ -6,6 +6,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.headers import RESUME_HEADER
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import PROGRESS, REQUEST_CANCELLED
 from mcp_trace.session.exchanges import (
     is_event_stream,
@@ -27,7 +28,6 @@ from mcp_trace.session.subjects import (
     Request,
     Response,
     StreamEnd,
-    wire_key,
 )
 
 _MOST_SEARCHED: Final = 64
@@ -164,7 +164,7 @@ def disconnection_cancels_nothing(answer: Response) -> Verdict:
 
 def _reports_on(progress: Notification, call: Request) -> bool:
     token = call.meta.get("progressToken")
-    return token is not None and wire_key(token) == wire_key(progress.params.get("progressToken"))
+    return token is not None and id_key(token) == id_key(progress.params.get("progressToken"))
 
 
 def _running_request(progress: Notification) -> Request | None:

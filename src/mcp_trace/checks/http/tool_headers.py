@@ -7,10 +7,11 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.header_annotations import KEYWORD, Annotation, annotations_of
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.session.listeners import request, result
 from mcp_trace.session.state.mirrored_headers import SAFE_INTEGER, MirroredHeaders, value_at
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object, wire_key
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object
 
 _SECRET_NAME: Final = re.compile(
     r"(password|passwd|passphrase|apikey|secret|secretkey|privatekey"
@@ -65,7 +66,7 @@ def invalid_tool_is_not_called(call: Request, mirrors: MirroredHeaders, tools: T
 @check(on=request("tools/call", by=CLIENT))
 def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
     for found in mirrors.annotations(call, tools) or ():
-        value = wire_key(value_at(call, found.path)) if found.flaw is None else None
+        value = id_key(value_at(call, found.path)) if found.flaw is None else None
         if type(value) is not int:
             continue
         if abs(value) <= SAFE_INTEGER:

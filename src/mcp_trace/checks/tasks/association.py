@@ -8,6 +8,7 @@ from mcp_trace.checks.tasks.common import (
     ONE_CLIENT_IN_ORDER,
 )
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, result
@@ -21,7 +22,6 @@ from mcp_trace.session.subjects import (
     Request,
     Result,
     as_object,
-    wire_key,
 )
 
 _MOST_SEARCHED: Final = 64
@@ -122,14 +122,14 @@ def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
     in_flight = progress.session.in_flight[PEER[progress.sender]].requests
     if len(in_flight) > _MOST_SEARCHED:
         return True
-    return any(wire_key(call.meta.get("progressToken")) == token for call in in_flight.values())
+    return any(id_key(call.meta.get("progressToken")) == token for call in in_flight.values())
 
 
 @check(on=notification(PROGRESS), needs=ONE_CLIENT_IN_ORDER)
 def task_progress_keeps_its_token(progress: Notification, ledger: TaskLedger) -> Verdict:
     if not ledger.by_token:
         return None
-    token = wire_key(progress.params.get("progressToken"))
+    token = id_key(progress.params.get("progressToken"))
     task = ledger.find(progress.sender, related_task_id(progress.meta))
     if task is None:
         return OK if (progress.sender, token) in ledger.by_token else None
@@ -151,7 +151,7 @@ def task_progress_keeps_its_token(progress: Notification, ledger: TaskLedger) ->
 def task_progress_stops_at_the_end(progress: Notification, ledger: TaskLedger) -> Verdict:
     if not ledger.by_token:
         return None
-    token = wire_key(progress.params.get("progressToken"))
+    token = id_key(progress.params.get("progressToken"))
     task = ledger.by_token.get((progress.sender, token))
     if task is None:
         return None

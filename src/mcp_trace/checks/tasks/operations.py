@@ -11,6 +11,7 @@ from mcp_trace.checks.tasks.common import (
     takes_tasks,
 )
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, response, result
@@ -27,7 +28,6 @@ from mcp_trace.session.subjects import (
     Request,
     Response,
     Result,
-    wire_key,
 )
 
 
@@ -227,7 +227,7 @@ def unknown_task_is_refused(answer: Response, ledger: TaskLedger) -> Verdict:
 
 @check(on=notification(CANCELLED), needs=ONE_CLIENT_IN_ORDER)
 def task_is_not_cancelled_by_notification(cancel: Notification, ledger: TaskLedger) -> Verdict:
-    key = wire_key(cancel.params.get("requestId"))
+    key = id_key(cancel.params.get("requestId"))
     running = cancel.session.in_flight[cancel.sender].requests.get(key)
     task = ledger.by_request.get((PEER[cancel.sender], key))
     if running is not None and not (is_augmented(running) and takes_tasks(running)):

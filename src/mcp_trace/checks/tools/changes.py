@@ -6,6 +6,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, session_end
@@ -18,7 +19,6 @@ from mcp_trace.session.subjects import (
     Result,
     SessionEnd,
     as_object,
-    wire_key,
 )
 
 
@@ -80,7 +80,7 @@ def note_tool_announcement(sent: Notification, changes: ToolChanges) -> None:
     if sent.method == TOOLS_CHANGED:
         changes.was_announced = True
     elif as_object(sent.params.get("notifications")).get("toolsListChanged") is True:
-        changes.subscription = wire_key(sent.meta.get(SUBSCRIPTION_KEY))
+        changes.subscription = id_key(sent.meta.get(SUBSCRIPTION_KEY))
         changes.subscribed_seq = sent.seq
     else:
         return

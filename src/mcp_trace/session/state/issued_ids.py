@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.used_ids import UsedIds
-from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Party, Request, wire_key
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Party, Request
 
 
 class IssuedIds(Memo):
@@ -22,5 +23,5 @@ def note_issued_id(asked: Request, issued: IssuedIds) -> None:
 
 def cancelled_key(cancel: Notification) -> Hashable:
     """The ID that the notification cancels, or None if that is no string or integer."""
-    key = wire_key(cancel.params.get("requestId"))
+    key = id_key(cancel.params.get("requestId"))
     return key if type(key) is int or type(key) is str else None

@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 from mcp_trace.protocol.header_annotations import Annotation, Steps, annotations_of
 from mcp_trace.protocol.headers import METHOD_HEADER, NAME_HEADER, PARAM_PREFIX
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import NAMED_CALLS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
@@ -15,7 +16,7 @@ from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import CLIENT, Json, Request, as_object, wire_key
+from mcp_trace.session.subjects import CLIENT, Json, Request, as_object
 
 SAFE_INTEGER: Final = 2**53 - 1
 ABSENT: Final = object()
@@ -204,5 +205,5 @@ def _as_text(value: object) -> str | None:
         return "true" if value else "false"
     if type(value) is str:
         return value
-    number = wire_key(value) if type(value) in (int, float) else None
+    number = id_key(value) if type(value) in (int, float) else None
     return str(number) if type(number) is int and abs(number) <= SAFE_INTEGER else None

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol import extensions
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, remember
@@ -15,7 +16,6 @@ from mcp_trace.session.subjects import (
     Notification,
     Party,
     Request,
-    wire_key,
 )
 
 TOKEN_MEMBER: Final = "progressToken"
@@ -47,10 +47,10 @@ class ProgressTokens(Memo):
         token = progress.params.get(TOKEN_MEMBER)
         if token is None:
             return None
-        key, exchange = wire_key(token), progress.exchange
+        key, exchange = id_key(token), progress.exchange
         if exchange is not None and exchange.numbered and progress.sender == SERVER:
             own = exchange.message
-            if type(own) is Request and wire_key(own.meta.get(TOKEN_MEMBER)) == key:
+            if type(own) is Request and id_key(own.meta.get(TOKEN_MEMBER)) == key:
                 return own
         use = self.given.get((PEER[progress.sender], key))
         if use is None or use.is_shared or not progress.session.has(Evidence.COMPLETE):
@@ -62,7 +62,7 @@ class ProgressTokens(Memo):
 def note_progress_token(asked: Request, tokens: ProgressTokens) -> None:
     token = asked.meta.get(TOKEN_MEMBER)
     if token is not None:
-        key = (asked.sender, wire_key(token))
+        key = (asked.sender, id_key(token))
         earlier = tokens.given.pop(key, None)
         is_shared = earlier is not None and (
             earlier.is_shared or not earlier.request.answered or may_be_task(earlier.request)

@@ -4,12 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Final
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, as_object, wire_key
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, as_object
 
 ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 RESOURCE_UPDATED: Final = "notifications/resources/updated"
@@ -49,7 +50,7 @@ class Subscriptions(Memo):
         if own is not None and own.method == LISTEN:
             return self.by_seq.get(own.seq)
         tag = sent.meta.get(SUBSCRIPTION_KEY)
-        found = None if tag is None else self.by_id.get(wire_key(tag))
+        found = None if tag is None else self.by_id.get(id_key(tag))
         return None if found is None or found.is_shared or own is not None else found
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, remember
@@ -22,7 +23,6 @@ from mcp_trace.session.subjects import (
     Result,
     as_list,
     as_object,
-    wire_key,
 )
 
 TERMINAL: Final = ("completed", "failed", "cancelled")
@@ -133,6 +133,6 @@ def _note_handle(handle: Result, report: Json, task: Task, ledger: TaskLedger) -
     task.handle_line, task.created = handle.event.line, parse_time(report.get("createdAt"))
     if call := handle.request:
         ledger.by_request.put((handle.sender, call.key), task)
-        task.token = wire_key(call.meta.get("progressToken"))
+        task.token = id_key(call.meta.get("progressToken"))
         if task.token is not None:
             ledger.by_token.put((handle.sender, task.token), task)

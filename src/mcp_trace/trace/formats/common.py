@@ -1,18 +1,17 @@
 """What the readers of other formats share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcp_trace.protocol import strict_json
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
 from mcp_trace.trace.source import Source
-
-IdKey = tuple[type, Any]
 
 
 class Sent(NamedTuple):
@@ -114,16 +113,11 @@ def objects_in(payload: Any) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)]
 
 
-def id_key(value: Any) -> IdKey | None:
-    """A dictionary key for an id or a token: on the wire, 1, "1" and true all differ."""
-    return (type(value), value) if isinstance(value, str | int | float) else None
-
-
-def request_ids(payload: Any) -> list[IdKey]:
+def request_ids(payload: Any) -> list[Hashable]:
     keys = (id_key(item.get("id")) for item in objects_in(payload) if "method" in item)
-    return [key for key in keys if key]
+    return [key for key in keys if key is not None]
 
 
-def response_ids(payload: Any) -> list[IdKey]:
+def response_ids(payload: Any) -> list[Hashable]:
     keys = (id_key(item.get("id")) for item in objects_in(payload) if "method" not in item)
-    return [key for key in keys if key]
+    return [key for key in keys if key is not None]

@@ -10,10 +10,11 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
-from mcp_trace.trace.formats.common import id_key, objects_in, request_ids, response_ids
+from mcp_trace.trace.formats.common import objects_in, request_ids, response_ids
 from mcp_trace.trace.formats.har_entry import Entry
 
 # All times here are milliseconds. This is smaller than the gap between any two recorded times.
@@ -90,7 +91,7 @@ def _keys_sent(event: Event) -> Iterator[tuple[str, Hashable]]:
     yield from (("request", key) for key in request_ids(event.payload))
     yield from (("answer", key) for key in response_ids(event.payload))
     for message in objects_in(event.payload):
-        if token := id_key(member(message, "params", "_meta", "progressToken")):
+        if (token := id_key(member(message, "params", "_meta", "progressToken"))) is not None:
             yield "token", token
         if message.get("method") == "resources/subscribe":
             yield "subscription", id_key(member(message, "params", "uri"))

@@ -1,9 +1,10 @@
 """Reads the two logs that `tee` makes of a stdio session, and puts them in a plausible order."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, Final
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
@@ -16,10 +17,8 @@ from mcp_trace.trace.events import (
     Event,
 )
 from mcp_trace.trace.formats.common import (
-    IdKey,
     Numbering,
     Sent,
-    id_key,
     objects_in,
     parse_sent,
     refuse_unfinished_end,
@@ -44,9 +43,9 @@ class _Log:
         self.direction = direction
         self.ahead: deque[Sent] = deque()
         # The ids of its unanswered requests, with their progress tokens.
-        self.unanswered: dict[IdKey | None, IdKey | None] = {}
+        self.unanswered: dict[Hashable, Hashable] = {}
         self.failure: errors.TraceError | None = None
-        self._keys_ahead: Counter[tuple[str, IdKey]] = Counter()
+        self._keys_ahead: Counter[tuple[str, Hashable]] = Counter()
         self._sizes: deque[int] = deque()
         self._bytes_ahead = 0
         self._messages = refuse_unfinished_end(self._parse(), source)
@@ -104,10 +103,10 @@ class _Log:
         )
 
 
-def _keys_of(payload: Any) -> list[tuple[str, IdKey]]:
+def _keys_of(payload: Any) -> list[tuple[str, Hashable]]:
     """The ids and progress tokens by which the other party can refer to a message."""
     tokens = (member(item, "params", "_meta", "progressToken") for item in objects_in(payload))
-    keys = [("token", key) for key in map(id_key, tokens) if key]
+    keys = [("token", key) for key in map(id_key, tokens) if key is not None]
     return keys + [("id", key) for key in request_ids(payload)]
 
 

@@ -1,11 +1,13 @@
 """Tells who sent a JSON-RPC message, where the recording does not say."""
 
+from collections.abc import Hashable
 from typing import Any, Final
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction
-from mcp_trace.trace.formats.common import IdKey, id_key, objects_in, opposite
+from mcp_trace.trace.formats.common import objects_in, opposite
 
 _ONLY_CLIENTS_SEND: Final = frozenset(
     {
@@ -39,13 +41,13 @@ class Senders:
 
     def __init__(self) -> None:
         # By sender: each unanswered request's id, with its progress token.
-        self._open: dict[Direction | None, dict[IdKey, IdKey | None]] = {
+        self._open: dict[Direction | None, dict[Hashable, Hashable]] = {
             TO_SERVER: {},
             TO_CLIENT: {},
             None: {},
         }
-        self._tokens: dict[Direction | None, set[IdKey]] = {side: set() for side in self._open}
-        self._tasks: dict[Direction | None, set[IdKey]] = {side: set() for side in self._open}
+        self._tokens: dict[Direction | None, set[Hashable]] = {side: set() for side in self._open}
+        self._tasks: dict[Direction | None, set[Hashable]] = {side: set() for side in self._open}
         self._last_client_id: int | None = None
         self._highest_other_id = 0
         self.missed_a_request = False
@@ -59,7 +61,7 @@ class Senders:
         if "method" not in message:
             return self._of_response(message, key)
         direction = self._of_method(message, method) if isinstance(method, str) else None
-        if key:
+        if key is not None:
             direction = direction or self._by_numbering(message["id"])
             self._note_request(message, key, direction)
         return direction
@@ -85,17 +87,19 @@ class Senders:
         follows = type(request_id) is int and request_id - 1 == self._last_client_id
         return TO_SERVER if follows and request_id > self._highest_other_id + 1 else None
 
-    def _note_request(self, message: dict[str, Any], key: IdKey, sender: Direction | None) -> None:
+    def _note_request(
+        self, message: dict[str, Any], key: Hashable, sender: Direction | None
+    ) -> None:
         token = id_key(member(message, "params", "_meta", "progressToken"))
         self._open[sender][key] = token
-        if token:
+        if token is not None:
             self._tokens[sender].add(token)
         if type(message["id"]) is int and sender == TO_SERVER:
             self._last_client_id = message["id"]
         elif type(message["id"]) is int:
             self._highest_other_id = max(self._highest_other_id, message["id"])
 
-    def _of_response(self, message: dict[str, Any], key: IdKey | None) -> Direction | None:
+    def _of_response(self, message: dict[str, Any], key: Hashable) -> Direction | None:
         requester = _only_party_with(self._open, key)
         by_result = _by_result(message.get("result"))
         direction = opposite(requester) if requester else by_result
@@ -104,14 +108,14 @@ class Senders:
             direction = None
         if direction is None:
             # Of several requests with this id, we cannot tell which was answered.
-            if key and not any(key in self._open[side] for side in _DIRECTIONS):
+            if not any(key in self._open[side] for side in _DIRECTIONS):
                 self._open[None].pop(key, None)
             return None
         waiting = self._open[opposite(direction)]
         self.missed_a_request |= not waiting
-        if key and (token := waiting.pop(key, None)):
+        if (token := waiting.pop(key, None)) is not None:
             self._tokens[opposite(direction)].discard(token)
-        if task := id_key(member(message, "result", "task", "taskId")):
+        if (task := id_key(member(message, "result", "task", "taskId"))) is not None:
             self._tasks[direction].add(task)
         return direction
 
@@ -125,9 +129,7 @@ def is_mcp_message(payload: Any) -> bool:
     return any(isinstance(method, str) and method in _ONLY_CLIENTS_SEND for method in methods)
 
 
-def _only_party_with(
-    keys_by_party: dict[Direction | None, Any], key: IdKey | None
-) -> Direction | None:
+def _only_party_with(keys_by_party: dict[Direction | None, Any], key: Hashable) -> Direction | None:
     parties = [side for side, keys in keys_by_party.items() if key in keys]
     return parties[0] if len(parties) == 1 else None
 

@@ -23,6 +23,7 @@ from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
 from mcp_trace.protocol.framing import Buffer
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.protocol.sse import SseParser
@@ -105,7 +106,7 @@ class HttpChannel(Channel):
         self._message = message
         self._deliberate = deliberate
         self._retry_ms = _DEFAULT_RETRY_MS
-        self._unanswered = list(message.request_ids().values()) if message else []
+        self._unanswered = set(message.request_ids()) if message else set()
         self._got_a_response = False
         self._got_all_responses = False
         self._exchange: Exchange | None = None
@@ -242,7 +243,10 @@ class HttpChannel(Channel):
             if "method" not in message and not self._got_all_responses:
                 self._got_a_response = True
                 # A response with no ID counts as the answer to every request in the POST.
-                self._unanswered = [id for id in self._unanswered if id != message.get("id", id)]
+                if "id" in message:
+                    self._unanswered.discard(id_key(message["id"]))
+                else:
+                    self._unanswered.clear()
                 if not self._unanswered:
                     self._got_all_responses = True
                     if self._sent_headers.get("last-event-id") or self._verb == "POST":
