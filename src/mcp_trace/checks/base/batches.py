@@ -2,13 +2,12 @@
 
 from typing import Final
 
-from mcp_trace.checks.base.framing import SOME_MESSAGES
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.names import JSON, SESSION_HEADER, VERSION_HEADER
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.listeners import batch, http_response, request, response
+from mcp_trace.session.listeners import batch, http_response, message, request, response
 from mcp_trace.session.messages import is_mixed, is_well_formed, media_type_of
 from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
@@ -31,7 +30,7 @@ def _holds_only_responses(sent: Batch) -> bool:
     return all(isinstance(item, Response) for item in sent.items)
 
 
-@check(on=[batch(), *SOME_MESSAGES])
+@check(on=[batch(), message()])
 def message_is_not_a_batch(sent: Batch | Message, history: History) -> Verdict:
     if not isinstance(sent, Batch):
         return None if sent.pointer else OK

@@ -5,9 +5,9 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
-from mcp_trace.protocol.names import OPENING_METHODS, STREAM
+from mcp_trace.protocol.names import STREAM
 from mcp_trace.secrets import MASK, mask
-from mcp_trace.session.listeners import junk, request, response, session_end
+from mcp_trace.session.listeners import junk, message, session_end
 from mcp_trace.session.messages import has_wrong_media, media_type_of, status_of, text_of
 from mcp_trace.session.state.split_lines import SplitLines, parses_as_message
 from mcp_trace.session.subjects import CLIENT, SERVER, Junk, Message, Subject
@@ -16,8 +16,6 @@ _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""
 _MESSAGE_START: Final = re.compile(r'\{\s*"(?:jsonrpc|result)"')
 _DIGITS: Final = re.compile(r"[0-9]+")
-SOME_MESSAGES: Final = (request(*OPENING_METHODS), response(*OPENING_METHODS))
-"""The messages on which checks count their passes, if no message that parses can break them."""
 
 
 def _is_misencoded(sent: Junk) -> bool:
@@ -82,7 +80,7 @@ def _is_stdio_line_or_end(subject: Subject) -> bool:
     return subject.session.is_stdio
 
 
-@check(on=[junk(), session_end(), *SOME_MESSAGES])
+@check(on=[junk(), session_end(), message()])
 def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
     if isinstance(subject, Message):
         yield OK
@@ -98,7 +96,7 @@ def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
         yield _not_a_message(subject, named("method", calls[0].method) if calls else SESSION)
 
 
-@check(on=[junk(), *SOME_MESSAGES])
+@check(on=[junk(), message()])
 def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdict:
     if isinstance(subject, Message):
         return OK
@@ -112,7 +110,7 @@ def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdic
     )
 
 
-@check(on=[junk(), *SOME_MESSAGES])
+@check(on=[junk(), message()])
 def message_is_utf8(subject: Junk | Message) -> Verdict:
     if isinstance(subject, Message):
         return OK

@@ -7,7 +7,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.headers import RESUME_HEADER
-from mcp_trace.protocol.names import JSON, LISTEN, OPENING_METHODS
+from mcp_trace.protocol.names import JSON, LISTEN
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import closing, junk, response, session_end, stream_end, unpaired
@@ -30,7 +30,6 @@ from mcp_trace.session.subjects import (
 
 _RESPONSE_MEMBER: Final = re.compile(r"""["'](?:jsonrpc|result|id)\\?["']""")
 _COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER
-_ANSWERS: Final = response(*OPENING_METHODS, by=SERVER)
 
 
 class UnmatchedResponse(Memo):
@@ -150,11 +149,18 @@ def _after_recording(end: SessionEnd, unmatched: UnmatchedResponse, history: His
 
 
 @check(
-    on=[_ANSWERS, closing(by=SERVER), stream_end("POST", by=SERVER), session_end(of=SERVER)],
+    on=[
+        response(by=SERVER),
+        closing(by=SERVER),
+        stream_end("POST", by=SERVER),
+        session_end(of=SERVER),
+    ],
     needs=_COMPLETE_AND_ORDERED,
 )
 def request_is_answered_before_closing(
-    subject: Subject, unmatched: UnmatchedResponse, history: History
+    subject: Response | Closing | StreamEnd | SessionEnd,
+    unmatched: UnmatchedResponse,
+    history: History,
 ) -> Verdict | Verdicts:
     if isinstance(subject, StreamEnd):
         return _after_exchange(subject, unmatched)
@@ -162,7 +168,7 @@ def request_is_answered_before_closing(
         return _after_exit(subject, unmatched, only_pings=False)
     if isinstance(subject, SessionEnd):
         return _after_recording(subject, unmatched, history)
-    return OK
+    return OK if subject.request else None
 
 
 @check(on=[response("ping", by=SERVER), closing(by=SERVER)], needs=_COMPLETE_AND_ORDERED)
@@ -174,13 +180,13 @@ def ping_is_answered_before_closing(
 
 
 @check(
-    on=[_ANSWERS, closing(by=CLIENT), stream_end(by=CLIENT)],
+    on=[response(by=SERVER), closing(by=CLIENT), stream_end(by=CLIENT)],
     blames=SERVER,
     needs=_COMPLETE_AND_ORDERED,
 )
 def request_is_answered_in_time(subject: Subject, unmatched: UnmatchedResponse) -> Verdict:
     if isinstance(subject, Response):
-        return OK
+        return OK if subject.request else None
     session, exchange, waited = subject.session, subject.exchange, subject.event.timeout
     if waited is None or SERVER in session.closed:
         return None
