@@ -54,14 +54,30 @@ def test_arguments_that_are_present_become_headers():
 @pytest.mark.parametrize(
     ("properties", "reason"),
     [
-        ({"a": marked("")}, "not a header name"),
-        ({"a": marked("A B")}, "not a header name"),
-        ({"a": marked("A", "number")}, "not on a string"),
-        ({"a": marked("A"), "b": marked("a")}, "used twice"),
-        ({"a": {"items": marked("A")}}, "not reached"),
-        ({"a": {"anyOf": [{"properties": {"b": marked("A")}}]}}, "not reached"),
+        ({"a": marked("")}, "is empty"),
+        ({"a": marked("A B")}, "not a valid HTTP header name"),
+        ({"a": marked("A", "number")}, 'type "number"'),
+        ({"a": marked("A", "null")}, "never a string"),
+        ({"a": {"x-mcp-header": "A", "anyOf": [{"type": "array"}]}}, 'type "array"'),
+        ({"a": marked("A"), "b": marked("a")}, "repeats another"),
+        ({"a": {"items": marked("A")}}, "under `items`"),
+        ({"a": {"anyOf": [{"properties": {"b": marked("A")}}]}}, "under `anyOf`"),
     ],
 )
 def test_invalid_annotations(properties, reason):
     with pytest.raises(ValueError, match=reason):
         param_headers({"properties": properties})
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        {},
+        {"enum": ["eu", "us"]},
+        {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        {"type": "string", "x-vendor": {"x-mcp-header": "not an annotation"}},
+    ],
+)
+def test_a_tool_is_kept_unless_its_schema_shows_a_fault(parameter):
+    schema = {"properties": {"region": parameter | {"x-mcp-header": "Region"}}}
+    assert param_headers(schema) == {("region",): "Region"}

@@ -31,6 +31,10 @@ def typed(t, parameter):
 
 
 variants(breaks(FORM), typed, {"type": ["number", "null"]}, {"anyOf": [{"type": "object"}]})
+variants(
+    breaks(FORM, says="never a string"), typed, {"type": "null"}, {"anyOf": [{"type": "null"}]}
+)
+variants(keeps(FORM), typed, {}, {"anyOf": [{"type": "string"}, {"type": "null"}]})
 variants(keeps(FORM), typed, {"type": "integer", "anyOf": [{"type": "number"}]})
 variants(keeps(FORM), typed, {"type": "string", "oneOf": [{"type": "array"}, {"type": "string"}]})
 

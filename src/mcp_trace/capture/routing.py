@@ -2,9 +2,10 @@
 
 import base64
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from mcp_trace.protocol.header_annotations import KEYWORD, annotations_of
 from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 
@@ -19,14 +20,8 @@ _NAME_MEMBERS = {
     "tasks/update": "taskId",
     "tasks/cancel": "taskId",
 }
-_ANNOTATION = "x-mcp-header"
-_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _PLAIN = re.compile(r"([!-~]([ -~]*[!-~])?)?")
 _SENTINEL = re.compile(r"=\?base64\?.*\?=")
-_HEADER_TYPES = ("string", "integer", "boolean")
-_KEYWORDS_WITH_DATA = ("const", "default", "enum", "examples")
-_KEYWORDS_WITH_NAMES = ("properties", "patternProperties", "dependentSchemas")
-_KEYWORDS_WITH_DEFINITIONS = ("$defs", "definitions")
 
 
 def declared_version(message: Any) -> str | None:
@@ -63,40 +58,10 @@ def header_value(value: str | int | float) -> str:
     return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 
 
-def param_headers(input_schema: Any) -> ParamHeaders:
-    """Read a tool's `x-mcp-header` annotations. Raises ValueError if they make it invalid."""
-    found: dict[tuple[str, ...], str] = {}
-    for path, schema in _annotated(input_schema, ()):
-        name = schema[_ANNOTATION]
-        kinds = schema.get("type")
-        kinds = [kind for kind in kinds if kind != "null"] if isinstance(kinds, list) else [kinds]
-        if not isinstance(name, str) or not _TOKEN.fullmatch(name):
-            raise ValueError(f"{_ANNOTATION} {name!r} is not a header name")
-        if not path:
-            raise ValueError(f"{_ANNOTATION} {name!r} is not reached through `properties` alone")
-        if any(kind not in _HEADER_TYPES for kind in kinds):
-            raise ValueError(f"{_ANNOTATION} {name!r} is not on a string, integer or boolean")
-        if name.lower() in map(str.lower, found.values()):
-            raise ValueError(f"{_ANNOTATION} {name!r} is used twice")
-        found[path] = name
-    return found
-
-
-def _annotated(
-    schema: Any, path: tuple[str, ...] | None
-) -> Iterator[tuple[tuple[str, ...] | None, dict[str, Any]]]:
-    """Each annotated subschema, with its path if only `properties` lead to it."""
-    if isinstance(schema, list):
-        for item in schema:
-            yield from _annotated(item, None)
-    if not isinstance(schema, dict):
-        return
-    if _ANNOTATION in schema:
-        yield path, schema
-    for keyword, value in schema.items():
-        if keyword in _KEYWORDS_WITH_NAMES + _KEYWORDS_WITH_DEFINITIONS and isinstance(value, dict):
-            for name, subschema in value.items():
-                direct = keyword == "properties" and path is not None
-                yield from _annotated(subschema, (*(path or ()), name) if direct else None)
-        elif keyword not in _KEYWORDS_WITH_DATA:
-            yield from _annotated(value, None)
+def param_headers(input_schema: object) -> ParamHeaders:
+    """Reads a tool's `x-mcp-header` annotations. Raises ValueError if they make it invalid."""
+    annotations = annotations_of(input_schema)
+    for found in annotations:
+        if found.flaw:
+            raise ValueError(f"{KEYWORD} {found.name!r} {found.why}")
+    return {tuple(map(str, found.path)): str(found.name) for found in annotations}

@@ -9,6 +9,7 @@ from mcp_trace.protocol.json_values import Json, as_list, as_object
 KEYWORD: Final = "x-mcp-header"
 
 _TOKEN: Final = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_MIRRORABLE: Final = ("string", "integer", "boolean")
 _NOT_MIRRORABLE: Final = ("number", "object", "array")
 _KEYWORDS_WITH_NAMED_SCHEMAS: Final = frozenset(
     {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
@@ -62,9 +63,13 @@ def _flaw_of_form(name: object, schema: Json, taken: set[str]) -> str:
         return "is not a valid HTTP header name" if name else "is empty"
     if name.lower() in taken:
         return "repeats another in the same schema, letter case aside"
-    for kind in _declared_types(schema):
+    kinds = list(_declared_types(schema))
+    for kind in kinds:
         if kind in _NOT_MIRRORABLE:
             return f'is on a parameter of type "{kind}", not a string, integer or boolean'
+    # A parameter may also allow null. One that declares no type is not known to have a wrong one.
+    if kinds and not any(kind is None or kind in _MIRRORABLE for kind in kinds):
+        return "is on a parameter that is never a string, integer or boolean"
     return ""
 
 

@@ -73,7 +73,7 @@ class StatelessRelay:
             try:
                 self._tools[name] = param_headers(member(tool, "inputSchema"))
                 valid.append(tool)
-            except (ValueError, RecursionError) as error:
+            except ValueError as error:
                 self._stdio.warn(f"the server: tool {name!r} is left out, since {error}")
         if len(valid) == len(tools):
             return answer

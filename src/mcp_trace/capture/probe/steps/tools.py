@@ -58,7 +58,7 @@ def chosen_tools(probe: RevisionProbe) -> list[Tool]:
         if probe.traits.has_routing_headers and probe.client.http:
             try:
                 probe.client.param_headers[name] = param_headers(schema)
-            except (ValueError, RecursionError):
+            except ValueError:
                 facts.note(f"The tool {name} has an invalid x-mcp-header, so clients drop it.")
                 continue
         for given in choice.named.get(name, [None]):
