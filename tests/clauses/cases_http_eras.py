@@ -132,9 +132,6 @@ def refusal_does_not_show_that_the_session_header_is_ignored(t):
     t.http_response(429)
 
 
-SPLIT_SESSION = "TRAN-107: the fallback opens a session of an older revision, which lacks the rule."
-
-
 def refuse_as_modern(t):
     t.open().request("tools/list").error(-32020, status=400)
 
@@ -144,7 +141,7 @@ def fall_back(t, client=INFO):
     t.request("initialize", params | {"_meta": ABSENT}, headers=NO_VERSION | {"mcp-method": ABSENT})
 
 
-@breaks(NO_FALLBACK, forced=True, known_miss=SPLIT_SESSION)
+@breaks(NO_FALLBACK, forced=True)
 def falls_back_on_a_modern_error(t):
     refuse_as_modern(t)
     fall_back(t)
@@ -166,8 +163,43 @@ def falls_back_when_offered(t, older):
     )
 
 
-variants(breaks(NO_FALLBACK, forced=True, known_miss=SPLIT_SESSION), falls_back_when_offered, [])
+variants(breaks(NO_FALLBACK, forced=True), falls_back_when_offered, [])
 variants(silent(NO_FALLBACK, forced=True), falls_back_when_offered, ["2025-11-25"])
+
+
+def complete_handshake(t):
+    info = {"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": INFO}
+    fall_back(t)
+    t.result(info | {"resultType": ABSENT})
+
+
+@breaks(NO_FALLBACK)
+def falls_back_on_a_server_that_has_both_eras(t):
+    refuse_as_modern(t)
+    complete_handshake(t)
+
+
+@keeps(NO_FALLBACK)
+def retries_while_a_copy_of_the_client_initializes(t):
+    refuse_as_modern(t)
+    complete_handshake(t)
+    t.request("tools/list")
+
+
+@silent(NO_FALLBACK)
+def runs_again_later_with_an_older_revision(t):
+    refuse_as_modern(t)
+    earlier = len(t.events)
+    complete_handshake(t)
+    for index, event in enumerate(t.events):
+        event["ts"] = f"2026-08-01T10:{'00' if index < earlier else '05'}:00.000Z"
+
+
+@silent(NO_FALLBACK)
+def runs_again_after_a_missing_capability(t):
+    t.open(client={}).request("tools/call", {"name": "ask"})
+    t.error(-32021, data={"requiredCapabilities": {"elicitation": {}}}, status=400)
+    complete_handshake(t)
 
 
 @silent(NO_FALLBACK, forced=True)

@@ -120,6 +120,7 @@ class Endpoint:
             if type(item) is Request and is_initialize(item):
                 flow.initialize, flow.refused = item, False
                 flow.evidence |= Evidence.START
+                self._tell_stateless_session(item)
             elif initialize is None:
                 self._inspect_without_initialize(flow, item)
             elif clues.answers_initialize(item, initialize):
@@ -128,6 +129,14 @@ class Endpoint:
                 flow.refused = (item.status or 0) >= 300
         if len(flow.held) >= _MOST_HELD:
             self.settle_rest()
+
+    def _tell_stateless_session(self, initialize: Request) -> None:
+        """A client that falls back opens a new session, but breaks a rule of the stateless one."""
+        session = self.latest_stateless.session if self.latest_stateless else None
+        if session is None or session.last is None:
+            return
+        if session.next_initialize is None or session.next_initialize.seq < session.last.seq:
+            session.next_initialize = initialize
 
     def _inspect_without_initialize(self, flow: Flow, subject: Subject) -> None:
         if type(subject) is Error and subject.code == UNSUPPORTED_VERSION:

@@ -261,6 +261,9 @@ class Session:
         self.initialized: Notification | None = None
         self.fallback: Request | None = None
         """In a stateless session: the `initialize` to which the client later fell back."""
+        self.next_initialize: Request | None = None
+        """On a stateless revision: the first `initialize` that any client sent to this server
+        after the session's last subject. It belongs to another session."""
         self.server_capabilities: Json | None = None
         """From `initialize` or `server/discover`; None when unknown."""
         self.offered: Collection[str] = ()

@@ -6,20 +6,30 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import (
     METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
     MODERN_ERRORS,
     NAMED_CALLS,
     SESSION_HEADER,
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
-from mcp_trace.session.exchanges import is_preempted, is_success
-from mcp_trace.session.listeners import error, http_response, request
+from mcp_trace.session.exchanges import is_preempted, is_success, seconds_between
+from mcp_trace.session.listeners import error, http_response, request, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.versions import SupportedVersions, listed_in
-from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Error, HttpResponse, Request
+from mcp_trace.session.subjects import (
+    CLIENT,
+    EMPTY,
+    SERVER,
+    Error,
+    HttpResponse,
+    Request,
+    SessionEnd,
+)
 
+_SECONDS_TO_FALL_BACK: Final = 2.0
 _SAYS_UNKNOWN_METHOD: Final = (
     "method not found",
     "method not supported",
@@ -33,8 +43,7 @@ class StatelessRefusal(Memo):
     """The latest 400 whose error only a stateless server sends, until the client's next request."""
 
     def __init__(self) -> None:
-        self.client = ""
-        self.line: int | None = None
+        self.error: Error | None = None
 
 
 @check(on=error(by=SERVER))
@@ -107,18 +116,39 @@ def note_stateless_refusal(refusal: Error, latest: StatelessRefusal) -> None:
     # The client may fall back if the server offers an older version, or none that it has.
     oldest = min(listed_in(refusal), default="")
     if refusal.code != UNSUPPORTED_VERSION or oldest == refusal.session.revision:
-        latest.client, latest.line = call.client_identity, refusal.event.line
+        latest.error = refusal
 
 
-@check(on=request(by=CLIENT))
-def modern_error_starts_no_fallback(call: Request, latest: StatelessRefusal) -> Verdict:
-    if latest.line is None or call.client_identity != latest.client:
+@check(on=[request(by=CLIENT), session_end(of=CLIENT)])
+def modern_error_starts_no_fallback(
+    subject: Request | SessionEnd, latest: StatelessRefusal
+) -> Verdict:
+    refusal = latest.error
+    if refusal is None or refusal.request is None:
         return None
-    line, latest.line = latest.line, None
+    call = subject if isinstance(subject, Request) else _initialize_after(refusal)
+    if call is None or call.client_identity != refusal.request.client_identity:
+        return None
+    latest.error = None
     if call.method != "initialize":
         return OK
     return Problem(
         f"The client fell back to `initialize`, though the error in the 400 showed a server of "
-        f"{call.session.revision}.",
-        see=line,
+        f"{subject.session.revision}.",
+        thing=named("method", "initialize"),
+        on=call,
+        see=refusal.event.line,
     )
+
+
+def _initialize_after(refusal: Error) -> Request | None:
+    """The `initialize` of another session, if it can only be a reaction to the refusal.
+
+    The same program may also just be run again with an older revision. That is likely after a
+    pause, or after a missing capability, which is how a test of capabilities ends.
+    """
+    initialize = refusal.session.next_initialize
+    if initialize is None or initialize.seq < refusal.seq or refusal.code == MISSING_CAPABILITY:
+        return None
+    waited = seconds_between(refusal.event.ts, initialize.event.ts) or 0
+    return initialize if waited <= _SECONDS_TO_FALL_BACK else None
