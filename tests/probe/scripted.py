@@ -60,7 +60,8 @@ class Server:
             asked = params["protocolVersion"]
             known = asked in REVISIONS or "echo-version" in self.quirks
             version = self.quirks.get("only") or (asked if known else REVISIONS[0])
-            return result(protocolVersion=version, capabilities=CAPABILITIES, serverInfo=INFO)
+            declared = CAPABILITIES | ({"resources": {}} if "template" in self.quirks else {})
+            return result(protocolVersion=version, capabilities=declared, serverInfo=INFO)
         return result() if method == "ping" else self.feature(method, params)
 
     def modern(self, method, params):
@@ -83,6 +84,8 @@ class Server:
         return outcome
 
     def feature(self, method, params):
+        if "template" in self.quirks and method.startswith("resources/"):
+            return self.resources(method, params)
         if method == "tools/list":
             cursor = params.get("cursor")
             if "endless" in self.quirks:
@@ -97,6 +100,13 @@ class Server:
             text = self.quirks.get("say") or json.dumps(seen)
             return result(content=[{"type": "text", "text": text}])
         return result() if "catch-all" in self.quirks else error(-32601, "No such method.")
+
+    def resources(self, method, params):
+        if "cursor" in params:
+            return error(-32602, "Bad cursor.")
+        if method == "resources/templates/list":
+            return result(resourceTemplates=[{"name": "t", "uriTemplate": self.quirks["template"]}])
+        return result(resources=[]) if method == "resources/list" else error(-32002, "Not found.")
 
 
 def result(**members):

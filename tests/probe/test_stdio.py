@@ -218,6 +218,18 @@ def test_faulty_output_is_a_finding_and_no_hang(tmp_path, quirk):
     assert "look" in probed.called()
 
 
+def test_a_template_is_filled_in_and_read(tmp_path):
+    probed = probe(tmp_path, *NEWEST, *scripted("template=db://{a}{/b*}{?c,d}"))
+    assert probed.sent("resources/read")[0]["uri"] == "db://1/1?c=1&d=1"
+
+
+def test_a_malformed_template_is_noted_and_the_probe_goes_on(tmp_path):
+    probed = probe(tmp_path, *NEWEST, *scripted("template=db://{a:x}"))
+    assert probed.sent("resources/read") == []
+    assert '"db://{a:x}" could not be filled in' in probed.notes
+    assert "look" in probed.called()
+
+
 def test_endless_paging_is_cut_off(tmp_path):
     probed = probe(tmp_path, *NEWEST, *scripted("endless"))
     assert "Only the first 50 pages of tools/list" in probed.notes

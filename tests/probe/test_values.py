@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.capture.probe import uri_templates
 from mcp_trace.capture.probe.patterns import matching
 from mcp_trace.capture.probe.values import example_object
 from tests.probe.scripted_http import serving
@@ -117,16 +116,3 @@ def test_a_string_matches_its_pattern(pattern):
 @pytest.mark.parametrize("pattern", ["(", "((a{999}){999}){999}"])
 def test_a_hopeless_pattern_gives_nothing(pattern):
     assert matching(pattern) is None
-
-
-@pytest.mark.parametrize(
-    ("template", "uri"),
-    [
-        ("db://{a}/{b}", "db://x%2Fy/z"),
-        ("file:///{+a}", "file:///x/y"),
-        ("s://h{/b*}{.b}{?a,b}", "s://h/z.z?a=x%2Fy&b=z"),
-        ("s://{a:1}{#a}", "s://x#x/y"),
-    ],
-)
-def test_a_template_expands(template, uri):
-    assert uri_templates.expand(template, {"a": "x/y", "b": "z"}) == uri

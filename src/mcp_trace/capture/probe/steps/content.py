@@ -2,10 +2,12 @@
 
 from typing import Final
 
-from mcp_trace.capture.probe import uri_templates
+from uritemplate import URITemplate
+
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.capture.probe.steps.input_rounds import request_with_input
 from mcp_trace.protocol.json_values import Json, as_list, member, objects
+from mcp_trace.secrets import excerpt
 
 _MAX_COMPLETED_ARGUMENTS: Final = 4
 # Arguments are strings with no schema. This one also reads as a number or an ID.
@@ -17,9 +19,14 @@ async def read_resource(probe: RevisionProbe, uri: str) -> None:
 
 
 async def read_template(probe: RevisionProbe, template: str) -> None:
-    reference = {"type": "ref/resource", "uri": template}
-    values = await _complete(probe, reference, uri_templates.variables(template))
-    await read_resource(probe, uri_templates.expand(template, values))
+    try:
+        parsed = URITemplate(template)
+        reference = {"type": "ref/resource", "uri": template}
+        uri = parsed.expand({**await _complete(probe, reference, list(parsed.variable_names))})
+    except ValueError:
+        probe.facts.note(f"The template {excerpt(template)} could not be filled in or read.")
+    else:
+        await read_resource(probe, uri)
 
 
 async def get_prompt(probe: RevisionProbe, prompt: Json) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, Final
 
-from mcp_trace.capture.probe import uri_templates
 from mcp_trace.capture.probe.constants import UNKNOWN_NAME, UNKNOWN_REVISION
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.content import required_arguments
@@ -45,7 +44,8 @@ def faults(probe: RevisionProbe) -> Iterator[Step]:
 
 def _unknown_names(probe: RevisionProbe) -> Iterator[Step]:
     templates = [item["uriTemplate"] for item in probe.items("resources/templates/list")]
-    catch_all = any(uri_templates.could_match(template, _UNKNOWN_URI) for template in templates)
+    # A template may match any URI that begins with the text before its first variable.
+    catch_all = any(_UNKNOWN_URI.startswith(template.partition("{")[0]) for template in templates)
     if probe.declares("resources") and not catch_all:
         yield faulty_request("an unknown resource", "resources/read", {"uri": _UNKNOWN_URI})
     if not probe.declares("prompts"):
