@@ -39,6 +39,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The traffic that would put the rule to the test."""
     excluded: str = ""
     """Why no trace can show a breach."""
+    partial: str = ""
+    """A sentence on the part of the rule that its checks do not see. A pass says nothing of it."""
     transport: TransportName | None = None
     unobserved_on: TransportName | None = None
     """Another transport, on which the rule is reported as not observed and not as inapplicable."""
