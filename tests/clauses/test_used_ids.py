@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.session.state.used_ids import UsedIds
+from mcp_trace.session.state.issued_ids import UsedIds
 
 
 @given(st.lists(st.integers(-15, 15) | st.sampled_from(["1", "a", "", 2**70, 2**70 + 1])))

@@ -14,15 +14,8 @@ from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.messages import is_legacy_attempt
 from mcp_trace.session.state.listings import Cursors
 from mcp_trace.session.state.progress import ProgressTokens
-from mcp_trace.session.state.task_origins import TaskOrigins, is_task_handle, is_wrapped_task
-from mcp_trace.session.subjects import (
-    PEER,
-    Message,
-    Notification,
-    Request,
-    Result,
-    as_object,
-)
+from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle, is_wrapped_task
+from mcp_trace.session.subjects import PEER, Message, Notification, Request, Result, as_object
 
 _MOST_FAULTS_PER_MESSAGE: Final = 500
 _LIST_ITEMS: Final[dict[object, tuple[str, str]]] = {

@@ -1,5 +1,7 @@
 """Reads decoded JSON from a peer, in which any value may be missing or of the wrong type."""
 
+import json
+from collections.abc import Iterator
 from typing import Any
 
 Json = dict[str, Any]
@@ -27,3 +29,24 @@ def objects(value: object, having: str) -> list[Json]:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def digest(value: object) -> int | None:
+    """A hash by which to compare values within one run. None if the value cannot be serialized."""
+    try:
+        return hash(json.dumps(value, sort_keys=True))
+    except (RecursionError, ValueError):
+        return None
+
+
+def strings_in(root: object, with_keys: bool = False) -> Iterator[str]:
+    """The strings in a value, at any depth."""
+    stack = [root]
+    while stack:
+        value = stack.pop()
+        if type(value) is str:
+            yield value
+        elif type(value) is dict:
+            stack += [*value, *value.values()] if with_keys else value.values()
+        elif type(value) is list:
+            stack += value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from enum import Flag, auto
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from mcp_trace.protocol.extensions import Extension
 
@@ -24,6 +24,9 @@ class Evidence(Flag):
     """All of the session's traffic is one client's."""
     HEADERS = auto()
     """Where headers were recorded, all were, so a missing one was not sent."""
+
+
+COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER
 
 
 class Context(NamedTuple):

@@ -67,9 +67,9 @@ def follows_handshake(request: HttpRequest) -> bool:
     return request.verb == "DELETE" or (has_message and not is_initialize(request))
 
 
-def _gave_no_id(welcome: Result) -> bool:
-    head = welcome.exchange.response if welcome.exchange else None
-    return head is not None and head.headers is not None and welcome.session.id is None
+def _gave_no_id(answer: Result) -> bool:
+    head = answer.exchange.response if answer.exchange else None
+    return head is not None and head.headers is not None and answer.session.id is None
 
 
 def is_from_own_client(subject: Subject) -> bool:

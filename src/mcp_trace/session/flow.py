@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
 from mcp_trace.session.context import Context, Evidence, Transport
 from mcp_trace.session.recording import Recording
@@ -10,23 +11,19 @@ from mcp_trace.session.subjects import CLIENT, Party, Request, Response, Session
 from mcp_trace.session.tracker import SessionTracker
 
 
+@dataclass(eq=False)
 class Flow:
     """Holds subjects back until it is settled on a revision, and then passes them to a session.
 
-    `on_hold` sees each subject that is held back, and may settle the flow.
+    `_on_hold` sees each subject that is held back, and may settle the flow.
     """
 
-    def __init__(
-        self,
-        recording: Recording,
-        transport: Transport,
-        evidence: Evidence,
-        on_hold: Callable[[Flow, Subject], None],
-    ) -> None:
-        self._recording = recording
-        self._on_hold = on_hold
-        self.transport = transport
-        self.evidence = evidence
+    _recording: Recording
+    transport: Transport
+    evidence: Evidence
+    _on_hold: Callable[[Flow, Subject], None]
+
+    def __post_init__(self) -> None:
         self.accept: Callable[[Subject], None] = self._hold
         self.held: list[Subject] = []
         self.is_waiting = True

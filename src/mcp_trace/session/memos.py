@@ -1,12 +1,15 @@
 """Memos hold what checks need to know about the earlier events of a session."""
 
 import inspect
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from mcp_trace.session.listeners import Listener, Listeners, as_tuple
 
 F = TypeVar("F", bound=Callable[..., Any])
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Memo:
@@ -55,3 +58,21 @@ def memos_taken_by(function: Callable[..., Any]) -> tuple[type[Memo], ...]:
     """The classes of the parameters that follow the subject."""
     _subject, *memos, _returned = inspect.get_annotations(function).values()
     return tuple(memos)
+
+
+class Recent(OrderedDict[K, V]):
+    """A dictionary that drops its oldest entry when full, so that memos do not grow with a trace.
+
+    Once it `has_forgotten`, a missing key proves nothing.
+    """
+
+    def __init__(self, most: int = 10_000) -> None:
+        super().__init__()
+        self._most = most
+        self.has_forgotten = False
+
+    def put(self, key: K, value: V) -> None:
+        self[key] = value
+        if len(self) > self._most:
+            self.popitem(last=False)
+            self.has_forgotten = True

@@ -8,16 +8,7 @@ from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.flow import Flow, choose_flow
 from mcp_trace.session.recording import Recording
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Body,
-    Closing,
-    Junk,
-    Party,
-    Request,
-    Response,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Body, Closing, Junk, Party, Request, Response
 from mcp_trace.trace.events import TO_SERVER, Event
 
 _OPENERS: Final = frozenset({"initialize", "server/discover"})

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, Final, TypeVar
 
 from mcp_trace.protocol.json_values import Json as Json
@@ -17,7 +16,6 @@ from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.context import Context, Evidence
 from mcp_trace.session.context import Party as Party
-from mcp_trace.session.in_flight import InFlight
 from mcp_trace.trace.events import Event
 
 CLIENT: Final = "client"
@@ -130,6 +128,11 @@ class Response(Message):
 class Result(Response):
     result: Json
 
+    @property
+    def is_object(self) -> bool:
+        """Whether `result` was sent as an object. If not, `self.result` is empty."""
+        return type(self.payload.get("result")) is dict
+
 
 @dataclass(slots=True, eq=False)
 class Error(Response):
@@ -160,12 +163,7 @@ class HttpResponse(Subject):
     @property
     def media_type(self) -> str | None:
         value = self.headers.get("content-type") if self.headers else None
-        return None if value is None else _media_type(value)
-
-
-@lru_cache(maxsize=256)
-def _media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
+        return None if value is None else value.partition(";")[0].strip().lower()
 
 
 @dataclass(slots=True, eq=False)
@@ -255,7 +253,7 @@ class Session:
         self.memos = Memos()
         self.trace_memos = trace_memos
 
-        self.in_flight: dict[Party, InFlight[Request]] = {party: InFlight() for party in PEER}
+        self.in_flight: dict[Party, InFlight] = {party: InFlight() for party in PEER}
         self.initialize: Request | None = None
         self.initialize_result: Result | None = None
         self.initialized: Notification | None = None
@@ -294,3 +292,43 @@ class Session:
     def has(self, evidence: Evidence) -> bool:
         # This is `evidence in self.context.evidence`, which takes as long as a whole check.
         return not evidence._value_ & ~self.context.evidence._value_
+
+
+class InFlight:
+    """The requests that one party has sent and that have no answer yet."""
+
+    def __init__(self) -> None:
+        self.requests: dict[Hashable, Request] = {}
+        self._tolerated: dict[Hashable, int] = {}
+        self.last_stray_seq = -1
+        """The peer's latest junk or unpaired response. It may have answered any earlier request."""
+
+    def add_twin(self, request: Request) -> None:
+        """Adds a request whose ID is already in flight."""
+        self.requests[request.key].has_twin = request.has_twin = True
+        self.requests[request.key] = request
+        self.tolerate(request.key)
+
+    def tolerate(self, key: Hashable) -> None:
+        """Allows one response with this ID, though it cannot be paired with a request."""
+        self._tolerated[key] = self._tolerated.get(key, 0) + 1
+
+    def take_tolerated(self, key: Hashable) -> bool:
+        """Whether such a response was allowed. Each allowance can be used once."""
+        count = self._tolerated.pop(key, 0)
+        if count > 1:
+            self._tolerated[key] = count - 1
+        return count > 0
+
+    def remove(self, request: Request) -> None:
+        if self.requests.get(request.key) is request:
+            del self.requests[request.key]
+        elif request.has_twin:
+            self.take_tolerated(request.key)
+
+    def expects(self, key: Hashable) -> bool:
+        return key in self.requests or key in self._tolerated
+
+    def may_have_ended(self, request: Request) -> bool:
+        """Whether a response that we could not pair may have been the answer to this request."""
+        return request.has_twin or request.seq < self.last_stray_seq

@@ -8,7 +8,6 @@ from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import objects
 from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
-from mcp_trace.session.in_flight import InFlight
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
@@ -20,6 +19,7 @@ from mcp_trace.session.subjects import (
     Error,
     HttpRequest,
     HttpResponse,
+    InFlight,
     Json,
     Junk,
     Memos,
@@ -226,7 +226,7 @@ class SessionTracker:
         self.session.prompts.update((prompt["name"], prompt) for prompt in listed)
 
 
-def _pair(response: Response, in_flight: InFlight[Request]) -> Request | None:
+def _pair(response: Response, in_flight: InFlight) -> Request | None:
     """Finds the request that a response answers, and takes it out of flight."""
     key = response.key
     asked = response.exchange.message if response.exchange else None

@@ -13,9 +13,8 @@ from mcp_trace.session.authorization import (
     went_to,
 )
 from mcp_trace.session.listeners import side_fetch
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, SideFetch, as_list, as_object
 
 _PKCE: Final = "code_challenge_methods_supported"

@@ -15,9 +15,8 @@ from mcp_trace.session.authorization import (
 )
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
-from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.memos import Recent, TraceMemo
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence, same_host
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SessionEnd, SideFetch
 
 _ABSENT_STATUSES: Final = (401, 404, 405, 410)

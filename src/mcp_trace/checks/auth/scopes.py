@@ -1,18 +1,17 @@
 """Checks of how a server refuses a token that lacks a scope, and of the scopes that it names."""
 
-import json
 from typing import Final
 
 from mcp_trace.checks.auth.resource_metadata import member
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.protocol.json_values import digest
 from mcp_trace.session.authorization import challenge_of
 from mcp_trace.session.exchanges import only_request
 from mcp_trace.session.listeners import http_response, side_fetch
-from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.memos import Recent, TraceMemo
 from mcp_trace.session.state.oauth import OAuthEvidence
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SideFetch, as_list
 
 _INSUFFICIENT: Final = "insufficient_scope"
@@ -77,9 +76,7 @@ def scopes_are_demanded_at_once(response: HttpResponse, demanded: DemandedScopes
         return None
     params = {name: value for name, value in request.params.items() if name != "_meta"}
     place = response.exchange.header("host"), request.method
-    try:
-        operation = hash(json.dumps([place, params], sort_keys=True))
-    except (ValueError, TypeError, RecursionError):
+    if (operation := digest([place, params])) is None:
         return None
     earlier = demanded.by_operation.get(operation)
     demanded.by_operation.put(operation, (scopes, response.event.line))

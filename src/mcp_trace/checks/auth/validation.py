@@ -9,9 +9,8 @@ from mcp_trace.protocol.headers import CHALLENGE_HEADER
 from mcp_trace.session.authorization import challenge_of, token_of
 from mcp_trace.session.exchanges import is_success, lacks_header, only_request
 from mcp_trace.session.listeners import error, http_response, result
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Exchange, HttpResponse, Result, Subject
 
 _REFUSALS: Final = (400, 401, 403, 404, 500)

@@ -1,12 +1,10 @@
 """Batches, which are arrays of messages. Only 2025-03-26 allows them."""
 
-from typing import Final
-
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.names import JSON, SESSION_HEADER, VERSION_HEADER
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import batch, http_response, message, request, response
 from mcp_trace.session.messages import is_mixed, is_well_formed, media_type_of
 from mcp_trace.session.state.history import History
@@ -22,8 +20,6 @@ from mcp_trace.session.subjects import (
     Request,
     Response,
 )
-
-_COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER
 
 
 def _holds_only_responses(sent: Batch) -> bool:
@@ -57,7 +53,7 @@ def array_of_responses_answers_a_batch(sent: Batch, history: History) -> Verdict
         if sent.exchange.message is None:
             return None
         was_batch = type(sent.exchange.message) is not Request
-    elif sent.session.is_stdio and sent.session.has(_COMPLETE_AND_ORDERED):
+    elif sent.session.is_stdio and sent.session.has(COMPLETE_AND_ORDERED):
         was_batch = CLIENT in history.has_batched
     else:
         return None  # On a stream, a server may put any responses into one array.
@@ -85,7 +81,7 @@ def _has_other_cause(answer: Response, history: History) -> bool:
     """Whether the error may answer another message, perhaps one that was not recorded."""
     return (
         PEER[answer.sender] in history.has_sent_malformed
-        or not answer.session.has(_COMPLETE_AND_ORDERED)
+        or not answer.session.has(COMPLETE_AND_ORDERED)
         or has_faulty_request_open(answer)
     )
 

@@ -61,7 +61,7 @@ def initialize_introduces_client(asked: Request) -> Verdicts:
 
 @check(on=result("initialize", by=SERVER))
 def initialize_result_introduces_server(answer: Result) -> Verdicts:
-    if type(answer.payload.get("result")) is dict:
+    if answer.is_object:
         what = "The result of `initialize`"
         yield from _require_objects(answer.result, "/result", what, ("capabilities", "serverInfo"))
 

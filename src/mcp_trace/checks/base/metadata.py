@@ -127,7 +127,7 @@ class MissingServerName(Memo):
 def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
     if SERVER_INFO_KEY in as_object(answer.result.get("_meta")):
         return OK
-    if type(answer.payload.get("result")) is not dict:
+    if not answer.is_object:
         return None
     if type(answer.result.get("_meta", EMPTY)) is not dict:
         return None  # The shape checks report a wrong type.
@@ -160,7 +160,7 @@ def result_has_a_type(answer: Result) -> Verdict:
     kind, asked = answer.result.get("resultType"), answer.request
     if kind in ("complete", "input_required"):
         return OK
-    if type(answer.payload.get("result")) is not dict or (asked and is_legacy_attempt(asked)):
+    if not answer.is_object or (asked and is_legacy_attempt(asked)):
         return None
     if "resultType" not in answer.result:
         text = 'The result has no `resultType`; for a final result it is "complete".'

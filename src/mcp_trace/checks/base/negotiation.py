@@ -8,8 +8,7 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
 from mcp_trace.protocol.version_strings import could_be_a_revision
 from mcp_trace.session.listeners import error, result
-from mcp_trace.session.memos import Memo, TraceMemo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, TraceMemo, remember
 from mcp_trace.session.state.versions import is_invented, listed_in
 from mcp_trace.session.subjects import SERVER, Error, Result, as_object
 
@@ -75,7 +74,7 @@ def server_answers_with_a_supported_version(
 ) -> Verdict:
     asked, requested = answer.request, _requested(answer)
     answered = answer.result.get("protocolVersion")
-    if asked is None or type(answer.payload.get("result")) is not dict:
+    if asked is None or not answer.is_object:
         return None
     if "protocolVersion" not in answer.result:
         return Problem("The result of `initialize` has no `protocolVersion`.", _AT)

@@ -6,10 +6,9 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, http_response, request
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.history import History
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.state.used_ids import UsedIds
+from mcp_trace.session.state.issued_ids import UsedIds
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpResponse, Request
 
 

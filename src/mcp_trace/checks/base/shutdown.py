@@ -6,16 +6,15 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol.names import LISTEN
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import closing
 from mcp_trace.session.subjects import CLIENT, SERVER, Closing
 
 _SECONDS_TO_EXIT: Final = 4.0
 """This is twice what the official clients wait, so that a slow machine causes no false alarm."""
-_COMPLETE_AND_ORDERED: Final = Evidence.ORDER | Evidence.COMPLETE
 
 
-@check(on=closing(by=SERVER), blames=CLIENT, needs=_COMPLETE_AND_ORDERED)
+@check(on=closing(by=SERVER), blames=CLIENT, needs=COMPLETE_AND_ORDERED)
 def client_closes_input_before_signalling(end: Closing) -> Verdict:
     exit = end.event.exit
     if CLIENT in end.session.closed:
@@ -33,7 +32,7 @@ def _seconds_between(first: Closing, second: Closing) -> float | None:
         return None
 
 
-@check(on=closing(by=SERVER), needs=_COMPLETE_AND_ORDERED)
+@check(on=closing(by=SERVER), needs=COMPLETE_AND_ORDERED)
 def server_exits_when_input_ends(end: Closing) -> Verdict:
     session, exit = end.session, end.event.exit
     closed = session.closed.get(CLIENT)

@@ -8,7 +8,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.names import JSON, LISTEN
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import closing, junk, response, session_end, stream_end, unpaired
 from mcp_trace.session.memos import Memo, remember
@@ -29,7 +29,6 @@ from mcp_trace.session.subjects import (
 )
 
 _RESPONSE_MEMBER: Final = re.compile(r"""["'](?:jsonrpc|result|id)\\?["']""")
-_COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER
 
 
 class UnmatchedResponse(Memo):
@@ -155,7 +154,7 @@ def _after_recording(end: SessionEnd, unmatched: UnmatchedResponse, history: His
         stream_end("POST", by=SERVER),
         session_end(of=SERVER),
     ],
-    needs=_COMPLETE_AND_ORDERED,
+    needs=COMPLETE_AND_ORDERED,
 )
 def request_is_answered_before_closing(
     subject: Response | Closing | StreamEnd | SessionEnd,
@@ -171,7 +170,7 @@ def request_is_answered_before_closing(
     return OK if subject.request else None
 
 
-@check(on=[response("ping", by=SERVER), closing(by=SERVER)], needs=_COMPLETE_AND_ORDERED)
+@check(on=[response("ping", by=SERVER), closing(by=SERVER)], needs=COMPLETE_AND_ORDERED)
 def ping_is_answered_before_closing(
     subject: Response | Closing, unmatched: UnmatchedResponse
 ) -> Verdict:
@@ -182,7 +181,7 @@ def ping_is_answered_before_closing(
 @check(
     on=[response(by=SERVER), closing(by=CLIENT), stream_end(by=CLIENT)],
     blames=SERVER,
-    needs=_COMPLETE_AND_ORDERED,
+    needs=COMPLETE_AND_ORDERED,
 )
 def request_is_answered_in_time(subject: Subject, unmatched: UnmatchedResponse) -> Verdict:
     if isinstance(subject, Response):

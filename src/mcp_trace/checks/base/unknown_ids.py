@@ -7,12 +7,11 @@ from mcp_trace.checks.base.response_ids import may_answer_an_unseen_request
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdicts, quote
 from mcp_trace.protocol.names import LISTEN
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import session_end, unpaired
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.messages import is_well_formed
 from mcp_trace.session.state.history import History, note_error_for_malformed
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, SessionEnd
 
 
@@ -49,13 +48,13 @@ def _verdicts(unknown: UnknownIdResponses, kind: type[Response]) -> Verdicts:
             yield Problem(text, "/id", SESSION, on=answer, see=asked)
 
 
-@check(on=session_end(of=SERVER), needs=Evidence.COMPLETE | Evidence.ORDER)
+@check(on=session_end(of=SERVER), needs=COMPLETE_AND_ORDERED)
 def stray_result_leaves_no_request_waiting(
     end: SessionEnd, unknown: UnknownIdResponses
 ) -> Verdicts:
     return _verdicts(unknown, Result)
 
 
-@check(on=session_end(of=SERVER), needs=Evidence.COMPLETE | Evidence.ORDER)
+@check(on=session_end(of=SERVER), needs=COMPLETE_AND_ORDERED)
 def stray_error_leaves_no_request_waiting(end: SessionEnd, unknown: UnknownIdResponses) -> Verdicts:
     return _verdicts(unknown, Error)

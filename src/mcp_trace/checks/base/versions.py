@@ -1,12 +1,12 @@
 """How the parties of a stateless session find a version that both support."""
 
 import re
-from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
+from mcp_trace.protocol.json_values import strings_in
 from mcp_trace.protocol.names import (
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
@@ -26,14 +26,7 @@ from mcp_trace.session.messages import (
     status_of,
 )
 from mcp_trace.session.state.versions import SupportedVersions, is_invented, listed_in
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Error,
-    Request,
-    Response,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, as_object
 
 _SAYS_UNSUPPORTED: Final = re.compile(r"unsupported (?:mcp )?protocol ?version")
 _ACCESS_REFUSALS: Final = (401, 403, 407, 429)
@@ -107,21 +100,9 @@ def client_picks_a_listed_version(asked: Request, supported: SupportedVersions) 
     )
 
 
-def _strings_in(root: object) -> Iterator[str]:
-    stack = [root]
-    while stack:
-        value = stack.pop()
-        if type(value) is str:
-            yield value
-        elif type(value) is dict:
-            stack += [*value, *value.values()]
-        elif type(value) is list:
-            stack += value
-
-
 @check(on=error("initialize", by=SERVER))
 def initialize_refusal_names_a_revision(answer: Error, supported: SupportedVersions) -> Verdict:
-    texts = _strings_in(answer.payload["error"])
+    texts = strings_in(answer.payload["error"], with_keys=True)
     if any(is_date(found) for text in texts for found in DATE.findall(text)):
         return OK
     status = status_of(answer) or 200

@@ -11,7 +11,7 @@ from mcp_trace.protocol.names import (
     MODERN_ERRORS,
     REQUEST_METHODS,
 )
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.messages import may_be_gateway_refusal
 from mcp_trace.session.state.input_requests import RETRYABLE, needs_input, target_of
@@ -28,7 +28,6 @@ from mcp_trace.session.state.rounds import (
 )
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
-_COMPLETE_AND_ORDERED: Final = Evidence.ORDER | Evidence.COMPLETE
 _SHORTEST_UNIQUE_STATE: Final = 16
 """A shorter state, such as "step-1", may well be issued for more than one tool."""
 _OTHER_REFUSALS: Final = (INVALID_REQUEST, METHOD_NOT_FOUND, *MODERN_ERRORS)
@@ -54,7 +53,7 @@ def _other_requests_round(retry: Request, rounds: Rounds) -> tuple[str, Round] |
     return (member, other) if is_sure and other and other.target != target else None
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def round_stays_with_its_request(retry: Request, rounds: Rounds) -> Verdict:
     found = _other_requests_round(retry, rounds)
     if found is None:
@@ -108,7 +107,7 @@ def _unmatched_round(retry: Request, rounds: Rounds) -> Round | None:
     return next((each for each in reversed(waiting) if each.state is not None), waiting[-1])
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def request_state_is_echoed(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is None:
         return None
@@ -120,7 +119,7 @@ def request_state_is_echoed(retry: Request, rounds: Rounds) -> Verdict:
     return _state_problem("is not the one that the server sent", awaited)
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is not None:
         return OK if rounds.followed_by(retry) else None
@@ -130,7 +129,7 @@ def request_state_is_returned(retry: Request, rounds: Rounds) -> Verdict:
     return _state_problem("is missing, though the server sent one", awaited)
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def request_state_is_not_invented(retry: Request, rounds: Rounds) -> Verdict:
     if retry.params.get(STATE) is None:
         return OK if rounds.followed_by(retry) else None
@@ -145,7 +144,7 @@ def _state_problem(how: str, awaited: Round) -> Problem:
     return Problem(text, pointer("params", STATE), SESSION, see=awaited.line)
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def retry_has_a_new_id(retry: Request, rounds: Rounds) -> Verdict:
     followed = rounds.followed_by(retry)
     if not followed or not is_attributable(retry):
@@ -173,7 +172,7 @@ def _missing_inputs(retry: Request, followed: list[Round]) -> list[str]:
     return min(missing_by_round, key=len, default=[])
 
 
-@check(on=RETRY, needs=_COMPLETE_AND_ORDERED)
+@check(on=RETRY, needs=COMPLETE_AND_ORDERED)
 def retry_has_the_requested_inputs(retry: Request, rounds: Rounds) -> Verdict:
     followed = rounds.followed_by(retry)
     if not any(each.asks for each in followed) or not is_attributable(retry):
@@ -193,7 +192,7 @@ def retry_has_the_requested_inputs(retry: Request, rounds: Rounds) -> Verdict:
 
 @check(
     on=[error(*RETRYABLE, by=SERVER), result(*RETRYABLE, by=SERVER, having="inputRequests")],
-    needs=_COMPLETE_AND_ORDERED,
+    needs=COMPLETE_AND_ORDERED,
 )
 def missing_input_is_asked_for_again(answer: Response, rounds: Rounds) -> Verdict:
     retry = answer.request

@@ -14,14 +14,13 @@ from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd,
 
 
 class RootsSeen(Memo):
-    def __init__(self) -> None:
-        self.uris: set[str] | None = None
-        self.asked_seq = -1
-        self.line = 0
-        self.announced_seq = -1
-        self.has_changed = False
-        self.unannounced: tuple[Result, int] | None = None
-        """A changed list that no notification has announced yet, and the line of the old list."""
+    uris: set[str] | None = None
+    asked_seq = -1
+    line = 0
+    announced_seq = -1
+    has_changed = False
+    unannounced: tuple[Result, int] | None = None
+    """A changed list that no notification has announced yet, and the line of the old list."""
 
 
 @check(on=replying(ROOTS))

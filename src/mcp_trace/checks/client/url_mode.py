@@ -13,9 +13,8 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, pointer, q
 from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, notification, request
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.input_requests import Asking, InputRequest, Target, asking, target_of
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -8,8 +8,7 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, p
 from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
-from mcp_trace.session.memos import Memo
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent
 from mcp_trace.session.subjects import SERVER, Result
 
 _CACHEABLE: Final = ("server/discover", *LISTS, "resources/read")

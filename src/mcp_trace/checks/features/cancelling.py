@@ -5,7 +5,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import CANCELLED, LISTEN
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, session_end
 from mcp_trace.session.state.issued_ids import IssuedIds, cancelled_key
@@ -66,7 +66,7 @@ def initialize_is_not_cancelled(cancel: Notification) -> Verdict:
     return Problem("The client cancelled its `initialize` request.", _AT, see=opening)
 
 
-@check(on=notification(CANCELLED, by=SERVER), needs=Evidence.ORDER | Evidence.COMPLETE)
+@check(on=notification(CANCELLED, by=SERVER), needs=COMPLETE_AND_ORDERED)
 def server_cancels_only_subscriptions(cancel: Notification, known: Subscriptions) -> Verdict:
     key, session = cancelled_key(cancel), cancel.session
     if key is None:

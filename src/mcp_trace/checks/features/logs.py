@@ -1,20 +1,19 @@
 """Checks of log levels, and of when and where a server may send log messages."""
 
 import re
-from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.checks.features.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.protocol.json_values import strings_in
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
 from mcp_trace.secrets import MASK
 from mcp_trace.session.authorization import token_of
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, request, response
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
 
 _LOG: Final = notification("notifications/message", by=SERVER)
@@ -82,7 +81,7 @@ def _is_late(log: Notification, log_requests: LogLevelRequests) -> bool:
     return is_idle and log_requests.any_ever
 
 
-@check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
+@check(on=_LOG, needs=COMPLETE_AND_ORDERED)
 def log_comes_before_the_response(log: Notification, log_requests: LogLevelRequests) -> Verdict:
     if not log_requests.any_ever or _is_on_subscription(log) or log.session.initialize is not None:
         return None
@@ -92,7 +91,7 @@ def log_comes_before_the_response(log: Notification, log_requests: LogLevelReque
     return Problem(text, thing=SESSION)
 
 
-@check(on=_LOG, needs=Evidence.ORDER | Evidence.COMPLETE)
+@check(on=_LOG, needs=COMPLETE_AND_ORDERED)
 def log_was_asked_for(log: Notification, log_requests: LogLevelRequests) -> Verdict:
     session, own = log.session, stream_owner(log)
     if _is_on_subscription(log) or session.initialize is not None:
@@ -113,18 +112,6 @@ def log_was_asked_for(log: Notification, log_requests: LogLevelRequests) -> Verd
     return Problem(text, thing=SESSION)
 
 
-def _strings(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        item = pending.pop()
-        if type(item) is str:
-            yield item
-        elif type(item) is dict:
-            pending += item.values()
-        elif type(item) is list:
-            pending += item
-
-
 def _bearer_token(log: Notification) -> str | None:
     """The client's token, unless it is masked or so simple that a log may hold it by chance."""
     token = token_of(log.exchange) or ""
@@ -136,7 +123,7 @@ def _bearer_token(log: Notification) -> str | None:
 def log_holds_no_credential(log: Notification) -> Verdict:
     token = _bearer_token(log)
     verdict: Verdict = None
-    for text in _strings(log.params.get("data")):
+    for text in strings_in(log.params.get("data")):
         if token is not None and token in text:
             return Problem("A log message holds the client's access token.", "/params/data")
         if "PRIVATE KEY" in text and re.search(_PRIVATE_KEY, text):

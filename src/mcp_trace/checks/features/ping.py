@@ -6,7 +6,7 @@ from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import INVALID_REQUEST
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import request, response, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import is_well_formed
@@ -36,7 +36,7 @@ def _is_called_invalid(ping: Request, answer: Error) -> bool:
 def ping_gets_empty_result(answer: Result | Error) -> Verdict:
     ping = answer.request
     if isinstance(answer, Result):
-        if type(answer.payload.get("result")) is not dict:
+        if not answer.is_object:
             return None
         extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
         if extra is None:
@@ -62,7 +62,7 @@ def note_ping(ping: Request, pings: OpenPings, issued: IssuedIds) -> None:
         pings.oldest[ping.sender] = (ping, ids.count() - (ping.key in ids))
 
 
-@check(on=session_end(), needs=Evidence.ORDER | Evidence.COMPLETE)
+@check(on=session_end(), needs=COMPLETE_AND_ORDERED)
 def ping_is_answered(end: SessionEnd, pings: OpenPings, issued: IssuedIds) -> Verdict:
     session, requester = end.session, PEER[end.sender]
     if requester not in pings.oldest:

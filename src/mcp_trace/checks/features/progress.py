@@ -6,7 +6,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, named, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import PROGRESS, TASK_KEY
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.exchanges import is_running, stream_owner
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.state.history import History
@@ -48,7 +48,7 @@ def progress_token_is_unique(asked: Request, tokens: ProgressTokens) -> Verdict:
     return Problem(text, _IN_REQUEST, SESSION, see=use.request)
 
 
-@check(on=notification(PROGRESS), needs=Evidence.ORDER | Evidence.COMPLETE)
+@check(on=notification(PROGRESS), needs=COMPLETE_AND_ORDERED)
 def progress_token_was_given(progress: Notification, tokens: ProgressTokens) -> Verdict:
     token, session, requester = (
         progress.params.get(TOKEN_MEMBER),

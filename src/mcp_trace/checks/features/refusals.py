@@ -36,7 +36,7 @@ def is_refused_otherwise(answer: Response) -> bool:
 
 def is_final(answer: Response) -> bool:
     """Whether this is a result that neither asks for input nor stands for work still to come."""
-    if not isinstance(answer, Result) or type(answer.payload.get("result")) is not dict:
+    if not isinstance(answer, Result) or not answer.is_object:
         return False
     return bool(answer.result.get("resultType", "complete") == "complete")
 

@@ -6,7 +6,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import closing, response, stream_end
 from mcp_trace.session.state.subscriptions import Subscriptions
 from mcp_trace.session.subjects import (
@@ -21,7 +21,6 @@ from mcp_trace.session.subjects import (
 )
 
 _ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
-_NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
 
 
 @check(
@@ -61,7 +60,11 @@ def _closing_error(answer: Error, known: Subscriptions) -> Verdict:
 def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
     """We blame the server only for an orderly close that the client did not cause."""
     session, exit = end.session, end.event.exit
-    if end.event.event != "transport-close" or session.closed or not session.has(_NOTHING_LOST):
+    if (
+        end.event.event != "transport-close"
+        or session.closed
+        or not session.has(COMPLETE_AND_ORDERED)
+    ):
         return None
     if exit is not None and (exit.by == CLIENT or exit.code != 0):
         return None
@@ -80,7 +83,7 @@ def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
 
 
 def _closing_result(answer: Result) -> Verdict:
-    if type(answer.payload.get("result")) is not dict:
+    if not answer.is_object:
         return None
     extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
     if extra is not None:

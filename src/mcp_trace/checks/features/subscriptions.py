@@ -8,7 +8,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.state.subscriptions import (
@@ -19,17 +19,9 @@ from mcp_trace.session.state.subscriptions import (
     Subscriptions,
     notifications_in,
 )
-from mcp_trace.session.subjects import (
-    SERVER,
-    Notification,
-    Request,
-    Result,
-    as_list,
-    as_object,
-)
+from mcp_trace.session.subjects import SERVER, Notification, Request, Result, as_list, as_object
 
 _JUDGED_ELSEWHERE: Final = ("notifications/message", CANCELLED)
-_NOTHING_LOST: Final = Evidence.ORDER | Evidence.COMPLETE
 
 
 def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
@@ -38,7 +30,7 @@ def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
     return is_whole and session.is_stdio and session.initialize is None
 
 
-@check(on=notification(by=SERVER), needs=_NOTHING_LOST)
+@check(on=notification(by=SERVER), needs=COMPLETE_AND_ORDERED)
 def notification_names_its_subscription(sent: Notification, known: Subscriptions) -> Verdict:
     if not known.by_id or sent.method in _JUDGED_ELSEWHERE:
         return None
@@ -74,7 +66,7 @@ def _judge_updated_uri(update: Notification, listen: Request) -> Verdict:
     return Problem(text, "/params/uri", see=listen)
 
 
-@check(on=notification(*CHANGE_NOTIFICATIONS, by=SERVER), needs=_NOTHING_LOST)
+@check(on=notification(*CHANGE_NOTIFICATIONS, by=SERVER), needs=COMPLETE_AND_ORDERED)
 def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> Verdict:
     subscription, name = known.of(sent), FILTER_FOR[sent.method]
     if subscription is not None:
@@ -100,7 +92,7 @@ def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> 
     )
 
 
-@check(on=[notification(by=SERVER), result(LISTEN, by=SERVER)], needs=_NOTHING_LOST)
+@check(on=[notification(by=SERVER), result(LISTEN, by=SERVER)], needs=COMPLETE_AND_ORDERED)
 def subscription_is_acknowledged_first(
     sent: Notification | Result, known: Subscriptions
 ) -> Verdict:

@@ -2,12 +2,11 @@
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
-from mcp_trace.session.context import Evidence
+from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import http_response, session_end, stream_end
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.event_log import EventLog, is_resuming
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, SERVER, HttpResponse, Request, StreamEnd, Subject
 
 
@@ -20,7 +19,7 @@ class UnresumableEnds(Memo):
 
 @check(
     on=[stream_end("POST", by=SERVER), session_end(of=SERVER)],
-    needs=Evidence.COMPLETE | Evidence.ORDER,
+    needs=COMPLETE_AND_ORDERED,
 )
 def unresumable_stream_has_its_response(
     subject: Subject, log: EventLog, unresumable: UnresumableEnds
@@ -50,7 +49,7 @@ def note_explanation(response: HttpResponse, unresumable: UnresumableEnds) -> No
         unresumable.ends.clear()
 
 
-@check(on=stream_end("POST", by=SERVER), needs=Evidence.COMPLETE | Evidence.ORDER)
+@check(on=stream_end("POST", by=SERVER), needs=COMPLETE_AND_ORDERED)
 def resumable_stream_stays_open(end: StreamEnd, log: EventLog) -> Verdict:
     if not _is_stream_of_request(end) or not log.is_resumable(end):
         return None

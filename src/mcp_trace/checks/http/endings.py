@@ -18,9 +18,8 @@ from mcp_trace.session.exchanges import (
     seconds_between,
 )
 from mcp_trace.session.listeners import error, http_request, http_response, session_end
-from mcp_trace.session.memos import TraceMemo
+from mcp_trace.session.memos import Recent, TraceMemo
 from mcp_trace.session.state.lost_sessions import LostSessions
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

@@ -42,8 +42,7 @@ _SAYS_UNKNOWN_METHOD: Final = (
 class StatelessRefusal(Memo):
     """The latest 400 whose error only a stateless server sends, until the client's next request."""
 
-    def __init__(self) -> None:
-        self.error: Error | None = None
+    error: Error | None = None
 
 
 @check(on=error(by=SERVER))

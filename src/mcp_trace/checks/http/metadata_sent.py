@@ -8,7 +8,6 @@ from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.secrets import is_secret_name
 from mcp_trace.session.listeners import request
 from mcp_trace.session.state.mirrored_headers import MirroredHeader, MirroredHeaders, Source, State
-from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, Request
 
 _ANY: Final = request(by=CLIENT)
@@ -34,77 +33,53 @@ _SEEN: Final = {
 
 
 @check(on=_ANY)
-def version_header_is_sent(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
-    return _judge(
-        call, mirrors.of(call, tools), _VERSION, (State.PLAIN, State.DIFFERS), (State.MISSING,)
-    )
+def version_header_is_sent(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _VERSION, (State.PLAIN, State.DIFFERS), (State.MISSING,))
 
 
 @check(on=_ANY)
-def version_header_matches_body(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(call, mirrors.of(call, tools), _VERSION, _RIGHT, (State.DIFFERS,))
+def version_header_matches_body(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _VERSION, _RIGHT, (State.DIFFERS,))
 
 
 @check(on=_ANY)
-def routing_headers_mirror_body(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(call, mirrors.of(call, tools), _ROUTING, _RIGHT, _WRONG)
+def routing_headers_mirror_body(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _ROUTING, _RIGHT, _WRONG)
 
 
 @check(on=_CALL)
-def parameters_are_mirrored(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
-    return _judge(call, mirrors.of(call, tools), _PARAM, _RIGHT, _WRONG)
+def parameters_are_mirrored(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _PARAM, _RIGHT, _WRONG)
 
 
 @check(on=_CALL)
-def null_parameter_has_no_header(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(
-        call, mirrors.of(call, tools), _PARAM, (State.OMITTED_NULL,), (State.SENT_FOR_NULL,)
-    )
+def null_parameter_has_no_header(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _PARAM, (State.OMITTED_NULL,), (State.SENT_FOR_NULL,))
 
 
 @check(on=_CALL)
-def absent_parameter_has_no_header(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(
-        call, mirrors.of(call, tools), _PARAM, (State.OMITTED_ABSENT,), (State.SENT_FOR_ABSENT,)
-    )
+def absent_parameter_has_no_header(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _PARAM, (State.OMITTED_ABSENT,), (State.SENT_FOR_ABSENT,))
 
 
 @check(on=_NAMED)
-def unsafe_name_is_encoded(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
-    return _judge(call, mirrors.of(call, tools), _NAME, _RIGHT, (State.UNENCODED,))
+def unsafe_name_is_encoded(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _NAME, _RIGHT, (State.UNENCODED,))
 
 
 @check(on=_CALL)
-def unsafe_parameter_is_encoded(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(call, mirrors.of(call, tools), _PARAM, _RIGHT, (State.UNENCODED,))
+def unsafe_parameter_is_encoded(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _PARAM, _RIGHT, (State.UNENCODED,))
 
 
 @check(on=_NAMED)
-def base64_marker_is_lower_case(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(
-        call, mirrors.of(call, tools), _NAME + _PARAM, (State.ENCODED,), (State.MISCASED,)
-    )
+def base64_marker_is_lower_case(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _NAME + _PARAM, (State.ENCODED,), (State.MISCASED,))
 
 
 @check(on=_NAMED)
-def base64_lookalike_is_encoded(
-    call: Request, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdicts:
-    return _judge(
-        call, mirrors.of(call, tools), _NAME + _PARAM, (State.ENCODED,), (State.LOOKALIKE,)
-    )
+def base64_lookalike_is_encoded(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    return _judge(call, mirrors, _NAME + _PARAM, (State.ENCODED,), (State.LOOKALIKE,))
 
 
 def describe(mirror: MirroredHeader) -> str:
@@ -122,12 +97,12 @@ def title(mirror: MirroredHeader) -> str:
 
 def _judge(
     call: Request,
-    headers: list[MirroredHeader],
+    mirrors: MirroredHeaders,
     sources: tuple[Source, ...],
     right: tuple[State, ...],
     wrong: tuple[State, ...],
 ) -> Verdicts:
-    for mirror in headers:
+    for mirror in mirrors.of(call):
         if mirror.source not in sources:
             continue
         if mirror.state in right:

@@ -27,7 +27,6 @@ from mcp_trace.session.state.mirrored_headers import (
     State,
     has_invalid_characters,
 )
-from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.state.versions import SupportedVersions
 from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
 
@@ -105,38 +104,28 @@ def header_fault_gets_400_and_its_code(refusal: Error, mirrors: MirroredHeaders)
 
 
 @check(on=_NAMED_ANSWER)
-def encoded_header_is_decoded(
-    answer: Response, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdict:
+def encoded_header_is_decoded(answer: Response, mirrors: MirroredHeaders) -> Verdict:
+    return _expect_acceptance(answer, mirrors, State.ENCODED, "matches the body once it is decoded")
+
+
+@check(on=_CALL_ANSWER)
+def integer_header_is_compared_by_value(answer: Response, mirrors: MirroredHeaders) -> Verdict:
     return _expect_acceptance(
-        answer, mirrors, tools, State.ENCODED, "matches the body once it is decoded"
+        answer, mirrors, State.DECIMAL, "has the same numeric value as the body"
     )
 
 
 @check(on=_CALL_ANSWER)
-def integer_header_is_compared_by_value(
-    answer: Response, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdict:
+def no_header_is_expected_for_null(answer: Response, mirrors: MirroredHeaders) -> Verdict:
     return _expect_acceptance(
-        answer, mirrors, tools, State.DECIMAL, "has the same numeric value as the body"
+        answer, mirrors, State.OMITTED_NULL, "is rightly left out for a null argument"
     )
 
 
 @check(on=_CALL_ANSWER)
-def no_header_is_expected_for_null(
-    answer: Response, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdict:
+def no_header_is_expected_for_absent(answer: Response, mirrors: MirroredHeaders) -> Verdict:
     return _expect_acceptance(
-        answer, mirrors, tools, State.OMITTED_NULL, "is rightly left out for a null argument"
-    )
-
-
-@check(on=_CALL_ANSWER)
-def no_header_is_expected_for_absent(
-    answer: Response, mirrors: MirroredHeaders, tools: ToolList
-) -> Verdict:
-    return _expect_acceptance(
-        answer, mirrors, tools, State.OMITTED_ABSENT, "is rightly left out with its argument"
+        answer, mirrors, State.OMITTED_ABSENT, "is rightly left out with its argument"
     )
 
 
@@ -211,7 +200,7 @@ def _has_no_other_fault(refusal: Error) -> bool:
 
 
 def _expect_acceptance(
-    answer: Response, mirrors: MirroredHeaders, tools: ToolList, state: State, why: str
+    answer: Response, mirrors: MirroredHeaders, state: State, why: str
 ) -> Verdict:
     """Judges whether the server accepted a header that is correct but in an unusual form."""
     call, everything = answer.request, mirrors.when_sent(answer.request)
@@ -228,7 +217,7 @@ def _expect_acceptance(
         # The server may know of a parameter header that the trace does not.
         sent = call.exchange.request.headers if call.exchange.request else None
         unexplained = set(sent or ()) - {m.header for m in everything}
-        is_unknown = tools.get(call.params.get("name")) is None and call.params.get("arguments")
+        is_unknown = mirrors.annotations(call) is None and call.params.get("arguments")
         if is_unknown or any(PARAM_PREFIX in h for h in unexplained):
             return None
     if not causes or causes[0].state is not state:

@@ -9,10 +9,9 @@ from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import MASK
 from mcp_trace.session.exchanges import has_other_flaw, is_preempted, is_success, only_request
 from mcp_trace.session.listeners import error, http_request, http_response
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
 
 _ORIGIN: Final = named("header", "origin")

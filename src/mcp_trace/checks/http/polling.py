@@ -9,9 +9,8 @@ from mcp_trace.protocol.names import STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import is_from_own_client, only_request, seconds_between
 from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.event_log import EventLog, Stream, is_resuming, note_events, sse_fields
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,

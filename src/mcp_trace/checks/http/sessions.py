@@ -16,9 +16,8 @@ from mcp_trace.session.listeners import (
     result,
     session_end,
 )
-from mcp_trace.session.memos import TraceMemo, remember
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.lost_sessions import LostSessions
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import (
     CLIENT,
     EMPTY,
@@ -63,8 +62,8 @@ def session_id_is_visible_ascii(subject: Result | SessionEnd) -> Verdict:
 
 
 @check(on=result("initialize", by=SERVER))
-def session_id_is_unguessable(welcome: Result, assigned: AssignedIds) -> Verdict:
-    name, response = welcome.session.id, welcome.session.assigned
+def session_id_is_unguessable(answer: Result, assigned: AssignedIds) -> Verdict:
+    name, response = answer.session.id, answer.session.assigned
     if name is None or response is None or MASK in name or "redacted" in name.lower():
         return None
     earlier = assigned.lines.get(name, response.event.line)
@@ -80,8 +79,8 @@ def session_id_is_unguessable(welcome: Result, assigned: AssignedIds) -> Verdict
 
 
 @remember(on=result("initialize", by=SERVER))
-def note_assigned(welcome: Result, assigned: AssignedIds) -> None:
-    session = welcome.session
+def note_assigned(answer: Result, assigned: AssignedIds) -> None:
+    session = answer.session
     if session.id is not None and session.assigned is not None:
         assigned.lines.put(session.id, session.assigned.event.line)
         assigned.latest = session

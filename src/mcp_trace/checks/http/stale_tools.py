@@ -9,16 +9,14 @@ from mcp_trace.session.listeners import error, request
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
-from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request
 
 
 class RejectedCall(Memo):
     """The latest call that was rejected for a parameter header."""
 
-    def __init__(self) -> None:
-        self.attempt: int | None = None
-        self.line = 0
+    attempt: int | None = None
+    line = 0
 
 
 @remember(on=error("tools/call", by=SERVER, codes=(HEADER_MISMATCH,)))
@@ -32,7 +30,7 @@ def note_rejected_call(refusal: Error, rejected: RejectedCall) -> None:
     on=request("tools/call", "tools/list", by=CLIENT), needs=Evidence.COMPLETE | Evidence.HEADERS
 )
 def rejected_call_refreshes_tools(
-    call: Request, rejected: RejectedCall, mirrors: MirroredHeaders, tools: ToolList
+    call: Request, rejected: RejectedCall, mirrors: MirroredHeaders
 ) -> Verdict:
     if rejected.attempt is None:
         return None
@@ -40,9 +38,7 @@ def rejected_call_refreshes_tools(
         rejected.attempt = None
         return OK
     # Another check reports a header that is wrong by the known definition.
-    if _attempt(call) != rejected.attempt or any(
-        m.state not in CORRECT for m in mirrors.of(call, tools)
-    ):
+    if _attempt(call) != rejected.attempt or any(m.state not in CORRECT for m in mirrors.of(call)):
         return None
     name = call.params.get("name")
     return Problem(

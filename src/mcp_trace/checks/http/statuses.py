@@ -25,11 +25,10 @@ _CONTENT_TYPE: Final = named("header", "content-type")
 
 
 class GetRequests(Memo):
-    def __init__(self) -> None:
-        self.had_stream = False
-        self.unanswered = 0
-        self.not_found: HttpResponse | None = None
-        """A 404 to a valid GET, until a later response shows whether the session is over."""
+    had_stream = False
+    unanswered = 0
+    not_found: HttpResponse | None = None
+    """A 404 to a valid GET, until a later response shows whether the session is over."""
 
 
 @check(on=http_response("POST", statuses=SUCCESSES))

@@ -43,7 +43,7 @@ def header_annotation_exposes_no_secret(listing: Result) -> Verdicts:
 
 @check(on=request("tools/call", by=CLIENT))
 def invalid_tool_is_not_called(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdict:
-    found = mirrors.annotations(call, tools)
+    found = mirrors.annotations(call)
     if not found:
         return None
     flawed = next((annotation for annotation in found if annotation.flaw), None)
@@ -64,8 +64,8 @@ def invalid_tool_is_not_called(call: Request, mirrors: MirroredHeaders, tools: T
 
 
 @check(on=request("tools/call", by=CLIENT))
-def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> Verdicts:
-    for found in mirrors.annotations(call, tools) or ():
+def mirrored_integer_is_safe(call: Request, mirrors: MirroredHeaders) -> Verdicts:
+    for found in mirrors.annotations(call) or ():
         value = id_key(value_at(call, found.path)) if found.flaw is None else None
         if type(value) is not int:
             continue

@@ -36,10 +36,10 @@ def version_header_follows_handshake(request: HttpRequest) -> Verdict:
 
 @check(on=http_request("POST", "GET", "DELETE"))
 def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
-    welcome = request.session.initialize_result
-    if welcome is None or request.headers is None:
+    answer = request.session.initialize_result
+    if answer is None or request.headers is None:
         return None
-    sent, agreed = request.headers.get(VERSION_HEADER), welcome.result.get("protocolVersion")
+    sent, agreed = request.headers.get(VERSION_HEADER), answer.result.get("protocolVersion")
     if sent is None or type(agreed) is not str:
         return None
     if sent == agreed or sent.strip() == agreed:
@@ -50,7 +50,7 @@ def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
         f"The MCP-Protocol-Version header says {quote(sent)}, but the handshake agreed on "
         f"{quote(agreed)}.",
         thing=_HEADER,
-        see=welcome,
+        see=answer,
     )
 
 
@@ -62,8 +62,8 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
         return None
     if is_preempted(status) or not (_is_invalid(sent, request) or _was_declined(sent, request)):
         return None
-    welcome = response.session.initialize_result
-    if is_initialize(request) or (welcome and welcome.result.get("protocolVersion") == sent):
+    answer = response.session.initialize_result
+    if is_initialize(request) or (answer and answer.result.get("protocolVersion") == sent):
         return None
     if status == 400:
         return OK

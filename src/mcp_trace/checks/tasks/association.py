@@ -4,9 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Final
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tasks.common import (
-    ONE_CLIENT_IN_ORDER,
-)
+from mcp_trace.checks.tasks.common import ONE_CLIENT_IN_ORDER
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
@@ -29,7 +27,7 @@ _MOST_SEARCHED: Final = 64
 
 
 def _judge_related_task(answer: Result, task_id: object, what: str) -> Verdict:
-    if type(task_id) is not str or type(answer.payload.get("result")) is not dict:
+    if type(task_id) is not str or not answer.is_object:
         return None
     found = related_task_id(answer.result.get("_meta"))
     if found == task_id:

@@ -4,9 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tasks.common import (
-    ONE_CLIENT_IN_ORDER,
-)
+from mcp_trace.checks.tasks.common import ONE_CLIENT_IN_ORDER
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result

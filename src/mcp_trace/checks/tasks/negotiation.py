@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import (
     ONE_CLIENT_IN_ORDER,
@@ -19,18 +20,9 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.session.listeners import request, response, result
 from mcp_trace.session.messages import may_be_gateway_refusal
-from mcp_trace.session.state.task_origins import AUGMENTABLE, is_task_handle
-from mcp_trace.session.state.tasks import TASK_HANDLES
+from mcp_trace.session.state.tasks import AUGMENTABLE, TASK_HANDLES, is_task_handle
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Error,
-    Request,
-    Response,
-    Result,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, as_object
 
 _OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*TASK_OPERATIONS, "tools/call")]
 _OTHER_REFUSALS: Final = (None, INVALID_REQUEST, INVALID_PARAMS)
@@ -123,14 +115,12 @@ def tool_gets_its_required_task(call: Request, tools: ToolList) -> Verdict:
 
 
 def _judge_refusal(answer: Response, call: Request, misuse: str) -> Verdict:
-    if not isinstance(answer, Error):
-        got, at = "a result", ""
-    elif answer.code == METHOD_NOT_FOUND:
-        return OK
-    elif answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
-        return None
-    else:
-        got, at = f"error {quote(answer.code)}", "/error/code"
+    if isinstance(answer, Error):
+        if answer.code == METHOD_NOT_FOUND:
+            return OK
+        if answer.code in _OTHER_REFUSALS or may_be_gateway_refusal(answer):
+            return None
+    got, at = outcome_of(answer)
     return _tool_problem(call, f"{misuse} got {got}, not error -32601", at, call)
 
 

@@ -12,23 +12,14 @@ from mcp_trace.checks.tasks.common import (
 )
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import digest
 from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, response, result
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.messages import may_be_gateway_refusal
-from mcp_trace.session.state.digests import digest
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.state.tasks import RUNNING, TERMINAL, TaskLedger, parse_time, task_reports
-from mcp_trace.session.subjects import (
-    PEER,
-    Error,
-    Notification,
-    Party,
-    Request,
-    Response,
-    Result,
-)
+from mcp_trace.session.subjects import PEER, Error, Notification, Party, Request, Response, Result
 
 
 class DeliveredResult(NamedTuple):

@@ -12,27 +12,19 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.tools import TOOLS_CHANGED, ToolList, note_tool_page
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Notification,
-    Result,
-    SessionEnd,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Result, SessionEnd, as_object
 
 
 class ToolChanges(Memo):
     """Compares each complete listing with the previous one since the last announced change."""
 
-    def __init__(self) -> None:
-        self.names: set[str] | None = None
-        self.line = 0
-        self.subscription: Hashable = None
-        """The ID of the `subscriptions/listen` request that asked to hear of changes."""
-        self.subscribed_seq = -1
-        self.unannounced: Problem | None = None
-        self.was_announced = False
+    names: set[str] | None = None
+    line = 0
+    subscription: Hashable = None
+    """The ID of the `subscriptions/listen` request that asked to hear of changes."""
+    subscribed_seq = -1
+    unannounced: Problem | None = None
+    was_announced = False
 
 
 @check(on=session_end(SERVER), needs=Evidence.ORDER | Evidence.COMPLETE | Evidence.ONE_CLIENT)

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import msgspec
 
@@ -10,17 +10,14 @@ from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.schemas.fit import Fitter, fitter
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
-from mcp_trace.session.memos import Memo
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.state.task_origins import TaskOrigins, is_task_handle
+from mcp_trace.session.memos import Memo, Recent
+from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import SERVER, Json, Result
-
-if TYPE_CHECKING:
-    from mcp_trace.protocol.schemas.fit import Fitter
+from mcp_trace.session.subjects import SERVER, Json, Result, as_list, as_object
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
@@ -35,12 +32,9 @@ class OutputSchemas(Memo):
     def __init__(self) -> None:
         self._compiled: Recent[str, tuple[Json, Fitter | None]] = Recent()
 
-    def fitter(self, name: str, schema: Json, revision: str) -> "Fitter | None":
+    def fitter(self, name: str, schema: Json, revision: str) -> Fitter | None:
         known = self._compiled.get(name)
         if known is None or known[0] is not schema:
-            # The schema library is slow to import, and many traces do not need it.
-            from mcp_trace.protocol.schemas.fit import fitter
-
             self._compiled.put(name, known := (schema, fitter(schema, revision)))
         return known[1]
 
@@ -94,8 +88,8 @@ def _judge_against_schema(
             at=pointer("result", _STRUCTURED),
             thing=named("tool", name, "outputSchema"),
         )
-    fitter = schemas.fitter(name, schema, answer.session.revision)
-    misfit = fitter.check(outcome[_STRUCTURED]) if fitter else None
+    compiled = schemas.fitter(name, schema, answer.session.revision)
+    misfit = compiled.check(outcome[_STRUCTURED]) if compiled else None
     if misfit is True or misfit is None:
         return misfit
     path = (_STRUCTURED, *misfit.path)
@@ -153,14 +147,9 @@ def structured_content_has_a_text_copy(answer: Result) -> Verdict:
 
 def _may_be_a_copy(blocks: list[Any], structured: object) -> bool:
     """SDKs wrap a value that is no object, as {"result": 3}, and give the bare value as text."""
-    texts: list[Any] = [
-        b.get("text") for b in blocks if type(b) is dict and b.get("type") == "text"
-    ]
-    bare = (
-        next(iter(structured.values()))
-        if type(structured) is dict and len(structured) == 1
-        else structured
-    )
+    texts = [b.get("text") for b in blocks if as_object(b).get("type") == "text"]
+    members = list(as_object(structured).values())
+    bare = members[0] if len(members) == 1 else structured
     if bare in texts or not texts or any(type(text) is not str for text in texts):
         return True
     values = [_value_in(text) for text in texts]
@@ -182,7 +171,7 @@ def _value_in(text: str) -> object:
 @check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
 def embedding_server_declares_resources(answer: Result) -> Verdict:
     blocks = answer.result["content"]
-    for block in blocks if type(blocks) is list else ():
+    for block in as_list(blocks):
         if type(block) is dict and block.get("type") == "resource":
             declared = declares(answer.session.server_capabilities, "resources")
             if declared is not False:

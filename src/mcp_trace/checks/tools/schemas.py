@@ -8,7 +8,7 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
-from mcp_trace.protocol.schemas import dialects
+from mcp_trace.protocol.schemas import dialects, validity
 from mcp_trace.protocol.schemas.dialects import Dialect
 from mcp_trace.session.subjects import Json, Result, as_object
 
@@ -92,8 +92,6 @@ def _problems_in_text(
     text: str, possible: tuple[Dialect, ...]
 ) -> tuple[_SchemaProblem, ...] | None:
     """The cache is keyed by the text, since every session lists the same tools again."""
-    from mcp_trace.protocol.schemas import validity
-
     schema = json.loads(text)
     tried = []
     for dialect in possible:

@@ -1,4 +1,1 @@
-"""The shape of every request, notification and result, in each revision.
-
-Import it on first use: it loads pydantic's core, which does the validation.
-"""
+"""The shape of every request, notification and result, in each revision."""

@@ -27,24 +27,12 @@ class FlowExchange(Exchange):
 class HttpParts:
     def __init__(self, flows: HttpFlows) -> None:
         self._flows = flows
-        self._lower_case_names: set[str] = set()
-
-    def lower_names(self, headers: dict[str, str] | None) -> dict[str, str] | None:
-        if headers is None or self._lower_case_names.issuperset(headers):
-            return headers
-        lowered: dict[str, str] = {}
-        for name, value in headers.items():
-            name = name.lower()
-            lowered[name] = f"{lowered[name]}, {value}" if name in lowered else value
-        if len(self._lower_case_names) < 1000:
-            self._lower_case_names.update(lowered)
-        return lowered
 
     def open(self, event: Event, numbered: bool) -> FlowExchange:
         """Keeps the request back, since its body may decide which flow it belongs to."""
         exchange = FlowExchange(numbered)
         verb = event.method.upper() if event.method else None
-        headers = self.lower_names(event.headers)
+        headers = lower_names(event.headers)
         exchange.request = HttpRequest(event, CLIENT, exchange, verb, headers)
         return exchange
 
@@ -63,12 +51,12 @@ class HttpParts:
         self.release(exchange).accept(body)
 
     def attach_response(self, exchange: FlowExchange, event: Event) -> HttpResponse:
-        headers = self.lower_names(event.headers)
+        headers = lower_names(event.headers)
         exchange.response = HttpResponse(event, SERVER, exchange, event.status, headers)
         return exchange.response
 
     def add_response(self, exchange: FlowExchange, event: Event) -> None:
-        flow = exchange.flow or self.release(exchange)
+        flow = self.release(exchange)
         response = self.attach_response(exchange, event)
         if flow.initialize is not None and flow.initialize.exchange is exchange:
             self._flows.assign(flow, response)
@@ -77,7 +65,7 @@ class HttpParts:
         flow.accept(response)
 
     def add_response_body(self, exchange: FlowExchange, body: Body) -> None:
-        self.deliver(exchange.flow or self.release(exchange), body)
+        self.deliver(self.release(exchange), body)
 
     def deliver(self, flow: Flow, body: Body) -> None:
         if type(body) is Junk and is_endpoint_event(body, body.exchange):
@@ -105,3 +93,13 @@ def _is_http_error_page(body: Junk | Error) -> bool:
     """The body of a refusal or a redirect need not be JSON-RPC."""
     status = body.exchange.status if body.exchange else None
     return (status or 0) >= 300 and (type(body) is Junk or "jsonrpc" not in body.payload)
+
+
+def lower_names(headers: dict[str, str] | None) -> dict[str, str] | None:
+    if headers is None or all(map(str.islower, headers)):
+        return headers
+    lowered: dict[str, str] = {}
+    for name, value in headers.items():
+        name = name.lower()
+        lowered[name] = f"{lowered[name]}, {value}" if name in lowered else value
+    return lowered

@@ -5,7 +5,7 @@ from typing import Final
 
 from mcp_trace.session.http.flows import HttpFlows
 from mcp_trace.session.http.inference import Inference
-from mcp_trace.session.http.parts import HttpParts
+from mcp_trace.session.http.parts import lower_names
 from mcp_trace.session.subjects import CLIENT, SERVER, HttpRequest, SideFetch
 from mcp_trace.trace.events import TO_SERVER, Event
 
@@ -17,12 +17,10 @@ class SideFetches:
     def __init__(
         self,
         flows: HttpFlows,
-        parts: HttpParts,
         inference: Inference,
         withdraw: Callable[[int | None], HttpRequest | None],
     ) -> None:
         self._flows = flows
-        self._parts = parts
         self._inference = inference
         self._withdraw = withdraw
         """Takes back a request that looked like MCP until its response showed otherwise."""
@@ -70,12 +68,12 @@ class SideFetches:
                 return False
             request = self._pair_unnumbered(path)
         if path := path or (request.path if request else None):
-            headers = self._parts.lower_names(event.headers)
+            headers = lower_names(event.headers)
             self._flows.add_side_fetch(SideFetch(event, SERVER, None, path, headers, request))
         return True
 
     def _deliver_request(self, event: Event, path: str) -> SideFetch:
-        headers = self._parts.lower_names(event.headers)
+        headers = lower_names(event.headers)
         request = SideFetch(event, CLIENT, None, path, headers)
         self.requests[event.exchange] = request
         if len(self.requests) > _MOST_KEPT:

@@ -12,14 +12,7 @@ from mcp_trace.session.http.inference import Inference
 from mcp_trace.session.http.parts import FlowExchange, HttpParts
 from mcp_trace.session.http.side_fetches import WELL_KNOWN, SideFetches
 from mcp_trace.session.recording import Recording
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    HttpRequest,
-    Party,
-    Request,
-    StreamEnd,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, HttpRequest, Party, Request, StreamEnd
 from mcp_trace.trace.events import TO_SERVER, Event
 
 _KEPT_AFTER_END: Final = 128
@@ -44,7 +37,7 @@ class HttpSorter:
         self._latest: deque[int] = deque()
         self._sweep_at = 2 * _KEPT_AFTER_END
         self._deletes: deque[FlowExchange] = deque(maxlen=_MOST_DELETES)
-        self._side_fetches = SideFetches(self._flows, self._parts, self._inference, self._withdraw)
+        self._side_fetches = SideFetches(self._flows, self._inference, self._withdraw)
 
     def take(self, event: Event) -> None:
         number = event.exchange

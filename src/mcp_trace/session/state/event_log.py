@@ -8,8 +8,7 @@ from msgspec import Struct
 from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.session.exchanges import lacks_header
 from mcp_trace.session.listeners import http_request, message, stream_end
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import (
     SERVER,
     Exchange,

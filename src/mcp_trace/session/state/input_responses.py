@@ -11,7 +11,7 @@ from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
 from mcp_trace.session.listeners import Listener, request, result
 from mcp_trace.session.state.input_requests import InputRequest, input_requests_in
 from mcp_trace.session.state.rounds import RESPONSES, Rounds, responses_in
-from mcp_trace.session.state.task_origins import is_task_handle
+from mcp_trace.session.state.tasks import is_task_handle
 from mcp_trace.session.subjects import CLIENT, Json, Request, Result
 
 Replying = Request | Result

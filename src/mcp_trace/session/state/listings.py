@@ -4,8 +4,7 @@ from typing import Final
 
 from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.listeners import notification, result
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import SERVER, Notification, Result, as_list, as_object
 
 _LIST_CHANGED: Final = {

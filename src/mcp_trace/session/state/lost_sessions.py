@@ -7,8 +7,7 @@ from mcp_trace.protocol.names import (
     SESSION_HEADER,
 )
 from mcp_trace.session.listeners import error, http_response
-from mcp_trace.session.memos import TraceMemo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.subjects import SERVER, Error, HttpResponse
 
 

@@ -13,8 +13,7 @@ from mcp_trace.protocol.names import NAMED_CALLS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import CLIENT, Json, Request, as_object
 
@@ -87,26 +86,26 @@ class MirroredHeaders(Memo):
         self._by_tool: Recent[str, tuple[Json, list[Annotation]]] = Recent(1000)
         """Each tool's annotations, so that its schema is searched once and not on every call."""
 
-    def of(self, call: Request, tools: ToolList) -> list[MirroredHeader]:
+    def of(self, call: Request) -> list[MirroredHeader]:
         """Compares the headers of a request that the client is sending now."""
         if call.seq not in self._by_request:
-            self._by_request.put(call.seq, list(self._compare(call, tools)))
+            self._by_request.put(call.seq, list(self._compare(call)))
         return self._by_request[call.seq]
 
     def when_sent(self, call: Request | None) -> list[MirroredHeader]:
         """The comparison as of when the request was sent, since the tools may have changed."""
         return self._by_request.get(call.seq, []) if call else []
 
-    def annotations(self, call: Request, tools: ToolList) -> list[Annotation] | None:
+    def annotations(self, call: Request) -> list[Annotation] | None:
         """The annotations of the called tool, or None if its definition is unknown."""
         name = call.params.get("name") if call.method == "tools/call" else None
-        if type(name) is not str or (tool := tools.get(name)) is None:
+        if type(name) is not str or (tool := call.session.memos[ToolList].get(name)) is None:
             return None
         if name not in self._by_tool or self._by_tool[name][0] is not tool:
             self._by_tool.put(name, (tool, annotations_of(tool.get("inputSchema"))))
         return self._by_tool[name][1]
 
-    def _compare(self, call: Request, tools: ToolList) -> Iterator[MirroredHeader]:
+    def _compare(self, call: Request) -> Iterator[MirroredHeader]:
         post = call.exchange.request if call.exchange else None
         if post is None or post.headers is None or post.exchange.message is not call:
             return
@@ -120,7 +119,7 @@ class MirroredHeaders(Memo):
         if call.method in NAMED_CALLS:
             _, member = NAMED_CALLS[call.method]
             expected.append((Source.NAME, NAME_HEADER, call.params.get(member)))
-        annotations = self.annotations(call, tools) or []
+        annotations = self.annotations(call) or []
         if not any(found.flaw for found in annotations):
             expected += [
                 (Source.PARAM, f"{PARAM_PREFIX}{found.name}".lower(), value_at(call, found.path))
@@ -136,7 +135,8 @@ class MirroredHeaders(Memo):
 
 @remember(on=request(by=CLIENT))
 def note_mirrors(call: Request, mirrors: MirroredHeaders, tools: ToolList) -> None:
-    mirrors.of(call, tools)
+    """It takes `tools` so that the tool list, which the comparison reads, is filled."""
+    mirrors.of(call)
 
 
 def value_at(call: Request, path: Steps) -> object:

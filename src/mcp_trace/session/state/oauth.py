@@ -15,8 +15,7 @@ from mcp_trace.session.authorization import (
     went_to,
 )
 from mcp_trace.session.listeners import http_response, side_fetch
-from mcp_trace.session.memos import TraceMemo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, Json, SideFetch, Subject
 
 _RESOURCE_MEMBERS: Final = frozenset(

@@ -7,16 +7,8 @@ from mcp_trace.protocol import extensions
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.subjects import (
-    PEER,
-    SERVER,
-    Exchange,
-    Notification,
-    Party,
-    Request,
-)
+from mcp_trace.session.memos import Memo, Recent, remember
+from mcp_trace.session.subjects import PEER, SERVER, Exchange, Notification, Party, Request
 
 TOKEN_MEMBER: Final = "progressToken"
 _MOST_TOKENS: Final = 1000

@@ -8,11 +8,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Final
 
+from mcp_trace.protocol.json_values import digest
 from mcp_trace.protocol.names import CLIENT_INFO_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, result
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.digests import digest
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.input_requests import (
     RETRYABLE,
     InputRequest,
@@ -21,7 +21,6 @@ from mcp_trace.session.state.input_requests import (
     needs_input,
     target_of,
 )
-from mcp_trace.session.state.recent import Recent
 from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
 
 STATE: Final = "requestState"

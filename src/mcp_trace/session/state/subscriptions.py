@@ -8,8 +8,7 @@ from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, request
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, as_object
 
 ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"

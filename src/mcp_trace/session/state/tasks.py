@@ -9,11 +9,9 @@ from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.ids import id_key
-from mcp_trace.protocol.names import TASK_KEY
+from mcp_trace.protocol.names import ELICITATION, SAMPLING, TASK_KEY
 from mcp_trace.session.listeners import notification, result
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.state.task_origins import AUGMENTABLE, is_task_handle, is_wrapped_task
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import (
     PEER,
     Call,
@@ -25,6 +23,8 @@ from mcp_trace.session.subjects import (
     as_object,
 )
 
+AUGMENTABLE: Final = ("tools/call", SAMPLING, ELICITATION)
+"""The requests that may be sent as tasks."""
 TERMINAL: Final = ("completed", "failed", "cancelled")
 RUNNING: Final = ("working", "input_required")
 TASK_HANDLES: Final = result(*AUGMENTABLE, having="task")
@@ -136,3 +136,49 @@ def _note_handle(handle: Result, report: Json, task: Task, ledger: TaskLedger) -
         task.token = id_key(call.meta.get("progressToken"))
         if task.token is not None:
             ledger.by_token.put((handle.sender, task.token), task)
+
+
+class Origin(NamedTuple):
+    method: str
+    name: str | None
+    """The tool that was called."""
+    seq: int
+
+
+class TaskOrigins(Memo):
+    """The request that started each task, so that the task's result is judged as its result."""
+
+    def __init__(self) -> None:
+        self.by_id: Recent[tuple[Party, str], Origin] = Recent()
+
+    def of(self, outcome: Result) -> Origin | None:
+        """The origin of the task whose `tasks/result` this answers."""
+        task_id = outcome.request.params.get("taskId") if outcome.request else None
+        return self.by_id.get((outcome.sender, task_id)) if type(task_id) is str else None
+
+
+def is_task_handle(answer: Result) -> bool:
+    """Whether a result announces a new task. A receiver may instead answer the request as usual."""
+    return (
+        "task" in answer.result
+        and answer.session.traits.has_core_tasks
+        and answer.request is not None
+        and "task" in answer.request.params
+        and answer.request.method in AUGMENTABLE
+    )
+
+
+@remember(on=TASK_HANDLES)
+def note_task_origin(handle: Result, origins: TaskOrigins) -> None:
+    task_id = as_object(handle.result["task"]).get("taskId")
+    if (call := handle.request) and is_task_handle(handle) and type(task_id) is str:
+        name = call.params.get("name")
+        origin = Origin(call.method, name if type(name) is str else None, call.seq)
+        origins.by_id.put((handle.sender, task_id), origin)
+
+
+def is_wrapped_task(answer: Result) -> bool:
+    """Whether a result that should be the task itself wrongly holds it under `task`."""
+    is_about_one = answer.request and answer.request.method in ("tasks/get", "tasks/cancel")
+    members = answer.result
+    return bool(is_about_one) and "taskId" not in members and type(members.get("task")) is dict

@@ -5,15 +5,8 @@ from typing import Final, NamedTuple
 
 from mcp_trace.protocol.json_values import objects
 from mcp_trace.session.listeners import notification, result
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.state.recent import Recent
-from mcp_trace.session.subjects import (
-    SERVER,
-    Json,
-    Notification,
-    Request,
-    Result,
-)
+from mcp_trace.session.memos import Memo, Recent, remember
+from mcp_trace.session.subjects import SERVER, Json, Notification, Request, Result
 
 TOOLS_CHANGED: Final = "notifications/tools/list_changed"
 
