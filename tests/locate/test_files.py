@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.locate import place_findings, tree
+from mcp_trace.locate import place_findings, reading, tree
 from mcp_trace.report.model import Location
 from tests.locate.support import check, finding, source_of, stray, write
 
@@ -65,11 +65,13 @@ def test_more_findings_read_no_more_of_the_tree(tmp_path, monkeypatch):
     names = [f"sky{number}" for number in range(30)]
     files = {f"{n}.ts": f'const {n.upper()} = "{n}";\ns.tool({n.upper()}, {{}}, f)' for n in names}
     write(tmp_path, {**files, "other.ts": "s.tool(x)"})
-    reads, read = [], tree.read_regular
-    monkeypatch.setattr(tree, "read_regular", lambda path, n: reads.append(path) or read(path, n))
+    reads, read = [], reading.read_regular
+    monkeypatch.setattr(
+        "mcp_trace.locate.files.read_regular", lambda path, n: reads.append(path) or read(path, n)
+    )
     placed = place_findings([finding("tool", name) for name in names], tmp_path, None)
     assert [each.source for each in placed] == [Location(path=path, line=2) for path in files]
-    assert reads.count(f"{tmp_path}/other.ts") == 2  # for the names, then for the constants
+    assert reads.count(f"{tmp_path}/other.ts") == 1
 
 
 def test_an_escaped_name_in_a_file_with_a_capital_extension(tmp_path):

@@ -6,6 +6,7 @@ from mcp_trace.locate.declarations import FUNCTION_WORDS
 from mcp_trace.locate.source import Source
 
 _MAX_DISTANCE = 200
+_MODIFIERS = ("pub", "public", "internal", "private", "static", "async")
 
 
 class Decorator(NamedTuple):
@@ -65,6 +66,3 @@ def _function(source: Source, at: int) -> int | None:
         else:
             at = source.after(at)
     return None
-
-
-_MODIFIERS = ("pub", "public", "internal", "private", "static", "async")

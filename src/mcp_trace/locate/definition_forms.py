@@ -78,11 +78,8 @@ def named_by(source: Source, value: range, noun: str) -> Definition | None:
         return _positional(source, group, range(start, stop), noun)
     elif source.language == "js" and source.code(start - 1) in ("{", ","):  # `{ name }`
         is_name = source.code(group) == "{" and normalized(source.code(start)) in _NAME_KEYS[noun]
-        return (
-            Definition(source, start, group)
-            if is_name and _describes(source, group, noun)
-            else None
-        )
+        is_definition = is_name and _describes(source, group, noun)
+        return Definition(source, start, group) if is_definition else None
     return _class_attribute(source, start, noun)
 
 

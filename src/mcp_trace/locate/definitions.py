@@ -1,6 +1,6 @@
 """Finds the one definition of a tool, prompt, resource or resource template."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mcp_trace.locate.declarations import (
     assigned_name,
@@ -55,18 +55,12 @@ def _find(tree: Tree, noun: str, name: str) -> Definition | None:
 
 
 def _files_naming(tree: Tree, noun: str, name: str) -> list[File]:
-    hits = tree.search(NameQuery(noun, name))
-    needs = {
-        file: [
-            UseQuery(noun, relevance, file.language)
-            for relevance in relevances
-            if isinstance(relevance, str)
-        ]
-        for file, relevances in hits.items()
-        if True not in relevances
-    }
-    tree.require(query for queries in needs.values() for query in queries)
-    return [file for file in hits if file not in needs or any(map(tree.search, needs[file]))]
+    return [
+        file
+        for file, relevances in tree.search(NameQuery(noun, name)).items()
+        if True in relevances
+        or any(tree.search(UseQuery(noun, str(used), file.language)) for used in relevances)
+    ]
 
 
 def _is_registered(definition: Definition) -> bool:
@@ -82,9 +76,9 @@ def _is_registered(definition: Definition) -> bool:
     )
 
 
-def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:
+def _in_source(tree: Tree, source: Source, noun: str, name: str) -> Iterable[Definition]:
     found = list(_by_the_sdk(tree, source, noun, name))
-    return iter(found) if found else _by_own_decorator(tree, source, noun, name)
+    return found or _by_own_decorator(tree, source, noun, name)
 
 
 def _by_the_sdk(tree: Tree, source: Source, noun: str, name: str) -> Iterator[Definition]:

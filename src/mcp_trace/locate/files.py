@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 
 from mcp_trace.locate.git import Repository
 from mcp_trace.locate.lexer import LANGUAGES
+from mcp_trace.locate.reading import read_regular, to_text
 
+MAX_FILE_BYTES = 1 << 20
 MAX_MEAN_LINE = 500
 
 _THIRD_PARTY_OR_GENERATED = frozenset(
@@ -30,14 +32,44 @@ _TEST_PATH = re.compile(
     r"|__snapshots__|__toolsnaps__|[^/]*[._-][Tt]ests?|Tests?)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
+_NOUNS = ("tool", "prompt", "resource")
+# A file has a topic if it holds one of these terms. "wire" marks recorded JSON-RPC traffic.
+_TOPICS = {
+    "tool": (
+        *(prefix + "tool" for prefix in " \t\n._-@[({:/\"'"),  # but not functools
+        *("Tool", "TOOL", "tools:", "nputSchema", "input_schema"),
+    ),
+    "prompt": ("prompt", "Prompt", "PROMPT"),
+    "resource": ("resource", "Resource", "RESOURCE", "riTemplate", "imeType"),
+    "annotations": ("@Tool", "@McpTool", "@Prompt", "@McpPrompt", "McpServerT", "McpServerP"),
+    "wire": ('"jsonrpc"',),
+}
 
 
-@dataclass(slots=True, eq=False)
 class File:
-    path: str
-    language: str
-    topics: frozenset[str] = frozenset()
-    """The topics that a scan found in it, such as `tool` or `stdout`."""
+    def __init__(self, root: str, path: str, language: str) -> None:
+        self.path, self.language = path, language
+        self.data = to_text(read_regular(f"{root}/{path}", MAX_FILE_BYTES)).encode()
+        # C# derives a name from its method's, so searches ignore case there.
+        self._searched = self.data.lower() if language == "csharp" else self.data
+
+    def matches(self, term: str) -> Iterator[tuple[int, int]]:
+        """The start and the end of each occurrence of `term` in `data`."""
+        encoded, start = self._encode(term), -1
+        while encoded and (start := self._searched.find(encoded, start + 1)) >= 0:
+            yield start, start + len(encoded)
+
+    def holds(self, term: str) -> bool:
+        return self._encode(term) in self._searched
+
+    def _encode(self, term: str) -> bytes:
+        encoded = term.encode(errors="replace")
+        return encoded.lower() if self.language == "csharp" else encoded
+
+    @cached_property
+    def topics(self) -> set[str]:
+        in_text = {topic for topic, terms in _TOPICS.items() if any(map(self.holds, terms))}
+        return in_text | {noun for noun in _NOUNS if noun in self.path.lower()}
 
     @property
     def is_test(self) -> bool:
@@ -62,7 +94,7 @@ def walk(root: str, repository: Repository) -> Iterator[File]:
             if is_folder and _holds_source(folder, name, repository):
                 folders.append(f"{folder}{name}/")
             elif not is_folder and (language := LANGUAGES.get(name[name.rfind(".") :].lower())):
-                yield File(folder + name, language)
+                yield File(root, folder + name, language)
 
 
 def _holds_source(parent: str, name: str, repository: Repository) -> bool:
@@ -73,7 +105,8 @@ def _holds_source(parent: str, name: str, repository: Repository) -> bool:
     return not repository.ignores(f"{parent}{name}/")
 
 
-def is_written_by_hand(file: File, data: bytes, repository: Repository) -> bool:
+def is_written_by_hand(file: File, repository: Repository) -> bool:
+    data = file.data
     return not (
         len(data) > MAX_MEAN_LINE * (data.count(b"\n") + 4)
         or _GENERATED_NAME.search(file.path)

@@ -19,8 +19,6 @@ LANGUAGES = {
     ".java": "java",
     ".cs": "csharp",
 }
-
-
 DATA = ("json", "yaml")
 
 

@@ -9,20 +9,19 @@ from mcp_trace.locate.definitions import KINDS, find_definition
 from mcp_trace.locate.git import Repository
 from mcp_trace.locate.prints import find_print
 from mcp_trace.locate.properties import find_property
-from mcp_trace.locate.tree import NotScanned, SearchLimitReached, Tree
+from mcp_trace.locate.tree import SearchLimitReached, Tree
 from mcp_trace.report.model import Finding, Location
 
 
 def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> list[Finding]:
     """Copies of `findings`, with `source` or `anchor` set to a line under `root`."""
-    if not findings:
-        return []
     root = Path(os.path.realpath(root))
     repository = Repository(root)
-    sources = _sources(findings, Tree(root, repository))
+    tree = Tree(root, repository)
     fallback = parse_anchor(anchor, root) if anchor else None
     placed = []
-    for finding, source in zip(findings, sources, strict=True):
+    for finding in findings:
+        source = _source(finding, tree)
         shown_at = None if source else _anchor(finding, root, repository, fallback)
         placed.append(replace(finding, source=source, anchor=shown_at))
     return placed
@@ -69,40 +68,20 @@ def _file_under(root: Path, path: Path) -> str | None:
         return None
 
 
-def _sources(findings: list[Finding], tree: Tree) -> list[Location | None]:
-    """Runs each search until it needs a scan, scans once for all of them, and starts over."""
-    found: dict[int, Location | None] = {}
-    with suppress(SearchLimitReached):
-        while True:
-            for number, finding in enumerate(findings):
-                if number not in found:
-                    with suppress(NotScanned):
-                        found[number] = _source(finding, tree)
-            if len(found) == len(findings):
-                break
-            tree.scan()
-    return [found.get(number) for number in range(len(findings))]
-
-
 def _source(finding: Finding, tree: Tree) -> Location | None:
     subject = finding.subject
     if finding.party != "server" or not subject.name.strip():
         return None
-    try:
+    definition = None
+    with suppress(SearchLimitReached):
         if subject.kind == "stdout":
             excerpt = finding.occurrences[0].excerpt if finding.occurrences else ""
             return find_print(tree, subject.name, excerpt)
-        if subject.kind not in KINDS:
-            return None
-        definition = find_definition(tree, subject.kind, subject.name)
-    except SearchLimitReached:
-        return None
-    if definition is None:
-        return None
-    try:
-        return find_property(tree, definition, subject.part) or definition.location
-    except SearchLimitReached:
-        return definition.location
+        if subject.kind in KINDS and (
+            definition := find_definition(tree, subject.kind, subject.name)
+        ):
+            return find_property(tree, definition, subject.part) or definition.location
+    return definition.location if definition else None
 
 
 def _anchor(

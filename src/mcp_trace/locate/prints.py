@@ -37,6 +37,7 @@ _LEVEL = re.compile(
 _LOGGERS = {"log", "logger", "logging", "slog", "tracing", "logrus"}
 _DIGITS = re.compile(r"\d+")
 _STDERR = r"[^\n]*(?:[Ss]tderr|System\.err|console\.error|destination\(2\))"
+_STDOUT_TERMS = ("stdout", "os.Stdout", "structlog", "RichHandler")
 _NOT_STDOUT = re.compile(r"(?i)err|warn|log")
 
 
@@ -93,8 +94,7 @@ def _logs_elsewhere(tree: Tree, source: Source, call: _Print, line: str) -> bool
     """Python's and Go's loggers write to standard error until they are told otherwise."""
     if source.language not in ("python", "go") or tree.cached(_names_stdout, tree, source.language):
         return False
-    has_prefix = not any(line.startswith(text.split(PLACEHOLDER)[1]) for text in call.lines)
-    return not has_prefix
+    return any(line.startswith(text.split(PLACEHOLDER)[1]) for text in call.lines)
 
 
 def _line(name: str, excerpt: str) -> tuple[str, bool]:
@@ -158,7 +158,8 @@ def _is_logger(source: Source, callee: list[str]) -> bool:
 
 
 def _names_stdout(tree: Tree, language: str) -> bool:
-    return any(file.language == language and "stdout" in file.topics for file in tree.files)
+    files = (file for file in tree.files if file.language == language)
+    return any(file.holds(term) for file in files for term in _STDOUT_TERMS)
 
 
 def _evidence(call: _Print, line: str, is_cut: bool) -> int:

@@ -1,16 +1,22 @@
-"""Queries that judge a match by the bytes around it, so that few files have to be parsed."""
+"""Queries that pick the files worth parsing, since parsing all of them would be slow.
+
+Each gives the `terms` to look for in a file, and the `relevance` of a match by the bytes around it.
+"""
 
 import json
 import re
 import string
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from mcp_trace.locate.files import File
 from mcp_trace.locate.lexer import DATA
-from mcp_trace.locate.scan import Query, Relevance
 from mcp_trace.locate.source import normalized
 from mcp_trace.locate.templates import GENERIC_ERROR_WORD, LETTERS, NAME_LENGTH
+
+Relevance = bool | str
+"""Whether a match makes its file worth parsing. A string is the name of a constant or function:
+the file is then worth parsing only if some definition uses that name."""
 
 _QUOTES = (b'"', b"'", b"`")
 _COPIES = re.compile(
@@ -46,14 +52,16 @@ _MAX_PHRASES = 4
 
 
 @dataclass(frozen=True)
-class NameQuery(Query):
+class NameQuery:
     """The files that may give this name to a `noun`: a tool, a prompt or a resource."""
 
     noun: str
     name: str
 
-    def terms(self, language: str) -> list[str]:
-        name = self.name
+    def terms(self, file: File) -> list[str]:
+        name, language = self.name, file.language
+        if language not in ("json", "csharp") and not file.holds(name):  # They may respell it.
+            return []
         if language == "yaml":
             return [name]
         others = {
@@ -68,8 +76,8 @@ class NameQuery(Query):
         }
         return [f"{quote}{name}{quote}" for quote in "\"'`"] + others.get(language, [])
 
-    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
-        has_topic = self.noun in file.topics
+    def relevance(self, file: File, start: int, end: int) -> Relevance:
+        data, has_topic = file.data, self.noun in file.topics
         before, last = data[max(start - 120, 0) : start], data[end - 1 : end]
         if file.language in DATA:
             is_name = b":" in data[end : end + 2] or _YAML_NAME.search(before)
@@ -80,7 +88,7 @@ class NameQuery(Query):
         if last not in _QUOTES:
             if file.language not in ("python", "rust"):
                 return has_topic and "annotations" in file.topics
-            return (has_topic and self._is_decorated_or_listed(file, data, start)) or self.name
+            return (has_topic and self._is_decorated_or_listed(file, start)) or self.name
         if has_topic and _STARTS_OBJECT.match(data, end):
             return True
         constant = _CONSTANT.search(before)
@@ -90,17 +98,17 @@ class NameQuery(Query):
             return bool(_PRECEDES_NAME.search(before))
         return constant[1].decode() if constant and constant[1].lower() != b"name" else False
 
-    def _is_decorated_or_listed(self, file: File, data: bytes, function: int) -> bool:
+    def _is_decorated_or_listed(self, file: File, function: int) -> bool:
         """Whether the file has a decorator for the noun, or may list the function."""
-        head = data[max(function - 300, 0) : function].split(b"\n")[:-1]
+        head = file.data[max(function - 300, 0) : function].split(b"\n")[:-1]
         decorators = b""
         while head and head[-1].lstrip().startswith((b"@", b"#")):
             decorators += head.pop().lower()
         if file.language == "rust" or (head and b")" in head[-1]):  # one may span several lines
-            decorators += _decorators(data)
+            decorators += _decorators(file.data)
         if self.noun.encode() in decorators:
             return True
-        return self.name.encode(errors="replace") in _listed_words(data, self.noun)
+        return self.name.encode(errors="replace") in _listed_words(file.data, self.noun)
 
 
 @lru_cache(maxsize=1)
@@ -117,27 +125,26 @@ def _listed_words(data: bytes, noun: str) -> set[bytes]:
 
 
 @dataclass(frozen=True)
-class UseQuery(Query):
+class UseQuery:
     """The files that may pass a constant or function to the definition of a `noun`."""
 
     noun: str
     name: str
     language: str
 
-    def scope(self) -> tuple[str, str]:
-        return self.language, self.noun
-
-    def terms(self, language: str) -> list[str]:
-        if language == "python" and self.name.islower():  # Such a word is too common alone.
+    def terms(self, file: File) -> list[str]:
+        if not (file.language == self.language and file.holds(self.name)):
+            return []
+        if self.language == "python" and self.name.islower():  # Such a word is too common alone.
             prefixes = ("(", ".", "name=", "uri=", '": ', "    ")
             return [
                 prefix + self.name + following for prefix in prefixes for following in ",)\r\n}"
             ]
         return [self.name + following for following in ",).\r\n }"]
 
-    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
-        start = end - 1 - len(self.name.encode())
-        if _in_word(data, start - 1):
+    def relevance(self, file: File, start: int, end: int) -> Relevance:
+        data, start = file.data, end - 1 - len(self.name.encode())
+        if self.noun not in file.topics or _in_word(data, start - 1):
             return False
         while data[start - 1 : start] == b"." or _in_word(data, start - 1):
             start -= 1
@@ -152,19 +159,17 @@ class UseQuery(Query):
 
 
 @dataclass(frozen=True)
-class DeclarationQuery(Query):
+class DeclarationQuery:
     """The files that may declare a function, type or constant."""
 
     name: str
     language: str
 
-    def scope(self) -> tuple[str, str]:
-        return self.language, ""
+    def terms(self, file: File) -> list[str]:
+        return [self.name] if file.language == self.language else []
 
-    def terms(self, language: str) -> list[str]:
-        return [self.name]
-
-    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
+    def relevance(self, file: File, start: int, end: int) -> Relevance:
+        data = file.data
         return not (_in_word(data, start - 1) or _in_word(data, end)) and bool(
             _DECLARES.search(data, max(start - 10, 0), start) or _ASSIGNS.match(data, end)
         )
@@ -175,31 +180,34 @@ def _in_word(data: bytes, at: int) -> bool:
 
 
 @dataclass(frozen=True)
-class PrintQuery(Query):
+class PrintQuery:
     """The files that may print the line. Any of its words may have come from a variable."""
 
     line: bytes
 
-    def terms(self, language: str) -> list[str]:
-        if language in DATA:
+    def terms(self, file: File) -> list[str]:
+        if file.language in DATA:
             return []
-        line = self.line
-        first = LETTERS.search(line)
-        word, prefix = (first[0], line[: first.start()][-4:]) if first else (line, b"")
+        first = LETTERS.search(self.line)
+        word, prefix = (first[0], self.line[: first.start()][-4:]) if first else (self.line, b"")
+        if not file.holds(word.decode(errors="ignore")):
+            return self._phrases
         after_placeholder = (b"} ", b"}", b"%s ", b"%d ", b'" ')
         prefixes = (*_QUOTES, b"\\n", b"\\t", b'"""\n', *after_placeholder, prefix or b'"')
-        # One short word from the middle of a line would be no evidence, and is slow to rule out.
-        phrases = sorted(set(_DISTINCTIVE.findall(line)), key=lambda phrase: (-len(phrase), phrase))
-        terms = [prefix + word for prefix in prefixes] + phrases[:_MAX_PHRASES]
-        return [term.decode(errors="ignore") for term in terms]
+        return [(prefix + word).decode(errors="ignore") for prefix in prefixes] + self._phrases
 
-    def relevance(self, file: File, data: bytes, start: int, end: int) -> Relevance:
+    @cached_property
+    def _phrases(self) -> list[str]:
+        """One short word from the middle of a line would be no evidence, so these are longer."""
+        phrases = sorted(set(_DISTINCTIVE.findall(self.line)), key=lambda each: (-len(each), each))
+        return [phrase.decode(errors="ignore") for phrase in phrases[:_MAX_PHRASES]]
+
+    def relevance(self, file: File, start: int, end: int) -> Relevance:
         """Whether the string is the whole line, or is in a print call and has some of its words."""
-        if data[start : start + 1] in _QUOTES and data.startswith(
-            self.line + data[start : start + 1], start + 1
-        ):
+        quote = file.data[start : start + 1]
+        if quote in _QUOTES and file.data.startswith(self.line + quote, start + 1):
             return True
-        phrase, later_words = _printed_phrase(data, end - 1)
+        phrase, later_words = _printed_phrase(file.data, end - 1)
         is_whole = len(self.line) < NAME_LENGTH
         if is_whole and not all(word in self.line for word in later_words):
             return False
@@ -211,7 +219,9 @@ class PrintQuery(Query):
         return _shows(self.line, phrase[1:].strip())
 
 
-@lru_cache(maxsize=1)
+Query = NameQuery | UseQuery | DeclarationQuery | PrintQuery
+
+
 def _printed_phrase(data: bytes, at: int) -> tuple[bytes, list[bytes]]:
     """The plain words around a position, and those later in the string, if it seems printed."""
     tail, rest = _PHRASE.match(data, at), _REST_OF_LINE.match(data, at)

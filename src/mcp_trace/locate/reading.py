@@ -18,11 +18,8 @@ def read_regular(path: str | os.PathLike[str], limit: int) -> bytes:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > limit:
             return b""
-        descriptor = os.open(path, _FLAGS)
-        try:
-            return os.read(descriptor, status.st_size)
-        finally:
-            os.close(descriptor)
+        with open(os.open(path, _FLAGS), "rb") as file:
+            return file.read(status.st_size)
     except (OSError, ValueError):
         return b""
 

@@ -114,11 +114,8 @@ class Source:
         parts, start, generics = [], span.start, 0
         for at in self.top_level(span):
             symbol = self.code(at)
-            if (
-                symbol == "<"
-                and self[at - 1].kind == "word"
-                and self[at - 1].end == self[at].offset
-            ):
+            follows_word = self[at - 1].kind == "word" and self[at - 1].end == self[at].offset
+            if symbol == "<" and follows_word:
                 generics += 1
             elif symbol == ">" and generics:
                 generics -= 1
@@ -145,9 +142,8 @@ class Source:
                 if key is not None:
                     fields[normalized(self[key].text)] = value
                 elif self.language == "js" and self.code(group) == "{":
-                    fields[
-                        normalized(self.code(value.start + (self.code(value.start) == "async")))
-                    ] = value
+                    name = value.start + (self.code(value.start) == "async")
+                    fields[normalized(self.code(name))] = value
         return self._fields[group]
 
     def callee(self, group: int) -> list[str]:

@@ -1,20 +1,19 @@
-"""Searches a repository within fixed limits, with as few passes over its files as possible."""
+"""Searches a repository within fixed limits of time and size."""
 
 import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mcp_trace.locate.files import File, is_written_by_hand, walk
 from mcp_trace.locate.git import Repository
-from mcp_trace.locate.reading import read_regular, to_text
-from mcp_trace.locate.scan import Hits, Query, Scan
+from mcp_trace.locate.queries import Query, Relevance
 from mcp_trace.locate.source import Source
 
-MAX_FILE_BYTES = 1 << 20
 MAX_PARSED_BYTES = 3 << 20
 MAX_PARSED_FILES = 300
 """The limits of one search. A name that so much code could define is ambiguous anyway."""
@@ -29,18 +28,12 @@ class SearchLimitReached(Exception):
     """The search was cut short, so whatever it found may not be the only match."""
 
 
-class NotScanned(Exception):
-    """The query is now pending. Ask again after `Tree.scan`, which answers all pending queries."""
-
-
 class Tree:
     def __init__(self, root: Path, repository: Repository) -> None:
         self._root = str(root)
         self._repository = repository
         self._deadline = time.monotonic() + MAX_SECONDS
         self._memo: dict[tuple[Any, ...], Any] = {}
-        self._pending: set[Query] = set()
-        self._hits: dict[Query, Hits] = {}
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
@@ -73,28 +66,22 @@ class Tree:
                 modules[module].append(file)
         return modules
 
-    def require(self, queries: Iterable[Query]) -> None:
-        if missing := {query for query in queries if query not in self._hits}:
-            self._pending |= missing
-            raise NotScanned
+    def search(self, query: Query) -> dict[File, set[Relevance]]:
+        return self.cached(self.search_among, query)
 
-    def search(self, query: Query) -> Hits:
-        self.require([query])
-        return self._hits[query]
-
-    def search_among(self, query: Query, files: Iterable[File]) -> Hits:
-        """Scans these files now, without waiting for `scan`, so they should be few."""
-        return self._run(Scan([query]), files)[query]
-
-    def scan(self) -> None:
-        self._hits |= self._run(Scan(self._pending, finds_topics=not self._hits), self.files)
-        self._pending.clear()
-
-    def _run(self, scan: Scan, files: Iterable[File]) -> dict[Query, Hits]:
-        for file in filter(scan.wants, files):
+    def search_among(
+        self, query: Query, files: Iterable[File] | None = None
+    ) -> dict[File, set[Relevance]]:
+        """Those of `files`, or of all files, in which the query has a relevant match."""
+        hits: dict[File, set[Relevance]] = {}
+        for file in self.files if files is None else files:
             self.check_time()
-            scan.read(file, self._read(file))
-        return scan.hits
+            for start, end in chain.from_iterable(map(file.matches, query.terms(file))):
+                if relevance := query.relevance(file, start, end):
+                    hits.setdefault(file, set()).add(relevance)
+                    if relevance is True:
+                        break
+        return hits
 
     def parse(self, files: Iterable[File]) -> Iterator[Source]:
         """Those of `files` that are not ignored, generated or minified, as tokens."""
@@ -107,15 +94,10 @@ class Tree:
                 yield source
 
     def _parse(self, file: File) -> Source | None:
-        data = self._read(file)
-        # This is checked late because the ignore rules cost more per file than a scan does.
-        if not is_written_by_hand(file, data, self._repository):
+        # This is checked late because the ignore rules cost more per file than a search does.
+        if not is_written_by_hand(file, self._repository):
             return None
-        text = data.decode().replace("\r\n", "\n")
+        text = file.data.decode().replace("\r\n", "\n")
         if file.language == "rust":
             text = _RUST_TESTS.sub(lambda tests: "\n" * tests[0].count("\n"), text)
         return Source(file.path, file.language, text, is_test=file.is_test)
-
-    def _read(self, file: File) -> bytes:
-        """The file's content, as UTF-8."""
-        return to_text(read_regular(f"{self._root}/{file.path}", MAX_FILE_BYTES)).encode()
