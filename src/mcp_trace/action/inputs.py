@@ -78,7 +78,9 @@ class Inputs:
         name, kind = option.input_name, option.type
         text = self.text(name)
         if kind is bool:
-            return self._boolean(name)
+            if text.lower() not in _BOOLEANS:
+                raise UsageError(f"input {name}: should be true or false")
+            return _BOOLEANS[text.lower()]
         if option.name == "anchor":
             return self._in_container(text) if os.path.isabs(text) else text
         if not option.about.is_path:
@@ -91,12 +93,6 @@ class Inputs:
         if len(paths) != 1:
             raise UsageError(f"input {name}: should be one path")
         return paths[0]
-
-    def _boolean(self, name: str) -> bool:
-        value = _BOOLEANS.get(self.text(name).lower())
-        if value is None:
-            raise UsageError(f"input {name}: should be true or false")
-        return value
 
     def _in_container(self, pattern: str) -> str:
         """The runner rewrites a host path only at the start of an input, so do the rest."""

@@ -43,7 +43,7 @@ def run_step(environment: Mapping[str, str]) -> int:
     except UsageError as error:
         report = failed_report(str(error))
     except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
-        _log(*traceback.format_exc().splitlines())
+        _print("".join(f"{log_line(line)}\n" for line in traceback.format_exc().splitlines()))
         report = failed_report(crash_message())
     written = _write(report, options)
     report = with_errors(report, [error for errors in written.values() for error in errors])
@@ -97,10 +97,6 @@ def _append(path: str | None, text: str) -> None:
                 file.write(text)
     except OSError as error:
         _print(annotations.command("warning", f"{path}: {error.strerror}") + "\n")
-
-
-def _log(*lines: str) -> None:
-    _print("".join(f"{log_line(line)}\n" for line in lines))
 
 
 def _print(text: str) -> None:

@@ -55,6 +55,10 @@ def header_value(value: str | int | float) -> str:
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     if _PLAIN.fullmatch(text) and not _SENTINEL.fullmatch(text):
         return text
+    return in_base64(text)
+
+
+def in_base64(text: str) -> str:
     return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 
 

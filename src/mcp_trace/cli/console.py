@@ -26,9 +26,9 @@ def complain(message: str) -> None:
     print(log_line(f"mcp-trace: {message}"), file=sys.stderr)
 
 
-def fail(message: str) -> NoReturn:
+def fail(message: str, status: int = COULD_NOT_JUDGE) -> NoReturn:
     complain(message)
-    sys.exit(COULD_NOT_JUDGE)
+    sys.exit(status)
 
 
 def crash() -> NoReturn:

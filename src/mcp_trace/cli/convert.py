@@ -10,7 +10,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from mcp_trace.cli.console import complain, fail
+from mcp_trace.cli.console import fail
 from mcp_trace.report.model import MALFORMED
 from mcp_trace.trace.conversion import to_line
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
@@ -61,8 +61,7 @@ def convert(
     except UnreadableTrace as error:
         fail(str(error))
     except TraceError as error:
-        complain(str(error))
-        raise typer.Exit(MALFORMED) from None
+        fail(str(error), MALFORMED)
     except BrokenPipeError:
         raise  # typer ends quietly
     except OSError as error:

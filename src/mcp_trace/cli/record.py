@@ -1,12 +1,17 @@
 """`mcp-trace record`: write a trace of other programs' traffic."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
+from mcp_trace.capture.child import CannotStart, find_program
+from mcp_trace.capture.pipes import reserve_standard_streams
+from mcp_trace.capture.record.wrapper import wrap_server
+from mcp_trace.capture.signals import exit_like
+from mcp_trace.cli.console import complain, fail
+from mcp_trace.secrets import KnownSecrets
 from mcp_trace.trace.events import Exit
+from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
 # Test suites use plain words as tokens, and those must not be masked wherever they occur.
 _MIN_ECHOED_TOKEN_LENGTH = 16
@@ -42,70 +47,44 @@ def record(
     force: Annotated[bool, typer.Option("--force", help="Overwrite the trace.")] = False,
 ) -> None:
     """Record the traffic between your client and a stdio or HTTP server."""
-    from mcp_trace.capture.child import CannotStart, find_program
-    from mcp_trace.capture.pipes import reserve_standard_streams
-    from mcp_trace.capture.signals import exit_like
-    from mcp_trace.trace.writer import CannotWriteTrace
-
     if upstream is None and not command:
-        _fail("name the server: `-- COMMAND...` for stdio, or `--upstream URL` for HTTP")
+        fail("name the server: `-- COMMAND...` for stdio, or `--upstream URL` for HTTP")
     if upstream is None and listen is not None:
-        _fail("--listen needs --upstream")
+        fail("--listen needs --upstream")
     reserve_standard_streams()
     try:
         if command:
             find_program(command[0])  # before --force empties the old trace
         if upstream is None:
-            ended = _record_stdio(command or [], output, force)
+            with TraceWriter(output, force=force) as writer:
+                ended = wrap_server(command or [], writer)
         else:
             ended = _record_http(upstream, listen or "0", command or [], output, force)
     except CannotStart as error:
-        _fail(str(error), error.status)
+        fail(str(error), error.status)
     except CannotWriteTrace as error:
-        _fail(str(error))
+        fail(str(error))
     exit_like(ended)
 
 
-def _record_stdio(command: list[str], output: str, force: bool) -> Exit:
-    from mcp_trace.capture.record.wrapper import wrap_server
-    from mcp_trace.trace.writer import TraceWriter
-
-    with TraceWriter(output, force=force) as writer:
-        return wrap_server(command, writer)
-
-
 def _record_http(upstream: str, listen: str, command: list[str], output: str, force: bool) -> Exit:
+    # These imports are slow, and recording a stdio server does not need them.
     import asyncio
 
-    from mcp_trace.capture.addresses import listen_on, parse_url
+    from mcp_trace.capture.addresses import BadAddress, listen_on, parse_url
     from mcp_trace.capture.record.proxy import URL_VARIABLE, run_proxy
-    from mcp_trace.secrets import KnownSecrets
-    from mcp_trace.trace.writer import TraceWriter
 
-    with _address_of("--upstream"):
+    try:
         url = parse_url(upstream, ("http", "https"))
-    with _address_of("--listen"):
+    except BadAddress as error:
+        fail(f"--upstream {error}")
+    try:
         listener = listen_on(listen)
+    except BadAddress as error:
+        fail(f"--listen {error}")
     secrets = KnownSecrets(_MIN_ECHOED_TOKEN_LENGTH)
     with listener, TraceWriter(output, force=force, scrub=secrets.scrub) as writer:
         ended = asyncio.run(run_proxy(url, listener, writer, secrets, command))
     if command and not writer.events and not writer.lost_events:
-        typer.echo(
-            f"mcp-trace: nothing was recorded. Does the client use {URL_VARIABLE}?", err=True
-        )
+        complain(f"nothing was recorded. Does the client use {URL_VARIABLE}?")
     return ended
-
-
-@contextmanager
-def _address_of(option: str) -> Iterator[None]:
-    from mcp_trace.capture.addresses import BadAddress
-
-    try:
-        yield
-    except BadAddress as error:
-        _fail(f"{option} {error}")
-
-
-def _fail(message: str, status: int = 2) -> NoReturn:
-    typer.echo(f"mcp-trace: {message}", err=True)
-    raise typer.Exit(status)

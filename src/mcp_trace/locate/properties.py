@@ -220,7 +220,7 @@ class _SchemaReader:
 
 
 def _may_be_schema(source: Source, at: int, expression: range) -> bool:
-    """Whether a word may name a schema or a model. Looking one up reads the whole tree."""
+    """Whether a word may name a schema or a model. Looking one up searches every file."""
     name, following = source.code(at), source.code(at + 1)
     if _WELL_KNOWN.fullmatch(name) or following in ("(", "{", "::") or source.code(at - 1) == "as":
         return False

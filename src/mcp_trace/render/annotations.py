@@ -48,9 +48,8 @@ def command(
         if value
     )
     message = "\n".join(short_line(text, 1000) for text in lines if text)
-    message = message.encode("utf-16-le")[: 2 * _MAX_MESSAGE_UTF16_UNITS].decode(
-        "utf-16-le", "ignore"
-    )
+    units = message.encode("utf-16-le")[: 2 * _MAX_MESSAGE_UTF16_UNITS]
+    message = units.decode("utf-16-le", "ignore")
     return f"::{level}{' ' if properties else ''}{properties}::{_escaped(message)}"
 
 

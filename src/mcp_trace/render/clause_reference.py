@@ -8,6 +8,7 @@ from typing import Final
 
 from mcp_trace import catalog
 from mcp_trace.catalog import Clause, Rule
+from mcp_trace.render.safe_markdown import row
 
 _WHO: Final = {"client": "the client", "server": "the server", "both": "both parties"}
 _ON_TRANSPORT: Final = {"stdio": ", on stdio", "http": ", over Streamable HTTP", None: ""}
@@ -61,20 +62,16 @@ def _as_markdown(clauses: list[Clause]) -> str:
         judged = sum(clause.judged for clause in listed)
         lines += [f"# Clauses of {revision}", "", f"{judged} of {len(listed)} are judged.", ""]
         for area, of_area in groupby(listed, lambda clause: clause.area):
-            lines += [
-                f"## {area}",
-                "",
-                "| ID | Level | Binds | Rule | Fix, or why it is not judged |",
-            ]
-            lines += ["|---|---|---|---|---|", *map(_table_row, of_area), ""]
+            titles = row("ID", "Level", "Binds", "Rule", "Fix, or why it is not judged")
+            lines += [f"## {area}", "", titles, "|---|---|---|---|---|"]
+            lines += [*map(_table_row, of_area), ""]
     return "\n".join(lines)
 
 
 def _table_row(clause: Clause) -> str:
     rule = clause.rule
     texts = (rule.summary, rule.fix or f"*Not judged.* {rule.excluded}")
-    cells = (f"[{clause.id}]({clause.url})", clause.level, clause.party, *texts)
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    return row(f"[{clause.id}]({clause.url})", clause.level, clause.party, *texts)
 
 
 LISTINGS: Final[dict[str, Callable[[list[Clause]], str]]] = {

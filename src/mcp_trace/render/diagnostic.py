@@ -91,5 +91,5 @@ def _labelled_notes(defect: Defect) -> list[tuple[str, str]]:
         ("also", ", ".join(finding.clauses[1:])),
         ("likewise", defect.older_keys),
         ("fix", guidance.fix),
-        (wording.link_label(finding), guidance.url),
+        ("report" if finding.is_advice else "spec", guidance.url),
     ]

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from mcp_trace.render.safe_json import dumps
+from mcp_trace.render.safe_text import log_json
 from mcp_trace.report.model import Report
 
 
 def render(report: Report) -> str:
-    return dumps(msgspec.to_builtins(report))
+    return log_json(msgspec.to_builtins(report))

@@ -74,11 +74,10 @@ def _advice(key: str, findings: list[Finding]) -> Any:
     still_open = [finding for finding in findings if finding.is_open]
     if still_open:
         _skip(case, f"Advice: {_headline(still_open)}", _details(still_open))
+    elif findings[0].ignored:
+        _skip(case, "Ignored by the configuration.", _details(findings))
     else:
-        why = (
-            "Ignored by the configuration." if findings[0].ignored else "Accepted by the baseline."
-        )
-        _skip(case, why, _details(findings))
+        _skip(case, "Accepted by the baseline.", _details(findings))
     _set_location(case, findings)
     return case
 
@@ -123,10 +122,9 @@ def _headline(findings: list[Finding]) -> str:
 
 def _details(findings: list[Finding]) -> str:
     builder = LineBuilder()
-    paragraphs = [long_form(Defect(f, []), builder) for f in findings[:_MAX_LONG_FORMS]]
-    paragraphs += [
-        short_form(Defect(f, []), builder) for f in findings[_MAX_LONG_FORMS:_MAX_LISTED]
-    ]
+    listed = [Defect(finding, []) for finding in findings[:_MAX_LISTED]]
+    paragraphs = [long_form(defect, builder) for defect in listed[:_MAX_LONG_FORMS]]
+    paragraphs += [short_form(defect, builder) for defect in listed[_MAX_LONG_FORMS:]]
     if len(findings) > _MAX_LISTED:
         paragraphs.append([f"{len(findings) - _MAX_LISTED:,} more are in the JSON report."])
     return "\n\n".join("\n".join(lines) for lines in paragraphs)

@@ -102,9 +102,8 @@ def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
         f"see also line {first.related_line}" if first.related_line else "",
     ]
     also = f" Also breaks {prose(', '.join(finding.clauses[1:]))}." if finding.clauses[1:] else ""
-    entry = (
-        f"- {'**New:** ' if is_new else ''}{prose(finding.message) or 'No message.'}{also}<br>\n"
-    )
+    mark = "**New:** " if is_new else ""
+    entry = f"- {mark}{prose(finding.message) or 'No message.'}{also}<br>\n"
     entry += f"  {' · '.join(filter(None, facts))}"
     if defect.older:
         entry += f"<br>\n  Likewise {', '.join(code(f.key, 80) for f in defect.older)}"

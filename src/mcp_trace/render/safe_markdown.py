@@ -59,8 +59,6 @@ def row(*cells: str) -> str:
 
 
 def _is_harmless(word: str) -> bool:
-    if word.isalpha():
-        return True
     return bool(_HARMLESS.fullmatch(word)) and not _AUTOLINKED.search(word)
 
 

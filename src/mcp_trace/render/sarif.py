@@ -10,9 +10,8 @@ from urllib.parse import quote
 import sarif_om as om
 
 from mcp_trace.render import wording
-from mcp_trace.render.safe_json import dumps
 from mcp_trace.render.safe_markdown import prose, unsafe_words_as_code
-from mcp_trace.render.safe_text import short_line
+from mcp_trace.render.safe_text import log_json, short_line
 from mcp_trace.report.model import Finding, Report
 from mcp_trace.version import VERSION
 
@@ -38,7 +37,7 @@ def render(report: Report) -> str:
     kept = min(len(findings), _MAX_RESULTS - len(run_errors))
     while True:
         run = _run(report, run_errors, findings[:kept], left_out=len(findings) - kept)
-        text = dumps(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), _members)
+        text = log_json(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), _members)
         if len(text) < _MAX_GZIPPED or not kept or len(zlib.compress(text.encode())) < _MAX_GZIPPED:
             return text
         kept //= 2
@@ -96,15 +95,15 @@ def _invocation(report: Report, run_errors: list[wording.RunError], left_out: in
     if left_out:
         more = wording.plural(left_out, "more finding")
         remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))
+    notifications = [
+        om.Notification(level=level, message=om.Message(text=_message_text(text)))
+        for level, text in remarks
+    ]
     return om.Invocation(
         execution_successful=not run_errors,
         exit_code=report.exit_code,
         exit_code_description=short_line(report.reason) or None,
-        tool_execution_notifications=[
-            om.Notification(level=level, message=om.Message(text=_message_text(text)))
-            for level, text in remarks
-        ]
-        or None,
+        tool_execution_notifications=notifications or None,
     )
 
 
@@ -155,11 +154,8 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
     if (first.trace, first.line) in lines:
         seen = f"[{seen}](1)"
     times = f"{finding.count:,} times, first " if finding.count > 1 else ""
-    also = (
-        f" Also breaks {_message_text(', '.join(finding.clauses[1:]))}."
-        if finding.clauses[1:]
-        else ""
-    )
+    others = ", ".join(finding.clauses[1:])
+    also = others and f" Also breaks {_message_text(others)}."
     text = f"{_message_text(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
     return om.Result(
         rule_id=key,
@@ -176,15 +172,14 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
 
 def _run_error_result(found: wording.RunError, rule_index: int, report: Report) -> Any:
     path = found.path or next((trace.path for trace in report.traces), ".")
+    digest = sha256(ascii(found.path or found.message).encode()).hexdigest()
     return om.Result(
         rule_id=_COULD_NOT_JUDGE,
         rule_index=rule_index,
         level="error",
         message=om.Message(text=_message_text(found.message)),
         locations=[_location(path, found.line or 1)],
-        partial_fingerprints=_fingerprints(
-            sha256(ascii(found.path or found.message).encode()).hexdigest()[:16]
-        ),
+        partial_fingerprints=_fingerprints(digest[:16]),
     )
 
 

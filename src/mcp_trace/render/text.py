@@ -16,29 +16,19 @@ _VERDICTS: Final = {
     "fail": ("error", "FAIL"),
     "incomplete": ("error", "INCOMPLETE"),
 }
-_STATUS_STYLES: Final = (
-    ("fail", "error"),
-    ("warn", "warning"),
-    ("pass", "pass"),
-    ("not observed", ""),
-)
+_STATUS_STYLES: Final = {"fail": "error", "warn": "warning", "pass": "pass", "not observed": ""}
 
 
 def render(report: Report, color: bool = False) -> str:
     builder = LineBuilder(color)
+    unmet, revisions = wording.not_in_reason(report.unmet, report), wording.by_revision(report)
     paragraphs = [
         *_findings(report, builder),
-        *_accepted_and_ignored(report, builder),
-        *(_comparison(report.comparison, builder) if report.comparison else ()),
+        *(_list(title, entries, builder) for title, entries in _exemptions(report).items()),
+        _comparison(report.comparison, builder) if report.comparison else [],
         [builder.line(("notice", "note: "), note) for note in _capped(wording.notes(report))],
-        [
-            builder.line(("error", "unmet: "), text)
-            for text in wording.not_in_reason(report.unmet, report)
-        ],
-        [
-            _counts(revision, rows, builder)
-            for revision, rows in wording.by_revision(report).items()
-        ],
+        [builder.line(("error", "unmet: "), text) for text in unmet],
+        [_counts(revision, rows, builder) for revision, rows in revisions.items()],
         _verdict(report, builder),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -53,60 +43,45 @@ def _findings(report: Report, builder: LineBuilder) -> Iterator[list[str]]:
         yield layout(defect, builder)
 
 
-def _accepted_and_ignored(report: Report, builder: LineBuilder) -> Iterator[list[str]]:
+def _exemptions(report: Report) -> dict[str, list[str]]:
     accepted, ignored = wording.accepted_and_ignored(report)
-    yield _list(
-        "Accepted by the baseline",
-        [f"{f.key} {f.subject}: {f.accepted or 'no reason given'}" for f in accepted],
-        builder,
-    )
-    without_findings = {row.key for row in report.clauses if row.ignored} - {f.key for f in ignored}
-    entries = [f"{f.key} {f.party}: {f.message}" for f in ignored]
-    yield _list(
-        "Ignored",
-        entries + ([_keys(sorted(without_findings))] if without_findings else []),
-        builder,
-    )
-    yield _list(
-        "Unused baseline entries",
-        [
+    ignored_entries = [f"{f.key} {f.party}: {f.message}" for f in ignored]
+    if others := {row.key for row in report.clauses if row.ignored} - {f.key for f in ignored}:
+        ignored_entries.append(_keys(sorted(others)))
+    return {
+        "Accepted by the baseline": [
+            f"{f.key} {f.subject}: {f.accepted or 'no reason given'}" for f in accepted
+        ],
+        "Ignored": ignored_entries,
+        "Unused baseline entries": [
             f"{e.why}: {e.clause}@{e.revision} {e.subject}. {wording.why_unused(e)}"
             for e in report.unused_baseline
         ],
-        builder,
-    )
+    }
 
 
-def _comparison(comparison: Comparison, builder: LineBuilder) -> Iterator[list[str]]:
+def _comparison(comparison: Comparison, builder: LineBuilder) -> list[str]:
     new, fixed, lost = comparison.new, comparison.fixed, comparison.no_longer_observed
     counts = f"{len(new):,} new, {len(fixed):,} fixed, {len(lost):,} no longer observed"
-    entries = [
-        entry
-        for label, changes in (("new", new), ("fixed", fixed))
-        for entry in _capped(
-            [f"{label}: {c.clauses[0]}@{c.revision} {c.party}: {c.message}" for c in changes]
-        )
-    ]
+    entries = []
+    for label, changes in (("new", new), ("fixed", fixed)):
+        lines = [f"{label}: {c.clauses[0]}@{c.revision} {c.party}: {c.message}" for c in changes]
+        entries += _capped(lines)
     if lost:
         entries.append(f"no longer observed: {_keys(lost)}")
     title = builder.line(("strong", "Since the earlier report: "), counts)
-    yield [title, *(builder.line("  ", entry) for entry in entries)]
+    return [title, *(builder.line("  ", entry) for entry in entries)]
 
 
 def _list(title: str, entries: list[str], builder: LineBuilder) -> list[str]:
-    if not entries:
-        return []
-    return [
-        builder.line(("strong", f"{title}:")),
-        *(builder.line("  ", e) for e in _capped(entries)),
-    ]
+    lines = [builder.line("  ", entry) for entry in _capped(entries)]
+    return [builder.line(("strong", f"{title}:")), *lines] if lines else []
 
 
 def _capped(entries: list[str]) -> list[str]:
-    more = len(entries) - _MAX_LISTED
-    return (
-        [*entries[:_MAX_LISTED], f"and {more:,} more, in the JSON report"] if more > 0 else entries
-    )
+    if len(entries) <= _MAX_LISTED:
+        return entries
+    return [*entries[:_MAX_LISTED], f"and {len(entries) - _MAX_LISTED:,} more, in the JSON report"]
 
 
 def _keys(keys: list[str]) -> str:
@@ -116,7 +91,7 @@ def _keys(keys: list[str]) -> str:
 def _counts(revision: str, rows: list[ClauseResult], builder: LineBuilder) -> str:
     tally = wording.count_by_status(rows)
     parts: list[str | tuple[str, str]] = []
-    for status, style in _STATUS_STYLES:
+    for status, style in _STATUS_STYLES.items():
         parts += [", ", (style if tally[status] else "", f"{tally[status]} {status}")]
     parts += [f", {tally[status]} {status}" for status in ("accepted", "ignored") if tally[status]]
     rest = ", ".join(f"{tally[s]} {s}" for s in ("not applicable", "excluded") if tally[s])

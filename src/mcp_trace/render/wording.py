@@ -124,10 +124,6 @@ def describe_breach(finding: Finding) -> str:
     return f"the {finding.party} broke a {level if level.startswith(strength) else strength}"
 
 
-def link_label(finding: Finding) -> str:
-    return "report" if finding.is_advice else "spec"
-
-
 def trace_line(finding: Finding) -> str:
     first = finding.occurrences[0]
     return f"{first.trace}:{first.line}"

@@ -81,8 +81,6 @@ class Gate:
         # Only the first clause counts for `ignore`, since the others may cover other faults too.
         ignored = any_selects(self.ignore, finding.clauses[0], finding.revision)
         accepted = self.baseline.reason_for(finding, self.today)
-        if not ignored and accepted is None:
-            return finding
         return replace(finding, ignored=ignored, accepted=accepted)
 
     def _blocks(self, finding: Finding) -> bool:

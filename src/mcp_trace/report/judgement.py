@@ -60,8 +60,6 @@ def from_report(report: Report) -> Judgement:
 
 
 def _merged(parts: list[Finding]) -> Finding:
-    if len(parts) == 1 and len(parts[0].occurrences) == 1:
-        return parts[0]
     parts.sort(key=lambda part: (min(map(_position, part.occurrences)), part.message))
     occurrences = sorted((o for part in parts for o in part.occurrences), key=_position)
     return replace(

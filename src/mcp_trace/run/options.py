@@ -56,7 +56,8 @@ if TYPE_CHECKING:  # mypy cannot follow `create_model`.
         format: str = "text"
 
 else:
-    _OutputOptions = create_model("_OutputOptions", **_output_fields())
+    _LAZY = ConfigDict(defer_build=True)  # Only `Options` needs a validator.
+    _OutputOptions = create_model("_OutputOptions", __config__=_LAZY, **_output_fields())
 
 
 class Options(_OutputOptions):

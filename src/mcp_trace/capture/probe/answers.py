@@ -73,9 +73,7 @@ class Answers:
 
     def _is_form_value(self, value: Any) -> bool:
         if isinstance(value, list):
-            return self.traits.has_multi_select_forms and all(
-                isinstance(item, str) for item in value
-            )
+            return self.traits.has_multi_select_forms and all(isinstance(v, str) for v in value)
         return isinstance(value, str | int | float)
 
     def _sample(self, params: Json) -> Json:

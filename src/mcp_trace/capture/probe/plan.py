@@ -10,9 +10,12 @@ from collections.abc import Iterator
 from mcp_trace.capture.probe.capabilities import REDUCED_SETS
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps import content, interruptions, lists, notifications, tasks, tools
-from mcp_trace.capture.probe.steps.credentials import credential_faults
 from mcp_trace.capture.probe.steps.faults import faults
-from mcp_trace.capture.probe.steps.http_faults import http_faults, use_ended_session
+from mcp_trace.capture.probe.steps.http_faults import (
+    credential_faults,
+    http_faults,
+    use_ended_session,
+)
 from mcp_trace.capture.probe.steps.tools import Tool
 
 _MAX_TOOLS_NEEDING_INPUT = 8

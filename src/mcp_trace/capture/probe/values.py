@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Final, NoReturn
 from urllib.parse import unquote
@@ -49,10 +50,9 @@ def example_object(schema: Any, also: frozenset[str] = frozenset()) -> Json | No
     """An object with the required members and those named in `also`; None if none was found."""
     fits = validator(schema)
     for attempt in range(_ATTEMPTS):
+        builder = _ValueBuilder(as_object(schema), attempt, also)
         try:
-            value = _ValueBuilder(as_object(schema), attempt, also).build(
-                {"type": "object"}, schema
-            )
+            value = builder.build({"type": "object"}, schema)
         except (_TooLarge, ArithmeticError, ValueError):
             continue
         if isinstance(value, dict) and (fits is None or fits(value)):
@@ -88,14 +88,14 @@ class _TooLarge(Exception):
     """The schema is recursive, or asks for more than a probe should send."""
 
 
+@dataclass
 class _ValueBuilder:
     """Makes one candidate. Each `attempt` takes other branches and other sample values."""
 
-    def __init__(self, root: Json, attempt: int, also: frozenset[str]) -> None:
-        self._root = root
-        self._attempt = attempt
-        self._also = also
-        self._nodes = 0
+    root: Json
+    attempt: int
+    also: frozenset[str]
+    nodes: int = 0
 
     def build(self, *schemas: Any, name: str = "", depth: int = 0, index: int = 0) -> Any:
         schema: Json = {}
@@ -104,12 +104,12 @@ class _ValueBuilder:
         if "const" in schema:
             return schema["const"]
         # The schema's own examples are often invalid, so only every other attempt uses them.
-        if self._attempt % 2 == 0 and depth and not index:
+        if self.attempt % 2 == 0 and depth and not index:
             for sample in (schema.get("default"), *as_list(schema.get("examples"))):
                 if sample is not None:
                     return sample
         if choices := as_list(schema.get("enum")):
-            return choices[(self._attempt // 2 + index) % len(choices)]
+            return choices[(self.attempt // 2 + index) % len(choices)]
         match _type_of(schema):
             case "object":
                 return self._object(schema, depth)
@@ -125,8 +125,8 @@ class _ValueBuilder:
 
     def _flatten(self, schema: Any, depth: int) -> Json:
         """The schema with its reference, its `allOf` and one branch of each choice folded in."""
-        self._nodes += 1
-        if depth > _MAX_DEPTH or self._nodes > _MAX_NODES:
+        self.nodes += 1
+        if depth > _MAX_DEPTH or self.nodes > _MAX_NODES:
             raise _TooLarge
         flat = dict(as_object(schema))
         parts = [*as_list(flat.pop("allOf", None))]
@@ -138,13 +138,13 @@ class _ValueBuilder:
                 flat["enum"] = [branch["const"] for branch in branches]
             elif branches:
                 branches = sorted(branches, key=lambda branch: member(branch, "type") == "null")
-                parts.append(branches[self._attempt // 2 % len(branches)])
+                parts.append(branches[self.attempt // 2 % len(branches)])
         for part in parts:
             flat = _merged(self._flatten(part, depth + 1), flat)
         return flat
 
     def _resolve(self, reference: str) -> Any:
-        target: Any = self._root if reference.startswith("#") else None
+        target: Any = self.root if reference.startswith("#") else None
         for token in unquote(reference).split("/")[1:]:
             if isinstance(target, list) and token.isdecimal() and int(token) < len(target):
                 target = target[int(token)]
@@ -155,7 +155,7 @@ class _ValueBuilder:
     def _object(self, schema: Json, depth: int) -> Json:
         properties = as_object(schema.get("properties"))
         names = [name for name in as_list(schema.get("required")) if isinstance(name, str)]
-        names += [name for name in properties if name in self._also and name not in names]
+        names += [name for name in properties if name in self.also and name not in names]
         spare = (name for name in (*properties, "example") if name not in names)
         names += list(islice(spare, max(0, _size(schema, "minProperties") - len(names))))
         other = schema.get("additionalProperties")

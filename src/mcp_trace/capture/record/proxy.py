@@ -16,12 +16,7 @@ from yarl import URL
 from mcp_trace.capture import signals
 from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.http_client import (
-    MAX_HEADER_BYTES,
-    HttpClient,
-    HttpError,
-    Response,
-)
+from mcp_trace.capture.http_client import MAX_HEADER_BYTES, HttpClient, HttpError, Response
 from mcp_trace.capture.http_recorder import Exchange
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import KnownSecrets, credentials_in

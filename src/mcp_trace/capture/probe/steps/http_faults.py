@@ -1,8 +1,8 @@
 """Requests whose HTTP headers a server has to refuse, or to read with care."""
 
-import base64
 from collections.abc import Iterator
 
+from mcp_trace.capture.probe.authorization import fetch_resource_metadata
 from mcp_trace.capture.probe.constants import INVALID_HOST, UNKNOWN_NAME, UNKNOWN_REVISION
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.faults import faulty_request
@@ -11,6 +11,7 @@ from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.tools import Tool, is_quick
 from mcp_trace.capture.probe.transports.base import Headers
 from mcp_trace.capture.probe.values import validator
+from mcp_trace.capture.routing import in_base64
 from mcp_trace.protocol.json_values import Json, member
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 
@@ -31,13 +32,16 @@ def http_faults(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
         yield Step("a notification with no session ID", _notify_without_session)
 
 
+def credential_faults(probe: RevisionProbe) -> Iterator[Step]:
+    given = probe.settings.headers.get("authorization", "")
+    if probe.thorough and given.lower().startswith("bearer "):
+        yield Step("a missing and an invalid token", _try_without_token)
+
+
 async def use_ended_session(probe: RevisionProbe) -> None:
     """End the session and then use its ID. No step can follow this one."""
-    if (
-        (transport := probe.client.http)
-        and (ended := transport.session_id)
-        and await transport.end_session()
-    ):
+    transport = probe.client.http
+    if transport and (ended := transport.session_id) and await transport.end_session():
         headers = {SESSION_HEADER: ended}
         await probe.client.request(harmless_method(probe), headers=headers, deliberate=True)
 
@@ -66,7 +70,7 @@ def _routing_faults(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
     )
     if named := _named_request(probe, tools):
         method, params, name = named
-        yield Step("an encoded Mcp-Name", _send, (method, params, {"mcp-name": _encoded(name)}))
+        yield Step("an encoded Mcp-Name", _send, (method, params, {"mcp-name": in_base64(name)}))
         for label, value in (("no Mcp-Name", None), ("an Mcp-Name that differs", UNKNOWN_NAME)):
             yield Step(label, _send, (method, params, {"mcp-name": value}, True))
     tried: set[type] = set()
@@ -100,7 +104,7 @@ def _parameter_faults(tool: Tool, header: str, value: object) -> Iterator[Step]:
     yield step(f"{header} with another value", UNKNOWN_NAME)
     yield step(f"{header} with invalid characters", "caf\u00e9")
     if isinstance(value, str):
-        yield step(f"an encoded {header}", _encoded(value), deliberate=False)
+        yield step(f"an encoded {header}", in_base64(value), deliberate=False)
     elif type(value) is int:
         yield step(f"{header} with a decimal point", f"{value}.0")
 
@@ -115,10 +119,6 @@ def _named_request(probe: RevisionProbe, tools: list[Tool]) -> tuple[str, Json, 
     for tool in sorted(tools, key=lambda tool: not tool.read_only):
         return "tools/call", tool.params, tool.name
     return None
-
-
-def _encoded(text: str) -> str:
-    return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 
 
 async def _send(
@@ -139,3 +139,13 @@ async def _use_verb(probe: RevisionProbe, verb: str) -> None:
         await probe.client.wait_for_any(probe.client.timeout, channel.opened, channel.closed)
         await probe.client.wait_for_any(0.05, channel.closed)
         channel.close()
+
+
+async def _try_without_token(probe: RevisionProbe) -> None:
+    client, method = probe.client, harmless_method(probe)
+    call = await client.request(method, headers={"authorization": None}, deliberate=True)
+    # Try an invalid token only if this request needs a token at all.
+    if client.http and call.channel.status == 401:
+        await fetch_resource_metadata(client.http.endpoint, call.channel)
+        invalid = {"authorization": f"Bearer {UNKNOWN_NAME}"}
+        await client.request(method, headers=invalid, deliberate=True)

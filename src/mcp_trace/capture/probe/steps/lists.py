@@ -35,11 +35,9 @@ def declared_lists(probe: RevisionProbe) -> list[str]:
 
 def harmless_method(probe: RevisionProbe) -> str:
     """A method that needs no parameters and changes nothing. Faulty requests use it."""
-    if not probe.traits.has_ping:
-        return next(iter(declared_lists(probe)), "server/discover")
-    return (
-        next(iter(declared_lists(probe)), "ping") if "ping" in probe.facts.fatal_steps else "ping"
-    )
+    if probe.traits.has_ping and "ping" not in probe.facts.fatal_steps:
+        return "ping"
+    return next(iter(declared_lists(probe)), "ping" if probe.traits.has_ping else "server/discover")
 
 
 async def read_list(probe: RevisionProbe, method: str) -> None:
