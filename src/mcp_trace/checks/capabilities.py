@@ -5,7 +5,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
-from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
+from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING, list_changed
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.state.input_requests import Asking, asking, input_requests_in
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Result
@@ -20,10 +20,6 @@ _NEEDED_FOR: Final = {
     "logging/setLevel": "logging",
     "completion/complete": "completions",
 }
-
-
-def _list_changed(feature: str) -> str:
-    return f"notifications/{feature}/list_changed"
 
 
 def _server_declared(subject: Result | Notification, capability: str) -> Verdict:
@@ -44,7 +40,7 @@ def _server_declared(subject: Result | Notification, capability: str) -> Verdict
     )
 
 
-@check(on=[result(*_TOOLS, by=SERVER), notification(_list_changed("tools"), by=SERVER)])
+@check(on=[result(*_TOOLS, by=SERVER), notification(list_changed("tools"), by=SERVER)])
 def tools_capability_declared(subject: Result | Notification) -> Verdict:
     return _server_declared(subject, "tools")
 
@@ -52,14 +48,14 @@ def tools_capability_declared(subject: Result | Notification) -> Verdict:
 @check(
     on=[
         result(*_RESOURCES, by=SERVER),
-        notification(_list_changed("resources"), "notifications/resources/updated", by=SERVER),
+        notification(list_changed("resources"), "notifications/resources/updated", by=SERVER),
     ]
 )
 def resources_capability_declared(subject: Result | Notification) -> Verdict:
     return _server_declared(subject, "resources")
 
 
-@check(on=[result(*_PROMPTS, by=SERVER), notification(_list_changed("prompts"), by=SERVER)])
+@check(on=[result(*_PROMPTS, by=SERVER), notification(list_changed("prompts"), by=SERVER)])
 def prompts_capability_declared(subject: Result | Notification) -> Verdict:
     return _server_declared(subject, "prompts")
 
@@ -152,8 +148,8 @@ def _may_notify(sent: Notification, feature: str, option: str) -> Verdict:
 
 @check(
     on=[
-        notification(*map(_list_changed, ("tools", "resources", "prompts")), by=SERVER),
-        notification(_list_changed("roots"), by=CLIENT),
+        notification(*map(list_changed, ("tools", "resources", "prompts")), by=SERVER),
+        notification(list_changed("roots"), by=CLIENT),
     ]
 )
 def list_changed_capability_declared(changed: Notification) -> Verdict:

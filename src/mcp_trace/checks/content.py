@@ -8,9 +8,10 @@ from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import SAMPLING
 from mcp_trace.session.listeners import request, result
-from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Request, Result
 
 Path = tuple[str | int, ...]
 Blocks = Iterable[tuple[Path, Json]]
@@ -174,11 +175,8 @@ def tool_media_is_encoded(answer: Result) -> Verdicts | None:
     for block in as_list(content):
         if type(block) is dict and block.get("type") != "text":
             name = called_tool(answer)
-            judge = (
-                _ContentJudge("method", "a tool result")
-                if name is None
-                else _ContentJudge("tool", name)
-            )
+            owner = ("method", "a tool result") if name is None else ("tool", name)
+            judge = _ContentJudge(*owner)
             return judge.binary(_blocks(content, "result", "content"))
     return None
 

@@ -7,6 +7,7 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.protocol.wire import messages
 from mcp_trace.protocol.wire.shapes import Path, Shape
@@ -15,7 +16,7 @@ from mcp_trace.session.messages import is_legacy_attempt
 from mcp_trace.session.state.listings import Cursors
 from mcp_trace.session.state.progress import ProgressTokens
 from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle, is_wrapped_task
-from mcp_trace.session.subjects import PEER, Message, Notification, Request, Result, as_object
+from mcp_trace.session.subjects import PEER, Message, Notification, Request, Result
 
 _MOST_FAULTS_PER_MESSAGE: Final = 500
 _LIST_ITEMS: Final[dict[object, tuple[str, str]]] = {

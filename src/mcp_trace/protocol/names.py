@@ -70,3 +70,7 @@ REQUEST_METHODS: Final = (
     *TASK_OPERATIONS,
 )
 """Every request that some revision defines."""
+
+
+def list_changed(feature: str) -> str:
+    return f"notifications/{feature}/list_changed"

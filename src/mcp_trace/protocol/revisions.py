@@ -4,8 +4,12 @@ Code asks what a revision does, as in `session.traits.has_handshake`, and never 
 A new revision is then one more row of `_ROWS`.
 """
 
+import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Final
+
+DATE: Final = re.compile(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])")
 
 
 @dataclass(frozen=True)
@@ -106,3 +110,16 @@ TRAITS: Final = {traits.date: traits for traits in _ROWS}
 REVISIONS: Final = tuple(TRAITS)
 HANDSHAKE_REVISIONS: Final = tuple(date for date in REVISIONS if TRAITS[date].has_handshake)
 STATELESS_REVISIONS: Final = tuple(date for date in REVISIONS if not TRAITS[date].has_handshake)
+
+
+def could_be_a_revision(version: str) -> bool:
+    """MCP began in 2024, and a date far in the future, such as 2099-01-01, is a placeholder."""
+    return "draft" in version.lower() or (is_date(version) and "2024" <= version < "2050")
+
+
+def is_date(text: str) -> bool:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return DATE.fullmatch(text) is not None

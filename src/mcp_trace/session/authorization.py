@@ -4,7 +4,8 @@ import re
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.headers import CHALLENGE_HEADER, bearer_parameters
-from mcp_trace.session.subjects import EMPTY, Exchange, HttpResponse, Json, SideFetch, as_object
+from mcp_trace.protocol.json_values import Json, as_object
+from mcp_trace.session.subjects import Exchange, HttpResponse, SideFetch
 
 RESOURCE_METADATA: Final = "/.well-known/oauth-protected-resource"
 OAUTH_METADATA: Final = "/.well-known/oauth-authorization-server"
@@ -72,7 +73,7 @@ def token_of(exchange: Exchange | None) -> str | None:
 def fetched_url(fetch: SideFetch) -> Url:
     """The URL that was fetched. Its authority is empty if that was not recorded."""
     url = parse_url(fetch.path)
-    host = (fetch.request or fetch).headers or EMPTY
+    host = (fetch.request or fetch).headers or {}
     return url._replace(authority=url.authority or _plain_authority(host.get("host", "")))
 
 

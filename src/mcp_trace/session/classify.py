@@ -3,19 +3,17 @@
 from typing import Any, Final
 
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.session.subjects import (
-    EMPTY,
     Batch,
     Body,
     Error,
     Exchange,
-    Json,
     Junk,
     Notification,
     Party,
     Request,
     Result,
-    as_object,
 )
 from mcp_trace.trace.events import Event
 
@@ -34,7 +32,7 @@ def classify(
         if "method" in payload and (payload.get("params") or not _has_result_or_error(payload)):
             method = payload["method"] if type(payload["method"]) is str else ""
             params = as_object(payload.get("params"))
-            meta = as_object(params["_meta"]) if "_meta" in params else EMPTY
+            meta = as_object(params["_meta"]) if "_meta" in params else {}
             if "id" not in payload or method.startswith("notifications/"):
                 return Notification(event, sender, exchange, payload, at, method, params, meta)
             return Request(event, sender, exchange, payload, at, method, params, meta, key)

@@ -8,7 +8,6 @@ from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
-    EMPTY,
     Batch,
     Exchange,
     HttpRequest,
@@ -50,11 +49,8 @@ def is_initialize(request: HttpRequest) -> bool:
 def follows_handshake(request: HttpRequest) -> bool:
     """Whether the sender had finished `initialize`, and so is no new client or browser."""
     session, headers = request.session, request.headers
-    if (
-        session.initialize_result is None
-        or headers is None
-        or request.seq < session.initialize_result.seq
-    ):
+    answer = session.initialize_result
+    if answer is None or headers is None or request.seq < answer.seq:
         return False
     if SESSION_HEADER in headers:
         return True
@@ -62,7 +58,7 @@ def follows_handshake(request: HttpRequest) -> bool:
         return False
     if request.verb == "GET":
         is_stream = STREAM in accepted_types(headers.get("accept", ""))
-        return is_stream and (VERSION_HEADER in headers or _gave_no_id(session.initialize_result))
+        return is_stream and (VERSION_HEADER in headers or _gave_no_id(answer))
     has_message = isinstance(request.exchange.message, Message | Batch)
     return request.verb == "DELETE" or (has_message and not is_initialize(request))
 
@@ -120,7 +116,7 @@ def seconds_between(earlier: str | None, later: str | None) -> float | None:
 
 
 def declares_body(response: HttpResponse) -> bool:
-    headers = response.headers or EMPTY
+    headers = response.headers or {}
     length = headers.get("content-length", "").strip().lstrip("0")
     return length.isdecimal() and "content-encoding" not in headers
 

@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import CAPABILITIES_KEY, MODERN_ERRORS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from mcp_trace.session.flow import Flow
@@ -16,8 +17,6 @@ from mcp_trace.session.subjects import (
     Response,
     Result,
     Subject,
-    as_list,
-    as_object,
 )
 
 DISCOVER: Final = "server/discover"

@@ -9,9 +9,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Final, TypeVar
 
-from mcp_trace.protocol.json_values import Json as Json
-from mcp_trace.protocol.json_values import as_list as as_list
-from mcp_trace.protocol.json_values import as_object as as_object
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.context import Context, Evidence
@@ -21,10 +19,6 @@ from mcp_trace.trace.events import Event
 CLIENT: Final = "client"
 SERVER: Final = "server"
 PEER: Final[dict[Party, Party]] = {CLIENT: SERVER, SERVER: CLIENT}
-
-
-EMPTY: Final[Json] = {}
-"""Stands in for an object that is absent or has the wrong type. Never write to it."""
 
 
 @dataclass(slots=True, eq=False)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from mcp_trace.protocol import extensions
+from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.ids import id_key
-from mcp_trace.protocol.json_values import objects
+from mcp_trace.protocol.json_values import as_object, objects
 from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import (
     CLIENT,
-    EMPTY,
     PEER,
     SERVER,
     Batch,
@@ -20,7 +20,6 @@ from mcp_trace.session.subjects import (
     HttpRequest,
     HttpResponse,
     InFlight,
-    Json,
     Junk,
     Memos,
     Notification,
@@ -150,10 +149,8 @@ class SessionTracker:
         verb = exchange.request.verb if exchange.request else exchange.verb
         self._observers[(HttpResponse, SERVER, verb, status)](response)
         if response.assigns_session:
-            self.session.id, self.session.assigned = (
-                (response.headers or EMPTY)[SESSION_HEADER],
-                response,
-            )
+            self.session.id = (response.headers or {})[SESSION_HEADER]
+            self.session.assigned = response
         if status is None:
             return
         if status >= 300:
@@ -215,11 +212,9 @@ class SessionTracker:
             self._learn_capabilities(result)
 
     def _learn_capabilities(self, result: Result) -> None:
-        self.session.server_capabilities = _capabilities(result.result)
-        declared = (self.session.server_capabilities or EMPTY).items()
-        self.session.offered = {
-            name for name, value in declared if value is not None and value is not False
-        }
+        declared = result.result.get("capabilities")
+        self.session.server_capabilities = declared if type(declared) is dict else None
+        self.session.offered = {name for name in as_object(declared) if declares(declared, name)}
 
     def _learn_prompts(self, result: Result) -> None:
         listed = objects(result.result.get("prompts"), having="name")
@@ -247,11 +242,6 @@ def _pair(response: Response, in_flight: InFlight) -> Request | None:
     if not response.in_doubt:
         in_flight.last_stray_seq = response.seq
     return None
-
-
-def _capabilities(holder: Json) -> Json | None:
-    declared = holder.get("capabilities")
-    return declared if type(declared) is dict else None
 
 
 def _count_reply(body: Body) -> None:

@@ -5,6 +5,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.session.authorization import (
     OPENID_METADATA,
     Url,
@@ -15,7 +16,7 @@ from mcp_trace.session.authorization import (
 from mcp_trace.session.listeners import side_fetch
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
-from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, SideFetch, as_list, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, SideFetch
 
 _PKCE: Final = "code_challenge_methods_supported"
 _ISS: Final = "authorization_response_iss_parameter_supported"
@@ -42,7 +43,7 @@ class AuthorizationEndpoints(TraceMemo):
 
 @remember(on=side_fetch(by=SERVER))
 def note_server_metadata(fetch: SideFetch, advertised: AuthorizationEndpoints) -> None:
-    document = server_metadata(fetch) or EMPTY
+    document = server_metadata(fetch) or {}
     url = parse_url(document.get("authorization_endpoint"))
     if url.is_web:
         offered = {name for name in (_PKCE, _ISS) if document.get(name) not in (None, False)}
@@ -79,8 +80,8 @@ def openid_metadata_lists_pkce_methods(fetch: SideFetch) -> Verdict:
 @check(on=side_fetch(by=SERVER))
 def authorization_server_uses_https(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
     """Plain HTTP on loopback is usual in tests, and says nothing about the deployment."""
-    issuers = (oauth.resource_metadata(fetch) or EMPTY).get("authorization_servers")
-    document = server_metadata(fetch) or EMPTY
+    issuers = (oauth.resource_metadata(fetch) or {}).get("authorization_servers")
+    document = server_metadata(fetch) or {}
     verdict: Verdict = None
     for given in (*as_list(issuers), *map(document.get, _ENDPOINTS)):
         url = parse_url(given)
@@ -139,7 +140,7 @@ def redirect_uris_are_local_or_https(fetch: SideFetch) -> Verdicts:
 
 def _granting_redirect(fetch: SideFetch, advertised: AuthorizationEndpoints) -> Url | None:
     """The URL to which the authorization endpoint redirected the browser with a code."""
-    location = parse_url((fetch.headers or EMPTY).get("location"))
+    location = parse_url((fetch.headers or {}).get("location"))
     return location if location.has_parameter("code") and advertised.at(fetch) else None
 
 

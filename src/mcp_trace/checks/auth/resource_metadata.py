@@ -17,7 +17,7 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
 from mcp_trace.session.memos import Recent, TraceMemo
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence, same_host
-from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SessionEnd, SideFetch
+from mcp_trace.session.subjects import SERVER, HttpResponse, SessionEnd, SideFetch
 
 _ABSENT_STATUSES: Final = (401, 404, 405, 410)
 
@@ -32,7 +32,7 @@ def _absence(fetch: SideFetch) -> str | None:
         return None
     if fetch.event.status in _ABSENT_STATUSES:
         return f"status {fetch.event.status}"
-    media = (fetch.headers or EMPTY).get("content-type", "").lower()
+    media = (fetch.headers or {}).get("content-type", "").lower()
     if is_served(fetch) and type(fetch.event.document) is not dict and "text/html" in media:
         return "an HTML page"
     return None

@@ -6,13 +6,13 @@ from mcp_trace.checks.auth.resource_metadata import member
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.headers import CHALLENGE_HEADER
-from mcp_trace.protocol.json_values import digest
+from mcp_trace.protocol.json_values import as_list, digest
 from mcp_trace.session.authorization import challenge_of
 from mcp_trace.session.exchanges import only_request
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import Recent, TraceMemo
 from mcp_trace.session.state.oauth import OAuthEvidence
-from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, SideFetch, as_list
+from mcp_trace.session.subjects import SERVER, HttpResponse, SideFetch
 
 _INSUFFICIENT: Final = "insufficient_scope"
 
@@ -36,7 +36,7 @@ def insufficient_scope_gets_403(response: HttpResponse) -> Verdict:
 
 @check(on=http_response(statuses=(403,)))
 def scope_challenge_is_complete(response: HttpResponse) -> Verdict:
-    challenge = challenge_of(response) or EMPTY
+    challenge = challenge_of(response) or {}
     if challenge.get("error") == _INSUFFICIENT:
         if "resource_metadata" in challenge:
             return OK
@@ -71,7 +71,7 @@ class DemandedScopes(TraceMemo):
 @check(on=http_response(statuses=(403,)))
 def scopes_are_demanded_at_once(response: HttpResponse, demanded: DemandedScopes) -> Verdict:
     request = only_request(response.exchange)
-    scopes = frozenset((_scope_challenge(response) or EMPTY).get("scope", "").split())
+    scopes = frozenset((_scope_challenge(response) or {}).get("scope", "").split())
     if request is None or not scopes:
         return None
     params = {name: value for name, value in request.params.items() if name != "_meta"}
@@ -100,10 +100,10 @@ def offline_access_is_not_demanded(
     subject: HttpResponse | SideFetch, oauth: OAuthEvidence
 ) -> Verdict:
     if isinstance(subject, SideFetch):
-        scopes = as_list((oauth.resource_metadata(subject) or EMPTY).get("scopes_supported"))
+        scopes = as_list((oauth.resource_metadata(subject) or {}).get("scopes_supported"))
         where, thing = "resource metadata's `scopes_supported`", member("scopes_supported")
     else:
-        scopes = (challenge_of(subject) or EMPTY).get("scope", "").split()
+        scopes = (challenge_of(subject) or {}).get("scope", "").split()
         where, thing = "challenge's `scope`", named("header", CHALLENGE_HEADER, "scope")
     if "offline_access" in scopes:
         return Problem(f"The {where} lists `offline_access`.", thing=thing)

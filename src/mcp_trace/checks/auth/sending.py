@@ -33,11 +33,7 @@ class RequestsWithoutToken(Memo):
         """The server has refused the token, so the client may have none to send."""
 
 
-@check(
-    on=(http_response(), session_end(of=CLIENT)),
-    blames=CLIENT,
-    needs=Evidence.COMPLETE,
-)
+@check(on=(http_response(), session_end(of=CLIENT)), blames=CLIENT, needs=Evidence.COMPLETE)
 def token_is_on_every_request(
     subject: HttpResponse | SessionEnd, tokenless: RequestsWithoutToken, oauth: OAuthEvidence
 ) -> Verdict:

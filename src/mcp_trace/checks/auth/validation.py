@@ -11,7 +11,7 @@ from mcp_trace.session.exchanges import is_success, lacks_header, only_request
 from mcp_trace.session.listeners import error, http_response, result
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
-from mcp_trace.session.subjects import EMPTY, SERVER, Error, Exchange, HttpResponse, Result, Subject
+from mcp_trace.session.subjects import SERVER, Error, Exchange, HttpResponse, Result, Subject
 
 _REFUSALS: Final = (400, 401, 403, 404, 500)
 
@@ -60,7 +60,7 @@ def _differs_only_in_token(exchange: Exchange, deliberate: Exchange) -> bool:
 
 
 def _other_headers(exchange: Exchange) -> dict[str, str]:
-    headers = (exchange.request.headers if exchange.request else None) or EMPTY
+    headers = (exchange.request.headers if exchange.request else None) or {}
     return {k: v for k, v in headers.items() if k not in ("authorization", "content-length")}
 
 
@@ -104,7 +104,7 @@ def invalid_token_gets_401(
     if response is None:
         return None
     status = response.status
-    if (challenge_of(response) or EMPTY).get("error") == "invalid_token":
+    if (challenge_of(response) or {}).get("error") == "invalid_token":
         seen = f"The challenge says `invalid_token`, but the status is {status}, not 401."
     elif refusals.has_invalid_token(response.exchange) and oauth.uses_oauth(response):
         if status in (400, 404, 500) or (status == 403 and challenge_of(response)):

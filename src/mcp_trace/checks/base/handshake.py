@@ -5,11 +5,12 @@ from typing import Final
 from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.names import CANCELLED, VERSION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, result, session_end
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.subjects import CLIENT, SERVER, Call, Json, Request, Result, SessionEnd
+from mcp_trace.session.subjects import CLIENT, SERVER, Call, Request, Result, SessionEnd
 
 _ONE_CLIENT_FROM_START: Final = Evidence.START | Evidence.COMPLETE | Evidence.ONE_CLIENT
 _MAY_COME_FIRST: Final = ("initialize", "ping", "server/discover", CANCELLED)

@@ -7,18 +7,10 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import CAPABILITIES_KEY, ROOTS
 from mcp_trace.session.listeners import notification, request, result
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Call,
-    Json,
-    Request,
-    Result,
-    as_list,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Call, Request, Result
 
 _LABEL: Final = re.compile(r"[A-Za-z][A-Za-z0-9-]*(?<!-)")
 _NAME: Final = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9._-]*(?<![._-]))?")
@@ -79,10 +71,8 @@ def _judge_keys(
 ) -> Verdicts | Verdict:
     """Walks the whole message only if it has nested `_meta` objects or a faulty key."""
     if isinstance(sent, Result):
-        items = (
-            sent.result.get(_ITEMS_MEMBER.get(sent.request.method, "")) if sent.request else None
-        )
-        for item in as_list(items):
+        member = _ITEMS_MEMBER.get(sent.request.method) if sent.request else None
+        for item in as_list(sent.result.get(member)) if member else ():
             if type(item) is dict and ("_meta" in item or "resource" in item or "role" in item):
                 return _judge_every_key(sent, fault_of, only_prefixed)
         meta = sent.result.get("_meta")

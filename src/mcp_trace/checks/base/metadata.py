@@ -5,6 +5,7 @@ from typing import Final
 from mcp_trace.checks.members import kind_of, outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
@@ -20,16 +21,7 @@ from mcp_trace.session.listeners import error, request, response, result
 from mcp_trace.session.memos import Memo
 from mcp_trace.session.messages import is_legacy_attempt, may_be_gateway_refusal, status_of
 from mcp_trace.session.state.versions import SupportedVersions
-from mcp_trace.session.subjects import (
-    CLIENT,
-    EMPTY,
-    SERVER,
-    Error,
-    Request,
-    Response,
-    Result,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result
 
 _OTHER_REFUSALS: Final = (METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION)
 """A server may also refuse a request that lacks metadata for its method, headers or version."""
@@ -129,7 +121,7 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
         return OK
     if not answer.is_object:
         return None
-    if type(answer.result.get("_meta", EMPTY)) is not dict:
+    if type(answer.result.get("_meta", {})) is not dict:
         return None  # The shape checks report a wrong type.
     return Problem(
         f"The server does not name itself in the `_meta` of {what}, under {SERVER_INFO_KEY}.",

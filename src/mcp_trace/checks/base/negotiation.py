@@ -5,12 +5,12 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
-from mcp_trace.protocol.version_strings import could_be_a_revision
+from mcp_trace.protocol.json_values import as_object
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, could_be_a_revision
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.memos import Memo, Recent, TraceMemo, remember
 from mcp_trace.session.state.versions import is_invented, listed_in
-from mcp_trace.session.subjects import SERVER, Error, Result, as_object
+from mcp_trace.session.subjects import SERVER, Error, Result
 
 _AT: Final = "/result/protocolVersion"
 

@@ -54,12 +54,9 @@ def has_faulty_request_open(answer: Response) -> bool:
 
 
 def _may_answer_malformed_message(answer: Response, history: History) -> bool:
-    if (
-        _malformed_message_awaits_error(answer, history)
-        or PEER[answer.sender] in history.has_batched
-    ):
+    if _malformed_message_awaits_error(answer, history):
         return True
-    return has_faulty_request_open(answer)
+    return PEER[answer.sender] in history.has_batched or has_faulty_request_open(answer)
 
 
 def _notification_answered(answer: Response, history: History) -> Notification | None:
@@ -90,11 +87,8 @@ def notification_answered_in_post(answer: Response, history: History) -> Notific
 def _is_body_of_post(answer: Response) -> bool:
     """The HTTP checks judge such a response to a notification, together with its status."""
     exchange, session = answer.exchange, answer.session
-    if (
-        exchange is None
-        or not session.traits.has_streamable_http
-        or session.context.transport != "http"
-    ):
+    is_streamable = session.traits.has_streamable_http and session.context.transport == "http"
+    if exchange is None or not is_streamable:
         return False
     return answer.sender != CLIENT and exchange.verb == "POST" and exchange.status is not None
 

@@ -6,8 +6,9 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.session.listeners import notification, request, result
-from mcp_trace.session.subjects import Call, Result, as_object
+from mcp_trace.session.subjects import Call, Result
 
 _TRACEPARENT: Final = re.compile(
     r"(?!ff)([0-9a-f]{2})-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(-.*)?"

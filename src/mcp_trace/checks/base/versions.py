@@ -6,7 +6,7 @@ from typing import Final
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.protocol.json_values import strings_in
+from mcp_trace.protocol.json_values import as_object, strings_in
 from mcp_trace.protocol.names import (
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
@@ -16,7 +16,7 @@ from mcp_trace.protocol.names import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.protocol.version_strings import DATE, is_date
+from mcp_trace.protocol.revisions import DATE, is_date
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.messages import (
@@ -26,7 +26,7 @@ from mcp_trace.session.messages import (
     status_of,
 )
 from mcp_trace.session.state.versions import SupportedVersions, is_invented, listed_in
-from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response
 
 _SAYS_UNSUPPORTED: Final = re.compile(r"unsupported (?:mcp )?protocol ?version")
 _ACCESS_REFUSALS: Final = (401, 403, 407, 429)

@@ -8,13 +8,13 @@ from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.members import kind_of, member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Verdict, Verdicts, quote
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import ELICITATION
 from mcp_trace.protocol.revisions import Traits
 from mcp_trace.protocol.schemas.fit import fitter
 from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
 from mcp_trace.session.state.rounds import Rounds
-from mcp_trace.session.subjects import Json, as_object
 
 _SCHEMA: Final = "requestedSchema"
 _SECRETS: Final = (

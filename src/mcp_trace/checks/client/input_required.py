@@ -6,10 +6,11 @@ from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import MISSING_CAPABILITY, REQUEST_METHODS
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.state.input_requests import RETRYABLE, needs_input, target_of
-from mcp_trace.session.subjects import SERVER, Error, Result, as_object
+from mcp_trace.session.subjects import SERVER, Error, Result
 
 _NOT_RETRYABLE: Final = [m for m in REQUEST_METHODS if m not in RETRYABLE and "tasks/" not in m]
 """The methods of tasks are left out, because an extension sets the rules for its own methods."""

@@ -4,13 +4,14 @@ from mcp_trace.checks.client.problems import response_problem
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import ROOTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, result, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
 from mcp_trace.session.state.rounds import Rounds
-from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd, as_list, as_object
+from mcp_trace.session.subjects import CLIENT, Notification, Result, SessionEnd
 
 
 class RootsSeen(Memo):

@@ -9,6 +9,7 @@ from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.json_values import Json, as_list, as_object, objects
 from mcp_trace.protocol.names import INVALID_PARAMS, SAMPLING
 from mcp_trace.session.listeners import response
 from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
@@ -19,7 +20,7 @@ from mcp_trace.session.state.input_responses import (
     replying,
 )
 from mcp_trace.session.state.rounds import Rounds
-from mcp_trace.session.subjects import CLIENT, Error, Json, Response, as_list, as_object
+from mcp_trace.session.subjects import CLIENT, Error, Response
 
 _USER_REJECTED: Final = -1
 
@@ -51,13 +52,13 @@ def _judge_tool_results(ask: InputRequest) -> Verdicts:
 def _judge_tool_uses(ask: InputRequest) -> Verdicts:
     messages = _messages(ask)
     for index, (message, following) in enumerate(pairwise([*messages, None])):
-        uses = _strings(blocks_of(message, "tool_use"), "id")
+        uses = [block["id"] for block in objects(blocks_of(message, "tool_use"), having="id")]
         if not uses or as_object(message).get("role") != "assistant":
             continue
         results = blocks_of(following, "tool_result")
-        answered = set(_strings(results, "toolUseId"))
         if any(type(block.get("toolUseId")) is not str for block in results):
             continue  # The shape checks report a wrong type.
+        answered = {block["toolUseId"] for block in results}
         missing = [use for use in uses if use not in answered]
         if not missing and as_object(following).get("role") != "assistant":
             yield OK
@@ -69,10 +70,6 @@ def _judge_tool_uses(ask: InputRequest) -> Verdicts:
             "messages",
             index,
         )
-
-
-def _strings(blocks: list[Json], member: str) -> list[str]:
-    return [block[member] for block in blocks if type(block.get(member)) is str]
 
 
 @check(on=asking(SAMPLING))

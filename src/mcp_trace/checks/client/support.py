@@ -9,6 +9,7 @@ from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
     ELICITATION,
@@ -22,7 +23,7 @@ from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
 from mcp_trace.session.state.rounds import RESPONSES, Rounds
-from mcp_trace.session.subjects import CLIENT, Error, Json, Request, Response, as_object
+from mcp_trace.session.subjects import CLIENT, Error, Request, Response
 
 _CONTEXTS: Final = ("thisServer", "allServers")
 _MODES: Final = ("form", "url")

@@ -10,20 +10,13 @@ from mcp_trace.checks.client.elicitation import elicitations_in_mode, has_member
 from mcp_trace.checks.client.problems import request_problem
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, notification, request
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.input_requests import Asking, InputRequest, Target, asking, target_of
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Error,
-    Notification,
-    Request,
-    as_list,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Notification, Request
 
 _ELICITATION_REQUIRED: Final = error(by=SERVER, codes=(URL_ELICITATION_REQUIRED,))
 _WITH_URLS: Final = (*asking(ELICITATION), _ELICITATION_REQUIRED)

@@ -7,6 +7,7 @@ from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import (
     CANCELLED,
     LISTEN,
@@ -34,8 +35,6 @@ from mcp_trace.session.subjects import (
     SessionEnd,
     StreamEnd,
     Subject,
-    as_list,
-    as_object,
 )
 
 _CANCELLED_CALL: Final = r"\b(request|call|context|operation) (was )?cancell?ed\b"

@@ -6,7 +6,7 @@ from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
 from mcp_trace.protocol.capabilities import declares
-from mcp_trace.protocol.names import METHOD_NOT_FOUND
+from mcp_trace.protocol.names import METHOD_NOT_FOUND, list_changed
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import Listener, notification, response, result, session_end
 from mcp_trace.session.memos import Memo
@@ -79,13 +79,9 @@ class ListChanges(Memo):
         self.unannounced: dict[str, Problem] = {}
 
 
-def _changed(feature: str) -> str:
-    return f"notifications/{feature}/list_changed"
-
-
 def _traffic_of(feature: str) -> list[Listener]:
     listing = result(f"{feature}/list", by=SERVER)
-    return [listing, notification(_changed(feature), by=SERVER), session_end(of=SERVER)]
+    return [listing, notification(list_changed(feature), by=SERVER), session_end(of=SERVER)]
 
 
 def _was_listening(page: Result, feature: str, since: int, known: Subscriptions) -> bool:
@@ -93,7 +89,7 @@ def _was_listening(page: Result, feature: str, since: int, known: Subscriptions)
     if not session.traits.has_listen_streams:
         return session.initialized is not None and session.initialized.seq < since
     return any(
-        _changed(feature) in s.agreed
+        list_changed(feature) in s.agreed
         and s.agreed_seq < since
         and not (s.request.answered or s.request.cancelled)
         for s in known.by_id.values()
@@ -126,7 +122,7 @@ def _announced(
     if changes.announced_seq.get(feature, -1) > earlier.asked_seq:
         return OK
     if _was_listening(subject, feature, earlier.asked_seq, known):
-        text = f"The list of {feature} changed, but the server never sent {_changed(feature)}."
+        text = f"The list of {feature} changed, but the server never sent {list_changed(feature)}."
         changes.unannounced[feature] = Problem(text, thing=SESSION, on=subject, see=earlier.line)
     return None
 

@@ -50,15 +50,11 @@ def progress_token_is_unique(asked: Request, tokens: ProgressTokens) -> Verdict:
 
 @check(on=notification(PROGRESS), needs=COMPLETE_AND_ORDERED)
 def progress_token_was_given(progress: Notification, tokens: ProgressTokens) -> Verdict:
-    token, session, requester = (
-        progress.params.get(TOKEN_MEMBER),
-        progress.session,
-        PEER[progress.sender],
-    )
+    token, session = progress.params.get(TOKEN_MEMBER), progress.session
     if token is None:
         text = "Progress was reported with no token, so it belongs to no request."
         return Problem(text, _IN_NOTIFICATION, SESSION)
-    if (requester, id_key(token)) in tokens.given:
+    if (PEER[progress.sender], id_key(token)) in tokens.given:
         return OK
     if TASK_KEY in progress.meta:
         return None

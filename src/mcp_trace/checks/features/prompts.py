@@ -6,10 +6,11 @@ from mcp_trace.checks.features.refusals import is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.listeners import response, result
 from mcp_trace.session.state.listings import ListedItems
-from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _SAYS_UNKNOWN: Final = (
     r"(unknown|no such) prompt(?! arg)|invalid prompt name|no prompt (named|found)"

@@ -5,27 +5,17 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import closing, response, stream_end
 from mcp_trace.session.state.subscriptions import Subscriptions
-from mcp_trace.session.subjects import (
-    CLIENT,
-    SERVER,
-    Closing,
-    Error,
-    Request,
-    Result,
-    StreamEnd,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Closing, Error, Request, Result, StreamEnd
 
 _ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
 
 
-@check(
-    on=[response(LISTEN, by=SERVER), stream_end("POST", by=SERVER), closing(by=SERVER)],
-)
+@check(on=[response(LISTEN, by=SERVER), stream_end("POST", by=SERVER), closing(by=SERVER)])
 def subscription_ends_gracefully(
     subject: Result | Error | StreamEnd | Closing, known: Subscriptions
 ) -> Verdict:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
 from mcp_trace.session.exchanges import stream_owner
@@ -19,7 +20,7 @@ from mcp_trace.session.state.subscriptions import (
     Subscriptions,
     notifications_in,
 )
-from mcp_trace.session.subjects import SERVER, Notification, Request, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Notification, Request, Result
 
 _JUDGED_ELSEWHERE: Final = ("notifications/message", CANCELLED)
 
@@ -74,11 +75,8 @@ def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> 
             text = f"The server sent {sent.method} on a subscription that it had already ended."
             return Problem(text, "/method", see=subscription.request)
         if sent.method in notifications_in(subscription.request):
-            return (
-                _judge_updated_uri(sent, subscription.request)
-                if sent.method == RESOURCE_UPDATED
-                else OK
-            )
+            is_update = sent.method == RESOURCE_UPDATED
+            return _judge_updated_uri(sent, subscription.request) if is_update else OK
         text = f"The server sent {sent.method} on a subscription that did not ask for {name}."
         return Problem(text, "/method", see=subscription.request)
     own = stream_owner(sent)

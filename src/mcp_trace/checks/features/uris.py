@@ -6,8 +6,9 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.session.listeners import result
-from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Result
 
 _SCHEME: Final = r"[A-Za-z][A-Za-z0-9+.-]*"
 _NEVER_IN_A_URI: Final = r'[^\x21-\x7e]|["<>\\^`{|}]|%(?![0-9A-Fa-f]{2})'

@@ -7,6 +7,7 @@ from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.event_log import EventLog, is_resuming
+from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import CLIENT, SERVER, HttpResponse, Request, StreamEnd, Subject
 
 
@@ -22,13 +23,13 @@ class UnresumableEnds(Memo):
     needs=COMPLETE_AND_ORDERED,
 )
 def unresumable_stream_has_its_response(
-    subject: Subject, log: EventLog, unresumable: UnresumableEnds
+    subject: Subject, log: EventLog, history: History, unresumable: UnresumableEnds
 ) -> Verdict | Verdicts:
     if not isinstance(subject, StreamEnd):
         return _still_unanswered(unresumable)
     if not _is_stream_of_request(subject):
         return None
-    unanswered = _unanswered(subject, log)
+    unanswered = _unanswered(subject, history)
     if not unanswered:
         return OK if all(call.answered for call in subject.exchange.calls) else None
     # If messages came without `sse` fields, the recorder keeps no event IDs.
@@ -50,10 +51,10 @@ def note_explanation(response: HttpResponse, unresumable: UnresumableEnds) -> No
 
 
 @check(on=stream_end("POST", by=SERVER), needs=COMPLETE_AND_ORDERED)
-def resumable_stream_stays_open(end: StreamEnd, log: EventLog) -> Verdict:
+def resumable_stream_stays_open(end: StreamEnd, log: EventLog, history: History) -> Verdict:
     if not _is_stream_of_request(end) or not log.is_resumable(end):
         return None
-    unanswered = _unanswered(end, log)
+    unanswered = _unanswered(end, history)
     if not unanswered:
         return OK
     if end.event.event != "transport-close":
@@ -84,13 +85,8 @@ def _is_stream_of_request(end: StreamEnd) -> bool:
     return is_first_end and is_event_stream(exchange) and bool(exchange.calls)
 
 
-def _unanswered(end: StreamEnd, log: EventLog) -> list[Request]:
+def _unanswered(end: StreamEnd, history: History) -> list[Request]:
     """The requests on this stream that the server still has to answer."""
     in_flight = end.session.in_flight[CLIENT]
-    return [
-        call
-        for call in end.exchange.calls
-        if not (
-            call.answered or call.cancelled or log.has_deleted or in_flight.may_have_ended(call)
-        )
-    ]
+    calls = [] if history.has_deleted else end.exchange.calls
+    return [c for c in calls if not (c.answered or c.cancelled or in_flight.may_have_ended(c))]

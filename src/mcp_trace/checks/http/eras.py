@@ -19,15 +19,7 @@ from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import error_text
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.versions import SupportedVersions, listed_in
-from mcp_trace.session.subjects import (
-    CLIENT,
-    EMPTY,
-    SERVER,
-    Error,
-    HttpResponse,
-    Request,
-    SessionEnd,
-)
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpResponse, Request, SessionEnd
 
 _SECONDS_TO_FALL_BACK: Final = 2.0
 _SAYS_UNKNOWN_METHOD: Final = (
@@ -102,7 +94,7 @@ def modern_server_has_no_sessions(response: HttpResponse, known: SupportedVersio
             f"A server of {revision} alone sent an Mcp-Session-Id; that revision has no sessions."
         )
         return Problem(seen, thing=named("header", SESSION_HEADER))
-    return OK if SESSION_HEADER in (asked.headers or EMPTY) else None
+    return OK if SESSION_HEADER in (asked.headers or {}) else None
 
 
 @remember(on=error(by=SERVER, codes=MODERN_ERRORS))

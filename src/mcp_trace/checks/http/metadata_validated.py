@@ -28,7 +28,7 @@ from mcp_trace.session.state.mirrored_headers import (
     has_invalid_characters,
 )
 from mcp_trace.session.state.versions import SupportedVersions
-from mcp_trace.session.subjects import EMPTY, SERVER, Error, Response
+from mcp_trace.session.subjects import SERVER, Error, Response
 
 _ANSWER: Final = response(by=SERVER)
 _CALL_ANSWER: Final = response("tools/call", by=SERVER)
@@ -57,7 +57,7 @@ def missing_version_is_rejected(
         return _expect_rejection(answer, faults)
     if not known.versions or min(known.versions) < _FIRST_WITH_HEADER:
         return None
-    is_stateless_answer = "resultType" in getattr(answer, "result", EMPTY)
+    is_stateless_answer = "resultType" in getattr(answer, "result", {})
     return _expect_rejection(answer, faults) if is_stateless_answer else None
 
 

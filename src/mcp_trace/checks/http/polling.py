@@ -11,6 +11,7 @@ from mcp_trace.session.exchanges import is_from_own_client, only_request, second
 from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.event_log import EventLog, Stream, is_resuming, note_events, sse_fields
+from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -33,8 +34,8 @@ class InterruptedStreams(Memo):
 
 
 @check(on=stream_end("POST", by=SERVER))
-def early_close_sends_retry(end: StreamEnd, log: EventLog) -> Verdict:
-    if _left_waiting(end, log) is None or end.event.event != "transport-close":
+def early_close_sends_retry(end: StreamEnd, log: EventLog, history: History) -> Verdict:
+    if _left_waiting(end, history) is None or end.event.event != "transport-close":
         return None
     if not log.is_resumable(end):
         return None
@@ -119,8 +120,10 @@ def interrupted_stream_is_polled(
 
 
 @remember(on=stream_end("POST", by=SERVER), after=note_events)
-def note_interruption(end: StreamEnd, interrupted: InterruptedStreams, log: EventLog) -> None:
-    call, stream = _left_waiting(end, log), log.streams.get(end.event.exchange)
+def note_interruption(
+    end: StreamEnd, interrupted: InterruptedStreams, log: EventLog, history: History
+) -> None:
+    call, stream = _left_waiting(end, history), log.streams.get(end.event.exchange)
     if call and stream and stream.has_ids:
         interrupted.streams.put(stream, call)
 
@@ -134,9 +137,9 @@ def note_reconnection(request: HttpRequest, interrupted: InterruptedStreams, log
         interrupted.streams.pop(stream, None)
 
 
-def _left_waiting(end: StreamEnd, log: EventLog) -> Request | None:
+def _left_waiting(end: StreamEnd, history: History) -> Request | None:
     """The request that is still unanswered when the server closes its stream."""
     call = only_request(end.exchange)
-    if call is None or call.answered or call.cancelled or end.exchange.end or log.has_deleted:
+    if call is None or call.answered or call.cancelled or end.exchange.end or history.has_deleted:
         return None
     return call

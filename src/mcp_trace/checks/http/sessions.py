@@ -20,7 +20,6 @@ from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.lost_sessions import LostSessions
 from mcp_trace.session.subjects import (
     CLIENT,
-    EMPTY,
     SERVER,
     HttpRequest,
     HttpResponse,
@@ -161,7 +160,7 @@ def _session_with_wrong_id(session: Session, assigned: AssignedIds) -> Verdict:
 def _was_sent_by_server(name: str, known: Session) -> bool:
     """Whether the client only echoes an ID that the server sent in a later response."""
     head = known.last.exchange.response if known.last and known.last.exchange else None
-    return head is not None and (head.headers or EMPTY).get(SESSION_HEADER) == name
+    return head is not None and (head.headers or {}).get(SESSION_HEADER) == name
 
 
 def _is_garbled(sent: str, assigned: str) -> bool:

@@ -19,7 +19,7 @@ from mcp_trace.session.exchanges import (
 )
 from mcp_trace.session.listeners import http_request, http_response, result
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.subjects import EMPTY, SERVER, HttpRequest, HttpResponse, Request, Result
+from mcp_trace.session.subjects import SERVER, HttpRequest, HttpResponse, Request, Result
 
 _CONTENT_TYPE: Final = named("header", "content-type")
 
@@ -115,13 +115,10 @@ def endpoint_takes_post(subject: HttpResponse | Result) -> Verdict:
     if session.server_capabilities is None or exchange.request.is_deliberate:
         return None
     opening = session.initialize.exchange if session.initialize else None
-    if (
-        opening
-        and opening.request
-        and opening.request.event.target_path != exchange.request.event.target_path
-    ):
+    first = opening.request if opening else None
+    if first and first.event.target_path != exchange.request.event.target_path:
         return None
-    allowed = (subject.headers or EMPTY).get("allow")
+    allowed = (subject.headers or {}).get("allow")
     if only_request(exchange) is None or subject.status != 405 or "POST" in (allowed or "").upper():
         return None
     return Problem("The MCP endpoint refused the verb POST with status 405.")
@@ -131,7 +128,7 @@ def endpoint_takes_post(subject: HttpResponse | Result) -> Verdict:
 def stream_turns_off_buffering(response: HttpResponse) -> Verdict:
     if response.media_type != STREAM:
         return None
-    value = (response.headers or EMPTY).get("x-accel-buffering")
+    value = (response.headers or {}).get("x-accel-buffering")
     if value is None and not response.session.has(Evidence.HEADERS):
         return None
     if value is not None and value.strip().lower() == "no":

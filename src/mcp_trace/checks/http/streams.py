@@ -113,10 +113,7 @@ def get_stream_is_about_no_request(sent: Notification) -> Verdict:
     )
 
 
-@check(
-    on=[stream_end("POST"), notification(by=SERVER), request(by=SERVER)],
-    blames=SERVER,
-)
+@check(on=[stream_end("POST"), notification(by=SERVER), request(by=SERVER)], blames=SERVER)
 def stream_ends_after_response(subject: StreamEnd | Call, log: EventLog) -> Verdict:
     exchange = subject.exchange
     if exchange is None or not exchange.numbered or exchange.end is not None:

@@ -8,10 +8,11 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.header_annotations import KEYWORD, Annotation, annotations_of
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.session.listeners import request, result
 from mcp_trace.session.state.mirrored_headers import SAFE_INTEGER, MirroredHeaders, value_at
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, as_list, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result
 
 _SECRET_NAME: Final = re.compile(
     r"(password|passwd|passphrase|apikey|secret|secretkey|privatekey"

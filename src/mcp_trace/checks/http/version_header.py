@@ -5,8 +5,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
-from mcp_trace.protocol.revisions import REVISIONS
-from mcp_trace.protocol.version_strings import is_date
+from mcp_trace.protocol.revisions import REVISIONS, is_date
 from mcp_trace.session.exchanges import (
     follows_handshake,
     is_from_own_client,

@@ -7,20 +7,12 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import ONE_CLIENT_IN_ORDER
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import ELICITATION, PROGRESS, ROOTS, SAMPLING, TASK_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.state.tasks import TaskLedger, related_task_id
-from mcp_trace.session.subjects import (
-    CLIENT,
-    PEER,
-    SERVER,
-    Call,
-    Notification,
-    Request,
-    Result,
-    as_object,
-)
+from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Call, Notification, Request, Result
 
 _MOST_SEARCHED: Final = 64
 """The checks stay silent rather than search through more requests in flight than this."""
@@ -125,8 +117,6 @@ def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
 
 @check(on=notification(PROGRESS), needs=ONE_CLIENT_IN_ORDER)
 def task_progress_keeps_its_token(progress: Notification, ledger: TaskLedger) -> Verdict:
-    if not ledger.by_token:
-        return None
     token = id_key(progress.params.get("progressToken"))
     task = ledger.find(progress.sender, related_task_id(progress.meta))
     if task is None:
@@ -147,8 +137,6 @@ def task_progress_keeps_its_token(progress: Notification, ledger: TaskLedger) ->
 
 @check(on=notification(PROGRESS), needs=ONE_CLIENT_IN_ORDER | Evidence.COMPLETE)
 def task_progress_stops_at_the_end(progress: Notification, ledger: TaskLedger) -> Verdict:
-    if not ledger.by_token:
-        return None
     token = id_key(progress.params.get("progressToken"))
     task = ledger.by_token.get((progress.sender, token))
     if task is None:

@@ -6,6 +6,7 @@ from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tasks.common import ONE_CLIENT_IN_ORDER
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.protocol.json_values import Json
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
 from mcp_trace.session.state.tasks import (
@@ -20,7 +21,7 @@ from mcp_trace.session.state.tasks import (
     parse_time,
     task_reports,
 )
-from mcp_trace.session.subjects import Json, Result
+from mcp_trace.session.subjects import Result
 
 _STATUSES: Final = (*RUNNING, *TERMINAL)
 

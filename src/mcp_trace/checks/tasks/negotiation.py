@@ -11,6 +11,7 @@ from mcp_trace.checks.tasks.common import (
     takes_tasks,
 )
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import (
     INVALID_PARAMS,
     INVALID_REQUEST,
@@ -22,7 +23,7 @@ from mcp_trace.session.listeners import request, response, result
 from mcp_trace.session.messages import may_be_gateway_refusal
 from mcp_trace.session.state.tasks import AUGMENTABLE, TASK_HANDLES, is_task_handle
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result
 
 _OTHER_METHODS: Final = [m for m in REQUEST_METHODS if m not in (*TASK_OPERATIONS, "tools/call")]
 _OTHER_REFUSALS: Final = (None, INVALID_REQUEST, INVALID_PARAMS)

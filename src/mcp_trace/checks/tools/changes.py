@@ -7,12 +7,13 @@ from mcp_trace.checks.tools.listed import TOOL_LIST
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import SUBSCRIPTION_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import notification, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.tools import TOOLS_CHANGED, ToolList, note_tool_page
-from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Result, SessionEnd, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Result, SessionEnd
 
 
 class ToolChanges(Memo):

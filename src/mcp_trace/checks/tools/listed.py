@@ -5,8 +5,9 @@ from typing import Final, NamedTuple
 
 from mcp_trace.checks.members import part
 from mcp_trace.checks.verdicts import Problem, named, pointer, quote
+from mcp_trace.protocol.json_values import Json, as_list
 from mcp_trace.session.listeners import result
-from mcp_trace.session.subjects import SERVER, Json, Result, as_list
+from mcp_trace.session.subjects import SERVER, Result
 
 TOOL_LIST: Final = result("tools/list", by=SERVER, having="tools")
 

@@ -8,13 +8,14 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol.json_values import as_list, as_object, member
 from mcp_trace.protocol.names import SERVER_INFO_KEY
 from mcp_trace.protocol.schemas import dialects
 from mcp_trace.protocol.schemas.walk import Path, Schema, subschemas
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.tools import ToolList, is_last_page
-from mcp_trace.session.subjects import SERVER, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Result
 
 _NAME_CHARACTERS: Final = frozenset(string.ascii_letters + string.digits + "_-")
 _KEY_CHARACTERS: Final = _NAME_CHARACTERS | {"."}
@@ -28,18 +29,18 @@ def _advise(
     find: Callable[[Schema], Iterable[Path]],
     words: str,
     report: str,
-    member: str = "inputSchema",
+    which: str = "inputSchema",
 ) -> Verdicts:
     """Gives each tool one piece of advice, at the first place in its schema that `find` returns."""
     for listed in listed_tools(page):
-        schema = listed.tool.get(member)
+        schema = listed.tool.get(which)
         if type(schema) is not dict:
             continue
         places = list(find(schema))
         if not places:
             yield OK
             continue
-        path = (member, *places[0])
+        path = (which, *places[0])
         more = f" The schema has {len(places)} such places." if len(places) > 1 else ""
         seen = f"In {listed.label}, `{member_name(path)}` {words} (reported in {report}).{more}"
         yield listed.problem(seen, *path)
@@ -88,9 +89,7 @@ def note_server_name(answer: Result, server: ServerName) -> None:
 
 
 def _server_name(answer: Result) -> str:
-    info = answer.result.get("serverInfo") or as_object(answer.result.get("_meta")).get(
-        SERVER_INFO_KEY
-    )
+    info = answer.result.get("serverInfo") or member(answer.result, "_meta", SERVER_INFO_KEY)
     name = as_object(info).get("name")
     return name if type(name) is str else ""
 

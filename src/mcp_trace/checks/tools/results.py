@@ -10,6 +10,7 @@ from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.capabilities import declares
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.schemas.fit import Fitter, fitter
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
@@ -17,7 +18,7 @@ from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, Recent
 from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import SERVER, Json, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Result
 
 _STRUCTURED: Final = "structuredContent"
 _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")

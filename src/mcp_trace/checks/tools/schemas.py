@@ -8,9 +8,10 @@ from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.schemas import dialects, validity
 from mcp_trace.protocol.schemas.dialects import Dialect
-from mcp_trace.session.subjects import Json, Result, as_object
+from mcp_trace.session.subjects import Result
 
 _MEMBERS: Final = ("inputSchema", "outputSchema")
 

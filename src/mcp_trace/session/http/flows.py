@@ -7,15 +7,7 @@ from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISION
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.flow import Flow
 from mcp_trace.session.recording import Recording
-from mcp_trace.session.subjects import (
-    EMPTY,
-    Batch,
-    Body,
-    HttpRequest,
-    HttpResponse,
-    Request,
-    SideFetch,
-)
+from mcp_trace.session.subjects import Batch, Body, HttpRequest, HttpResponse, Request, SideFetch
 
 _WITHOUT_VERSION_HEADER: Final = tuple(d for d in TRAITS if not TRAITS[d].has_version_header)
 _MOST_CANDIDATES: Final = 8
@@ -36,7 +28,7 @@ class HttpFlows:
         """The fetches that came before any MCP request, kept for the first session."""
 
     def flow_for(self, request: HttpRequest | None, body: Body | None) -> Flow:
-        headers = (request.headers if request else None) or EMPTY
+        headers = (request.headers if request else None) or {}
         call = body.items[0] if type(body) is Batch else body
         method, version = None, None
         if type(call) is Request:
@@ -60,7 +52,7 @@ class HttpFlows:
 
     def assign(self, flow: Flow, response: HttpResponse) -> None:
         """Takes the session ID from the response to a flow's `initialize`."""
-        session_id = (response.headers or EMPTY).get(SESSION_HEADER)
+        session_id = (response.headers or {}).get(SESSION_HEADER)
         if session_id is not None and (response.status or 200) < 300:
             response.assigns_session = True
             flow.session_id = session_id
@@ -108,7 +100,7 @@ class HttpFlows:
     def _endpoint_for(self, request: HttpRequest | None) -> Endpoint:
         if request is None and self._endpoints:
             return next(reversed(self._endpoints.values()))
-        host = (request.headers or EMPTY).get("host") if request else None
+        host = (request.headers or {}).get("host") if request else None
         target = request.event.target_path if request else None
         place = (host, (target or "").rstrip("/"))
         if place not in self._endpoints:
@@ -118,7 +110,7 @@ class HttpFlows:
     def _flow_without_session(
         self, request: HttpRequest | None, method: str | None, version: object
     ) -> Flow:
-        headers = (request.headers if request else None) or EMPTY
+        headers = (request.headers if request else None) or {}
         header, session_id = headers.get(VERSION_HEADER), headers.get(SESSION_HEADER)
         endpoint = self._endpoint_for(request)
         opened = self._opened.setdefault(endpoint, [])

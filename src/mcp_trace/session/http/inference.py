@@ -18,7 +18,6 @@ from mcp_trace.session.recording import Recording
 from mcp_trace.session.revision_clues import is_initialize
 from mcp_trace.session.subjects import (
     CLIENT,
-    EMPTY,
     SERVER,
     Batch,
     Body,
@@ -195,7 +194,7 @@ class Inference:
             # We cannot tell which request was refused, and so may be sent again.
             for flow in flows:
                 flow.mark_ambiguous()
-        session_id = (response.headers or EMPTY).get(SESSION_HEADER)
+        session_id = (response.headers or {}).get(SESSION_HEADER)
         exchange.flow = self._flows.by_id.get(session_id)
         self._initializing = list(filter(_awaits_id, self._initializing))
         if session_id is not None and exchange.flow is None and self._initializing:
@@ -253,11 +252,8 @@ class Inference:
 
     def _closing(self, event: Event, sender: Party) -> None:
         stream = self._last_answered.response if self._last_answered else None
-        if (
-            event.event == "transport-close"
-            and sender == SERVER
-            and stream is not self._last_closed
-        ):
+        is_servers_close = event.event == "transport-close" and sender == SERVER
+        if is_servers_close and stream is not self._last_closed:
             self._last_closed = stream
             if self._statuses_owed and stream and stream.media_type == STREAM:
                 return  # It ends that stream, and not the request that has been sent since.

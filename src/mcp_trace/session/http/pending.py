@@ -7,7 +7,7 @@ from typing import Final
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.flow import Flow
 from mcp_trace.session.http.parts import FlowExchange
-from mcp_trace.session.subjects import EMPTY, Body, Error, Exchange, Junk, Request, Response, Result
+from mcp_trace.session.subjects import Body, Error, Exchange, Junk, Request, Response, Result
 
 WINDOW: Final = 64
 """How many overlapping exchanges are compared. Older ones can no longer be told apart."""
@@ -91,5 +91,5 @@ def _may_have_body(refusal: Exchange, after: Exchange) -> bool:
     response = refusal.response
     if response is None or after.request is None or after.request.seq < response.seq:
         return True
-    is_empty = (response.headers or EMPTY).get("content-length") == "0"
+    is_empty = (response.headers or {}).get("content-length") == "0"
     return response.media_type is not None and not is_empty

@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.session.exchanges import lacks_header
-from mcp_trace.session.listeners import http_request, message, stream_end
+from mcp_trace.session.listeners import message, stream_end
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import (
     SERVER,
     Exchange,
-    HttpRequest,
     Message,
     Notification,
     Request,
@@ -57,8 +56,6 @@ class EventLog(Memo):
         self.ids: Recent[str | None, SeenEvent] = Recent(_MOST_EVENTS)
         self.ids_clash = False
         """Two streams have used the same ID, so an ID no longer tells which one is resumed."""
-        self.has_deleted = False
-        """The client has sent DELETE, so the server may end its streams."""
 
     def is_resumable(self, end: StreamEnd) -> bool:
         """Whether the server gave an event ID on the stream, perhaps in its last event."""
@@ -126,8 +123,3 @@ def note_events(subject: Message | StreamEnd, log: EventLog) -> None:
         is_orderly = subject.sender == SERVER and event.event == "transport-close"
         stream.closed = event if is_orderly else None
         stream.has_broken = True
-
-
-@remember(on=http_request("DELETE"))
-def note_delete_request(request: HttpRequest, log: EventLog) -> None:
-    log.has_deleted = True

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.session.listeners import Listener, request, result
-from mcp_trace.session.subjects import SERVER, Json, Request, Result, as_object
+from mcp_trace.session.subjects import SERVER, Request, Result
 
 RETRYABLE: Final = tuple(NAMED_CALLS)
 """The requests that a server may answer with `input_required`."""

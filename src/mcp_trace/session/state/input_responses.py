@@ -7,12 +7,13 @@ of both.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING
 from mcp_trace.session.listeners import Listener, request, result
 from mcp_trace.session.state.input_requests import InputRequest, input_requests_in
 from mcp_trace.session.state.rounds import RESPONSES, Rounds, responses_in
 from mcp_trace.session.state.tasks import is_task_handle
-from mcp_trace.session.subjects import CLIENT, Json, Request, Result
+from mcp_trace.session.subjects import CLIENT, Request, Result
 
 Replying = Request | Result
 """A message that may hold input responses."""

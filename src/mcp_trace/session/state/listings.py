@@ -2,10 +2,11 @@
 
 from typing import Final
 
+from mcp_trace.protocol.json_values import objects
 from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import SERVER, Notification, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Notification, Result
 
 _LIST_CHANGED: Final = {
     "notifications/prompts/list_changed": "prompts/list",
@@ -42,8 +43,7 @@ class ListedItems(Memo):
 
 
 def names_in(page: Result, member: str, key: str) -> list[str]:
-    names = (as_object(item).get(key) for item in as_list(page.result.get(member)))
-    return [name for name in names if type(name) is str]
+    return [item[key] for item in objects(page.result.get(member), having=key)]
 
 
 def is_whole_list(page: Result) -> bool:

@@ -9,13 +9,14 @@ from typing import Final, NamedTuple
 from mcp_trace.protocol.header_annotations import Annotation, Steps, annotations_of
 from mcp_trace.protocol.headers import METHOD_HEADER, NAME_HEADER, PARAM_PREFIX
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import NAMED_CALLS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import CLIENT, Json, Request, as_object
+from mcp_trace.session.subjects import CLIENT, Request
 
 SAFE_INTEGER: Final = 2**53 - 1
 ABSENT: Final = object()

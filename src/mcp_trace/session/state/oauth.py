@@ -5,6 +5,7 @@ A 401 and its retry fall in different sessions, so we keep this for the whole tr
 
 from typing import Final
 
+from mcp_trace.protocol.json_values import Json
 from mcp_trace.session.authorization import (
     RESOURCE_METADATA,
     Url,
@@ -16,7 +17,7 @@ from mcp_trace.session.authorization import (
 )
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import Recent, TraceMemo, remember
-from mcp_trace.session.subjects import EMPTY, SERVER, HttpResponse, Json, SideFetch, Subject
+from mcp_trace.session.subjects import SERVER, HttpResponse, SideFetch, Subject
 
 _RESOURCE_MEMBERS: Final = frozenset(
     ("resource", "authorization_servers", "scopes_supported", "bearer_methods_supported")
@@ -66,7 +67,7 @@ def _host(subject: Subject) -> str | None:
     """
     holder = subject if type(subject) is SideFetch else subject.exchange
     request = holder.request if holder else None
-    return (request.headers or EMPTY).get("host", "") if request else None
+    return (request.headers or {}).get("host", "") if request else None
 
 
 def _may_be_same_host(one: str | None, other: str | None) -> bool:
@@ -81,7 +82,7 @@ def same_host(one: Subject, other: Subject) -> bool:
 
 @remember(on=http_response(statuses=(401, 403)))
 def note_challenge(response: HttpResponse, oauth: OAuthEvidence) -> None:
-    if named := (challenge_of(response) or EMPTY).get("resource_metadata"):
+    if named := (challenge_of(response) or {}).get("resource_metadata"):
         oauth.named.put(parse_url(named), response.event.line)
         oauth.note_oauth(response)
 

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Final
 
-from mcp_trace.protocol.json_values import digest
+from mcp_trace.protocol.json_values import Json, as_object, digest
 from mcp_trace.protocol.names import CLIENT_INFO_KEY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, result
@@ -21,7 +21,7 @@ from mcp_trace.session.state.input_requests import (
     needs_input,
     target_of,
 )
-from mcp_trace.session.subjects import CLIENT, EMPTY, SERVER, Json, Request, Result, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result
 
 STATE: Final = "requestState"
 RESPONSES: Final = "inputResponses"
@@ -48,7 +48,7 @@ class Round:
 
     def close(self) -> None:
         self.is_open = False
-        self.asks = {key: ask._replace(params=EMPTY) for key, ask in self.asks.items()}
+        self.asks = {key: ask._replace(params={}) for key, ask in self.asks.items()}
 
 
 class Rounds(Memo):
@@ -123,9 +123,7 @@ def note_retry(retry: Request, rounds: Rounds) -> None:
         rounds.retries.put(retry.seq, followed)
 
 
-@remember(
-    on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))],
-)
+@remember(on=[result(*RETRYABLE, by=SERVER), result(by=SERVER, having=(STATE, "inputRequests"))])
 def note_round(answer: Result, rounds: Rounds) -> None:
     call = answer.request
     if call is None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Final
 
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import CANCELLED, LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.exchanges import stream_owner
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, as_object
+from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request
 
 ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 RESOURCE_UPDATED: Final = "notifications/resources/updated"

@@ -9,19 +9,11 @@ from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.ids import id_key
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import ELICITATION, SAMPLING, TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import (
-    PEER,
-    Call,
-    Json,
-    Notification,
-    Party,
-    Result,
-    as_list,
-    as_object,
-)
+from mcp_trace.session.subjects import PEER, Call, Notification, Party, Result
 
 AUGMENTABLE: Final = ("tools/call", SAMPLING, ELICITATION)
 """The requests that may be sent as tasks."""

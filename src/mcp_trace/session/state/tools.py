@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from mcp_trace.protocol.json_values import objects
+from mcp_trace.protocol.json_values import Json, objects
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import SERVER, Json, Notification, Request, Result
+from mcp_trace.session.subjects import SERVER, Notification, Request, Result
 
 TOOLS_CHANGED: Final = "notifications/tools/list_changed"
 

@@ -1,11 +1,16 @@
 """The versions that the server of a stateless session has said it supports."""
 
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import UNSUPPORTED_VERSION
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
-from mcp_trace.protocol.version_strings import could_be_a_revision
+from mcp_trace.protocol.revisions import (
+    HANDSHAKE_REVISIONS,
+    REVISIONS,
+    STATELESS_REVISIONS,
+    could_be_a_revision,
+)
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.subjects import SERVER, Error, Request, Result, as_list, as_object
+from mcp_trace.session.subjects import SERVER, Error, Request, Result
 
 
 class SupportedVersions(Memo):
