@@ -25,10 +25,12 @@ from mcp_trace.trace.events import (
     Direction,
     Event,
     Lifecycle,
+    Sink,
     Sse,
 )
-from mcp_trace.trace.writer import TraceWriter
 
+# Test suites use plain words as tokens, and those must not be masked wherever they occur.
+MIN_ECHOED_TOKEN_LENGTH = 16
 _INFLATE_STEP = 1024 * 1024
 
 
@@ -40,7 +42,7 @@ def media_type(headers: Mapping[str, str]) -> str:
 class HttpRecorder:
     """Records the exchanges of one trace. With no writer, it records nothing."""
 
-    def __init__(self, writer: TraceWriter | None) -> None:
+    def __init__(self, writer: Sink | None) -> None:
         self._writer = writer
         self._numbers = itertools.count(1)
 
@@ -77,7 +79,7 @@ class HttpRecorder:
 class Exchange:
     """Records the response to one request. Record each part before using or forwarding it."""
 
-    def __init__(self, writer: TraceWriter | None, number: int, mcp: bool) -> None:
+    def __init__(self, writer: Sink | None, number: int, mcp: bool) -> None:
         self._writer = writer
         self._number = number
         self._mcp = mcp

@@ -13,9 +13,6 @@ from mcp_trace.secrets import KnownSecrets
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
-# Test suites use plain words as tokens, and those must not be masked wherever they occur.
-_MIN_ECHOED_TOKEN_LENGTH = 16
-
 
 def record(
     output: Annotated[
@@ -72,6 +69,7 @@ def _record_http(upstream: str, listen: str, command: list[str], output: str, fo
     import asyncio
 
     from mcp_trace.capture.addresses import BadAddress, listen_on, parse_url
+    from mcp_trace.capture.http_recorder import MIN_ECHOED_TOKEN_LENGTH
     from mcp_trace.capture.record.proxy import URL_VARIABLE, run_proxy
 
     try:
@@ -82,7 +80,7 @@ def _record_http(upstream: str, listen: str, command: list[str], output: str, fo
         listener = listen_on(listen)
     except BadAddress as error:
         fail(f"--listen {error}")
-    secrets = KnownSecrets(_MIN_ECHOED_TOKEN_LENGTH)
+    secrets = KnownSecrets(MIN_ECHOED_TOKEN_LENGTH)
     with listener, TraceWriter(output, force=force, scrub=secrets.scrub) as writer:
         ended = asyncio.run(run_proxy(url, listener, writer, secrets, command))
     if command and not writer.events and not writer.lost_events:

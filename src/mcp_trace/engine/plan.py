@@ -10,7 +10,7 @@ from mcp_trace.catalog import Clause
 from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
 from mcp_trace.session import memos
-from mcp_trace.session.context import Context, Topic
+from mcp_trace.session.context import Context, Evidence, Topic
 from mcp_trace.session.memos import Memo, MemoWriter
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
 
@@ -88,6 +88,8 @@ def _bind(clauses: Iterable[Clause], context: Context) -> Iterator[BoundCheck]:
     checks = registry.load()
     citing: dict[tuple[str, Party], list[Clause]] = {}
     for clause in clauses:
+        if clause.transport is not None and Evidence.WIRE not in context.evidence:
+            continue
         for party in parties_bound(clause):
             for name in clause.rule.checks:
                 if party != context.exempt and checks[name].needs in context.evidence:

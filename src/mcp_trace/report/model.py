@@ -78,6 +78,8 @@ class Occurrence:
     """The member at fault: one short line, with secrets masked."""
     related_line: int | None = None
     """An earlier line of the same trace that explains this one."""
+    test: str | None = None
+    """The test that provoked it, in a trace from `mcp-trace run`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,8 @@ class Evidence(Flag):
     """All of the session's traffic is one client's."""
     HEADERS = auto()
     """Where headers were recorded, all were, so a missing one was not sent."""
+    WIRE = auto()
+    """The messages were seen as bytes on a real transport, and not inside a process."""
 
 
 COMPLETE_AND_ORDERED: Final = Evidence.COMPLETE | Evidence.ORDER

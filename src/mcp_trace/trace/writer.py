@@ -16,6 +16,8 @@ import msgspec
 
 from mcp_trace.trace.events import LACKS_EVENTS, Event
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
+
 _encode = msgspec.json.Encoder().encode
 
 
@@ -51,13 +53,13 @@ class TraceWriter:
         self._last_two: deque[tuple[int, Event]] = deque(maxlen=2)
 
     def write(self, *events: Event) -> None:
-        """Append the events with no other event between them, setting their `seq` and `ts`."""
+        """Append the events with no other event between them, setting `seq` and a missing `ts`."""
         with self._lock:
             for event in events:
                 if self._file.closed:
                     return
                 event.seq = self.events
-                event.ts = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+                event.ts = event.ts or datetime.now(UTC).strftime(TIME_FORMAT)
                 try:
                     length = self._write_line(event)
                 except OSError as error:

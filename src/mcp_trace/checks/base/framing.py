@@ -7,6 +7,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.secrets import MASK, mask
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import junk, message, session_end
 from mcp_trace.session.messages import has_wrong_media, media_type_of, status_of, text_of
 from mcp_trace.session.state.split_lines import SplitLines, parses_as_message
@@ -110,7 +111,7 @@ def message_is_on_one_line(subject: Junk | Message, lines: SplitLines) -> Verdic
     )
 
 
-@check(on=[junk(), message()])
+@check(on=[junk(), message()], needs=Evidence.WIRE)
 def message_is_utf8(subject: Junk | Message) -> Verdict:
     if isinstance(subject, Message):
         return OK
