@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import yaml
+
 C, S = "client-to-server", "server-to-client"
 
 
@@ -133,9 +135,84 @@ def har_entries():
     ]
 
 
+def claude_line(text, level="info", name="demo"):
+    return f"2026-01-02T03:04:05.678Z [{name}] [{level}] {text}\n"
+
+
+def claude_desktop(session=SESSION, *, name="demo", suffix=" { metadata: undefined }"):
+    marks = {C: "Message from client:", S: "Message from server:"}
+    sent = [f"{marks[sender]} {json.dumps(payload)}" for sender, payload in session]
+    return "".join(
+        claude_line(text + suffix, name=name) for text in ["Initializing server...", *sent]
+    )
+
+
+def inspector(session=SESSION):
+    """The entries of the Protocol screen. A response goes into its request's entry."""
+    entries, unanswered = [], {}
+    for at, (sender, payload) in enumerate(session):
+        key = sender == C, json.dumps(payload.get("id"))
+        if "method" not in payload and (not key[0], key[1]) in unanswered:
+            asked, saved = unanswered.pop((not key[0], key[1]))
+            saved |= {"response": payload, "duration": at - asked}
+            continue
+        time = datetime(2026, 1, 2, tzinfo=UTC) + timedelta(milliseconds=at)
+        saved = {"timestamp": time.isoformat(), "direction": "request", "message": payload}
+        entries.append(saved | {"origin": "client" if sender == C else "server"})
+        if "method" in payload and "id" in payload:
+            unanswered[key] = at, entries[-1]
+    return entries
+
+
+def _headers(part):
+    return {header["name"]: header["value"] for header in part["headers"]}
+
+
+def network_entry(saved):
+    """A HAR entry as the Inspector's Network screen has it."""
+    request, response = saved["request"], saved["response"]
+    return {
+        "timestamp": saved["startedDateTime"],
+        "method": request["method"],
+        "url": request["url"],
+        "requestHeaders": _headers(request),
+        "requestBody": request.get("postData", {}).get("text"),
+        "responseStatus": response["status"],
+        "responseHeaders": _headers(response),
+        "responseBody": response["content"]["text"],
+        "duration": 1,
+    }
+
+
+def interaction(saved):
+    """A HAR entry as VCR.py has it."""
+    request, response = saved["request"], saved["response"]
+    return {
+        "request": {
+            "body": request.get("postData", {}).get("text"),
+            "headers": {name: [value] for name, value in _headers(request).items()},
+            "method": request["method"],
+            "uri": request["url"],
+        },
+        "response": {
+            "body": {"string": response["content"]["text"]},
+            "headers": {name: [value] for name, value in _headers(response).items()},
+            "status": {"code": response["status"]},
+        },
+    }
+
+
+def cassette(*entries):
+    return yaml.dump({"interactions": list(map(interaction, entries)), "version": 1})
+
+
 # `SESSION` in each format of the table. The tests and the fuzzer try every one of them.
 SAMPLES = {
     "HAR": har(*har_entries()),
+    "VCR": cassette(*har_entries()),
+    "Inspector: Protocol": json.dumps(inspector(), indent=2),
+    "Inspector: Network": json.dumps(list(map(network_entry, har_entries())), indent=2),
+    "Claude Desktop": claude_desktop(),
     "mcpsnoop": lines(mcpsnoop()),
     "VS Code": vscode(),
     "JSON-RPC lines": lines(payload for _, payload in SESSION),

@@ -28,6 +28,7 @@ ENCODINGS = {
     "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "crlf twice": lambda text: text.replace("\n", "\r\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "no final newline": str.rstrip,
     "trailing blanks": lambda text: text + "\n \n",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Final, NamedTuple
 
 from mcp_trace.protocol import strict_json
@@ -20,6 +20,23 @@ class Record(NamedTuple):
     line: int
     value: Any
     text: str = ""
+    key_lines: Mapping[tuple[str, ...], int] | None = None
+    """The line of each path of keys, for a value that was not read from JSON."""
+
+    def line_of(self, *keys: str) -> int:
+        """The line of a nested key, or of the nearest one above it that is there."""
+        if self.key_lines is not None:
+            paths = (keys[:length] for length in range(len(keys), -1, -1))
+            return next(self.key_lines[path] for path in paths if path in self.key_lines)
+        return self.line + self.text.count("\n", 0, self._offset_of(keys))
+
+    def _offset_of(self, keys: tuple[str, ...]) -> int:
+        """A payload may use the same keys. In indented text, ours is the one that is least deep."""
+        text, at = self.text, 0
+        for key in keys if "\n" in text else ():
+            uses = [found.start() for found in re.compile(rf'"{key}"\s*:').finditer(text, at)]
+            at = min(uses, key=lambda use: use - text.rfind("\n", 0, use), default=at)
+        return at
 
 
 class Cursor:

@@ -21,6 +21,7 @@ LACKS_ORDER: Final = "order"  # each party's events are in order; their interlea
 LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
 LACKS_EVENTS: Final = "events"  # some events were dropped
 LACKS_PAYLOAD: Final = "payload"  # this message's payload is a placeholder for one that was dropped
+LACKS_CREDENTIALS: Final = "credentials"  # this request may have had a token that was removed
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):

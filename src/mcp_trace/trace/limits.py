@@ -6,6 +6,8 @@ from typing import Final
 MAX_LINE_BYTES: Final = 64 * 1024 * 1024
 MAX_EVENTS: Final = 10_000_000
 MAX_DEPTH: Final = 200
+MAX_HELD_BYTES: Final = 512 * 1024 * 1024
+"""Some formats must be held in memory, to put their entries in order."""
 
 
 @dataclass(frozen=True)

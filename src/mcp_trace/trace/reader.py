@@ -7,12 +7,13 @@ from mcp_trace.secrets import excerpt
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import Event
 from mcp_trace.trace.formats.log_pair import read_pair
-from mcp_trace.trace.formats.table import KNOWN_FILES, TRACE, Unreadable, describe_other_formats
+from mcp_trace.trace.formats.table import KNOWN_FILES, TRACE, describe_other_formats
+from mcp_trace.trace.formats.unjudgeable import Unreadable
 from mcp_trace.trace.limits import DEFAULT_LIMITS, Limits
 from mcp_trace.trace.recording import Recording
 from mcp_trace.trace.records import log_prefix_error, quote_start
 from mcp_trace.trace.source import Source
-from mcp_trace.trace.text import read_chunks
+from mcp_trace.trace.text import gzip_damage, read_chunks
 
 
 def read_events(
@@ -28,7 +29,10 @@ def read_events(
     """
     source = Source(path, limits, strict, on_read)
     with _reporting_out_of_memory(path), closing(read_chunks(source)) as chunks:
-        yield from read_recording(Recording(chunks, source))
+        try:
+            yield from read_recording(Recording(chunks, source))
+        except errors.TraceError as error:
+            raise gzip_damage(source, error.line) or error from None
 
 
 def read_log_pair(

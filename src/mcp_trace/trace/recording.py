@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Any, Final
 
 from mcp_trace.trace.cursor import Cursor, Record
@@ -13,11 +12,11 @@ from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.lines import numbered_lines, read_blocks
 from mcp_trace.trace.records import all_records
 from mcp_trace.trace.source import Source
-from mcp_trace.trace.text import CHUNK_SIZE
 
 _HEAD_BYTES: Final = 1 << 20
 # What is looked at is held twice, so a larger first value is left to the reader.
-_MAX_CHUNKS_AHEAD: Final = (8 << 20) // CHUNK_SIZE
+_MAX_BYTES_AHEAD: Final = 8 << 20
+_OWN_MEMBERS: Final = ("seq", "jsonrpc")
 # A log line can start with a bracket too, as in `[12:00]`.
 _ARRAY_OF_OBJECTS: Final = re.compile(rb"\s*\[\s*(?:[{\]]|\Z)")
 
@@ -29,6 +28,7 @@ class Recording:
         self.source = source
         self._unread = chunks
         self._looked_at: deque[bytes] = deque()
+        self._size_ahead = 0
         self._failure: TraceError | None = None
 
     @cached_property
@@ -63,6 +63,21 @@ class Recording:
         first = self.first_record
         return first.value if first and isinstance(first.value, dict) else {}
 
+    def has_members(self, *names: str) -> bool:
+        """Whether the first object, however large, has these members and is no event or message."""
+        return self._first_keys.issuperset(names) and self._first_keys.isdisjoint(_OWN_MEMBERS)
+
+    @cached_property
+    def _first_keys(self) -> set[str]:
+        keys = set(self.first_object)
+        if self.starts_with_json and not self.first_record:
+            cursor = Cursor(self._look_ahead(), self.source)
+            with suppress(TraceError):
+                for key in cursor.keys():  # noqa: SIM118
+                    keys.add(key)
+                    cursor.record()
+        return keys
+
     def chunks(self) -> Iterator[bytes]:
         """The whole text, as UTF-8."""
         while self._looked_at:
@@ -87,8 +102,9 @@ class Recording:
         """Yields the chunks from the start, and keeps them, and any error, for `chunks`."""
         yield from self._looked_at
         try:
-            for chunk in islice(self._unread, _MAX_CHUNKS_AHEAD - len(self._looked_at)):
+            while self._size_ahead < _MAX_BYTES_AHEAD and (chunk := next(self._unread, b"")):
                 self._looked_at.append(chunk)
+                self._size_ahead += len(chunk)
                 yield chunk
         except TraceError as error:
             self._failure = error

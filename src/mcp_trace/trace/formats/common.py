@@ -3,7 +3,8 @@
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, Final, NamedTuple
 
 from mcp_trace.protocol import strict_json
 from mcp_trace.protocol.ids import id_key
@@ -11,7 +12,15 @@ from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import VERSION_KEY
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
+from mcp_trace.trace.limits import MAX_HELD_BYTES
 from mcp_trace.trace.source import Source
+
+USE_RECORD: Final = (
+    "record the session instead: have the client run `mcp-trace record -o traces/ -- COMMAND`"
+    " in place of the server's COMMAND"
+)
+# About what it costs to find and sort one entry, apart from its own bytes.
+_BYTES_PER_HELD_ENTRY: Final = 512
 
 
 class Sent(NamedTuple):
@@ -96,6 +105,25 @@ class Numbering:
             event.lacks = [*(event.lacks or ()), *self._to_declare]
             self._to_declare = []
         return event
+
+
+class HeldBytes:
+    """Counts what a reader keeps in memory because the file is not in the order of its events."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._size = 0
+
+    def add(self, data: bytes, line: int) -> bytes:
+        self._size += len(data) + _BYTES_PER_HELD_ENTRY
+        if self._size > MAX_HELD_BYTES:
+            cause = f"sorting the file's entries takes more than {MAX_HELD_BYTES >> 20} MiB"
+            raise errors.TooLarge(self._source.path, line, cause, f"export fewer, or {USE_RECORD}")
+        return data
+
+
+def timestamp(time: datetime) -> str:
+    return time.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def session_start(transport: Transport, line: int) -> Event:

@@ -36,7 +36,7 @@ def read(recording: Recording) -> Iterator[Event]:
     numbering = Numbering(source)
     sessions: set[str] = set()
     session, seq = None, None
-    for line, frame, _ in recording.records():
+    for line, frame, *_ in recording.records():
         _check_frame(frame, source, line)
         transport = _TRANSPORTS[frame["transport"]]
         if frame["session_id"] != session:

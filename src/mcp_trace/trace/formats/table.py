@@ -4,15 +4,23 @@ To add a format, write its reader in this package and add a row here. Then add a
 `SAMPLES` in tests/trace/samples.py, and a section to docs/trace-format.md.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
 from mcp_trace.trace.events import Event
-from mcp_trace.trace.formats import har, jsonrpc_lines, mcpsnoop, native, vscode
+from mcp_trace.trace.formats import (
+    claude_desktop,
+    har,
+    inspector,
+    inspector_network,
+    jsonrpc_lines,
+    mcpsnoop,
+    native,
+    vcr,
+    vscode,
+)
+from mcp_trace.trace.formats.unjudgeable import UNREADABLE, Matcher, Unreadable
 from mcp_trace.trace.recording import Recording
-
-Matcher = Callable[[Recording], bool]
 
 
 class Format(NamedTuple):
@@ -26,54 +34,27 @@ class Format(NamedTuple):
     read: Callable[[Recording], Iterator[Event]]
 
 
-class Unreadable(NamedTuple):
-    """A kind of file that users pass by mistake, or a log that holds too little to judge."""
-
-    description: str
-    """Completes "the file is ..." in the error."""
-    matches: Matcher
-    fix: str
-
-
-def has_members(*names: str) -> Matcher:
-    return lambda recording: recording.first_object.keys() >= set(names)
-
-
-def starts_with(pattern: bytes) -> Matcher:
-    return lambda recording: re.match(pattern, recording.head) is not None
-
-
 TRACE: Final = Format("Trace", "a trace", native.matches, native.read)
-_NARROW: Final = "narrow the glob, or write reports to another folder"
 
-# The first row that matches decides. A format that is one large JSON object, as HAR is, goes
-# before the rows that look at `first_object`, which would decode all of it.
+# The first row that matches decides. Our own format is last, since it also takes damaged files.
 KNOWN_FILES: Final[tuple[Format | Unreadable, ...]] = (
-    Format("HAR", "a HAR file", starts_with(rb'\s*\{\s*"log"\s*:\s*\{'), har.read),
+    Format("HAR", "a HAR file", har.matches, har.read),
+    Format("VCR", "a VCR cassette", vcr.matches, vcr.read),
     Format("mcpsnoop", "an mcpsnoop capture", mcpsnoop.matches, mcpsnoop.read),
+    Format(
+        "Inspector: Protocol", "an Inspector protocol export", inspector.matches, inspector.read
+    ),
+    Format(
+        "Inspector: Network",
+        "an Inspector network export",
+        inspector_network.matches,
+        inspector_network.read,
+    ),
+    Format("Claude Desktop", "a Claude Desktop log", claude_desktop.matches, claude_desktop.read),
     Format("VS Code", "a VS Code log", vscode.matches, vscode.read),
     Format("JSON-RPC lines", "JSON-RPC lines", jsonrpc_lines.matches, jsonrpc_lines.read),
+    *UNREADABLE,
     TRACE,
-    Unreadable(
-        "a JSON report of mcp-trace, not a trace",
-        has_members("format", "verdict", "findings"),
-        _NARROW,
-    ),
-    Unreadable(
-        "a baseline of mcp-trace, not a trace",
-        has_members("format", "accepted"),
-        "narrow the glob, or move it",
-    ),
-    Unreadable("a SARIF report, not a trace", has_members("runs", "version"), _NARROW),
-    Unreadable(
-        "a JUnit report, not a trace", starts_with(rb"\s*(?:<\?xml[^>]*>\s*)?<testsuite"), _NARROW
-    ),
-    Unreadable(
-        "a markdown report of mcp-trace, not a trace",
-        starts_with(rb"## \S+ MCP conformance: "),
-        _NARROW,
-    ),
-    Unreadable("a Git LFS pointer", starts_with(rb"version https://git-lfs"), "run git lfs pull"),
 )
 FORMATS: Final = tuple(row for row in KNOWN_FILES if isinstance(row, Format))
 

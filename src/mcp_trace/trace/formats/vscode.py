@@ -1,9 +1,12 @@
 """Reads the output that VS Code keeps for an MCP server, at the Debug or Trace log level."""
 
+import json
 import re
+from collections import deque
 from collections.abc import Iterator
-from typing import Final
+from typing import Any, Final
 
+from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
     HTTP,
@@ -16,6 +19,7 @@ from mcp_trace.trace.events import (
     Transport,
 )
 from mcp_trace.trace.formats.common import (
+    USE_RECORD,
     Numbering,
     Sent,
     is_unfinished,
@@ -25,12 +29,14 @@ from mcp_trace.trace.formats.common import (
 )
 from mcp_trace.trace.recording import Recording
 
+_PREFIX: Final = rb"[-\d:.,+TZ \t]{0,40}(?:\[(?:trace|debug|info|warning|error)\] +)?"
 # Only the time and the level may come first: a server's stderr can quote any of these words.
+# A language pack translates `start` and `running`, but none of the others.
 _ENTRY: Final = re.compile(
-    rb"[-\d:.,+TZ \t]{0,40}(?:\[(?:trace|debug|info|warning|error)\] +)?(?:"
+    _PREFIX + rb"(?:"
     rb"(?P<sent>\[editor -> server\] )|(?P<received>\[server -> editor\] )"
     rb"|(?P<junk>Failed to parse message: )(?=\")"
-    rb"|(?P<start>Starting server )(?!from \w+ extension host)"
+    rb"|(?P<host>Starting server from \w+ extension host)|(?P<start>Starting server )"
     rb"|(?P<command>Server command line: |\[server stderr\] )"
     rb"|(?P<running>Connection state: Running)"
     rb"|(?P<fetch>Fetching https?://))"
@@ -49,15 +55,20 @@ def read(recording: Recording) -> Iterator[Event]:
     source = recording.source
     numbering = Numbering(source)
     transport: Transport = STDIO
-    run = _ServerRun()
+    run = last_run = _ServerRun()
+    echo: deque[bytes] = deque()
     has_messages = False
     unfinished_line: int | None = None
     for number, text in recording.lines():
+        unfinished_line = None
+        if echo and _is_echo(text, echo.popleft()):
+            continue
+        echo.clear()
         entry = _ENTRY.match(text)
         kind = entry and entry.lastgroup
-        unfinished_line = None
         if entry is None or kind not in ("sent", "received", "junk"):
-            run = _ServerRun() if kind == "start" else run
+            if kind == "start" or (kind == "host" and (run.has_events or "host" in run.seen)):
+                run = _ServerRun()
             run.seen.add(kind)
             continue
         sent = parse_sent(text[entry.end() :], source, number)
@@ -71,6 +82,12 @@ def read(recording: Recording) -> Iterator[Event]:
             if not sent.payload.strip():
                 continue
             sent = Sent(number, sent.payload.rstrip("\r\n"), raw=True)
+        if kind == "received":
+            echo += _echo_of(sent.payload)
+        may_start = "host" in run.seen or kind == "junk" or not starts_mid_session(sent.payload)
+        if last_run.has_events and not run.has_events and not may_start:
+            run = last_run  # The line only looked like a start.
+        last_run = run
         if not run.has_events:
             transport = run.transport()
             if transport == HTTP:
@@ -88,8 +105,25 @@ def read(recording: Recording) -> Iterator[Event]:
         raise source.cut_short(unfinished_line)
     if not has_messages:
         cause = "this VS Code log holds no messages"
-        fix = "set the server's log level to Debug in the Output panel, and restart the server"
-        raise errors.NotATrace(source.path, None, cause, fix)
+        fix = "set the server's log level to Debug in the Output panel and restart the server"
+        raise errors.NotATrace(source.path, None, cause, f"{fix}, or {USE_RECORD}")
+
+
+def _echo_of(payload: Any) -> list[bytes]:
+    """VS Code writes a server's log message again, as if it were its own. These are its lines."""
+    if member(payload, "method") != "notifications/message":
+        return []
+    logger, data = member(payload, "params", "logger"), member(payload, "params", "data")
+    if not isinstance(data, str):
+        data = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    text = f"{logger}: {data}" if logger else data
+    lines = text.encode(errors="replace").split(b"\n")
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _is_echo(line: bytes, expected: bytes) -> bool:
+    line = line.rstrip()
+    return line.endswith(expected) and re.fullmatch(_PREFIX, line[: -len(expected)]) is not None
 
 
 class _ServerRun:
@@ -102,5 +136,5 @@ class _ServerRun:
 
     def transport(self) -> Transport:
         """At the level that logs messages, VS Code also logs the command of a local server."""
-        is_remote = "fetch" in self.seen or ({"start", "running"} <= self.seen)
+        is_remote = bool({"fetch", "host"} & self.seen) or {"start", "running"} <= self.seen
         return HTTP if is_remote and "command" not in self.seen else STDIO

@@ -1,13 +1,16 @@
-"""Puts the events of HAR entries in one order.
+"""Puts the events of HTTP entries in one order.
 
-A HAR file times each request and response, but not the events of a stream. Each of those goes
+A file times each request and response, but not the events of a stream. Each of those goes
 at the earliest moment that comes after its causes and before its effects.
 """
 
+import heapq
+import sys
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from itertools import pairwise
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain, count, pairwise
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.ids import id_key
@@ -15,10 +18,11 @@ from mcp_trace.protocol.json_values import member
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
 from mcp_trace.trace.formats.common import objects_in, request_ids, response_ids
-from mcp_trace.trace.formats.har_entry import Entry
+from mcp_trace.trace.formats.http_entry import Entry
 
 # All times here are milliseconds. This is smaller than the gap between any two recorded times.
 _INSTANT: Final = 1e-4
+_MILLISECOND: Final = timedelta(milliseconds=1)
 _NEVER: Final = float("inf")
 
 
@@ -33,58 +37,69 @@ class _Span(NamedTuple):
     end: float
     session: str
     events: list[Event]
+    is_open_ended: bool
+    """The file does not say when the response ended."""
 
 
 # When the client sent each request id, answer, progress token or subscription, in order.
 _SendTimes = dict[Hashable, list[float]]
 
 
-def in_order(exchanges: list[Exchange]) -> Iterator[Event]:
-    spans = _spans(sorted(exchanges, key=lambda exchange: exchange.entry.started))
-    _mark_first_overlap(spans)
-    sent = _client_messages(spans)
-    timed: list[tuple[float, Event]] = []
-    for number, span in enumerate(spans, 1):
-        for event in span.events:
-            event.exchange = number
-        timed += zip(_times(span, sent), span.events, strict=True)
-    timed.sort(key=lambda pair: pair[0])
-    return (event for _, event in timed)
+class Timeline:
+    """Give it every exchange through `note`, and then again, by their starts, to `in_order`."""
 
+    def __init__(self) -> None:
+        self._origin: datetime | None = None
+        self._sent: _SendTimes = defaultdict(list)
 
-def _spans(exchanges: list[Exchange]) -> list[_Span]:
-    spans = []
-    for entry, events in exchanges:
-        start = (entry.started - exchanges[0].entry.started).total_seconds() * 1000
-        session = entry.request.header(SESSION_HEADER) or entry.response.header(SESSION_HEADER)
-        spans.append(
-            _Span(start, start + entry.answered_after, start + entry.ended_after, session, events)
-        )
-    return spans
-
-
-def _mark_first_overlap(spans: list[_Span]) -> None:
-    """Once two exchanges overlap, the order of their events is a guess."""
-    for span, following in pairwise(spans):
-        has_messages = any(event.kind == "message" for event in span.events)
-        # A browser may give an open stream the length that it had at its first byte.
-        is_open_stream = has_messages and span.events[0].method == "GET"
-        end = span.end if has_messages else span.answered
-        if following.start <= end or (is_open_stream and span.events[-1].kind != "lifecycle"):
-            span.events[0].lacks = [*(span.events[0].lacks or ()), LACKS_ORDER]
-            return
-
-
-def _client_messages(spans: list[_Span]) -> _SendTimes:
-    sent: _SendTimes = defaultdict(list)
-    for span in spans:
+    def note(self, exchange: Exchange) -> None:
+        span = self._span(exchange)
         if SESSION_HEADER in (span.events[0].headers or {}):
-            sent[span.session, "session"].append(span.start)
+            self._sent[span.session, "session"].append(span.start)
         for event in span.events[1:2]:
             if event.direction == TO_SERVER:
                 for key in _keys_sent(event):
-                    sent[span.session, *key].append(span.start)
-    return sent
+                    self._sent[span.session, *key].append(span.start)
+
+    def in_order(self, exchanges: Iterable[Exchange]) -> Iterator[Event]:
+        for times in self._sent.values():
+            times.sort()
+        waiting: list[tuple[float, int, Event]] = []
+        turn = count()
+        is_ordered = True
+        spans = pairwise(chain(map(self._span, exchanges), [None]))
+        for number, (span, following) in enumerate(spans, 1):
+            assert span is not None
+            if is_ordered and following and _overlaps(span, following):
+                # Once two exchanges overlap, the order of their events is a guess.
+                first, is_ordered = span.events[0], False
+                first.lacks = list(dict.fromkeys([*(first.lacks or ()), LACKS_ORDER]))
+            for time, event in zip(_times(span, self._sent), span.events, strict=True):
+                event.exchange = number
+                heapq.heappush(waiting, (time, next(turn), event))
+            while waiting and (following is None or waiting[0][0] <= following.start):
+                yield heapq.heappop(waiting)[2]
+
+    def _span(self, exchange: Exchange) -> _Span:
+        entry, events = exchange
+        self._origin = self._origin or entry.started
+        start = (entry.started - self._origin) / _MILLISECOND
+        answered = start + entry.answered_after
+        end = answered if entry.ended_after is None else start + entry.ended_after
+        session = entry.request.header(SESSION_HEADER) or entry.response.header(SESSION_HEADER)
+        return _Span(start, answered, end, sys.intern(session), events, entry.ended_after is None)
+
+
+def _overlaps(span: _Span, following: _Span) -> bool:
+    has_messages = any(event.kind == "message" for event in span.events)
+    # A browser may give an open stream the length that it had at its first byte.
+    if has_messages and span.events[0].method == "GET" and span.events[-1].kind != "lifecycle":
+        return True
+    if span.is_open_ended:
+        # The end is not known, so a server's request in the stream is the only sign of more.
+        asks = any(request_ids(e.payload) for e in span.events if e.direction != TO_SERVER)
+        return asks or following.start < span.answered
+    return following.start <= (span.end if has_messages else span.answered)
 
 
 def _keys_sent(event: Event) -> Iterator[tuple[str, Hashable]]:
@@ -117,7 +132,8 @@ def _times(span: _Span, sent: _SendTimes) -> list[float]:
 
     is_get = span.events[0].method == "GET"
     # A stream that the file does not show closed may have been open until the file was saved.
-    end = _NEVER if is_get and span.events[-1].kind != "lifecycle" else span.end
+    is_open = span.is_open_ended or (is_get and span.events[-1].kind != "lifecycle")
+    end = _NEVER if is_open else span.end
     opens_session = SESSION_HEADER not in (span.events[0].headers or {})
     times: list[float] = []
     deadlines: list[float] = []

@@ -1,4 +1,4 @@
-"""Turns one HAR entry into events."""
+"""Turns one HTTP entry into events."""
 
 from collections.abc import Iterator
 from typing import Final
@@ -14,35 +14,39 @@ from mcp_trace.trace.events import (
     Event,
     Sse,
 )
-from mcp_trace.trace.formats.common import parse_sent
-from mcp_trace.trace.formats.har_entry import Entry, Part
+from mcp_trace.trace.formats.common import parse_sent, request_ids, response_ids, timestamp
+from mcp_trace.trace.formats.http_entry import Entry, Part
 from mcp_trace.trace.source import Source
 
 _CLOSED_BY_BROWSER: Final = "net::ERR_ABORTED"
 
 
-def events_of(
-    entry: Entry, source: Source, *, is_discovery: bool, from_mitmproxy: bool
-) -> Iterator[Event]:
+def is_well_known(entry: Entry) -> bool:
+    return "/.well-known/" in entry.address.path
+
+
+def events_of(entry: Entry, source: Source) -> Iterator[Event]:
+    _, path, query = entry.address
     request, response = entry.request, entry.response
     asked = Event(0, TO_SERVER, HTTP, "http", method=entry.verb, headers=request.headers)
-    asked.line, asked.target = request.line, mask_target(f"{entry.path}?{entry.query}")
-    asked.ts = entry.started.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    asked.line, asked.target = request.line, mask_target(f"{path}?{query}")
+    asked.ts = timestamp(entry.started) if entry.has_times else None
     answered = Event(0, TO_CLIENT, HTTP, "http", status=entry.status, headers=response.headers)
     answered.line = response.line
-    if is_discovery:
-        asked.path = entry.path
+    if is_well_known(entry):
+        asked.path = path
         document = parse_sent(response.body or b"", source, response.body_line)
         answered.document = None if document.raw else document.payload
         yield from (asked, answered) if entry.status else (asked,)
         return
-    yield from _with_body(asked, request, source)
+    sent = list(_with_body(asked, request, source))
+    yield from sent
     if not entry.status:
         # Whether the server got the request is unknown.
         asked.lacks = [LACKS_EVENTS]
     elif response.is_stream and response.body:
         yield answered
-        yield from _stream(entry, answered, source, from_mitmproxy)
+        yield from _stream(entry, answered, sent[-1], source)
         return
     else:
         if response.body is None and entry.status >= 300 and not response.is_stream:
@@ -63,10 +67,12 @@ def _with_body(head: Event, part: Part, source: Source) -> Iterator[Event]:
         yield sent.event(head.direction, HTTP)
 
 
-def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> Iterator[Event]:
+def _stream(entry: Entry, head: Event, sent: Event, source: Source) -> Iterator[Event]:
     response = entry.response
     body = response.body or b""
     without_data: list[Sse] = []
+    asked = set(request_ids(sent.payload))
+    unanswered = set(asked)
     for received in SseParser().feed(body):
         fields, data = received.fields, received.data
         if not data.strip():
@@ -76,19 +82,20 @@ def _stream(entry: Entry, head: Event, source: Source, from_mitmproxy: bool) -> 
             continue
         event = parse_sent(data, source, response.body_line).event(TO_CLIENT, HTTP)
         event.sse, event.sse_before, without_data = fields, without_data or None, []
+        unanswered.difference_update(response_ids(event.payload))
         yield event
-    # mitmproxy saves a stream only after the server ends it. A browser also saves open streams.
+    is_cut = response.is_cut and bool(unanswered or not asked)
     closed_by: Direction | None = None
     if entry.error == _CLOSED_BY_BROWSER:
         closed_by = TO_SERVER
-    elif from_mitmproxy and not entry.error:
+    elif entry.is_finished and not entry.error and not is_cut:
         closed_by = TO_CLIENT
     if closed_by:
         close = _close(closed_by, response.body_line)
         close.sse_before = without_data or None
         yield close
     if (
-        response.is_cut
+        is_cut
         or (closed_by != TO_CLIENT and not ends_between_events(body))
         or (without_data and not closed_by)
     ):
