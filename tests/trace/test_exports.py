@@ -277,8 +277,8 @@ def test_a_cassettes_get_stream_goes_back_to_its_sessions_start(read):
     ("text", "kind"),
     [
         (SAMPLES["VCR"].partition("protocolVersion")[0], errors.CutShort),
-        ("interactions:\n- a: b\n c: d\n", errors.NotJson),
-        ("interactions:\n- " + "[" * 5000, errors.TooDeep),
+        ("interactions:\n- a: b: c\n", errors.NotJson),
+        ("interactions:\n- " + "[" * 250 + "]" * 250, errors.TooDeep),
         ("interactions:\n- !!python/object/apply:os.getcwd []\n", errors.NotATraceEvent),
         ("interactions: []\n", errors.NotATrace),
     ],

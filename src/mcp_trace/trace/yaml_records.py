@@ -40,6 +40,7 @@ class _Parser:
         self.line = 1
         self._chunks = chunks
         self._source = source
+        self._start = 0
         self._size = 0
         self._anchors: dict[str, Any] = {}
         self._lines: dict[tuple[str, ...], int] = {}
@@ -47,11 +48,14 @@ class _Parser:
 
     def read(self, _size: int) -> bytes:
         """PyYAML reads the text through this method."""
-        if self._size > self._source.limits.max_line_bytes:
-            raise self._source.too_long(self.line, "value that starts here")
+        self._check_size(self._size)
         chunk = next(self._chunks, b"")
         self._size += len(chunk) if self._lines else 0
         return chunk
+
+    def _check_size(self, size: int) -> None:
+        if size > self._source.limits.max_line_bytes:
+            raise self._source.too_long(self.line, "value that starts here")
 
     def items_under(self, keys: Collection[str]) -> Iterator[Record]:
         for document in self._events:
@@ -70,11 +74,12 @@ class _Parser:
             yield event
 
     def _record(self, event: Any) -> Record:
-        self.line = event.start_mark.line + 1
+        self.line, self._start = event.start_mark.line + 1, event.start_mark.index
         self._size, self._lines = 0, {(): self.line}
         return Record(self.line, self._value(event, ()), key_lines=self._lines)
 
     def _value(self, event: Any, path: tuple[str, ...]) -> Any:
+        self._check_size(event.end_mark.index - self._start)
         if isinstance(event, yaml.AliasEvent):
             return self._anchors.get(event.anchor or "")
         value: Any
