@@ -1,0 +1,5 @@
+const { describe, test } = require('node:test');
+const { define } = require('./cases.cjs');
+const { one, two } = require('./sdks.cjs');
+
+describe('clock', () => define(test, one, two));

@@ -1,0 +1,107 @@
+"""Runs suites on the real SDKs, under the real test runners."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import mcp_trace
+from tests.hooks.running import run_suite, traces_in
+
+pytestmark = pytest.mark.slow
+SUITES = Path(__file__).with_name("suites")
+TOOLS = Path(__file__).parents[2] / ".tools" / "hooks"
+
+# For each test, the transport of its one trace, and what the hook could not see.
+NO_WIRE, STDIO = ("stdio", ["transport"]), ("stdio", None)
+HTTP, NO_SOCKET = ("streamable-http", None), ("streamable-http", ["headers"])
+PYTHON = {
+    "memory": NO_WIRE,
+    "memory_left_waiting": NO_WIRE,
+    "stdio": STDIO,
+    "stdio_by_hand": NO_WIRE,
+    "asgi": HTTP,
+    "starlette": HTTP,
+    "http": HTTP,
+    "urllib": NO_SOCKET,
+}
+_EITHER = {"memory": NO_WIRE, "custom": NO_WIRE, "stdio": STDIO, "http": HTTP, "request": HTTP}
+NODE = {f"{major} {name}": seen for major in "12" for name, seen in _EITHER.items()}
+NODE |= {"2 handler": NO_SOCKET, "2 handler by hand": NO_SOCKET}
+
+
+def installed(name):
+    if not (TOOLS / name).exists():
+        pytest.skip(f"needs .tools/hooks/{name}; run .ci/install-tools")
+    return TOOLS / name
+
+
+def project(tmp_path, language):
+    return Path(shutil.copytree(SUITES / language, tmp_path / "my project"))
+
+
+def assert_recorded(folder, done, expected, errors=()):
+    assert done.returncode == 0, done.stdout + done.stderr
+    traces = traces_in(folder)
+    seen = [(first["test"], (first["transport"], first.get("lacks"))) for first, *_ in traces]
+    assert sorted(seen) == sorted(expected.items())
+    assert "must-not-be-kept" not in str(traces)
+    for trace in traces:
+        assert any("result" in event.get("payload", ()) for event in trace)
+    report = mcp_trace.validate([str(folder / "my traces")], party="server")
+    assert [trace.error for trace in report.traces] == [None] * len(traces)
+    assert [finding.clauses[0] for finding in report.open_findings("error")] == list(errors)
+
+
+def assert_memory_matches_wire(folder, in_memory, on_stdio):
+    def sent_in(test):
+        (trace,) = (trace for trace in traces_in(folder) if trace[0]["test"].endswith(test))
+        sent = [event for event in trace if event["direction"] == "server-to-client"]
+        return [event["payload"] for event in sent if "payload" in event]
+
+    assert sent_in(in_memory) == sent_in(on_stdio)
+
+
+@pytest.mark.parametrize(("sdk", "options"), [(1, []), (2, ["-n", "2"])])
+def test_pytest(tmp_path, sdk, options):
+    python = sys.executable if sdk == 2 else installed("python-1") / "bin" / "python"
+    folder = project(tmp_path, "python")
+    done = run_suite(folder, python, "-m", "pytest", "suite_sdk.py", *options)
+    expected = {f"suite_sdk.py::test_{name}": seen for name, seen in PYTHON.items()}
+    assert_recorded(folder, done, expected)
+    assert_memory_matches_wire(folder, "test_memory", "test_stdio")
+
+
+# On any transport, FastMCP 2 sends the `_meta` key `_fastmcp`, and logs without declaring it.
+@pytest.mark.parametrize(
+    ("environment", "errors"), [("python-1", ["BASE-020", "LOG-001"]), ("python-2", [])]
+)
+def test_unittest_with_fastmcp(tmp_path, environment, errors):
+    folder = project(tmp_path, "python")
+    done = run_suite(
+        folder, installed(environment) / "bin/python", "-m", "unittest", "suite_fastmcp"
+    )
+    names = [f"suite_fastmcp.Sums.test_{name}" for name in ("add", "wrong_arguments")]
+    assert_recorded(folder, done, dict.fromkeys(names, NO_WIRE), errors)
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("node --test", "node.suite.mjs"),
+        ("node --test", "node.suite.cjs"),
+        ("node_modules/.bin/tsx --test", "node.suite.mts"),
+        ("node_modules/.bin/vitest run --testTimeout=60000 --pool=forks", "vitest.test.mjs"),
+        ("node_modules/.bin/vitest run --testTimeout=60000 --pool=threads", "vitest.test.mjs"),
+        ("node_modules/.bin/jest --testTimeout=60000", "jest.test.cjs"),
+    ],
+)
+def test_node_runner(tmp_path, command, file):
+    folder = project(tmp_path, "node")
+    (folder / "node_modules").symlink_to(installed("node") / "node_modules")
+    done = run_suite(folder, *command.split(), file)
+    joint = " " if "jest" in file else " > "
+    expected = {f"{file} > clock{joint}{name}": seen for name, seen in NODE.items()}
+    assert_recorded(folder, done, expected)
+    assert_memory_matches_wire(folder, "2 memory", "2 stdio")
