@@ -12,7 +12,17 @@ from mcp_trace.render.safe_text import log_line
 from mcp_trace.version import VERSION
 
 # Each names a module of this package, which has a function of the same name.
-COMMANDS = ("validate", "probe", "record", "bridge", "merge", "convert", "clauses", "explain")
+COMMANDS = (
+    "validate",
+    "probe",
+    "run",
+    "record",
+    "bridge",
+    "merge",
+    "convert",
+    "clauses",
+    "explain",
+)
 
 
 class _Group(TyperGroup):
@@ -55,9 +65,9 @@ def _escaped_errors() -> Iterator[None]:
 
 
 def _is_option_of_wrapped_command(error: Exception) -> bool:
-    """Whether `probe` or `record` got an unknown option that resembles none of its own."""
+    """Whether `probe`, `run` or `record` got an unknown option that resembles none of its own."""
     command = getattr(getattr(error, "ctx", None), "info_name", None)
-    return command in ("probe", "record") and not getattr(error, "possibilities", True)
+    return command in ("probe", "run", "record") and not getattr(error, "possibilities", True)
 
 
 def _print_version(wanted: bool) -> None:

@@ -24,6 +24,7 @@ def occurrence(path: str, place: Subject, problem: Problem) -> Occurrence:
         pointer=without_secrets(at[:500], place),
         excerpt=without_secrets(_excerpt(place, problem), place),
         related_line=see,
+        test=place.event.test and without_secrets(place.event.test[:300], place),
     )
 
 

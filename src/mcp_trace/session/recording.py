@@ -5,7 +5,13 @@ from collections.abc import Callable
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import Memos, Session
 from mcp_trace.session.tracker import SessionTracker
-from mcp_trace.trace.events import LACKS_EVENTS, LACKS_HEADERS, LACKS_ORDER, LACKS_PAYLOAD
+from mcp_trace.trace.events import (
+    LACKS_EVENTS,
+    LACKS_HEADERS,
+    LACKS_ORDER,
+    LACKS_PAYLOAD,
+    LACKS_TRANSPORT,
+)
 
 _HISTORY = Evidence.START | Evidence.COMPLETE
 _LACKS = {
@@ -13,6 +19,7 @@ _LACKS = {
     LACKS_HEADERS: (Evidence.HEADERS, "every HTTP header"),
     LACKS_EVENTS: (_HISTORY, "every event"),
     LACKS_PAYLOAD: (_HISTORY, "the content of every message"),
+    LACKS_TRANSPORT: (Evidence.WIRE, "the bytes of a real transport"),
 }
 
 

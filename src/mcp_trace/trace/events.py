@@ -16,12 +16,13 @@ TO_CLIENT: Final = "server-to-client"
 STDIO: Final = "stdio"
 HTTP: Final = "streamable-http"
 
-# The values of `Event.lacks`. The first three apply from their event to the end of the trace.
+# The values of `Event.lacks`. All but `payload` apply from their event to the end of the trace.
 LACKS_ORDER: Final = "order"  # each party's events are in order; their interleaving is a guess
 LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
 LACKS_EVENTS: Final = "events"  # some events were dropped
 LACKS_PAYLOAD: Final = "payload"  # this message's payload is a placeholder for one that was dropped
 LACKS_CREDENTIALS: Final = "credentials"  # this request may have had a token that was removed
+LACKS_TRANSPORT: Final = "transport"  # the messages were seen inside a process, and not as bytes
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):
@@ -58,6 +59,8 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     lacks: list[str] | None = None
     # On a client's `transport-abort`: it gave up on an answer after this many seconds.
     timeout: float | None = None
+    # The test that was running.
+    test: str | None = None
 
     # The reader sets these two. Their names on disk are odd so that no trace sets them by chance.
     line: int = msgspec.field(default=0, name="mcp-trace:line")
