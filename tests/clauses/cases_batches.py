@@ -197,3 +197,21 @@ def batch_follows_a_handshake_that_was_not_recorded(t):
 @silent("batch_holds_calls_or_responses")
 def call_and_response_are_sent_one_by_one(t):
     t.open().server_request("ping").client_result().call("ping")
+
+
+@breaks("batch_is_accepted", http=True, says="as a whole")
+def batch_is_refused_under_200(t):
+    t.open().http_request().client([PING]).http_response(200).server(NO_ID)
+
+
+def item_gets(t, text):
+    t.open().client([PING | {"method": "tools/list"}]).error(-32600, text, id=10)
+
+
+variants(breaks("batch_is_accepted", says="came in a batch"), item_gets, "Batches are unsupported")
+variants(keeps("batch_is_accepted"), item_gets, "The batch is too large", "No tools today")
+
+
+@breaks("error_answers_an_open_request", revisions=BATCHES, says="id: null")
+def batch_that_was_served_explains_no_later_error(t):
+    edit(t.open().client([PING]).result(id=10).request("tools/list").error(-32603), id=None)

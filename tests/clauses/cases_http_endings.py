@@ -297,3 +297,44 @@ def it_was_a_notification_that_got_the_404(t):
 def late_error_on_another_request_does_not_explain_the_404(t):
     t.open().request("example/unknown", id="a").request("ping").http_response(404)
     t.error(-32601, id="a").request("ping")
+
+
+STAYS_ENDED = "session_is_not_served_after_404"
+ADD = {"name": "add", "inputSchema": {"type": "object"}}
+
+
+@breaks(STAYS_ENDED, says="served the same session again", also=[REPLACED])
+def replicas_take_turns(t):
+    t.open().request("ping").http_response(404).call("ping")
+
+
+@breaks(STAYS_ENDED, also=[REPLACED])
+def listed_tool_is_not_found_on_one_replica(t):
+    t.open().call("tools/list", result={"tools": [ADD]}).request("tools/call", {"name": "add"})
+    t.http_response(404).call("ping")
+
+
+@breaks(STAYS_ENDED, also=[REPLACED])
+def plain_page_names_the_session(t):
+    t.open().request("resources/read", {"uri": "note://a"}).http_response(404, "text/plain")
+    t.server("session not found", raw=True).call("ping")
+
+
+@keeps(STAYS_ENDED, also=[REPLACED])
+def lost_session_stays_lost(t):
+    t.open().request("ping").http_response(404).request("ping").http_response(404)
+
+
+@silent(STAYS_ENDED)
+def request_was_under_way_when_the_session_ended(t):
+    t.open().request("ping", id="a").request("ping").http_response(404).result(id="a")
+
+
+@silent(STAYS_ENDED, also=[REPLACED])
+def it_may_be_the_resource_that_is_not_found(t):
+    t.open().request("resources/read", {"uri": "note://a"}).http_response(404).call("ping")
+
+
+@silent(STAYS_ENDED, also=[REPLACED])
+def session_is_hidden_from_another_user(t):
+    t.open().request("ping", headers={"x-api-key": "other"}).http_response(404).call("ping")

@@ -216,3 +216,23 @@ def tester_goes_on_to_the_handshake(t):
 @silent(NO_FALLBACK, forced=True, also=["header_fault_gets_400_and_its_code"])
 def modern_error_came_under_another_status(t):
     fall_back(t.open().request("tools/list").error(-32020, status=404))
+
+
+ERROR_BODY = "unknown_method_gets_an_error_body"
+
+
+def not_found(t, media, body):
+    t.open().request("example/unknown").http_response(404, media)
+    if body is not None:
+        t.server(body, raw=type(body) is str)
+
+
+variants(
+    breaks(ERROR_BODY, says="without error -32601"),
+    not_found,
+    ("text/plain", "Not Found"),
+    ("text/html", None),
+    ("application/json", {"detail": "Not Found"}),
+)
+variants(silent(ERROR_BODY), not_found, ("application/json", None))
+keeps(ERROR_BODY)(unknown_method_under_404)

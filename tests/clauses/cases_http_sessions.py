@@ -295,3 +295,27 @@ def server_that_gave_no_id_misses_none(t):
 @silent("version_header_is_the_negotiated_one")
 def agreed_version_predates_the_recording(t):
     midway(t).call("ping").request("ping", headers=NO_VERSION).result()
+
+
+variants(
+    breaks(UNGUESSABLE, says="a counter or a time"),
+    assigns,
+    "session-000001",
+    "mcp_1798177000123",
+    "sess-2026-09-01T10:00:00",
+    "1798177000.123456",
+)
+variants(keeps(UNGUESSABLE), assigns, f"session_1798177000123_{OTHER_ID}")
+
+
+def assigns_in_turn(t, first, second):
+    t.open(session_id=first).open(session_id=second)
+
+
+variants(
+    breaks(UNGUESSABLE, says="only by a count"),
+    assigns_in_turn,
+    ("S7fa9c2-99-Node1", "S7fa9c2-100-Node1"),
+    (f"{OTHER_ID}0f", f"{OTHER_ID}10"),
+)
+variants(keeps(UNGUESSABLE), assigns_in_turn, (f"node1-{OTHER_ID}", f"node1-{SESSION_ID}"))

@@ -9,6 +9,7 @@ from tests.clauses.http_steps import (
     TOOLS,
     VERSION,
     WITH_VERSION_HEADER,
+    at,
     breaks,
     keeps,
     listen,
@@ -275,3 +276,57 @@ def buffering_is_turned_on_in_a_recording_of_some_headers(t):
 @silent("stream_turns_off_buffering")
 def json_answer_may_be_buffered(t):
     t.open().call("tools/list", result=TOOLS)
+
+
+KEEPS_FAILING = "get_does_not_keep_failing"
+
+
+@breaks(KEEPS_FAILING, says="status 500")
+def get_fails_while_the_session_works(t):
+    t.open().http_request("GET").http_response(500).call("ping")
+
+
+@keeps(KEEPS_FAILING)
+def get_fails_once(t):
+    listen(t.open().http_request("GET").http_response(500).call("ping"))
+
+
+@silent(KEEPS_FAILING)
+def get_fails_as_the_server_goes_down(t):
+    t.open().http_request("GET").http_response(500).request("ping").http_response(500)
+
+
+def reopens(t, status, closed, reopened):
+    listen(t.open())
+    t.close("client", ts=closed).http_request("GET", ts=reopened).http_response(status)
+
+
+variants(
+    breaks(KEEPS_FAILING, says="earlier stream had ended"),
+    reopens,
+    (400, at(0), at(1)),
+    (400, "2026-01-01T00:00:00Z", "2026-01-01T00:00:02Z"),
+    (409, at(0), at(10)),
+)
+variants(
+    silent(KEEPS_FAILING),
+    reopens,
+    (400, at(0), at(0.9)),
+    (400, "2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"),
+    (400, ABSENT, ABSENT),
+    (409, at(0), at(9)),
+    (429, at(0), at(30)),
+)
+
+
+@keeps(KEEPS_FAILING)
+def server_notices_the_closed_stream_late(t):
+    reopens(t, 400, at(0), at(2))
+    listen(t)
+
+
+@silent(KEEPS_FAILING)
+def another_stream_is_still_open(t):
+    listen(t.open())
+    listen(t)
+    t.close("client", ts=at(0)).http_request("GET", ts=at(30)).http_response(400)

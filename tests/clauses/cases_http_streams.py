@@ -237,3 +237,17 @@ def cancelled_request_may_be_another_clients(t):
 @silent("response_rides_its_own_post")
 def plain_recording_does_not_show_which_post_a_response_rides(t):
     t.open().call("tools/list", result=TOOLS).unnumbered()
+
+
+def resumed_call_fails_with(t, text):
+    resumed = disconnect_and_resume(t)
+    t.error(-32603, text, exchange=resumed)
+
+
+variants(
+    breaks(NOT_CANCELLED),
+    resumed_call_fails_with,
+    "Request cancelled: client disconnected",
+    "Aborted by the client",
+)
+variants(silent(NOT_CANCELLED), resumed_call_fails_with, "The database closed the connection")

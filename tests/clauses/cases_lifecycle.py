@@ -1,4 +1,5 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
+from tests.clauses.asking import variants
 from tests.clauses.cases import (
     NO_REVISION_SHOWN,
     OTHER_REVISION,
@@ -358,3 +359,55 @@ def initialize_predates_the_recording(t):
 @silent("initialize_result_introduces_server", also=["response_has_result_object"])
 def result_that_is_no_object_is_one_fault(t):
     edit(answer_initialize(send_initialize(t)), result=None)
+
+
+NOT_REFUSED = "supported_version_is_not_refused"
+FORMS = {"roots": {}, "elicitation": {"form": {}}}
+
+
+def next_client(t, **changes):
+    t.open(client={})
+    if not t.http:
+        t.close("client").close().event("client-to-server", "lifecycle", event="transport-open")
+    t.session_id, t._opened = None, False
+    return send_initialize(t, **changes)
+
+
+def second_client_gets(t, code, text, status):
+    next_client(t).error(code, text, status=status)
+
+
+variants(
+    breaks(NOT_REFUSED, http=True, says="from a second client"),
+    second_client_gets,
+    (-32600, "Invalid Request: Server already initialized", 400),
+    (-32603, "Already connected to a transport", 500),
+)
+variants(
+    silent(NOT_REFUSED, http=True),
+    second_client_gets,
+    (-32600, "Too many sessions", 400),
+    (-32603, "The database is down", 500),
+    (-32000, "Already serving a client", 503),
+)
+
+
+@breaks(NOT_REFUSED, says="over a capability")
+@breaks(NOT_REFUSED, http=True, says="over a capability")
+def member_of_a_capability_is_refused(t):
+    next_client(t, capabilities=FORMS).error(-32603, 'Unrecognized field "form"')
+
+
+@keeps(NOT_REFUSED, http=True)
+def second_client_is_welcome(t):
+    answer_initialize(next_client(t))
+
+
+@silent(NOT_REFUSED)
+def one_process_is_initialized_twice(t):
+    send_initialize(t.open()).error(-32600, "Already initialized")
+
+
+@silent(NOT_REFUSED, http=True)
+def session_is_initialized_twice(t):
+    send_initialize(t.open()).error(-32600, "Already initialized", status=400)

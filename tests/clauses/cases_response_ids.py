@@ -337,3 +337,12 @@ def stray_error_answers_an_earlier_value_of_the_counter(t):
     del t.open().request("tools/list", id=100).events[:-2]
     edit(t.http_response(200, STREAM).error(-32603), id=99)
     t.unnumbered()
+
+
+def call_fails_without_its_id(t, status):
+    edit(t.open().request("tools/call", {"name": "add"}).error(-32603, status=status), id=None)
+
+
+ERROR_ID = "error_answers_an_open_request"
+variants(breaks(ERROR_ID, http=True, says="not its ID"), call_fails_without_its_id, 500)
+variants(silent(ERROR_ID, http=True), call_fails_without_its_id, 400, 502)

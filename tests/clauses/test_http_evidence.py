@@ -7,19 +7,8 @@ from tests.traces import judgement_of
 
 ON_HTTP = [(c, revision) for c, revision in all_cases() if "cases_http_" in c.build.__module__]
 CHECKS = {case.check for case, _ in ON_HTTP}
-FALSE_ALARMS = {
-    "initialize_that_names_a_session_gets_that_name_back": pytest.mark.xfail(
-        reason="Without request headers, an ID that the client named looks like one issued twice.",
-        strict=True,
-    )
-}
 TRACES = [
-    pytest.param(
-        case,
-        revision,
-        id=f"{case.name}-{case.check}",
-        marks=FALSE_ALARMS.get(case.build.__name__, ()),
-    )
+    pytest.param(case, revision, id=f"{case.name}-{case.check}")
     for case, revision in {case.build: (case, revision) for case, revision in ON_HTTP}.values()
 ]
 EXCUSING_HEADERS = {"allow", "content-encoding", "host", "origin"}

@@ -74,6 +74,16 @@ def is_from_own_client(subject: Subject) -> bool:
     return named or subject.session.has(Evidence.ONE_CLIENT)
 
 
+def is_same_caller(first: Exchange, second: Exchange) -> bool:
+    """Whether two requests went to one address, from one origin, with the same credentials."""
+    if first.request is None or second.request is None:
+        return False
+    if first.request.event.target_path != second.request.event.target_path:
+        return False
+    names = ("host", "origin", "authorization", "x-api-key")
+    return all(first.header(name) == second.header(name) for name in names)
+
+
 def may_be_old_transport(subject: Subject) -> bool:
     """A recording that missed the handshake may have missed the `endpoint` event of HTTP+SSE."""
     session, exchange = subject.session, subject.exchange
@@ -105,7 +115,17 @@ def only_request(exchange: Exchange | None) -> Request | None:
 
 def seconds_between(earlier: str | None, later: str | None) -> float | None:
     """Gives None unless both times were recorded with fractions of a second."""
-    if earlier is None or later is None or "." not in earlier + later:
+    return _gap(earlier, later) if "." in f"{earlier}{later}" else None
+
+
+def least_seconds_between(earlier: str | None, later: str | None) -> float:
+    """The time that has surely passed, even if it was recorded in whole seconds or not at all."""
+    exact = seconds_between(earlier, later)
+    return max((_gap(earlier, later) or 0) - 1, 0) if exact is None else exact
+
+
+def _gap(earlier: str | None, later: str | None) -> float | None:
+    if earlier is None or later is None:
         return None
     try:
         gap = datetime.fromisoformat(later.upper()) - datetime.fromisoformat(earlier.upper())

@@ -21,7 +21,6 @@ from mcp_trace.session.subjects import (
     Call,
     Error,
     Exchange,
-    Junk,
     Message,
     Request,
     Response,
@@ -113,7 +112,7 @@ def is_legacy_attempt(asked: Request) -> bool:
     return session.initialize is not None
 
 
-def text_of(junk: Junk) -> str:
+def text_of(junk: Body) -> str:
     """The junk as text, even where it was recorded as a JSON value."""
     if type(junk.payload) is str:
         return junk.payload

@@ -198,6 +198,8 @@ class Exchange:
     message: Body | None = None
     """The body of the request."""
     response: HttpResponse | None = None
+    refusal: Junk | Error | None = None
+    """The body of a response with a status of 300 or more, whether or not it is JSON-RPC."""
     end: StreamEnd | None = None
     replies: int = 0
     """How many messages or junk the server has sent on it before the current subject."""

@@ -1,12 +1,21 @@
 """Batches, which are arrays of messages. Only 2025-03-26 allows them."""
 
+import re
+from typing import Final
+
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
-from mcp_trace.protocol.names import JSON, SESSION_HEADER, VERSION_HEADER
+from mcp_trace.protocol.names import (
+    INVALID_REQUEST,
+    JSON,
+    NAMED_CALLS,
+    SESSION_HEADER,
+    VERSION_HEADER,
+)
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import batch, http_response, message, request, response
-from mcp_trace.session.messages import is_mixed, is_well_formed, media_type_of
+from mcp_trace.session.messages import error_text, is_mixed, is_well_formed, media_type_of
 from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -15,11 +24,16 @@ from mcp_trace.session.subjects import (
     Batch,
     Body,
     Call,
+    Error,
+    Exchange,
     HttpResponse,
     Message,
     Request,
     Response,
+    Session,
 )
+
+_SAYS_LIMIT: Final = re.compile(r"too (?:large|many|big)|exceed|limit|maximum")
 
 
 def _holds_only_responses(sent: Batch) -> bool:
@@ -87,31 +101,66 @@ def _has_other_cause(answer: Response, history: History) -> bool:
 
 
 def _refused_batch(answer: Response, history: History) -> Batch | None:
-    """The batch that an error without an ID refuses as a whole, on stdio."""
-    sent = history.latest_batch.get(PEER[answer.sender])
-    if sent is None or not answer.session.is_stdio or answer.key is not None:
+    """The batch that an error without an ID refuses as a whole."""
+    if type(answer) is not Error or answer.key is not None or _states_a_limit(answer):
         return None
-    if "error" not in answer.payload or _has_other_cause(answer, history):
+    exchange, session = answer.exchange, answer.session
+    sent: Body | None = history.latest_batch.get(PEER[answer.sender])
+    if exchange and exchange.status == 200 and _is_acceptable_post(exchange, session, history):
+        sent = exchange.message
+    elif not session.is_stdio or _has_other_cause(answer, history):
+        return None
+    if type(sent) is not Batch:
         return None
     is_open = not any(type(item) is Request and item.answered for item in sent.items)
     return sent if is_open and _is_acceptable(sent) else None
+
+
+def is_refused_for_its_batch(answer: Response) -> bool:
+    """Whether the error says that its request was refused because it came in a batch."""
+    asked = answer.request
+    if asked is None or not asked.pointer or type(answer) is not Error:
+        return False
+    # A tool may speak of batches of its own.
+    is_general = answer.code == INVALID_REQUEST or asked.method not in NAMED_CALLS
+    return is_general and "batch" in error_text(answer) and not _states_a_limit(answer)
+
+
+def _states_a_limit(answer: Error) -> bool:
+    return _SAYS_LIMIT.search(error_text(answer)) is not None
+
+
+def _is_acceptable_post(exchange: Exchange, session: Session, history: History) -> bool:
+    return (
+        _is_acceptable(exchange.message)
+        and not history.has_deleted
+        and exchange.header(SESSION_HEADER) == session.id
+        and exchange.header(VERSION_HEADER) in (None, session.revision)
+    )
 
 
 @check(on=[response(), http_response("POST", statuses=(400, 422))])
 def batch_is_accepted(answer: Response | HttpResponse, history: History) -> Verdict:
     if isinstance(answer, Response):
         if answer.request is not None:
-            return OK if answer.request.pointer else None
+            return _judge_item(answer, answer.request, history)
         sent = _refused_batch(answer, history)
         text = f"The {answer.sender} refused a well-formed batch as a whole."
         return None if sent is None else Problem(text, thing=SESSION, see=sent)
-    exchange, session = answer.exchange, answer.session
-    if (
-        not _is_acceptable(exchange.message)
-        or history.has_deleted
-        or exchange.header(SESSION_HEADER) != session.id
-        or exchange.header(VERSION_HEADER) not in (None, session.revision)
-    ):
+    exchange = answer.exchange
+    if not _is_acceptable_post(exchange, answer.session, history):
         return None
     text = f"The server refused a well-formed batch with HTTP {answer.status}."
     return Problem(text, thing=SESSION, see=exchange.message)
+
+
+def _judge_item(answer: Response, asked: Request, history: History) -> Verdict:
+    if not asked.pointer:
+        return None
+    if not is_refused_for_its_batch(answer):
+        return OK
+    sent = history.latest_batch.get(asked.sender)
+    if sent is None or asked not in sent.items or not _is_acceptable(sent):
+        return None
+    text = f"The {answer.sender} refused a well-formed request because it came in a batch."
+    return Problem(text, thing=SESSION, see=sent)

@@ -27,7 +27,7 @@ _OTHER_REFUSALS: Final = (METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION
 """A server may also refuse a request that lacks metadata for its method, headers or version."""
 
 
-def _missing_keys(asked: Request | None) -> list[str]:
+def missing_keys(asked: Request | None) -> list[str]:
     if asked is None or is_legacy_attempt(asked):
         return []
     return [key for key in (VERSION_KEY, CAPABILITIES_KEY) if asked.meta.get(key) is None]
@@ -35,7 +35,7 @@ def _missing_keys(asked: Request | None) -> list[str]:
 
 @check(on=request(by=CLIENT))
 def request_has_required_meta(asked: Request) -> Verdict:
-    missing = _missing_keys(asked)
+    missing = missing_keys(asked)
     if not missing:
         return None if is_legacy_attempt(asked) else OK
     return Problem(
@@ -47,7 +47,7 @@ def request_has_required_meta(asked: Request) -> Verdict:
 
 @check(on=response(by=SERVER))
 def missing_meta_is_refused(answer: Response, supported: SupportedVersions) -> Verdict:
-    missing = _missing_keys(answer.request)
+    missing = missing_keys(answer.request)
     if not missing:
         return None
     if isinstance(answer, Error):
@@ -87,7 +87,7 @@ def unsupported_version_gets_status_400(answer: Error) -> Verdict:
 
 @check(on=error(by=SERVER, codes=(INVALID_PARAMS,)))
 def missing_meta_gets_status_400(answer: Error) -> Verdict:
-    if not _missing_keys(answer.request):
+    if not missing_keys(answer.request):
         return None
     return _has_status_400(answer, "required `_meta` fields that are missing")
 
@@ -101,7 +101,7 @@ def missing_capability_gets_status_400(answer: Error) -> Verdict:
 def request_names_client(asked: Request) -> Verdict:
     if CLIENT_INFO_KEY in asked.meta:
         return OK
-    if _missing_keys(asked) or is_legacy_attempt(asked):
+    if missing_keys(asked) or is_legacy_attempt(asked):
         return None
     return Problem(
         f"The client does not name itself in {CLIENT_INFO_KEY}.",

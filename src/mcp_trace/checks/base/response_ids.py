@@ -5,10 +5,16 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol.names import JSON
+from mcp_trace.protocol.names import INTERNAL_ERROR, JSON, NAMED_CALLS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, result, session_end, unpaired
-from mcp_trace.session.messages import is_refusal_page, is_well_formed, media_type_of, status_of
+from mcp_trace.session.messages import (
+    error_text,
+    is_refusal_page,
+    is_well_formed,
+    media_type_of,
+    status_of,
+)
 from mcp_trace.session.state.history import History
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -54,9 +60,28 @@ def has_faulty_request_open(answer: Response) -> bool:
 
 
 def _may_answer_malformed_message(answer: Response, history: History) -> bool:
-    if _malformed_message_awaits_error(answer, history):
+    if _malformed_message_awaits_error(answer, history) or _may_refuse_a_batch(answer, history):
         return True
-    return PEER[answer.sender] in history.has_batched or has_faulty_request_open(answer)
+    return has_faulty_request_open(answer)
+
+
+def _may_refuse_a_batch(answer: Response, history: History) -> bool:
+    """A batch stops explaining errors once each of its items has been answered."""
+    sent = history.latest_batch.get(PEER[answer.sender])
+    if sent is None:
+        return False
+    is_served = all(type(item) is Request and item.answered for item in sent.items)
+    return not is_served or any(asked.pointer for asked in _open_requests(answer))
+
+
+def _failed_in_its_handler(answer: Error, asked: Request) -> bool:
+    """Whether a 500 shows that the server read the request, and so could have read its ID."""
+    if status_of(answer) != 500 or asked.is_deliberate or not is_well_formed(asked):
+        return False
+    if asked.session.terminated or "session" in error_text(answer):
+        return False  # The checks on sessions judge the status.
+    is_run = asked.method in NAMED_CALLS and answer.code == INTERNAL_ERROR
+    return is_run or ("/" in asked.method and asked.method.lower() in error_text(answer))
 
 
 def _notification_answered(answer: Response, history: History) -> Notification | None:
@@ -178,6 +203,9 @@ def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
     asked = answer.request
     if asked is not None and answer.key is not None:
         return OK
+    if asked is not None and _failed_in_its_handler(answer, asked):
+        text = f"The error for {quote(asked.method)} has {_missing_id_text(answer)}, not its ID."
+        return Problem(text, "/id", SESSION, see=asked)
     if not _id_is_judged(answer) or _notification_answered(answer, history):
         return None
     if answer.key is not None:

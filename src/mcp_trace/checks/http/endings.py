@@ -23,6 +23,7 @@ from mcp_trace.session.state.lost_sessions import LostSessions
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
+    Body,
     Error,
     HttpRequest,
     HttpResponse,
@@ -49,13 +50,8 @@ class CrossingRequests(TraceMemo):
 
 @check(on=http_response("POST", "GET", "DELETE"))
 def ended_session_gets_404(response: HttpResponse) -> Verdict:
-    ended = response.session.terminated
-    if ended is None:
-        return None
-    request, status = response.exchange.request, response.status
-    if request is None or status is None or request.seq < ended.seq or is_initialize(request):
-        return None
-    if response.exchange.header(SESSION_HEADER) != ended.exchange.header(SESSION_HEADER):
+    ended, request, status = response.session.terminated, response.exchange.request, response.status
+    if ended is None or request is None or status is None or not is_on_ended_session(request):
         return None
     if status == 404:
         return OK
@@ -68,6 +64,17 @@ def ended_session_gets_404(response: HttpResponse) -> Verdict:
         thing=_HEADER,
         see=ended,
     )
+
+
+def is_on_ended_session(request: HttpRequest) -> bool:
+    ended = request.session.terminated
+    if ended is None or request.seq < ended.seq or is_initialize(request):
+        return False
+    return request.exchange.header(SESSION_HEADER) == ended.exchange.header(SESSION_HEADER)
+
+
+def says_session_is_over(body: Body | None) -> bool:
+    return type(body) is Error and says(body, _SAYS_FORGOTTEN)
 
 
 def _is_401_for_session(response: HttpResponse, ended: HttpResponse) -> bool:
@@ -92,7 +99,7 @@ def forgotten_session_gets_404(refusal: Error) -> Verdict:
         return None  # `ended_session_gets_404` has judged the status.
     if refusal.key is not None and any(call.method in NAMED_CALLS for call in exchange.calls):
         return None  # The tool, prompt or resource may mean a session of its own.
-    if not says(refusal, _SAYS_FORGOTTEN):
+    if not says_session_is_over(refusal):
         return None
     if exchange.status == 404:
         return OK

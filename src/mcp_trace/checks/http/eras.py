@@ -3,23 +3,34 @@
 from typing import Final
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.names import (
+    JSON,
     METHOD_NOT_FOUND,
     MISSING_CAPABILITY,
     MODERN_ERRORS,
     NAMED_CALLS,
+    REQUEST_METHODS,
     SESSION_HEADER,
+    STREAM,
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
-from mcp_trace.session.exchanges import is_preempted, is_success, seconds_between
+from mcp_trace.session.exchanges import is_preempted, is_success, only_request, seconds_between
 from mcp_trace.session.listeners import error, http_response, request, session_end
-from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.messages import error_text
+from mcp_trace.session.memos import Memo, Recent, remember
+from mcp_trace.session.messages import error_text, is_well_formed
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.versions import SupportedVersions, listed_in
-from mcp_trace.session.subjects import CLIENT, SERVER, Error, HttpResponse, Request, SessionEnd
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Error,
+    HttpRequest,
+    HttpResponse,
+    Request,
+    SessionEnd,
+)
 
 _SECONDS_TO_FALL_BACK: Final = 2.0
 _SAYS_UNKNOWN_METHOD: Final = (
@@ -70,6 +81,49 @@ def unknown_method_gets_404(refusal: Error, mirrors: MirroredHeaders) -> Verdict
         "not 404.",
         thing=SESSION,
         on=exchange.response,
+    )
+
+
+def is_for_unknown_method(asked: HttpRequest, mirrors: MirroredHeaders) -> bool:
+    """Whether a sound request names a method that no revision defines."""
+    call = only_request(asked.exchange)
+    if call is None or call.method in REQUEST_METHODS or not is_well_formed(call):
+        return False
+    if call.meta.get(VERSION_KEY) != call.session.revision or call.client_capabilities is None:
+        return False
+    return all(m.state in CORRECT for m in mirrors.when_sent(call))
+
+
+class NotFoundMethods(Memo):
+    def __init__(self) -> None:
+        self.responses: Recent[HttpResponse, None] = Recent(100)
+
+
+@check(on=[http_response("POST", statuses=(404,)), session_end(of=SERVER)])
+def unknown_method_gets_an_error_body(
+    subject: HttpResponse | SessionEnd, not_found: NotFoundMethods, mirrors: MirroredHeaders
+) -> Verdicts:
+    if isinstance(subject, SessionEnd):
+        yield from map(_has_error_body, not_found.responses)
+        return
+    asked = subject.exchange.request
+    is_the_endpoint = subject.session.server_capabilities is not None
+    if asked and is_the_endpoint and is_for_unknown_method(asked, mirrors):
+        not_found.responses.put(subject, None)
+
+
+def _has_error_body(response: HttpResponse) -> Verdict:
+    body = response.exchange.refusal
+    if type(body) is Error and "jsonrpc" in body.payload:
+        return OK
+    is_empty = (response.headers or {}).get("content-length") == "0"
+    if body is None and not is_empty and response.media_type in (None, JSON, STREAM):
+        return None  # The body may not have been recorded.
+    return Problem(
+        "An unknown method got a 404 without error -32601 in its body, so a client takes the "
+        "server for one of an older revision.",
+        thing=SESSION,
+        on=response,
     )
 
 

@@ -34,7 +34,7 @@ _ANSWER: Final = response(by=SERVER)
 _CALL_ANSWER: Final = response("tools/call", by=SERVER)
 _NAMED_ANSWER: Final = response(*NAMED_CALLS, by=SERVER)
 _ROUTING: Final = (Source.METHOD, Source.NAME)
-_INVALID: Final = (State.MISSING, State.UNENCODED, *MISMATCHED)
+INVALID: Final = (State.MISSING, State.UNENCODED, *MISMATCHED)
 _VAGUE_CODES: Final = (INVALID_REQUEST, INVALID_PARAMS, SERVER_ERROR, -32001)
 _HEADER_NAME: Final = re.compile(r"mcp-(?:name|method|protocol-version|param-[a-z0-9_-]+)")
 _FIRST_WITH_HEADER: Final = min(date for date in TRAITS if TRAITS[date].has_version_header)
@@ -100,7 +100,7 @@ def version_mismatch_gets_400_and_its_code(refusal: Error, mirrors: MirroredHead
 def header_fault_gets_400_and_its_code(refusal: Error, mirrors: MirroredHeaders) -> Verdict:
     if _find(refusal, mirrors, (Source.VERSION,), MISMATCHED):
         return None
-    return _judge_refusal(refusal, _find(refusal, mirrors, tuple(Source), _INVALID))
+    return _judge_refusal(refusal, _find(refusal, mirrors, tuple(Source), INVALID))
 
 
 @check(on=_NAMED_ANSWER)

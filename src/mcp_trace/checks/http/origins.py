@@ -54,7 +54,7 @@ def foreign_origin_is_refused(response: HttpResponse, known: KnownOrigins) -> Ve
     asked = response.exchange.request
     if asked is None or not asked.headers or "origin" not in asked.headers:
         return None
-    if response.status is None or not _is_foreign(asked, known):
+    if response.status is None or not is_foreign(asked, known):
         return None
     if not is_success(response.status):
         return OK if response.status == 403 or not is_preempted(response.status) else None
@@ -69,7 +69,7 @@ def foreign_origin_is_refused(response: HttpResponse, known: KnownOrigins) -> Ve
 @check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
 def foreign_origin_gets_403(response: HttpResponse, known: KnownOrigins) -> Verdict:
     asked, status = response.exchange.request, response.status
-    if asked is None or status is None or not _is_foreign(asked, known):
+    if asked is None or status is None or not is_foreign(asked, known):
         return None
     if status == 403:
         return OK
@@ -93,7 +93,7 @@ def _has_flawed_metadata(asked: HttpRequest) -> bool:
     return call.client_capabilities is None or any(m.state not in CORRECT for m in mirrors)
 
 
-def _is_foreign(asked: HttpRequest, known: KnownOrigins) -> bool:
+def is_foreign(asked: HttpRequest, known: KnownOrigins) -> bool:
     """A trace does not hold the server's list of allowed origins, so we look for other signs."""
     origin = asked.exchange.header("origin")
     if not origin or MASK in origin:

@@ -34,6 +34,12 @@ _HEADER: Final = named("header", SESSION_HEADER)
 _INVISIBLE: Final = re.compile(r"[^\x21-\x7e]")
 _SHORTEST_ID: Final = 8
 _LONGEST_COUNTER: Final = 16
+_LARGEST_STEP: Final = 1000
+_NUMBER: Final = re.compile(r"[0-9]{1,16}")
+_TIME: Final = r"20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[T_-][0-9:.+Z-]{4,24}"
+_WORD_AND_NUMBER: Final = re.compile(
+    rf"(?:[a-z_.:-]{{1,16}}[_.:-])?(?:{_TIME}|[0-9]{{1,16}}(?:\.[0-9]{{1,9}})?)"
+)
 _PLACEHOLDERS: Final = ("", "undefined", "null", "none")
 
 
@@ -65,16 +71,35 @@ def session_id_is_unguessable(answer: Result, assigned: AssignedIds) -> Verdict:
     name, response = answer.session.id, answer.session.assigned
     if name is None or response is None or MASK in name or "redacted" in name.lower():
         return None
-    earlier = assigned.lines.get(name, response.event.line)
+    earlier, request = assigned.lines.get(name, response.event.line), response.exchange.request
     # A server may simply echo the ID that an `initialize` request carried.
-    if earlier != response.event.line and response.exchange.header(SESSION_HEADER) is None:
+    if earlier != response.event.line and request and lacks_header(request, SESSION_HEADER):
         seen = "Two sessions were given the same ID."
         return Problem(seen, thing=_HEADER._replace(part="reused"), on=response, see=earlier)
     if len(name) < _SHORTEST_ID or (name.isdecimal() and len(name) <= _LONGEST_COUNTER):
         kind = "digits" if name.isdecimal() else "characters"
         seen = f"The session ID has only {len(name)} {kind}, so it can be guessed."
         return Problem(seen, thing=_HEADER, on=response)
+    if _WORD_AND_NUMBER.fullmatch(name):
+        seen = "The session ID is only a word and a counter or a time, so it can be guessed."
+        return Problem(seen, thing=_HEADER, on=response)
+    latest = assigned.latest
+    if latest and latest.id and _counts_on(latest.id, name):
+        seen = "The session ID differs from the previous one only by a count, so it can be guessed."
+        return Problem(seen, thing=_HEADER, on=response, see=latest.assigned)
     return OK
+
+
+def _counts_on(earlier: str, later: str) -> bool:
+    """Whether the IDs differ only in their last two characters, or by a small step in a number."""
+    if earlier == later:
+        return False
+    if earlier[:-2] == later[:-2]:
+        return True
+    if _NUMBER.split(earlier) != _NUMBER.split(later):
+        return False
+    numbers = zip(_NUMBER.findall(earlier), _NUMBER.findall(later), strict=True)
+    return sum(abs(int(first) - int(second)) for first, second in numbers) <= _LARGEST_STEP
 
 
 @remember(on=result("initialize", by=SERVER))
@@ -185,9 +210,7 @@ def _continues(request: HttpRequest, known: Session) -> bool:
 @check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
 def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
-    if request is None or status is None or not response.session.id:
-        return None
-    if not (lacks_header(request, SESSION_HEADER) and follows_handshake(request)):
+    if request is None or status is None or not lacks_session_id(request):
         return None
     if status == 400:
         return OK
@@ -201,8 +224,13 @@ def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     )
 
 
+def lacks_session_id(request: HttpRequest) -> bool:
+    is_owed = bool(request.session.id) and follows_handshake(request)
+    return is_owed and lacks_header(request, SESSION_HEADER)
+
+
 def _missing_id(request: HttpRequest) -> Verdict:
-    if not (lacks_header(request, SESSION_HEADER) and follows_handshake(request)):
+    if not lacks_session_id(request):
         return None
     return Problem(
         f"The {request.verb} has no Mcp-Session-Id header, though the server assigned an ID.",

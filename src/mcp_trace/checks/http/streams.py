@@ -1,5 +1,6 @@
 """Checks of which stream a server's message travels on, and when that stream ends."""
 
+import re
 from itertools import islice
 from typing import Final
 
@@ -32,7 +33,11 @@ from mcp_trace.session.subjects import (
 
 _MOST_SEARCHED: Final = 64
 _SECONDS_TO_CLOSE: Final = 2.0
-_SAYS_CANCELLED: Final = ("request cancelled", "request canceled", "request was cancelled")
+_SAYS_CANCELLED: Final = re.compile(
+    r"^request (?:was )?cancell?ed\.?$"
+    r"|\bclient (?:has |was )?(?:disconnect|hung up|went away|(?:closed|dropped) the connection)"
+    r"|(?:cancell?ed|aborted|closed) by (?:the )?client"
+)
 
 
 @check(on=response(by=SERVER))
@@ -149,7 +154,7 @@ def disconnection_cancels_nothing(answer: Response) -> Verdict:
         return None
     if type(answer) is not Error:
         return OK
-    says_so = error_text(answer).rstrip(".") in _SAYS_CANCELLED
+    says_so = _SAYS_CANCELLED.search(error_text(answer)[:500])
     if not (says_so or answer.code == REQUEST_CANCELLED) or not is_from_own_client(answer):
         return None
     return Problem(

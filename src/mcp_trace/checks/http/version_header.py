@@ -56,14 +56,9 @@ def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
 @check(on=http_response("POST", "GET", "DELETE"))
 def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
-    sent = request.headers.get(VERSION_HEADER) if request and request.headers else None
-    if sent is None or sent == response.session.revision or request is None or status is None:
+    if request is None or status is None or not has_bad_version(request) or is_preempted(status):
         return None
-    if is_preempted(status) or not (_is_invalid(sent, request) or _was_declined(sent, request)):
-        return None
-    answer = response.session.initialize_result
-    if is_initialize(request) or (answer and answer.result.get("protocolVersion") == sent):
-        return None
+    sent = request.exchange.header(VERSION_HEADER)
     if status == 400:
         return OK
     return Problem(
@@ -72,6 +67,16 @@ def invalid_version_header_gets_400(response: HttpResponse) -> Verdict:
         thing=_HEADER,
         see=request,
     )
+
+
+def has_bad_version(request: HttpRequest) -> bool:
+    """Whether the header names a version that the server cannot support."""
+    sent, answer = request.exchange.header(VERSION_HEADER), request.session.initialize_result
+    if sent is None or sent == request.session.revision or is_initialize(request):
+        return False
+    if answer and answer.result.get("protocolVersion") == sent:
+        return False
+    return _is_invalid(sent, request) or _was_declined(sent, request)
 
 
 def _is_in_session(request: HttpRequest) -> bool:

@@ -70,8 +70,13 @@ class HttpParts:
     def deliver(self, flow: Flow, body: Body) -> None:
         if type(body) is Junk and is_endpoint_event(body, body.exchange):
             self._flows.mark_http_sse(flow)
-        elif not ((type(body) is Junk or type(body) is Error) and _is_http_error_page(body)):
-            flow.accept(body)
+            return
+        exchange = body.exchange
+        if (type(body) is Junk or type(body) is Error) and exchange and _is_refused(exchange):
+            exchange.refusal = body
+            if type(body) is Junk or "jsonrpc" not in body.payload:
+                return  # The body of a refusal or a redirect need not be JSON-RPC.
+        flow.accept(body)
 
 
 def is_endpoint_event(junk: Junk, stream: Exchange | None) -> bool:
@@ -89,10 +94,8 @@ def is_endpoint_event(junk: Junk, stream: Exchange | None) -> bool:
     return is_url and stream.header(SESSION_HEADER) is None
 
 
-def _is_http_error_page(body: Junk | Error) -> bool:
-    """The body of a refusal or a redirect need not be JSON-RPC."""
-    status = body.exchange.status if body.exchange else None
-    return (status or 0) >= 300 and (type(body) is Junk or "jsonrpc" not in body.payload)
+def _is_refused(exchange: Exchange) -> bool:
+    return (exchange.status or 0) >= 300
 
 
 def lower_names(headers: dict[str, str] | None) -> dict[str, str] | None:
