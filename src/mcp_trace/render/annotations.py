@@ -61,6 +61,7 @@ def _annotation(defect: Defect) -> str:
         finding.severity,
         finding.message,
         f"Seen at {wording.trace_line(finding)}{times}",
+        f"Test: {first.test}" if first.test else "",
         first.excerpt and f"{first.line} | {first.excerpt}",
         guidance.fix and f"Fix: {guidance.fix}",
         f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",

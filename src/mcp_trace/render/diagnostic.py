@@ -65,9 +65,9 @@ def short_form(defect: Defect, builder: LineBuilder) -> list[str]:
     source = f"{finding.source.path}:{finding.source.line}, " if finding.source else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
     older = f"; likewise {defect.older_keys}" if defect.older else ""
-    where = builder.line(
-        ("frame", "  --> "), source, wording.trace_line(finding), ("faint", times + older)
-    )
+    test = finding.occurrences[0].test
+    seen = wording.trace_line(finding) + (f", in test {test}" if test else "")
+    where = builder.line(("frame", "  --> "), source, seen, ("faint", times + older))
     return [_headline(finding, builder), where]
 
 
@@ -85,6 +85,7 @@ def _labelled_notes(defect: Defect) -> list[tuple[str, str]]:
     # A rule's summary states the right behavior, so a NOT after it would seem to deny it.
     level = "" if finding.is_advice else f" ({guidance.level.removesuffix(' NOT')})"
     return [
+        ("test", finding.occurrences[0].test or ""),
         ("related", f"line {related} of the same trace" if related else ""),
         ("seen", wording.recurrence(finding)),
         ("rule", guidance.summary and guidance.summary + level),

@@ -97,6 +97,7 @@ def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
         where = f"In {source}, seen at {code(wording.trace_line(finding))}"
     facts = [
         where,
+        f"test {code(first.test)}" if first.test else "",
         first.pointer and code(first.pointer),
         f"{finding.count:,} times" if finding.count > 1 else "",
         f"see also line {first.related_line}" if first.related_line else "",

@@ -154,6 +154,7 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
     if (first.trace, first.line) in lines:
         seen = f"[{seen}](1)"
     times = f"{finding.count:,} times, first " if finding.count > 1 else ""
+    seen += f", in test {_message_text(first.test)}" if first.test else ""
     others = ", ".join(finding.clauses[1:])
     also = others and f" Also breaks {_message_text(others)}."
     text = f"{_message_text(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
