@@ -38,15 +38,15 @@ def brackets_in_a_key(t):
     taking(t, {}, properties={"ids[]": {}})
 
 
-@breaks("joined_tool_name_is_short", says="61 characters")
+@breaks("joined_tool_name_is_short", says="60 characters")
 def long_with_the_servers_name(t):
-    listing(t.open(), "a" * 54)
+    listing(t.open(), "a" * 53)
 
 
 @keeps("joined_tool_name_is_short")
 @keeps("tool_name_has_no_dot")
 def just_short_enough(t):
-    listing(t.open(), "a-_" + "a" * 50)
+    listing(t.open(), "a-_" + "a" * 49)
 
 
 @breaks("tool_name_has_no_dot", says="Copilot CLI")
@@ -121,7 +121,7 @@ def short_name_of_a_server_whose_own_is_unknown(t):
     "joined_tool_name_is_short", http=True, revisions=HANDSHAKE_REVISIONS[2:], says="The name of"
 )
 def too_long_whatever_the_server_is_called(t):
-    listing(midway(t), "a" * 61)
+    listing(midway(t), "a" * 60)
 
 
 @breaks("joined_tool_name_is_short", revisions=STATELESS_REVISIONS, says='name "example"')
@@ -181,3 +181,48 @@ def only_an_output_schema_has_the_troublesome_keywords(t):
 @silent("output_schema_is_not_draft_7")
 def only_the_input_schema_is_draft_7(t):
     taking(t, {}, **DRAFT_7)
+
+
+variants(
+    breaks("required_names_are_properties", says="required[1]"),
+    taking,
+    {"properties": {"a": {}}, "required": ["a", "b"]},
+)
+variants(breaks("required_names_are_properties"), taking, {"type": "object", "required": ["a"]})
+variants(
+    keeps("required_names_are_properties"),
+    taking,
+    {"properties": {"a": {}}, "required": ["a"], "anyOf": [{"required": ["a"]}]},
+)
+variants(
+    breaks("pattern_is_valid_under_the_u_flag"),
+    taking,
+    {"pattern": r"^a\:b$"},
+    {"patternProperties": {r"^[\w-.]+$": {}}},
+    ({"pattern": "(?i)a"}, "outputSchema"),
+)
+variants(keeps("pattern_is_valid_under_the_u_flag"), taking, {"pattern": r"^[a\-z]{2}\.\p{L}$"})
+variants(silent("pattern_is_valid_under_the_u_flag"), taking, {"default": {"pattern": r"\:"}})
+variants(
+    breaks("default_fits_its_schema", says="properties.n.default"),
+    taking,
+    {"enum": ["a"], "default": None},
+    {"type": "integer", "default": "1"},
+)
+variants(
+    keeps("default_fits_its_schema"),
+    taking,
+    {"enum": ["a", None], "default": None},
+    {"type": "string", "format": "uri", "default": ""},
+)
+
+
+@breaks("default_fits_its_schema")
+def default_is_outside_a_shared_enum(t):
+    taking(t, {"$ref": "#/$defs/n", "default": "b"}, **{"$defs": {"n": {"enum": ["a"]}}})
+
+
+@silent("default_fits_its_schema")
+@silent("required_names_are_properties")
+def no_tools(t):
+    listing(t.open())

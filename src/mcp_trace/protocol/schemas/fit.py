@@ -7,7 +7,7 @@ from typing import Any, Final, Literal
 
 from jsonschema_rs import ValidationError
 
-from mcp_trace.protocol.schemas import dialects, validity
+from mcp_trace.protocol.schemas import dialects, javascript, validity
 from mcp_trace.protocol.schemas.cost import Outline, Unbounded, cost_of_explaining, values_in
 from mcp_trace.protocol.schemas.dialects import DEFAULT, Dialect
 from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfit
@@ -71,7 +71,7 @@ class Fitter:
         try:
             self._validators[0].validate(plain)
         except ValidationError as error:
-            return misfit(error, value)
+            return _as_written(misfit(error, value))
         return True
 
 
@@ -97,17 +97,22 @@ def _fitter(text: str, possible: tuple[Dialect, ...]) -> Fitter | None:
 
 
 def _drop_what_cannot_be_judged(outline: Outline) -> None:
-    """Removes patterns with look-around or back-references, so that the rest is still judged."""
+    """Rewrites patterns, and removes any that we cannot run, so that the rest is still judged."""
     inverted = _below_inverting_keywords(outline)
     for schema in outline.schemas:
         if "$schema" in schema and "$id" in schema:
             raise Unbounded  # It is an inner resource, which may have a dialect of its own.
         for keyword in _ANNOTATIONS:
             schema.pop(keyword, None)
-        if type(pattern := schema.get("pattern")) is str and not _is_linear(pattern):
-            if id(schema) in inverted:
-                raise Unbounded
-            del schema["pattern"]
+        if type(pattern := schema.get("pattern")) is str:
+            try:
+                schema["pattern"] = _linear(pattern)
+            except Unbounded:
+                if id(schema) in inverted:
+                    raise
+                del schema["pattern"]
+        if type(by_pattern := schema.get("patternProperties")) is dict:
+            schema["patternProperties"] = {_linear(key): s for key, s in by_pattern.items()}
 
 
 def _below_inverting_keywords(outline: Outline) -> set[int]:
@@ -125,9 +130,18 @@ def _below_inverting_keywords(outline: Outline) -> set[int]:
     return found
 
 
-def _is_linear(pattern: str) -> bool:
+def _linear(pattern: str) -> str:
+    """The pattern for the library's linear engine. Raises `Unbounded` if that cannot run it."""
+    rewritten = javascript.for_rust(pattern)
+    if rewritten is None:
+        raise Unbounded
     try:
-        compile_schema({"pattern": pattern}, DEFAULT)
+        compile_schema({"pattern": rewritten}, DEFAULT)
     except ValueError:
-        return False
-    return True
+        raise Unbounded from None
+    return rewritten
+
+
+def _as_written(found: Misfit) -> Misfit:
+    is_pattern = found.keyword == "pattern"
+    return found._replace(demand=javascript.as_written(found.demand)) if is_pattern else found

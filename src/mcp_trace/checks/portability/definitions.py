@@ -11,7 +11,9 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, q
 from mcp_trace.protocol.json_values import as_list, as_object, member
 from mcp_trace.protocol.names import SERVER_INFO_KEY
 from mcp_trace.protocol.schemas import dialects
-from mcp_trace.protocol.schemas.walk import Path, Schema, subschemas
+from mcp_trace.protocol.schemas.fit import fitter
+from mcp_trace.protocol.schemas.javascript import refused_under_u_flag
+from mcp_trace.protocol.schemas.walk import DEFINITIONS, Path, Schema, subschemas
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.tools import ToolList, is_last_page
@@ -20,7 +22,7 @@ from mcp_trace.session.subjects import SERVER, Result
 _NAME_CHARACTERS: Final = frozenset(string.ascii_letters + string.digits + "_-")
 _KEY_CHARACTERS: Final = _NAME_CHARACTERS | {"."}
 _LONGEST_KEY: Final = 64
-_LONGEST_JOINED_NAME: Final = 60
+_LONGEST_JOINED_NAME: Final = 59
 _MOST_TOOLS: Final = 128
 
 
@@ -106,8 +108,8 @@ def joined_tool_name_is_short(page: Result, server: ServerName) -> Verdicts:
             continue
         joined = f"With the server's name {quote(prefix)}, the" if prefix else "The"
         yield listed.problem(
-            f"{joined} name of {listed.label} comes to {length} characters; Cursor hides a tool "
-            f"when the two names pass {_LONGEST_JOINED_NAME} (reported in awslabs/mcp#1283).",
+            f"{joined} name of {listed.label} comes to {length} characters; Cursor may hide a "
+            f"tool past {_LONGEST_JOINED_NAME} (reported in ComposioHQ/composio#2788).",
             "name",
         )
 
@@ -118,7 +120,7 @@ def tool_name_has_no_dot(page: Result) -> Verdicts:
         if listed.name and (separator := next((c for c in "./" if c in listed.name), None)):
             yield listed.problem(
                 f"The name of {listed.label} contains {quote(separator)}, for which Copilot CLI "
-                "fails every prompt (reported in github/copilot-cli#1879).",
+                "before 1.0.40 fails every prompt (reported in github/copilot-cli#1879).",
                 "name",
             )
         elif listed.name:
@@ -147,7 +149,7 @@ def input_schema_has_properties(page: Result) -> Verdicts:
 
 @check(on=TOOL_LIST)
 def schema_has_no_additional_properties(page: Result) -> Verdicts:
-    words = "is a keyword that Gemini's API refuses"
+    words = "is a keyword that Gemini's `parameters` field refuses"
     return _advise(page, _with("additionalProperties"), words, "promptfoo/promptfoo#6902")
 
 
@@ -156,7 +158,8 @@ def schema_type_is_not_a_list(page: Result) -> Verdicts:
     def find(root: Schema) -> Iterator[Path]:
         return ((*path, "type") for path, s in subschemas(root) if type(s.get("type")) is list)
 
-    return _advise(page, find, "is a list, which Gemini's API refuses", "n8n-io/n8n#15553")
+    words = "is a list, which Gemini's `parameters` field refuses"
+    return _advise(page, find, words, "n8n-io/n8n#15553")
 
 
 @check(on=TOOL_LIST)
@@ -166,8 +169,9 @@ def tools_are_few_enough(page: Result, tools: ToolList) -> Verdict:
     if count <= _MOST_TOOLS:
         return OK if earlier is not None and is_last_page(page) else None
     return Problem(
-        f"The server lists at least {count} tools; VS Code sends no more than {_MOST_TOOLS} in "
-        "a request (reported in microsoft/vscode-copilot-release#11653).",
+        f"The server lists at least {count} tools; past {_MOST_TOOLS}, VS Code groups them, or "
+        "fails if virtual tools are turned off "
+        "(reported in microsoft/vscode-copilot-release#11653).",
         at="/result",
         thing=SESSION,
     )
@@ -175,5 +179,56 @@ def tools_are_few_enough(page: Result, tools: ToolList) -> Verdict:
 
 @check(on=TOOL_LIST)
 def input_schema_has_no_references(page: Result) -> Verdicts:
-    words = "is a reference, which Copilot CLI does not resolve"
+    words = "is a reference, which Copilot CLI did not resolve before 1.0.22, and may still not"
     return _advise(page, _with("$ref"), words, "github/copilot-cli#1876")
+
+
+@check(on=TOOL_LIST)
+def required_names_are_properties(page: Result) -> Verdicts:
+    def find(root: Schema) -> Iterator[Path]:
+        for path, schema in subschemas(root):
+            # A branch such as {"required": ["a"]} speaks of the properties of its parent.
+            if "properties" in schema or schema.get("type") == "object":
+                for index, name in enumerate(as_list(schema.get("required"))):
+                    if type(name) is str and name not in as_object(schema.get("properties")):
+                        yield *path, "required", index
+
+    words = "names something that `properties` lacks, which Gemini refuses"
+    return _advise(page, find, words, "MarkusPfundstein/mcp-obsidian#105")
+
+
+@check(on=TOOL_LIST)
+def pattern_is_valid_under_the_u_flag(page: Result) -> Verdicts:
+    for listed in listed_tools(page):
+        for name in ("inputSchema", "outputSchema"):
+            for steps, pattern in _patterns_in(as_object(listed.tool.get(name))):
+                piece, path = refused_under_u_flag(pattern), (name, *steps)
+                text = (
+                    f"In {listed.label}, `{member_name(path)}` has {quote(piece)}, which "
+                    "JavaScript refuses under Ajv's u flag (reported in n8n-io/n8n#35320)."
+                )
+                yield listed.problem(text, *path) if piece else OK
+
+
+def _patterns_in(root: Schema) -> Iterator[tuple[Path, str]]:
+    for path, schema in subschemas(root):
+        if type(schema.get("pattern")) is str:
+            yield (*path, "pattern"), schema["pattern"]
+        for pattern in as_object(schema.get("patternProperties")):
+            yield (*path, "patternProperties"), pattern
+
+
+@check(on=TOOL_LIST)
+def default_fits_its_schema(page: Result) -> Verdicts:
+    def find(root: Schema) -> Iterator[Path]:
+        for path, schema in subschemas(root):
+            if "default" not in schema:
+                continue
+            inherited = ("$schema", *DEFINITIONS) if any(_with("$ref")(schema)) else ("$schema",)
+            alone = {keyword: root[keyword] for keyword in inherited if keyword in root} | schema
+            compiled = fitter(alone, page.session.revision)
+            if compiled and compiled.check(schema["default"]) not in (True, None):
+                yield *path, "default"
+
+    words = "does not fit the schema that it stands in, so a call that sends it is invalid"
+    return _advise(page, find, words, "modelcontextprotocol/php-sdk#298")

@@ -1,0 +1,1 @@
+"""Legal servers on which popular clients have been reported to break."""
