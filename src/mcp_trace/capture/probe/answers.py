@@ -6,7 +6,6 @@ from typing import Any
 from mcp_trace.capture.probe.capabilities import CAPABILITY_OF
 from mcp_trace.capture.probe.client_tasks import ClientTasks
 from mcp_trace.capture.probe.errors import RpcError
-from mcp_trace.capture.probe.values import example_object
 from mcp_trace.protocol.json_values import Json, as_list, as_object, member, objects
 from mcp_trace.protocol.names import (
     ELICITATION,
@@ -17,6 +16,7 @@ from mcp_trace.protocol.names import (
     TASK_OPERATIONS,
 )
 from mcp_trace.protocol.revisions import Traits
+from mcp_trace.protocol.schemas.values import example_object
 
 
 @dataclass

@@ -7,5 +7,3 @@ from mcp_trace.version import VERSION
 CLIENT_INFO: Final = {"name": "mcp-trace-probe", "version": VERSION}
 UNKNOWN_NAME: Final = "mcp-trace-probe-unknown"
 UNKNOWN_REVISION: Final = "1900-01-01"
-INVALID_HOST: Final = "mcp-trace-probe.invalid"
-"""No name under `.invalid` resolves, so a server that fetches this one reaches nobody."""

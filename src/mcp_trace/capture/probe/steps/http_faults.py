@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from mcp_trace.capture.probe.authorization import fetch_resource_metadata
-from mcp_trace.capture.probe.constants import INVALID_HOST, UNKNOWN_NAME, UNKNOWN_REVISION
+from mcp_trace.capture.probe.constants import UNKNOWN_NAME, UNKNOWN_REVISION
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.faults import faulty_request
 from mcp_trace.capture.probe.steps.input_rounds import await_answer
 from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.tools import Tool, is_quick
 from mcp_trace.capture.probe.transports.base import Headers
-from mcp_trace.capture.probe.values import validator
 from mcp_trace.capture.routing import in_base64
 from mcp_trace.protocol.json_values import Json, member
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
+from mcp_trace.protocol.schemas.exact import exact_validator
+from mcp_trace.protocol.schemas.scalars import INVALID_HOST
 
 _MAX_OMITTED_PARAMETERS = 3
 
@@ -87,11 +88,11 @@ def _routing_faults(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
 def _empty_parameters(probe: RevisionProbe, tool: Tool) -> Iterator[Step]:
     """Proper calls in which a mirrored argument is absent or null, and so has no header."""
     names = [path[0] for path in probe.client.param_headers.get(tool.name, {}) if len(path) == 1]
-    fits = validator(tool.definition.get("inputSchema")) if names and tool.read_only else None
+    fits = exact_validator(tool.definition.get("inputSchema")) if names and tool.read_only else None
     for name in names[:_MAX_OMITTED_PARAMETERS]:
         rest = {key: value for key, value in tool.arguments.items() if key != name}
         for arguments in (rest, rest | {name: None}):
-            if fits and fits(arguments):
+            if fits and fits.accepts(arguments):
                 params = tool.params | {"arguments": arguments}
                 yield Step(f"{tool.name} without {name}", _send, ("tools/call", params, {}))
 

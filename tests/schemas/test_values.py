@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.capture.probe.patterns import matching
-from mcp_trace.capture.probe.values import example_object
+from mcp_trace.protocol.schemas.patterns import samples
+from mcp_trace.protocol.schemas.values import example_object
 from tests.probe.scripted_http import serving
 
 TEXT = {"type": "string"}
@@ -110,9 +110,10 @@ def test_any_json_is_safe_as_a_schema(schema):
     "pattern", [r"^\w+@[^@\s]+\.(com|org)$", r"^(?:\d{4})-\D\S$", "^[à-ö]{2,}$", r"^v?\d+(\.\d+)*$"]
 )
 def test_a_string_matches_its_pattern(pattern):
-    assert re.search(pattern, matching(pattern))
+    assert len(found := samples(pattern)) > 3
+    assert all(re.search(pattern, text) for text in found)
 
 
 @pytest.mark.parametrize("pattern", ["(", "((a{999}){999}){999}"])
 def test_a_hopeless_pattern_gives_nothing(pattern):
-    assert matching(pattern) is None
+    assert samples(pattern) == []
