@@ -152,7 +152,19 @@ def made_up_token_gets(t, status):
     refuse(try_made_up_token(t), bearer(error="invalid_request"), status)
 
 
-variants(silent("invalid_token_gets_401"), made_up_token_gets, 400, 403, 404, 500)
+variants(silent("invalid_token_gets_401"), made_up_token_gets, 400, 403, 404)
+
+
+@breaks("invalid_token_gets_no_500", says="500")
+def made_up_token_crashes_the_server(t):
+    refuse(try_made_up_token(t), ABSENT, 500)
+
+
+@silent("invalid_token_gets_401")
+@silent("invalid_token_gets_no_500")
+def good_token_gets_500_too(t):
+    refuse(try_made_up_token(t), ABSENT, 500)
+    refuse(t.request("tools/list", headers=TOKEN), ABSENT, 500)
 
 
 @silent("invalid_token_gets_401")
@@ -161,6 +173,7 @@ def key_of_the_servers_own_scheme_is_forbidden(t):
 
 
 @keeps("invalid_token_gets_401")
+@keeps("invalid_token_gets_no_500")
 def made_up_token_gets_a_401_that_names_no_error(t):
     refuse(try_made_up_token(t), bearer())
 

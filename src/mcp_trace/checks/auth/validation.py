@@ -4,14 +4,23 @@ import re
 from typing import Final
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.headers import CHALLENGE_HEADER
 from mcp_trace.session.authorization import challenge_of, token_of
 from mcp_trace.session.exchanges import is_success, lacks_header, only_request
-from mcp_trace.session.listeners import error, http_response, result
+from mcp_trace.session.listeners import error, http_response, result, session_end
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence
-from mcp_trace.session.subjects import SERVER, Error, Exchange, HttpResponse, Result, Subject
+from mcp_trace.session.state.outages import Outages
+from mcp_trace.session.subjects import (
+    SERVER,
+    Error,
+    Exchange,
+    HttpResponse,
+    Result,
+    SessionEnd,
+    Subject,
+)
 
 _REFUSALS: Final = (400, 401, 403, 404, 500)
 
@@ -116,6 +125,25 @@ def invalid_token_gets_401(
     return (
         OK if status == 401 else Problem(seen, thing=named("header", CHALLENGE_HEADER), on=response)
     )
+
+
+@check(on=(http_response(statuses=(401, 500)), session_end(of=SERVER)))
+def invalid_token_gets_no_500(
+    subject: HttpResponse | SessionEnd,
+    refusals: TokenRefusals,
+    oauth: OAuthEvidence,
+    outages: Outages,
+) -> Verdicts:
+    """The verdict waits for the session's end, since the server may be out of order altogether."""
+    if isinstance(subject, SessionEnd):
+        for response in outages.confirmed(subject.session, "invalid token"):
+            text = "A token that is not valid got status 500, not 401."
+            yield Problem(text, thing=SESSION, on=response, see=response.exchange.request)
+    elif refusals.has_invalid_token(subject.exchange) and oauth.uses_oauth(subject):
+        if subject.status == 401:
+            yield OK
+        elif (challenge_of(subject) or {}).get("error") != "invalid_token":
+            outages.suspect(subject, "invalid token")
 
 
 def _deciding_response(subject: Subject) -> HttpResponse | None:
