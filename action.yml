@@ -29,6 +29,8 @@ inputs:
     description: The mildest finding that fails the gate. One of `error`, `warning`, `never`. By default, `error`.
   fail-on-portability:
     description: Let portability advice fail the gate. By default, `false`.
+  allow-partial:
+    description: Let a run pass although it proves too little. By default, `false`.
   ignore:
     description: Clause IDs or patterns whose findings do not count.
   require:
@@ -68,6 +70,8 @@ inputs:
     description: Whether the Action writes the job summary. By default, `true`.
   annotations:
     description: Whether the Action annotates findings. By default, `true`.
+  use-config:
+    description: Whether the Action reads a config file. By default, `true`.
   config:
     description: Read options from this file, not from `mcp-trace.toml` or `pyproject.toml`.
   # End of the generated part.

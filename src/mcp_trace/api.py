@@ -6,8 +6,7 @@ from typing import Any
 
 from mcp_trace.report.model import Report
 from mcp_trace.run.options import parse_options
-from mcp_trace.run.outputs import write_reports
-from mcp_trace.run.pipeline import run
+from mcp_trace.run.pipeline import publish, run
 
 StrPath = str | os.PathLike[str]
 
@@ -39,7 +38,7 @@ def _plain(value: object) -> object:
 
 def _run(values: dict[str, Any]) -> Report:
     options = parse_options({name: _plain(value) for name, value in values.items()})
-    report = run(options)
-    if errors := write_reports(report, options.files):
+    report, errors = publish(run(options), options.files)
+    if errors:
         raise OSError("\n".join(errors))
     return report

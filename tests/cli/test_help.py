@@ -16,7 +16,7 @@ def test_options_are_grouped_by_purpose(command):
     found = sections(command)
     assert found["Reports"] == ["--format", "--json", "--sarif", "--junit", "--summary"]
     assert "--fail-on" in found["Passing and failing"]
-    assert found["Options"] == ["--config", "--help"]
+    assert found["Options"] == ["--config", "--no-config", "--help"]
 
 
 def test_the_probe_groups_its_own_options():

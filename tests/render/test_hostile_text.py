@@ -52,7 +52,7 @@ def poisoned(strings, keep=("id", "clauses", "revision")):
         members = dict(vars(value))
         for name, field in ((field.name, field) for field in fields(value)):
             is_key = name in keep and not isinstance(value, Report) and len(strings) % 2
-            if get_origin(field.type) is not Literal and not is_key:
+            if get_origin(field.type) is not Literal and not is_key and name != "parties":
                 members[name] = poison(members[name])
         return type(value)(**members)
 

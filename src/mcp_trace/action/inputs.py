@@ -32,7 +32,7 @@ class Inputs:
         return (self._raw(name) or "").strip()
 
     def action_only(self) -> dict[str, Any]:
-        """The values that say whether to write the job summary and the annotations."""
+        """The values of the options that only the Action has."""
         own = (option for option in OPTIONS.values() if option.about.group is Group.ACTION)
         return {option.name: self._value(option) for option in own if self.text(option.input_name)}
 

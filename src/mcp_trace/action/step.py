@@ -17,14 +17,13 @@ from mcp_trace.action.workspace import (
     workflow_anchor,
 )
 from mcp_trace.errors import UsageError, crash_message
-from mcp_trace.render import annotations, render
+from mcp_trace.render import annotations, render, wording
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import Report
 from mcp_trace.run.config import find_config
 from mcp_trace.run.options import Options, parse_options
-from mcp_trace.run.outputs import write_reports
 from mcp_trace.run.paths import is_within
-from mcp_trace.run.pipeline import failed_report, run, with_errors
+from mcp_trace.run.pipeline import failed_report, publish, run
 
 
 def run_step(environment: Mapping[str, str]) -> int:
@@ -45,21 +44,24 @@ def run_step(environment: Mapping[str, str]) -> int:
     except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
         _print("".join(f"{log_line(line)}\n" for line in traceback.format_exc().splitlines()))
         report = failed_report(crash_message())
-    written = _write(report, options)
-    report = with_errors(report, [error for errors in written.values() for error in errors])
+    with owned_by_workspace_owner(options.files.values()):
+        report, write_errors = publish(report, options.files)
     _print(render(report, options.format))
+    if options.format != "text" and report.config:  # The text report names the file itself.
+        print(log_line(wording.config_sentence(report.config)), file=sys.stderr)
     if options.annotations:
         _print(annotations.render(report))
     elif report.verdict == "incomplete":
         _print(annotations.render(replace(report, findings=[])))
     if options.job_summary:
         _append(environment.get("GITHUB_STEP_SUMMARY"), render(report, "markdown"))
-    _append(environment.get("GITHUB_OUTPUT"), _outputs(report, options, written))
+    _append(environment.get("GITHUB_OUTPUT"), _outputs(report, options, write_errors))
     return report.exit_code
 
 
 def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str, str]) -> Options:
-    for config in inputs.paths("config") or filter(None, [find_config()]):
+    found = find_config() if inputs.action_only().get("use_config", True) else None
+    for config in inputs.paths("config") or filter(None, [found]):
         confine(config, roots)
     options = inputs.options()
     confine_options(options, roots)
@@ -69,14 +71,7 @@ def _checked_options(inputs: Inputs, roots: list[Path], environment: Mapping[str
     return options.replace(anchor=anchor)
 
 
-def _write(report: Report, options: Options) -> dict[str, list[str]]:
-    """The errors in writing each file."""
-    with owned_by_workspace_owner(options.files.values()):
-        errors = write_reports(report, options.files)
-    return {p: [e for e in errors if e.startswith(f"{p}: ")] for p in options.files.values()}
-
-
-def _outputs(report: Report, options: Options, written: dict[str, list[str]]) -> str:
+def _outputs(report: Report, options: Options, write_errors: list[str]) -> str:
     values = {
         "verdict": report.verdict,
         "exit-code": str(report.exit_code),
@@ -85,7 +80,8 @@ def _outputs(report: Report, options: Options, written: dict[str, list[str]]) ->
     }
     for field in DEFAULT_FILES:
         path = getattr(options, field)
-        values[field.replace("_", "-")] = path if path and not written[path] else ""
+        has_failed = any(error.startswith(f"{path}: ") for error in write_errors)
+        values[field.replace("_", "-")] = path if path and not has_failed else ""
     # A line break in a path would start another output.
     return "".join(f"{name}={v if v.isprintable() else ''}\n" for name, v in values.items())
 

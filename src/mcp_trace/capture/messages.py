@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from mcp_trace.trace import decoding, errors
-from mcp_trace.trace.events import LACKS_PAYLOAD, Direction, Event, Transport
+from mcp_trace.trace.events import CUT_SHORT, LACKS_PAYLOAD, Direction, Event, Transport
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_LINE_BYTES, Limits
 from mcp_trace.trace.source import Source
 
@@ -49,7 +49,8 @@ def message_event(
         return placeholder_event(direction, transport, refusal.cause)
     except errors.TraceError:
         if cut_short:
-            return placeholder_event(direction, transport, "the stream broke in the middle of it")
+            event.payload, event.lacks = CUT_SHORT, [LACKS_PAYLOAD]
+            return event
         event.payload = data[:_MAX_RAW_BYTES].decode(errors="backslashreplace")
         event.raw = True
     else:

@@ -1,6 +1,7 @@
 """Turns the bytes on a server's standard input and output into events."""
 
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES, message_event
+from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.framing import LineSplitter
 from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event, Exit, Sink
 
@@ -8,10 +9,12 @@ from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Direction, Event
 class StdioRecorder:
     """Records one server process from its start. Record each chunk before forwarding it."""
 
-    def __init__(self, writer: Sink) -> None:
+    def __init__(self, writer: Sink, stderr: StderrTail | None = None) -> None:
         self._writer = writer
         self._lines = {to: LineSplitter(MAX_MESSAGE_BYTES) for to in (TO_SERVER, TO_CLIENT)}
         self._exited = False
+        self._is_wanted = True
+        self.stderr = stderr or StderrTail()
         writer.write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-open"))
 
     def to_server(self, chunk: bytes, *, deliberate: bool = False) -> None:
@@ -29,6 +32,7 @@ class StdioRecorder:
 
     def input_closed(self) -> None:
         """The client closed the server's standard input."""
+        self._is_wanted = False
         if rest := self._lines[TO_SERVER].rest():
             self._write(self._message(TO_SERVER, rest))
         self._write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-close"))
@@ -43,6 +47,8 @@ class StdioRecorder:
         if rest := self._lines[TO_CLIENT].rest():
             killed = exit.signal is not None or exit.by is not None
             self._write(self._message(TO_CLIENT, rest, cut_short=killed))
+        if exit.by is None and (self._is_wanted or exit.code != 0):
+            exit.stderr_tail = self.stderr.lines() or None
         event = Event(0, TO_CLIENT, STDIO, "lifecycle", exit=exit)
         event.event = "transport-close" if exit.code == 0 else "transport-abort"
         self._exited = True

@@ -21,6 +21,14 @@ SESSION: Final = Thing()
 """Use it for a fault that is the same defect, whichever message shows it."""
 
 
+class Formerly(NamedTuple):
+    """How an earlier release named a fault. With it, that release's baselines still match."""
+
+    thing: Thing
+    check: str = ""
+    """The check that reported it, if that was another."""
+
+
 class Problem(Struct):
     message: str
     """What was seen, in one or two plain sentences. Trace values go through `quote`."""
@@ -34,6 +42,7 @@ class Problem(Struct):
     """An earlier subject, or its line, that explains this one."""
     notice: bool = False
     """The specification lets a party knowingly do this, so it is listed but breaks nothing."""
+    formerly: Formerly | None = None
 
 
 OK: Final = True

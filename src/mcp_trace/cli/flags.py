@@ -8,7 +8,7 @@ import typer
 
 from mcp_trace.cli.console import fail
 from mcp_trace.errors import UsageError
-from mcp_trace.run.config import CONFIG_HELP, resolve_options
+from mcp_trace.run.config import CONFIG_HELP, NO_CONFIG_HELP, resolve_options
 from mcp_trace.run.option_types import Group
 from mcp_trace.run.options import OPTIONS, Option
 
@@ -27,9 +27,11 @@ def with_options(
     offered = [option for option in OPTIONS.values() if option.about.group not in skipped]
 
     def decorate(command: Command) -> Command:
-        def call(config: str | None, **values: Any) -> None:
+        def call(config: str | None, no_config: bool | None, **values: Any) -> None:
             flags = {option.name: values.pop(option.name) for option in offered}
             given = {name: value for name, value in flags.items() if value not in (None, [])}
+            if no_config:
+                given["use_config"] = False
             try:
                 options = resolve_options(given, config, lambda key: f"--{key}")
             except UsageError as error:
@@ -41,6 +43,7 @@ def with_options(
             *(p for p in inspect.signature(command).parameters.values() if p.name != "options"),
             *(_flag(option, (fixed or {}).get(option.name)) for option in offered),
             _parameter("config", str, typer.Option(help=CONFIG_HELP, metavar="FILE")),
+            _parameter("no_config", bool, typer.Option("--no-config", help=NO_CONFIG_HELP)),
         ]
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {p.name: p.annotation for p in parameters}

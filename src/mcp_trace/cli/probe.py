@@ -36,6 +36,7 @@ _stopping_flag = partial(typer.Option, rich_help_panel="When to stop")
 @with_options(without=[Group.READING], fixed={"party": "server"})
 def probe(
     options: Options,
+    context: typer.Context,
     command: Annotated[
         list[str] | None,
         typer.Argument(metavar="-- COMMAND", help="The command that starts a stdio server."),
@@ -89,6 +90,7 @@ def probe(
         fail("probe judges the server alone, so the party cannot be client")
     if not all(0 < seconds < math.inf for seconds in (timeout, max_time)):
         fail("--timeout and --max-time must be more than 0 seconds")
+    limits = {"--max-time": "max_time", "--max-requests": "max_requests"}
     try:
         settings = given.Settings(
             command=tuple(command or ()),
@@ -100,6 +102,9 @@ def probe(
             timeout=timeout,
             max_time=max_time,
             max_requests=max_requests,
+            users_limits=frozenset(
+                flag for flag, name in limits.items() if _is_given(context, name)
+            ),
         )
     except ProbeError as error:
         fail(str(error))
@@ -108,6 +113,11 @@ def probe(
         judgement = _probe_and_judge(settings, options, destination, force, output is not None)
     options = options.replace(party="server", traces=[], reports=[])
     finish(run(options, also=[judgement]), options)
+
+
+def _is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
 
 
 def _probe_and_judge(
@@ -133,24 +143,24 @@ def _probe_and_judge(
     for what, lines in summary.stderr_tails(settings, outcome):
         print(short_line(f"mcp-trace: {what} Its standard error ended with:"), file=sys.stderr)
         print(*(short_line(f"  | {line}") for line in lines), sep="\n", file=sys.stderr)
-    errors = summary.errors(settings, outcome)
+    notes = summary.notes(settings, outcome)
+    writer.close_with_notes(notes)
+    errors = [note.text for note in notes if note.effect == "error"]
     if not writer.events:
         if writer.path.is_file():
             writer.path.unlink()  # or the next run would need --force
         return Judgement(errors=errors or [outcome.failure or "the trace could not be written"])
     if outcome.is_wrong_address:
         return Judgement(errors=errors)
-    if writer.lost_events:
-        errors.append(f"the trace could not be written after {writer.events} events")
     name = writer.path.as_posix() if kept else UNKEPT_TRACE
     judgement = file_judge(options).judge(
         name, lambda: read_events(str(writer.path), options.limits)
     )
-    blamed = any(f.party == "server" and f.severity == "error" for f in judgement.findings)
-    if outcome.failure and not blamed:  # a server that never spoke has not passed
-        errors.append(summary.without_secrets(outcome.failure, settings))
-    judgement.errors += errors
-    judgement.traces[0].notes.extend(summary.notes(settings, outcome))
+    if writer.lost_events:
+        judgement.errors += [
+            *errors,
+            f"the trace could not be written after {writer.events} events",
+        ]
     return judgement
 
 

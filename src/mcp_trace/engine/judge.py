@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 
 from mcp_trace.engine.applicability import Applicability
 from mcp_trace.engine.dispatch import Dispatcher
+from mcp_trace.engine.recorder_notes import errors_of, gaps_of, notes_of
+from mcp_trace.engine.service import Outcomes
 from mcp_trace.engine.tally import Tally
 from mcp_trace.report.judgement import Judgement
 from mcp_trace.report.model import COULD_NOT_JUDGE, MALFORMED, PASSED, Trace
@@ -42,7 +44,7 @@ class Judge:
             examined=self._tally.examined,
             violations=self._tally.violations,
             findings=self._tally.findings(),
-            errors=list(self._tally.crashes.values()),
+            errors=[*self._tally.crashes.values(), *errors_of(self._recording)],
         )
 
     def _describe(self, events: int, fault: TraceError | None) -> Trace:
@@ -64,5 +66,7 @@ class Judge:
             error=error,
             error_line=line,
             exit_code=exit_code,
-            notes=list(recording.notes) if events or error else ["The file holds no events."],
+            notes=notes_of(recording) if events or error else ["The file holds no events."],
+            gaps=gaps_of(recording),
+            service=recording.memos[Outcomes].service(),
         )

@@ -11,7 +11,7 @@ from mcp_trace.checks import registry
 from mcp_trace.checks.registry import RECEIVER, SENDER, Check
 from mcp_trace.session import memos
 from mcp_trace.session.context import Context, Evidence, Topic
-from mcp_trace.session.memos import Memo, MemoWriter
+from mcp_trace.session.memos import Memo, MemoWriter, ReportMemo
 from mcp_trace.session.subjects import CLIENT, PEER, SERVER, Party
 
 _OTHER_METHOD: Final = object()
@@ -46,6 +46,7 @@ class Plan:
         self._checks = list(_bind(in_force, context))
         # A party may declare an extension late, and its checks then need the whole history.
         needed = {memo for bound in _bind(clauses, context) for memo in bound.check.memos}
+        needed |= {w.memos[0] for w in memos.writers() if issubclass(w.memos[0], ReportMemo)}
         self._writers = _writers_of(needed)
         listeners = [listener for bound in self._checks for listener in bound.check.listeners]
         listeners += [listener for writer in self._writers for listener in writer.listeners]

@@ -1,22 +1,25 @@
 """Counts verdicts by clause, and groups problems into findings."""
 
-import hashlib
-import json
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Final
 
-from mcp_trace.checks.verdicts import SESSION, Problem, Thing
+from mcp_trace.checks.verdicts import SESSION, Formerly, Problem, Thing
 from mcp_trace.engine.occurrences import known_secrets, occurrence, without_known, without_secrets
 from mcp_trace.engine.plan import BoundCheck
+from mcp_trace.protocol.variable_text import without_ids
 from mcp_trace.report import model
+from mcp_trace.report.identity import fingerprint, stable
 from mcp_trace.report.judgement import CountKey
+from mcp_trace.secrets import MASK
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
 _MOST_THINGS: Final = 10_000
 """When one check finds more things at fault, the rest share a finding, which bounds memory."""
-_THE_REST: Final = Thing("others")
+_THE_REST: Final = Thing(model.THE_REST)
 _LONGEST_NAME: Final = 300
+_MOST_STDERR_LINES: Final = 20
 
 
 @dataclass
@@ -26,7 +29,9 @@ class _Defect:
     clauses: list[str]
     severity: model.Severity
     message: str
+    stderr: list[str]
     count: int = 0
+    formerly: dict[Formerly, None] = field(default_factory=dict)
     occurrences: list[model.Occurrence] = field(default_factory=list)
 
 
@@ -75,15 +80,21 @@ class Tally:
     def _add(self, bound: BoundCheck, problem: Problem, subject: Subject, place: Subject) -> None:
         kind = (bound.check.name, bound.clauses[0].revision, bound.party, problem.notice)
         defects = self._defects.setdefault(kind, {})
-        thing = _default_thing(subject) if problem.thing is None else problem.thing
-        if secrets := known_secrets(subject):
-            thing = Thing(thing.kind, *(without_known(word, secrets) for word in thing[1:]))
+        secrets = known_secrets(subject)
+        exact = _default_thing(subject) if problem.thing is None else problem.thing
+        thing = _stable_thing(_without_known(exact, secrets))
         if thing not in defects and len(defects) >= _MOST_THINGS:
             thing = _THE_REST
         defect = defects.get(thing)
         if defect is None:
             message = without_secrets(problem.message, subject)
-            defect = defects[thing] = _Defect([], _severity(bound, problem), message)
+            defect = defects[thing] = _Defect(
+                [], _severity(bound, problem), message, _stderr(place)
+            )
+        former = problem.formerly or Formerly(exact)
+        is_renamed = problem.formerly or thing not in (exact, _THE_REST)
+        if is_renamed and len(defect.formerly) < model.MAX_FORMER_NAMES:
+            defect.formerly[Formerly(_without_known(former.thing, secrets), former.check)] = None
         defect.clauses += [c.id for c in bound.clauses if c.id not in defect.clauses]
         defect.count += 1
         if len(defect.occurrences) < model.MAX_OCCURRENCES:
@@ -102,6 +113,23 @@ def _default_thing(subject: Subject) -> Thing:
     return Thing("method", call.method) if isinstance(call, Call) else SESSION
 
 
+def _without_known(thing: Thing, secrets: list[str]) -> Thing:
+    return Thing(thing.kind, without_known(thing.name, secrets), without_known(thing.part, secrets))
+
+
+@lru_cache(maxsize=1024)
+def _stable_thing(thing: Thing) -> Thing:
+    """IDs go before masking, which hides more or less of the text around one by chance."""
+    words = (without_ids(word[: 2 * _LONGEST_NAME], MASK) for word in thing[1:])
+    return Thing(thing.kind, *(stable(thing.kind, word) for word in words))
+
+
+def _stderr(place: Subject) -> list[str]:
+    exit = place.event.exit
+    lines = exit.stderr_tail[-_MOST_STDERR_LINES:] if exit and exit.stderr_tail else []
+    return [line[:_LONGEST_NAME] for line in without_secrets("\n".join(lines), place).splitlines()]
+
+
 def _displaces(
     bound: BoundCheck, specific: Problem, general_bound: BoundCheck, general: Problem
 ) -> bool:
@@ -118,17 +146,27 @@ def _displaces(
 def _finding(
     check: str, revision: str, party: Party, thing: Thing, defect: _Defect
 ) -> model.Finding:
-    kind, name, part = (without_secrets(word[:_LONGEST_NAME]) for word in thing)
-    identity = json.dumps([check, revision, party, defect.severity == "notice", kind, name, part])
+    subject = _subject(thing)
+    names = (
+        model.FormerName(check=f.check or check, subject=_subject(f.thing)) for f in defect.formerly
+    )
+    formerly = list(dict.fromkeys(names))
     return model.Finding(
         clauses=defect.clauses,
         revision=revision,
         severity=defect.severity,
         party=party,
         message=defect.message,
-        fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:32],
+        fingerprint=fingerprint(check, revision, party, defect.severity == "notice", subject),
         count=defect.count,
         occurrences=defect.occurrences,
         check=check,
-        subject=model.Subject(kind=kind, name=name, part=part),
+        subject=subject,
+        formerly=[] if formerly == [model.FormerName(check=check, subject=subject)] else formerly,
+        stderr=defect.stderr,
     )
+
+
+def _subject(thing: Thing) -> model.Subject:
+    kind, name, part = (without_secrets(word[:_LONGEST_NAME]) for word in thing)
+    return model.Subject(kind=kind, name=name, part=part)

@@ -1,6 +1,6 @@
 """The codes, `_meta` keys, headers, media types and methods that more than one module names."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 PARSE_ERROR: Final = -32700
 INVALID_REQUEST: Final = -32600
@@ -74,3 +74,20 @@ REQUEST_METHODS: Final = (
 
 def list_changed(feature: str) -> str:
     return f"notifications/{feature}/list_changed"
+
+
+class Listing(NamedTuple):
+    capability: tuple[str, ...]
+    member: str
+    """The member of the result that holds the items."""
+    key: str
+    """The member that names an item."""
+
+
+LISTINGS: Final = {
+    "tools/list": Listing(("tools",), "tools", "name"),
+    "resources/list": Listing(("resources",), "resources", "uri"),
+    "resources/templates/list": Listing(("resources",), "resourceTemplates", "uriTemplate"),
+    "prompts/list": Listing(("prompts",), "prompts", "name"),
+    "tasks/list": Listing(("tasks", "list"), "tasks", "taskId"),
+}

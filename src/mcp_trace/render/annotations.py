@@ -8,6 +8,7 @@ from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.model import Report, Severity
 
 _MAX_PER_LEVEL: Final = 10
+_MAX_STDERR_LINES: Final = 8
 _MAX_MESSAGE_UTF16_UNITS: Final = 4096
 # The runner shows ten errors. Findings get five of them, however many traces are unreadable.
 _KEPT_FOR_FINDINGS: Final = 5
@@ -21,7 +22,7 @@ def render(report: Report) -> str:
         for found in wording.run_errors(report)
     ]
     run_lines += [command("error", text, title="Requirement not met") for text in report.unmet]
-    if report.verdict != "pass" and not run_lines and not errors:
+    if not run_lines and (report.verdict == "incomplete" or (report.exit_code and not errors)):
         run_lines.append(command("error", report.reason, title="MCP conformance"))
 
     lines = run_lines[: _MAX_PER_LEVEL - min(len(errors), _KEPT_FOR_FINDINGS)]
@@ -67,6 +68,8 @@ def _annotation(defect: Defect) -> str:
         f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",
         f"Likewise {defect.older_keys}" if defect.older else "",
         guidance.url,
+        "Its standard error ended with:" if finding.stderr else "",
+        *finding.stderr[-_MAX_STDERR_LINES:],
         title=f"{finding.key} - {wording.describe_breach(finding)}",
         file=place.path,
         line=place.line,

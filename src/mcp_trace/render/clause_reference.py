@@ -21,6 +21,7 @@ def explanation(rule: Rule, asked: list[Clause]) -> str:
         f"{head.id} ({head.level}; binds {_WHO[head.party]}{_ON_TRANSPORT[head.transport]})",
         rule.summary,
         rule.fix and f"Fix: {rule.fix}",
+        rule.partial and f"Checked in part: {rule.partial}",
         rule.exercise and f"Exercised by: {rule.exercise}",
         rule.excluded and f"Not judged: {rule.excluded}",
     ]
@@ -30,11 +31,15 @@ def explanation(rule: Rule, asked: list[Clause]) -> str:
 
 def _as_text(clauses: list[Clause]) -> str:
     lines = (
-        f"{c.key:<20} {c.level:<10} {c.party:<6} {'judged' if c.judged else 'excluded':<8} "
-        f"{c.rule.summary}\n"
+        f"{c.key:<20} {c.level:<10} {c.party:<6} {_extent(c):<8} "
+        f"{c.rule.summary}{c.rule.partial and ' Checked in part: '}{c.rule.partial}\n"
         for c in clauses
     )
     return "".join(lines) + f"\n{len(clauses)} clauses, {sum(c.judged for c in clauses)} judged.\n"
+
+
+def _extent(clause: Clause) -> str:
+    return "partial" if clause.rule.partial else "judged" if clause.judged else "excluded"
 
 
 def _as_json(clauses: list[Clause]) -> str:
@@ -47,6 +52,8 @@ def _as_json(clauses: list[Clause]) -> str:
             "summary": clause.rule.summary,
             "url": clause.url,
             "judged": clause.judged,
+            "partial": bool(clause.rule.partial),
+            "unseen": clause.rule.partial or None,
             "fix": clause.rule.fix or None,
             "excluded": clause.rule.excluded or None,
         }
@@ -70,7 +77,8 @@ def _as_markdown(clauses: list[Clause]) -> str:
 
 def _table_row(clause: Clause) -> str:
     rule = clause.rule
-    texts = (rule.summary, rule.fix or f"*Not judged.* {rule.excluded}")
+    summary = rule.summary + (rule.partial and f" *Checked in part:* {rule.partial}")
+    texts = (summary, rule.fix or f"*Not judged.* {rule.excluded}")
     return row(f"[{clause.id}]({clause.url})", clause.level, clause.party, *texts)
 
 

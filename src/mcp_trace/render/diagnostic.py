@@ -52,6 +52,9 @@ def long_form(defect: Defect, builder: LineBuilder) -> list[str]:
     if first.excerpt:
         number = ("frame", f"{first.line:>{len(margin)}} | ")
         lines += [builder.line(bar), builder.line(number, first.excerpt), builder.line(bar)]
+    if finding.stderr:
+        lines.append(builder.line(("frame", f"{margin} = "), ("strong", "standard error:")))
+        lines += [builder.line(bar, " ", line) for line in finding.stderr]
     return lines + [
         builder.line(("frame", f"{margin} = "), ("strong", f"{label}: "), text)
         for label, text in _labelled_notes(defect)

@@ -58,7 +58,10 @@ def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> 
         _set_location(case, still_open)
     elif row.outcome == "pass":
         passed = f"Passed: {row.examined:,} examined. {summary}".rstrip()
+        passed += f"\nThe pass is partial. {short_line(row.unseen)}" if row.unseen else ""
         case.stdout = "\n\n".join(filter(None, (passed, _details(still_open))))
+    elif row.outcome == "not-observed" and row.examined:
+        _skip(case, "Not observed. A notice leaves it in doubt.", _details(findings))
     elif row.outcome == "not-observed":
         hint = guidance.exercise and f"To exercise it: {guidance.exercise}"
         _skip(case, f"Not observed. {hint}", summary)
@@ -97,6 +100,9 @@ def _run_cases(report: Report, a_clause_failed: bool) -> list[Any]:
         cases[0].add_error_info(reason, reason, "could-not-judge")
     elif report.verdict == "fail" and not (sentences or a_clause_failed):
         sentences = [report.reason]
+    elif report.verdict == "pass" and report.gaps:
+        cases.append(TestCase("left out", classname="mcp-trace.run.input"))
+        _skip(cases[-1], report.reason, "\n".join(map(short_line, wording.further_gaps(report))))
     for sentence in sentences:
         message = short_line(sentence, 2000) or "The gate failed."
         cases.append(TestCase("gate", classname="mcp-trace.run.gate"))

@@ -6,7 +6,7 @@ from mcp_trace.render import markdown_clauses, wording
 from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
-from mcp_trace.report.model import Change, Comparison, Finding, Report, Trace, UnusedEntry
+from mcp_trace.report.model import Change, Comparison, Config, Finding, Report, Trace, UnusedEntry
 
 _VERDICTS: Final = {
     "pass": "✅ MCP conformance: passed",
@@ -24,11 +24,14 @@ def render(report: Report) -> str:
     revisions = wording.by_revision(report)
     counts = finding_counts(report)
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
+    if report.config:
+        _add_config(page, report.config)
     if report.traces:
         page.add((counts and f"**Findings: {counts}.** ") + wording.coverage_sentence(report))
     markdown_clauses.add_counts(page, revisions)
     run_errors = [found.message for found in wording.run_errors(report)]
     _add_sentences(page, "Could not judge", wording.not_in_reason(run_errors, report))
+    _add_sentences(page, "Left out", wording.further_gaps(report))
     _add_sentences(page, "Requirements not met", wording.not_in_reason(report.unmet, report))
     _add_open_findings(page, report)
     if report.comparison:
@@ -41,6 +44,12 @@ def render(report: Report) -> str:
         page.add_entries(report.traces, _trace_entry, limit=200)
         page.close_details()
     return str(page)
+
+
+def _add_config(page: Page, config: Config) -> None:
+    settings = ", ".join(code(setting, 1000) for setting in config.loosenings)
+    loosenings = f", **which loosens the gate:** {settings}" if settings else ""
+    page.add(f"Options were read from {code(config.path)}{loosenings}.")
 
 
 def _add_sentences(page: Page, title: str, sentences: list[str]) -> None:
@@ -110,6 +119,9 @@ def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
         entry += f"<br>\n  Likewise {', '.join(code(f.key, 80) for f in defect.older)}"
     if with_excerpt and first.excerpt:
         entry += "\n" + code_block(f"{first.line} | {first.excerpt}", indent="  ")
+    if with_excerpt and finding.stderr:
+        lines = (f"stderr | {line}" for line in finding.stderr)
+        entry += "\n" + code_block(*lines, indent="  ")
     return entry
 
 

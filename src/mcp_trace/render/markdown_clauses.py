@@ -62,20 +62,21 @@ def _add_observed(page: Page, name: str, by_status: Revisions) -> None:
 
 def _observed_row(result: ClauseResult) -> str:
     status, guidance = wording.status(result), wording.guidance(result.id, result.revision)
+    unseen = result.unseen
     return row(
         _link(result, guidance),
-        f"{_ICONS[status]}&nbsp;{status}",
+        f"{_ICONS[status]}&nbsp;{status}" + ("&nbsp;(partial)" if result.partial else ""),
         f"{result.examined:,}",
         f"{result.violations:,}" if result.violations else "",
         prose(result.level, 40).replace(" NOT", "&nbsp;NOT"),
-        prose(guidance.summary),
+        prose(guidance.summary) + (f" *Checked in part:* {prose(unseen)}" if unseen else ""),
     )
 
 
 def _add_not_observed(page: Page, name: str, rows: list[ClauseResult]) -> None:
     if not rows:
         return
-    by_traffic = wording.grouped(rows, lambda r: wording.guidance(r.id, r.revision).exercise)
+    by_traffic = wording.grouped(rows, _what_would_decide)
 
     def traffic_row(exercise: str) -> str:
         results = by_traffic[exercise]
@@ -93,6 +94,12 @@ def _add_not_observed(page: Page, name: str, rows: list[ClauseResult]) -> None:
         head="| Record this | To judge |\n|:--|:--|\n",
     )
     page.close_details()
+
+
+def _what_would_decide(result: ClauseResult) -> str:
+    if result.examined:
+        return "The same traffic, once the cause of its notice is gone."
+    return wording.guidance(result.id, result.revision).exercise
 
 
 def _add_unjudged(page: Page, name: str, by_status: Revisions) -> None:

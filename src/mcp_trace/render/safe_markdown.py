@@ -46,11 +46,11 @@ def code(text: str, limit: int = 300) -> str:
     return _span(short_line(text, limit))
 
 
-def code_block(line: str, indent: str = "") -> str:
-    """One line as a block of code. It must start with text of ours, such as a line number."""
-    line = short_line(line)
-    fence = "`" * max(3, _longest_run(line) + 1)
-    return f"{indent}{fence}\n{indent}{line}\n{indent}{fence}"
+def code_block(*lines: str, indent: str = "") -> str:
+    """A block of code. Each line must start with text of ours, such as a line number."""
+    text = f"\n{indent}".join(map(short_line, lines))
+    fence = "`" * max(3, _longest_run(text) + 1)
+    return f"{indent}{fence}\n{indent}{text}\n{indent}{fence}"
 
 
 def row(*cells: str) -> str:

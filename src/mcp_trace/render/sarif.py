@@ -85,6 +85,9 @@ def _run(
             "clausesApplicable": applicable,
             "acceptedFindings": len(accepted),
             "ignored": sorted(ignored_keys),
+            "partial": {
+                row.key: row.unseen for row in report.clauses if row.partial and row.examined
+            },
         },
     )
 
@@ -92,6 +95,7 @@ def _run(
 def _invocation(report: Report, run_errors: list[wording.RunError], left_out: int) -> Any:
     remarks = [("error", found.message) for found in run_errors]
     remarks += [("warning", sentence) for sentence in report.unmet[:_MAX_PROBLEMS]]
+    remarks += [("warning", f"Left out: {gap.cause}.") for gap in report.gaps[:_MAX_PROBLEMS]]
     if left_out:
         more = wording.plural(left_out, "more finding")
         remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))

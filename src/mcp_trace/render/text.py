@@ -23,15 +23,28 @@ def render(report: Report, color: bool = False) -> str:
     builder = LineBuilder(color)
     unmet, revisions = wording.not_in_reason(report.unmet, report), wording.by_revision(report)
     paragraphs = [
+        _partial_passes(report, builder),
         *_findings(report, builder),
         *(_list(title, entries, builder) for title, entries in _exemptions(report).items()),
         _comparison(report.comparison, builder) if report.comparison else [],
         [builder.line(("notice", "note: "), note) for note in _capped(wording.notes(report))],
+        [
+            builder.line(("warning", "left out: "), gap)
+            for gap in _capped(wording.further_gaps(report))
+        ],
         [builder.line(("error", "unmet: "), text) for text in unmet],
         [_counts(revision, rows, builder) for revision, rows in revisions.items()],
         _verdict(report, builder),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
+
+
+def _partial_passes(report: Report, builder: LineBuilder) -> list[str]:
+    lines = [
+        builder.line(("faint", f"  {', '.join(ids)}: {unseen}"))
+        for unseen, ids in wording.partial_passes(report).items()
+    ]
+    return [builder.line(("faint", "Partial passes:")), *lines] if lines else []
 
 
 def _findings(report: Report, builder: LineBuilder) -> Iterator[list[str]]:
@@ -106,6 +119,7 @@ def _verdict(report: Report, builder: LineBuilder) -> list[str]:
         errors = "error" if len(run_errors) == 1 else f"{len(run_errors):,} errors"
         reason = f"There is no verdict, because of the {errors} just above."
     return [
+        *([builder.line(wording.config_sentence(report.config))] if report.config else []),
         *([f"Findings: {counts}."] if counts else []),
         *([wording.coverage_sentence(report)] if report.traces else []),
         *(builder.line(("error", "error: "), found.message) for found in run_errors),

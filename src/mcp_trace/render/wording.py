@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Final, NamedTuple, TypeVar
 
 from mcp_trace import catalog
-from mcp_trace.report.model import ClauseResult, Finding, Report, Severity, UnusedEntry
+from mcp_trace.report.model import ClauseResult, Config, Finding, Report, Severity, UnusedEntry
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -47,6 +47,36 @@ def guidance_for(finding: Finding) -> Guidance:
 def run_errors(report: Report) -> list[RunError]:
     found = [RunError(error) for error in report.errors]
     return found + [RunError(t.error, t.path, t.error_line) for t in report.traces if t.error]
+
+
+def must_be_logged(report: Report) -> list[str]:
+    """What a reader of the log needs, even when the report goes elsewhere."""
+    lines = [found.message for found in run_errors(report)]
+    if report.verdict == "incomplete" and not lines:
+        lines.append(report.reason)
+    if report.config and report.config.loosenings:
+        lines.append(config_sentence(report.config))
+    return lines
+
+
+def config_sentence(config: Config) -> str:
+    loosenings = f", which loosens the gate: {'; '.join(config.loosenings)}"
+    return f"Options were read from {config.path}{loosenings if config.loosenings else ''}."
+
+
+def further_gaps(report: Report) -> list[str]:
+    """A sentence for each gap, or none if the report's reason names them all."""
+    if all(gap.cause in report.reason for gap in report.gaps):
+        return []
+    sentences = ("; ".join(filter(None, (gap.cause, gap.remedy))) for gap in report.gaps)
+    return [f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences]
+
+
+def partial_passes(report: Report) -> dict[str, list[str]]:
+    """For each part that is not checked, the IDs of the clauses that passed without it."""
+    rows = (row for row in report.clauses if row.partial and status(row) == "pass")
+    by_part = grouped(rows, lambda row: row.unseen or "")
+    return {part: list(dict.fromkeys(row.id for row in found)) for part, found in by_part.items()}
 
 
 def not_in_reason(sentences: list[str], report: Report) -> list[str]:

@@ -2,10 +2,12 @@
 
 import datetime
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
-from mcp_trace.report.model import Finding, Party, UnusedEntry
+from mcp_trace import catalog
+from mcp_trace.report.identity import stable_subject
+from mcp_trace.report.model import THE_REST, Finding, Party, Subject, UnusedEntry
 
 NO_REASON: Final = "Present when the baseline was written."
 
@@ -25,9 +27,6 @@ class Entry:
     expires: str | None = None
     """The last day, in UTC, on which the entry accepts anything."""
 
-    def matches(self, finding: Finding) -> bool:
-        return self.clause in finding.clauses and self.check in (None, finding.check)
-
     def has_expired(self, today: datetime.date) -> bool:
         return self.expires is not None and self.expires < today.isoformat()
 
@@ -37,16 +36,35 @@ class Baseline:
         self.entries = list(entries)
         self._by_subject: dict[tuple[str, str, str], list[Entry]] = {}
         for entry in self.entries:
-            key = (entry.revision, entry.party, entry.subject)
+            key = (entry.revision, entry.party, stable_subject(entry.subject))
             self._by_subject.setdefault(key, []).append(entry)
 
     def entries_for(self, finding: Finding) -> list[Entry]:
-        candidates = self._by_subject.get((finding.revision, finding.party, str(finding.subject)))
-        return [entry for entry in candidates or () if entry.matches(finding)]
+        """The entries that name the finding, today or as an earlier release did."""
+        former = (entry for entries in self._by_former_name(finding) for entry in entries)
+        return [*self._naming(finding, finding.check, finding.subject), *former]
 
     def reason_for(self, finding: Finding, today: datetime.date) -> str | None:
-        current = (entry for entry in self.entries_for(finding) if not entry.has_expired(today))
-        return next((entry.reason.strip() or NO_REASON for entry in current), None)
+        entry = self._accepting(finding, lambda entry: not entry.has_expired(today))
+        return entry and (entry.reason.strip() or NO_REASON)
+
+    def _accepting(self, finding: Finding, counts: Callable[[Entry], bool]) -> Entry | None:
+        """Where several findings have become one, each of them must have had an entry."""
+        own = next(filter(counts, self._naming(finding, finding.check, finding.subject)), None)
+        former = [next(filter(counts, entries), None) for entries in self._by_former_name(finding)]
+        return own or (former[0] if former and all(former) else None)
+
+    def _by_former_name(self, finding: Finding) -> list[list[Entry]]:
+        return [self._naming(finding, name.check, name.subject) for name in finding.formerly]
+
+    def _naming(self, finding: Finding, check: str, subject: Subject) -> list[Entry]:
+        key = (finding.revision, finding.party, stable_subject(subject))
+        return [
+            entry
+            for entry in self._by_subject.get(key, ())
+            if entry.check in (None, check)
+            and (entry.clause in finding.clauses or _is_judged_by(entry, check, finding))
+        ]
 
     def unused(
         self, findings: list[Finding], in_scope: Callable[[Entry], bool], today: datetime.date
@@ -69,9 +87,23 @@ class Baseline:
         entries = [entry for entry in self.entries if not in_scope(entry)]
         for finding in findings:
             is_breach = finding.severity != "notice" or finding.is_advice
-            fresh = [_entry_for(finding)] if is_breach and not finding.ignored else []
-            entries += self.entries_for(finding)[:1] or fresh
+            if own := self._naming(finding, finding.check, finding.subject):
+                entries.append(own[0])
+            elif former := self._accepting(finding, lambda entry: True):
+                fresh = _entry_for(finding)
+                entries.append(replace(fresh, reason=former.reason, expires=former.expires))
+            # An entry for the rest would accept every new fault, since it names none.
+            elif is_breach and not finding.ignored and finding.subject.kind != THE_REST:
+                entries.append(_entry_for(finding))
         return Baseline(sorted(set(entries), key=_reading_order))
+
+
+def _is_judged_by(entry: Entry, former_check: str, finding: Finding) -> bool:
+    """A fault that has moved to another check may have left the entry's clause too."""
+    clause = catalog.find(entry.clause, entry.revision)
+    return (
+        former_check != finding.check and clause is not None and former_check in clause.rule.checks
+    )
 
 
 def _entry_for(finding: Finding) -> Entry:

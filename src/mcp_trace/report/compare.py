@@ -1,23 +1,24 @@
 """What changed between two reports."""
 
+from mcp_trace.report.identity import fingerprints
 from mcp_trace.report.model import Change, Comparison, Finding, Party, Report
 
 
 def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparison:
     """A finding that is gone counts as fixed only if its clause was examined again."""
     rows = {row.key: row for row in now.clauses}
-    then = {finding.fingerprint for finding in before.findings}
-    still = {finding.fingerprint for finding in now.findings}
+    then = {known for finding in before.findings for known in fingerprints(finding)}
+    still = {known for finding in now.findings for known in fingerprints(finding)}
 
     def examined_again(key: str, party: Party) -> bool:
         return key in rows and party in rows[key].by_party
 
     return Comparison(
-        new=[_change(finding) for finding in now.findings if finding.fingerprint not in then],
+        new=[_change(f) for f in now.findings if not _is_known(f, then)],
         fixed=[
             _change(finding)
             for finding in before.findings
-            if finding.fingerprint not in still and examined_again(finding.key, finding.party)
+            if not _is_known(finding, still) and examined_again(finding.key, finding.party)
         ],
         no_longer_observed=[
             row.key
@@ -26,6 +27,10 @@ def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparis
             and not any(examined_again(row.key, party) for party in asked)
         ],
     )
+
+
+def _is_known(finding: Finding, earlier: set[str]) -> bool:
+    return not earlier.isdisjoint(fingerprints(finding))
 
 
 def _change(finding: Finding) -> Change:

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass, field, replace
 
 from mcp_trace.report.baseline import Baseline, Entry
+from mcp_trace.report.gaps import find_gaps, what_was_left_out, why_partial
 from mcp_trace.report.judgement import NOTHING_EXAMINED, Judgement
 from mcp_trace.report.model import (
     COULD_NOT_JUDGE,
@@ -14,6 +15,8 @@ from mcp_trace.report.model import (
     Finding,
     Party,
     Report,
+    Trace,
+    Verdict,
 )
 from mcp_trace.report.requirements import unmet_clauses, unmet_revisions
 from mcp_trace.report.rows import clause_rows
@@ -29,6 +32,7 @@ class Gate:
     parties: tuple[Party, ...] = ("client", "server")
     fail_on: FailOn = "error"
     fail_on_portability: bool = False
+    allow_partial: bool = False
     ignore: list[str] = field(default_factory=list)
     require: list[str] = field(default_factory=list)
     require_revision: list[str] = field(default_factory=list)
@@ -52,30 +56,40 @@ class Gate:
             COULD_NOT_JUDGE if errors else PASSED,
             *(trace.exit_code for trace in judgement.traces),
         )
+        gaps = [] if faults else find_gaps(judgement, self.parties)
+        unproven = [gap for gap in gaps if gap.blocks]
+        verdict: Verdict
         if faults:
-            reason = _why_incomplete(faults)
+            verdict, reason = "incomplete", _why_incomplete(faults)
         elif exit_code:
-            reason = _why_failed(blocking, unmet)
+            verdict, reason = "fail", _why_failed(blocking, unmet) + what_was_left_out(gaps)
+        elif unproven and not self.allow_partial:
+            verdict, reason, exit_code = "incomplete", why_partial(unproven), COULD_NOT_JUDGE
         else:
-            reason = self._why_passed(findings, rows, unmet)
+            verdict = "pass"
+            reason = self._why_passed(findings, rows, unmet) + what_was_left_out(gaps)
         unused = self.baseline.unused(findings, lambda e: self.in_scope(e, judgement), self.today)
         return Report(
-            verdict="incomplete" if faults else "fail" if exit_code else "pass",
+            verdict=verdict,
             exit_code=exit_code,
             reason=reason,
             fail_on=self.fail_on,
-            traces=judgement.traces,
+            traces=list(map(self._with_parties, judgement.traces)),
             clauses=rows,
             findings=findings,
             errors=errors,
             unmet=unmet,
-            unused_baseline=[entry for entry in unused if not faults or entry.why == "expired"],
+            unused_baseline=[e for e in unused if not (faults or unproven) or e.why == "expired"],
+            gaps=gaps,
         )
 
     def in_scope(self, entry: Entry, judgement: Judgement) -> bool:
         """Whether this run judged the entry's revision and party, and so could have matched it."""
         is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
         return is_met and entry.party in self.parties
+
+    def _with_parties(self, trace: Trace) -> Trace:
+        return replace(trace, parties=[party for party in trace.parties if party in self.parties])
 
     def _with_exemptions(self, finding: Finding) -> Finding:
         # Only the first clause counts for `ignore`, since the others may cover other faults too.
@@ -108,7 +122,7 @@ class Gate:
             excused = any(not finding.is_open for finding in counted)
             kinds = "errors or warnings" if self.fail_on == "warning" else "errors"
             cause = f"there are no {kinds}{' beyond those accepted or ignored' if excused else ''}"
-        observed = sum(row.examined > 0 for row in rows)
+        observed = sum(row.outcome in ("pass", "warn", "fail") for row in rows)
         applicable = observed + sum(row.outcome == "not-observed" for row in rows)
         return (
             f"The gate passed because {cause}; "

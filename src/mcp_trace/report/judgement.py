@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from mcp_trace.report.model import MAX_OCCURRENCES, Finding, Occurrence, Party, Report, Trace
+from mcp_trace.report.model import (
+    MAX_FORMER_NAMES,
+    MAX_OCCURRENCES,
+    Finding,
+    Gap,
+    Occurrence,
+    Party,
+    Report,
+    Trace,
+)
 
 ClauseKey = tuple[str, str]
 """A clause ID and a revision."""
@@ -25,6 +34,8 @@ class Judgement:
     """The clauses whose transport and capability some session had."""
     findings: list[Finding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    empty_jobs: list[Gap] = field(default_factory=list)
+    """One for each merged report in which nothing was examined."""
 
 
 def combine(judgements: Iterable[Judgement]) -> Judgement:
@@ -37,18 +48,26 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.violations.update(part.violations)
         whole.applicable |= part.applicable
         whole.errors += part.errors
+        whole.empty_jobs += part.empty_jobs
         for finding in part.findings:
             by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
     whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
     whole.errors = sorted(set(whole.errors))
+    whole.empty_jobs.sort(key=lambda gap: gap.cause)
     whole.findings = sorted(map(_merged, by_fingerprint.values()), key=_most_important_first)
     return whole
 
 
-def from_report(report: Report) -> Judgement:
+def from_report(report: Report, path: str = "a report") -> Judgement:
     """Undoes the gate, so that another can be applied to the sum of several reports."""
     errors = [error for error in report.errors if not error.startswith(NOTHING_EXAMINED)]
     judgement = Judgement(traces=list(report.traces), errors=errors)
+    judgement.empty_jobs = [gap for gap in report.gaps if gap.kind == "job"]
+    judgement.empty_jobs += [
+        Gap(kind="job", cause=f"in the job of {path}, {error}", remedy="mend that job's recording")
+        for error in report.errors
+        if error not in errors
+    ]
     for row in report.clauses:
         if row.outcome not in ("not-applicable", "excluded"):
             judgement.applicable.add((row.id, row.revision))
@@ -62,6 +81,7 @@ def from_report(report: Report) -> Judgement:
 def _merged(parts: list[Finding]) -> Finding:
     parts.sort(key=lambda part: (min(map(_position, part.occurrences)), part.message))
     occurrences = sorted((o for part in parts for o in part.occurrences), key=_position)
+    formerly = dict.fromkeys(name for part in parts for name in part.formerly)
     return replace(
         parts[0],
         clauses=list(dict.fromkeys(c for part in parts for c in part.clauses)),
@@ -69,6 +89,8 @@ def _merged(parts: list[Finding]) -> Finding:
         count=sum(part.count for part in parts),
         occurrences=occurrences[:MAX_OCCURRENCES],
         source=next((part.source for part in parts if part.source), None),
+        formerly=list(formerly)[:MAX_FORMER_NAMES],
+        stderr=next((part.stderr for part in parts if part.stderr), []),
     )
 
 

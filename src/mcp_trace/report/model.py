@@ -18,6 +18,49 @@ COULD_NOT_JUDGE: Final = 2
 MALFORMED: Final = 3
 
 MAX_OCCURRENCES: Final = 20
+MAX_FORMER_NAMES: Final = 1000
+THE_REST: Final = "others"
+"""The kind of subject that all further faults share, once a check has found too many."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """Something that a run failed to show."""
+
+    kind: Literal["server", "recording", "party", "job"]
+    """The server did not work, a recording is partial, or a merged job left out a party or all."""
+    cause: str
+    remedy: str = ""
+    blocks: bool = True
+    """It keeps the run from passing, unless `--allow-partial` is given."""
+
+
+LOST_EVENTS: Final = Gap(
+    kind="recording", cause="the recording lost events", remedy="record the session again"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A request that the server did not fulfil."""
+
+    method: str
+    line: int
+    outcome: str
+    """What it got, such as `HTTP 503` or `no answer`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    """What one trace shows of whether the server works."""
+
+    succeeded: list[str] = field(default_factory=list)
+    """The methods that got a result. `other` stands for any that is unknown."""
+    first_failure: Failure | None = None
+    failed_lists: list[Failure] = field(default_factory=list)
+    """One for each declared list that was properly asked for and never worked."""
+    outage: Failure | None = None
+    """The first of several proper requests that got HTTP 404 or 5xx after a session opened."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +80,12 @@ class Trace:
     """What `error` makes of the run: 2 or 3."""
     notes: list[str] = field(default_factory=list)
     """Sentences on what the recording did not keep, and so could not show."""
+    gaps: list[Gap] = field(default_factory=list)
+    """What the trace itself says was left out."""
+    service: Service | None = None
+    """None in a report of 1.0.0."""
+    parties: list[Party] = field(default_factory=lambda: ["client", "server"])
+    """Whose findings the report holds for this trace."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +110,10 @@ class ClauseResult:
     """`--ignore` names the clause, or every finding that breaks it is ignored."""
     accepted: bool = False
     """It was broken, and the baseline accepts every such finding that is not ignored."""
+    partial: bool = False
+    """The checks see only a part of the clause, so `pass` says nothing of the rest."""
+    unseen: str | None = None
+    """A sentence on that rest."""
 
     @property
     def key(self) -> str:
@@ -97,6 +150,14 @@ class Subject:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FormerName:
+    """A check and subject under which an earlier release reported a fault."""
+
+    check: str
+    subject: Subject
+
+
+@dataclass(frozen=True, kw_only=True)
 class Location:
     """A line of a file, relative to the root of the user's repository."""
 
@@ -126,6 +187,10 @@ class Finding:
     subject: Subject = field(default_factory=Subject)
     anchor: Location | None = None
     """Where to show a finding that has no `source` and whose trace is not committed."""
+    formerly: list[FormerName] = field(default_factory=list)
+    """Lets older baselines and reports match a finding that has since been named otherwise."""
+    stderr: list[str] = field(default_factory=list)
+    """For a crash: the last lines of the server's standard error."""
 
     @property
     def key(self) -> str:
@@ -181,6 +246,15 @@ class Comparison:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Config:
+    """The config file from which a run took options."""
+
+    path: str
+    loosenings: list[str] = field(default_factory=list)
+    """Those of its settings that let more pass, such as `fail-on = "never"`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     format: Literal[1] = 1
     verdict: Verdict
@@ -198,6 +272,9 @@ class Report:
     """One sentence for each `--require` or `--require-revision` that does not hold."""
     unused_baseline: list[UnusedEntry] = field(default_factory=list)
     comparison: Comparison | None = None
+    gaps: list[Gap] = field(default_factory=list)
+    """What the run failed to show. It is empty if the run could not judge."""
+    config: Config | None = None
 
     def open_findings(self, severity: Severity) -> list[Finding]:
         return [f for f in self.findings if f.severity == severity and f.is_open]

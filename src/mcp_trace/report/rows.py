@@ -12,12 +12,13 @@ def clause_rows(
     judgement: Judgement, findings: list[Finding], parties: Sequence[Party], ignore: Sequence[str]
 ) -> list[ClauseResult]:
     breaches: dict[ClauseKey, list[Finding]] = {}
+    noticed = {(c, f.revision) for f in findings if f.severity == "notice" for c in f.clauses}
     for finding in findings:
         for clause_id in finding.clauses if finding.severity != "notice" else ():
             breaches.setdefault((clause_id, finding.revision), []).append(finding)
     revisions = sorted({revision for trace in judgement.traces for revision in trace.revisions})
     return [
-        _row(clause, judgement, parties, breaches.get((clause.id, revision), []), ignore)
+        _row(clause, judgement, parties, breaches.get((clause.id, revision), []), noticed, ignore)
         for revision in revisions
         for clause in catalog.clauses(revision)
         if not clause.is_advice
@@ -29,6 +30,7 @@ def _row(
     judgement: Judgement,
     parties: Sequence[Party],
     breaches: list[Finding],
+    noticed: set[ClauseKey],
     ignore: Sequence[str],
 ) -> ClauseResult:
     by_party = {
@@ -41,16 +43,21 @@ def _row(
     binds = clause.party == "both" or clause.party in parties
     applies = binds and (clause.id, clause.revision) in judgement.applicable
     counted = [finding for finding in breaches if not finding.ignored]
+    outcome = _outcome(clause, applies, examined, violations)
+    if outcome == "pass" and (clause.id, clause.revision) in noticed:
+        outcome = "not-observed"  # A notice shows what may be a breach, and may be allowed.
     return ClauseResult(
         id=clause.id,
         revision=clause.revision,
         level=clause.level,
-        outcome=_outcome(clause, applies, examined, violations),
+        outcome=outcome,
         examined=examined,
         violations=violations,
         by_party=by_party,
         ignored=any_selects(ignore, clause.id, clause.revision) or bool(breaches and not counted),
         accepted=bool(counted) and not any(finding.is_open for finding in counted),
+        partial=bool(clause.rule.partial),
+        unseen=clause.rule.partial or None,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cache
 
 from mcp_trace import catalog
 from mcp_trace.errors import nearest
@@ -10,6 +11,12 @@ from mcp_trace.errors import nearest
 
 def selects(selector: str, clause_id: str, revision: str) -> bool:
     """A selector is an ID, an area or a pattern (`TRAN-04*`), with an optional `@revision`."""
+    return _spells(selector, clause_id, revision) or (clause_id, revision) in _twins(
+        selector.upper()
+    )
+
+
+def _spells(selector: str, clause_id: str, revision: str) -> bool:
     ids, _, revisions = selector.upper().partition("@")
     is_named = fnmatchcase(clause_id, ids) or clause_id.startswith(f"{ids}-")
     return is_named and fnmatchcase(revision, revisions or "*")
@@ -19,14 +26,32 @@ def any_selects(selectors: Iterable[str], clause_id: str, revision: str) -> bool
     return any(selects(selector, clause_id, revision) for selector in selectors)
 
 
-def is_exact(selector: str, clause_id: str) -> bool:
-    return selector.upper().partition("@")[0] == clause_id
+def is_one_id(selector: str) -> bool:
+    return re.fullmatch(r"[A-Z]+-\d+(@.*)?", selector.upper()) is not None
+
+
+@cache
+def _twins(clause_id: str) -> set[tuple[str, str]]:
+    """The clauses that state the rule of this ID, in the revisions that do not use the ID."""
+    every = catalog.every_clause()
+    own = [clause for clause in every if clause.id == clause_id]
+    ids = {citation.id for clause in own for citation in clause.rule.cited}
+    checks = {frozenset(clause.rule.checks) for clause in own if clause.judged}
+    twins = set()
+    for revision in set(catalog.REVISIONS) - {clause.revision for clause in own}:
+        stated = catalog.clauses(revision)
+        # A revision that words a rule differently has its own entry, with the same checks.
+        same = [c for c in stated if c.id in ids] or [
+            c for c in stated if frozenset(c.rule.checks) in checks
+        ]
+        twins |= {(clause.id, revision) for clause in same}
+    return twins
 
 
 def selected(selector: str) -> list[catalog.Clause]:
     """The clauses that a selector names. It is an error to name none."""
     every = catalog.every_clause()
-    found = [clause for clause in every if selects(selector, clause.id, clause.revision)]
+    found = [clause for clause in every if _spells(selector, clause.id, clause.revision)]
     if not found:
         ids = selector.upper().partition("@")[0]
         if "@" in selector and (others := {c.revision for c in every if c.id == ids}):

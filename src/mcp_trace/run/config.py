@@ -9,10 +9,13 @@ from typing import Any
 import tomli
 
 from mcp_trace.errors import UsageError
+from mcp_trace.report.model import Config
 from mcp_trace.report.user_files import read_text
+from mcp_trace.run.loosenings import loosenings
 from mcp_trace.run.options import OPTIONS, Options, find_option, parse_options
 
 CONFIG_HELP = "Read options from this file, not from `mcp-trace.toml` or `pyproject.toml`."
+NO_CONFIG_HELP = "Read no config file."
 
 _OWN, _PYPROJECT = "mcp-trace.toml", "pyproject.toml"
 _WHAT_TO_JUDGE = ("traces", "reports", "client_log", "server_log")
@@ -22,11 +25,21 @@ def resolve_options(
     given: Mapping[str, Any], config: str | None, label: Callable[[str], str]
 ) -> Options:
     """The values given by field name, over the config file's. `label` is for `parse_options`."""
+    if given.get("use_config") is False:
+        if config:
+            raise UsageError(f"{label('config')}: a file is named, but config files are turned off")
+        return parse_options(given, label)
     path = config or find_config()
     stored = _read(path, was_named=config is not None) if path else {}
+    if stored.get("use_config") is False and "use_config" not in given:
+        return parse_options(given, label)
     if given.keys() & _WHAT_TO_JUDGE:  # Files that the caller names replace all of the config's.
         stored = {name: value for name, value in stored.items() if name not in _WHAT_TO_JUDGE}
-    return parse_options({**stored, **given}, label)
+    taken = {name: value for name, value in stored.items() if name not in given}
+    options = parse_options({**taken, **given}, label)
+    if not (path and taken):
+        return options
+    return options.replace(config_used=Config(path=path, loosenings=loosenings(options, taken)))
 
 
 def find_config() -> str | None:

@@ -15,10 +15,11 @@ from pydantic import (
     ValidationError,
     create_model,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.render import FORMATS
-from mcp_trace.report.model import FailOn
+from mcp_trace.report.model import Config, FailOn
 from mcp_trace.report.selectors import selected
 from mcp_trace.report.user_files import first_fault
 from mcp_trace.run.option_types import (
@@ -81,6 +82,7 @@ class Options(_OutputOptions):
     party: Literal["both", "server", "client"] = field("both", Group.GATE, "Whom to judge.")
     fail_on: FailOn = field("error", Group.GATE, "The mildest finding that fails the gate.")
     fail_on_portability: bool = field(False, Group.GATE, "Let portability advice fail the gate.")
+    allow_partial: bool = field(False, Group.GATE, "Let a run pass although it proves too little.")
     ignore: Annotated[Words, checked_by(selected)] = field(
         [], Group.GATE, "Clause IDs or patterns whose findings do not count.", "CLAUSE"
     )
@@ -104,6 +106,10 @@ class Options(_OutputOptions):
 
     job_summary: bool = field(True, Group.ACTION, "Whether the Action writes the job summary.")
     annotations: bool = field(True, Group.ACTION, "Whether the Action annotates findings.")
+    use_config: bool = field(True, Group.ACTION, "Whether the Action reads a config file.")
+
+    config_used: SkipJsonSchema[Config | None] = None
+    """Not an option: the file from which `resolve_options` took some of the values."""
 
     @property
     def limits(self) -> Limits:

@@ -72,6 +72,12 @@ def write_atomically(path: str | os.PathLike[str], text: str) -> None:
         target.write_bytes(data)
 
 
+def is_stream(path: str) -> bool:
+    """Whether a second write would add to the first, as with a pipe or a device."""
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return is_special or _descriptor(path) is not None
+
+
 def _is_trace_or_baseline(path: str) -> bool:
     """Keeps `--json traces/*.jsonl`, meant as a switch, from replacing the first trace.
 

@@ -1,7 +1,7 @@
 """One whole run: from options to a report."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
 from mcp_trace.report.stored import read_report
+from mcp_trace.report.upgrade import upgraded
 from mcp_trace.run.options import Options
-from mcp_trace.run.outputs import write_atomically
+from mcp_trace.run.outputs import is_stream, write_atomically, write_reports
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
 from mcp_trace.trace.reader import read_log_pair
 
@@ -41,6 +42,7 @@ def run(
         parties=("client", "server") if options.party == "both" else (options.party,),
         fail_on=options.fail_on,
         fail_on_portability=options.fail_on_portability,
+        allow_partial=options.allow_partial,
         ignore=options.ignore,
         require=options.require,
         require_revision=options.require_revision,
@@ -52,7 +54,7 @@ def run(
         previous = read_report(options.compare) if options.compare else None
     except UsageError as error:
         judgement.errors.append(str(error))
-    report = gate.apply(judgement)
+    report = replace(gate.apply(judgement), config=options.config_used)
     if previous is None:
         return report
     return replace(report, comparison=compare(previous, report, gate.parties))
@@ -63,7 +65,23 @@ def failed_report(error: str) -> Report:
     return Gate().apply(Judgement(errors=[error]))
 
 
-def with_errors(report: Report, errors: list[str]) -> Report:
+def publish(report: Report, files: Mapping[str, str]) -> tuple[Report, list[str]]:
+    """Writes the report's files, and returns it with the errors in doing so.
+
+    After an error the other files are written again, so that none says that the run passed.
+    A stream cannot be, so streams come last.
+    """
+    streams = {format: path for format, path in files.items() if is_stream(path)}
+    regular = {format: path for format, path in files.items() if format not in streams}
+    errors = write_reports(report, regular)
+    errors += write_reports(_with_errors(report, errors), streams)
+    if errors:
+        report = _with_errors(report, errors)
+        write_reports(report, regular)
+    return report, errors
+
+
+def _with_errors(report: Report, errors: list[str]) -> Report:
     """The report of a run that went wrong after it had judged."""
     if not errors:
         return report
@@ -108,7 +126,7 @@ def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgeme
         is_own = output and os.path.realpath(path) == os.path.realpath(output)
         own = path if is_own else own
         (own_traces if is_own else other_traces).update(trace.path for trace in report.traces)
-        yield from_report(report)
+        yield from_report(upgraded(report), path)
     if own_traces & other_traces:  # They would count twice, and fixed findings would return.
         cause = "an earlier merge's output is among the reports"
         yield Judgement(errors=[f"{own}: {cause}; delete it, and write it to another folder"])
@@ -140,8 +158,10 @@ def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
     if not target:
         return baseline
     report = gate.apply(judgement)
-    if report.verdict == "incomplete":  # Rewriting would drop what this run failed to see.
-        raise UsageError(f"{target}: the baseline was left as it is, since the run is incomplete")
+    unproven = [gap for gap in report.gaps if gap.blocks and not options.allow_partial]
+    if report.verdict == "incomplete" or unproven:  # Rewriting would drop what it failed to see.
+        why = f"{target}: the baseline was left as it is, since the run is incomplete"
+        raise UsageError(f"{why}: {unproven[0].cause}; see --allow-partial" if unproven else why)
     baseline = baseline.rewritten(report.findings, lambda entry: gate.in_scope(entry, judgement))
     try:
         write_atomically(target, baseline_text(baseline))

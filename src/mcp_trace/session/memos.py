@@ -20,6 +20,10 @@ class TraceMemo(Memo):
     """A memo that all the sessions of a trace share."""
 
 
+class ReportMemo(TraceMemo):
+    """A memo that is filled even where no check takes it, because the report reads it."""
+
+
 class MemoWriter(NamedTuple):
     name: str
     run: Callable[..., None]

@@ -6,11 +6,14 @@ from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import Memos, Session
 from mcp_trace.session.tracker import SessionTracker
 from mcp_trace.trace.events import (
+    LACKS_CERTAINTY,
     LACKS_EVENTS,
     LACKS_HEADERS,
     LACKS_ORDER,
     LACKS_PAYLOAD,
+    LACKS_START,
     LACKS_TRANSPORT,
+    RecorderNote,
 )
 
 _HISTORY = Evidence.START | Evidence.COMPLETE
@@ -18,6 +21,8 @@ _LACKS = {
     LACKS_ORDER: (Evidence.ORDER, "the order between the two parties' messages"),
     LACKS_HEADERS: (Evidence.HEADERS, "every HTTP header"),
     LACKS_EVENTS: (_HISTORY, "every event"),
+    LACKS_START: (_HISTORY, "the start of a session"),
+    LACKS_CERTAINTY: (_HISTORY, "proof that no event is missing"),
     LACKS_PAYLOAD: (_HISTORY, "the content of every message"),
     LACKS_TRANSPORT: (Evidence.WIRE, "the bytes of a real transport"),
 }
@@ -31,7 +36,7 @@ class Recording:
         """The revision that the user named, which overrides what the trace shows."""
         self._observers_for = observers_for
         self._on_end = on_end
-        self._memos = Memos()
+        self.memos = Memos()
         self._lacking = Evidence.NONE
         self._open: dict[Session, SessionTracker] = {}
         self.sessions = 0
@@ -41,6 +46,8 @@ class Recording:
         self.latest_revision: str | None = None
         self.notes: dict[str, None] = {}
         """Sentences on what could not be judged, in order and each once."""
+        self.recorder_notes: dict[RecorderNote, None] = {}
+        self.has_lost_events = False
         self.unjudged: tuple[int, str] | None = None
         """The line and the cause, for the first session whose revision could not be told."""
 
@@ -48,7 +55,7 @@ class Recording:
         context = context._replace(
             revision=self.forced or context.revision, evidence=context.evidence & ~self._lacking
         )
-        session = Session(context, self._memos)
+        session = Session(context, self.memos)
         tracker = self._open[session] = SessionTracker(session, self._observers_for)
         self.revisions.add(context.revision)
         self.latest_revision = context.revision

@@ -20,9 +20,26 @@ HTTP: Final = "streamable-http"
 LACKS_ORDER: Final = "order"  # each party's events are in order; their interleaving is a guess
 LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing one shows nothing
 LACKS_EVENTS: Final = "events"  # some events were dropped
+LACKS_START: Final = "start"  # the recording began in the middle of a session
+LACKS_CERTAINTY: Final = "certainty"  # nothing is known to be lost, but the source cannot tell
 LACKS_PAYLOAD: Final = "payload"  # this message's payload is a placeholder for one that was dropped
 LACKS_CREDENTIALS: Final = "credentials"  # this request may have had a token that was removed
 LACKS_TRANSPORT: Final = "transport"  # the messages were seen inside a process, and not as bytes
+
+CUT_SHORT: Final = "[message not recorded: the stream broke in the middle of it]"
+"""The placeholder for a message that never arrived, and so was not lost by the recorder."""
+
+Effect = Literal["limit", "partial", "error"]
+
+
+class RecorderNote(msgspec.Struct, omit_defaults=True, frozen=True):
+    """What the maker of a trace left out, or could not do."""
+
+    text: str
+    # "limit": the verdict's line names it. "partial": the run is incomplete unless the user allows
+    # that. "error": the run could not judge. Any other value makes a plain note.
+    effect: str | None = None
+    remedy: str | None = None
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):
@@ -31,6 +48,8 @@ class Exit(msgspec.Struct, omit_defaults=True, gc=False):
     code: int | None = None
     signal: str | int | None = None
     by: str | None = None
+    # The last lines of its standard error, if it crashed.
+    stderr_tail: list[str] | None = None
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
@@ -59,6 +78,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     lacks: list[str] | None = None
     # On a client's `transport-abort`: it gave up on an answer after this many seconds.
     timeout: float | None = None
+    recorder_notes: list[RecorderNote] | None = None
     # The test that was running.
     test: str | None = None
 

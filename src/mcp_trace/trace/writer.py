@@ -14,7 +14,7 @@ from typing import Self
 
 import msgspec
 
-from mcp_trace.trace.events import LACKS_EVENTS, Event
+from mcp_trace.trace.events import LACKS_EVENTS, Event, RecorderNote
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
@@ -73,6 +73,22 @@ class TraceWriter:
         with self._lock, suppress(OSError):
             self._file.close()
 
+    def close_with_notes(self, notes: list[RecorderNote]) -> None:
+        """Adds the notes to the last event, since they have no kind of event of their own."""
+        self.close()
+        if not notes or not self._last_two or self.lost_events:
+            return
+        start, last = self._last_two[-1]
+        last.recorder_notes = notes
+        try:
+            self._file = FileIO(self.path, "r+")
+            self._file.seek(start)
+            self._file.truncate(start + self._write_line(last))
+        except OSError as error:
+            last.recorder_notes = None
+            self._stop_after_error(error)
+        self.close()
+
     def __enter__(self) -> Self:
         return self
 
@@ -100,9 +116,9 @@ class TraceWriter:
                 self._file.seek(self._size)
                 self._size += self._write_line(event)
                 break
-            except OSError:
+            except (OSError, ValueError):
                 self.events -= 1
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             self._file.truncate(self._size)
         with suppress(OSError):
             self._file.close()

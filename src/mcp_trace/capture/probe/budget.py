@@ -29,13 +29,18 @@ class Budget:
     def check(self) -> None:
         if self.flooded:
             raise StopProbe(
-                f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB"
+                f"the server sent over {_MAX_MESSAGES:,} messages or {_MAX_BYTES >> 20} MiB",
+                "leave out the tool that sends them with --skip",
             )
         if time.monotonic() >= self._deadline:
-            raise StopProbe(f"it reached --max-time ({self._settings.max_time:g} s)")
+            raise self._reached("--max-time", f"{self._settings.max_time:g} s")
 
     def count_request(self) -> None:
         self.check()
         if self.requests >= self._settings.max_requests:
-            raise StopProbe(f"it reached --max-requests ({self._settings.max_requests})")
+            raise self._reached("--max-requests", str(self._settings.max_requests))
         self.requests += 1
+
+    def _reached(self, flag: str, limit: str) -> StopProbe:
+        is_users = flag in self._settings.users_limits
+        return StopProbe(f"it reached {flag} ({limit})", f"raise {flag}", is_users_limit=is_users)

@@ -160,7 +160,7 @@ class Client:
         if call.response is None and self.transport.lost:
             raise SessionLost(f"{self.transport.lost} with {call.method} unanswered")
         if call.channel.status == 429:
-            raise StopProbe("the server limits the rate of requests (HTTP 429)")
+            raise StopProbe("the server limits the rate of requests (HTTP 429)", "lift that limit")
         if call.response is not None and self.http:
             # Let the exchange end, since a trace with no overlaps is easier to read.
             await self.wait_for_any(0.05, call.channel.closed)

@@ -8,6 +8,11 @@ class ProbeError(Exception):
 class StopProbe(Exception):
     """The probe ends here, and what it has recorded is still judged. The message says why."""
 
+    def __init__(self, why: str, remedy: str = "", *, is_users_limit: bool = False) -> None:
+        super().__init__(why)
+        self.remedy = remedy
+        self.is_users_limit = is_users_limit
+
 
 class SessionLost(Exception):
     """The server hung or went away. The message says how, such as "exited with status 1"."""

@@ -40,13 +40,13 @@ class SessionRefused(Exception):
         return has_code and not self.is_from_stateless_server
 
     @property
-    def is_mcp(self) -> bool:
-        """False if the URL or the credentials are wrong, which says nothing about the server."""
+    def is_wrong_call(self) -> bool:
+        """True if the URL or the credentials are wrong, which says nothing about the server."""
         status = self.call.channel.status or 200
         is_endpoint = self.call.response is not None or (
             status < 300 and not _is_web_page(self.call)
         )
-        return is_endpoint and not self.wants_credentials
+        return self.wants_credentials or not (is_endpoint or status >= 500)
 
 
 async def discover(client: Client, long_timeout: float, must_answer: bool) -> Json:

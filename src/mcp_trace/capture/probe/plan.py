@@ -29,6 +29,7 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
         yield Step("ping", _check_alive)
         if probe.declares("logging"):
             yield Step("logging/setLevel", notifications.set_log_level, ("debug",))
+    probe.facts.has_whole_tool_list |= not probe.declares("tools")
     for method in lists.declared_lists(probe):
         yield Step(method, lists.read_list, (method,))
     subscribe = notifications.listen if traits.has_listen_streams else notifications.subscribe
@@ -43,6 +44,8 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
     # The official SDKs read no batches, so one is sent only if the user named the revision.
     if traits.has_batches and probe.settings.revision:
         yield Step("a batch", lists.list_in_batch)
+    elif traits.has_batches:
+        probe.note_held_back("A batch")
     if traits.has_handshake:
         yield Step("a change of roots", notifications.announce_roots)
     yield Step("unsubscribing", notifications.unsubscribe)

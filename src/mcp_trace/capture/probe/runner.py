@@ -25,6 +25,7 @@ from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.transports.connecting import transport_factory
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.revisions import TRAITS
+from mcp_trace.trace.events import Effect
 from mcp_trace.trace.writer import TraceWriter
 
 _MAX_INCIDENTS: Final = 5
@@ -43,8 +44,8 @@ async def run_probe(
                 sessions = Sessions(settings, budget, outcome, new_transport, Path(root).as_uri())
                 await _Runner(sessions, progress).run()
     except StopProbe as stop:
-        outcome.stopped = True
-        outcome.facts.note(f"The probe stopped early, since {stop}.")
+        effect: Effect = "limit" if stop.is_users_limit else "partial"
+        outcome.facts.note(f"The probe stopped early, since {stop}.", effect, stop.remedy)
         if not outcome.revisions:
             outcome.failure = f"the probe stopped before a session opened, since {stop}"
     except ProbeError as error:
@@ -110,7 +111,7 @@ class _Runner:
                     break
         if self._outcome.revisions:
             return
-        if isinstance(first_error, SessionRefused) and not first_error.is_mcp:
+        if isinstance(first_error, SessionRefused) and first_error.is_wrong_call:
             self._outcome.is_wrong_address = not first_error.wants_credentials
             raise ProbeError(f"the server {first_error}")
         self._outcome.failure = f"no session opened: the server {first_error}"
@@ -167,7 +168,8 @@ class _Runner:
             self._sessions.note_incident(f"At {step.name} on {revision}, the server {lost}.")
         self._sessions.stop_if_unreachable(probe.client)
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
-            raise StopProbe(f"the server hung or went away {_MAX_INCIDENTS} times")
+            why = f"the server hung or went away {_MAX_INCIDENTS} times"
+            raise StopProbe(why, "mend what the notes name")
 
     async def _open(
         self, session: AsyncExitStack, revision: str, reduced: Json | None

@@ -47,6 +47,8 @@ class Settings:
     timeout: float = 15
     max_time: float = 300
     max_requests: int = 2000
+    users_limits: frozenset[str] = frozenset()
+    """The flags, such as `--max-time`, whose limit the user set. Stopping there is no surprise."""
 
     @property
     def long_timeout(self) -> float:

@@ -9,6 +9,7 @@ from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.transports.base import Transport
 from mcp_trace.protocol.json_values import Json, member
 from mcp_trace.protocol.revisions import TRAITS, Traits
+from mcp_trace.trace.events import Effect, RecorderNote
 
 
 @dataclass
@@ -16,6 +17,7 @@ class ServerFacts:
     """What the probe has learnt about the server, over all sessions."""
 
     listed_tools: set[str] = field(default_factory=set)
+    has_whole_tool_list: bool = False
     read_only_tools: set[str] = field(default_factory=set)
     call_seconds: dict[str, float] = field(default_factory=dict)
     """How long each call took, by `Tool.key`."""
@@ -23,12 +25,12 @@ class ServerFacts:
     """For each call that asked for input, the reduced capabilities that would forbid that."""
     fatal_steps: set[str] = field(default_factory=set)
     """The names of the steps at which the server hung or went away. They are not tried again."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[RecorderNote] = field(default_factory=list)
     """Sentences that tell the user what the probe left out."""
 
-    def note(self, sentence: str) -> None:
-        if sentence not in self.notes:
-            self.notes.append(sentence)
+    def note(self, sentence: str, effect: Effect | None = None, remedy: str = "") -> None:
+        if (note := RecorderNote(sentence, effect, remedy or None)) not in self.notes:
+            self.notes.append(note)
 
 
 class Incident(NamedTuple):
@@ -46,7 +48,6 @@ class Outcome:
     """The revisions that the server accepted, newest first."""
     facts: ServerFacts = field(default_factory=ServerFacts)
     incidents: list[Incident] = field(default_factory=list)
-    stopped: bool = False
     error: str | None = None
     """Why the probe could not do what it was asked to."""
     is_wrong_address: bool = False
@@ -89,6 +90,12 @@ class RevisionProbe:
     def declares(self, *path: str) -> bool:
         value = member(self.capabilities, *path)
         return value is True or isinstance(value, dict)
+
+    def note_held_back(self, what: str) -> None:
+        self.facts.note(
+            f"{what} was not sent, since the official SDKs fail on it. "
+            f"To send it, pass --revision {self.traits.date}."
+        )
 
     def items(self, method: str) -> list[Json]:
         return self.lists.get(method, [])

@@ -1,27 +1,49 @@
-"""The errors and notes that a probe adds to the report."""
+"""The errors and notes that a probe writes into its trace."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.state import Outcome
-from mcp_trace.secrets import excerpt, mask
+from mcp_trace.secrets import excerpt
+from mcp_trace.trace.events import RecorderNote
 
 _MAX_NAMED = 8
 
 
-def errors(settings: Settings, outcome: Outcome) -> list[str]:
-    facts, found = outcome.facts, [outcome.error] if outcome.error else []
-    if outcome.revisions and not (outcome.incidents or outcome.stopped):
-        found += [
-            f"--call {name}: the server lists no such tool; "
-            f"it has {_list_names(facts.listed_tools)}"
-            for name in settings.tools.named
-            if name not in facts.listed_tools
-        ]
-    return [without_secrets(error, settings) for error in found]
+def notes(settings: Settings, outcome: Outcome) -> list[RecorderNote]:
+    found = [
+        *(RecorderNote(incident.what) for incident in outcome.incidents),
+        *outcome.facts.notes,
+        *map(RecorderNote, _advice(settings, outcome)),
+        *_unlisted_calls(settings, outcome),
+    ]
+    if outcome.failure:
+        found.append(RecorderNote(outcome.failure, "partial"))
+    if outcome.error:
+        found.append(RecorderNote(outcome.error, "error"))
+    return [replace(note, text=without_secrets(note.text, settings)) for note in found]
 
 
-def notes(settings: Settings, outcome: Outcome) -> list[str]:
+def _unlisted_calls(settings: Settings, outcome: Outcome) -> Iterator[RecorderNote]:
+    facts = outcome.facts
+    for name in settings.tools.named:
+        if name in facts.listed_tools or not outcome.revisions or outcome.error:
+            continue
+        if facts.has_whole_tool_list:
+            listed = _list_names(facts.listed_tools)
+            yield RecorderNote(
+                f"--call {name}: the server lists no such tool; it has {listed}", "error"
+            )
+        else:
+            text = f"--call {name} could not be checked, since the tools were not all listed."
+            yield RecorderNote(text, "partial", "let the probe read tools/list")
+
+
+def _advice(settings: Settings, outcome: Outcome) -> list[str]:
     facts, choice = outcome.facts, settings.tools
-    found = [incident.what for incident in outcome.incidents] + facts.notes
+    found = []
     if settings.command and outcome.incidents and not outcome.revisions:
         found.append(
             "The command must serve MCP on stdio, and flush each message as one line; probe an "
@@ -34,17 +56,13 @@ def notes(settings: Settings, outcome: Outcome) -> list[str]:
             f"Not called, since they are not marked read-only: {_list_names(not_called)}. "
             "Choose tools with --call NAME, or pass --call-all."
         )
-    return [without_secrets(note, settings) for note in found]
+    return found
 
 
 def stderr_tails(settings: Settings, outcome: Outcome) -> list[tuple[str, list[str]]]:
     """The last lines of the server's standard error, for each incident that has any."""
     tails = [(incident.what, incident.transport.stderr_tail()) for incident in outcome.incidents]
-    return [
-        (without_secrets(what, settings), [mask(without_secrets(line, settings)) for line in lines])
-        for what, lines in tails
-        if lines
-    ]
+    return [(without_secrets(what, settings), lines) for what, lines in tails if lines]
 
 
 def _list_names(names: set[str]) -> str:

@@ -1,12 +1,20 @@
 """Records a stdio server by running between it and its client."""
 
+import subprocess
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from mcp_trace.capture import signals
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.pipes import STDIN, STDOUT, close_standard_stream, read_chunks, write_all
+from mcp_trace.capture.pipes import (
+    STDERR,
+    STDIN,
+    STDOUT,
+    close_standard_stream,
+    read_chunks,
+    write_all,
+)
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
@@ -17,9 +25,10 @@ _LATE_OUTPUT_SECONDS = 1.0
 
 def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
     """Run the server on our own standard streams until it ends."""
-    with Child(command) as child:
+    with Child(command, stderr=subprocess.PIPE) as child:
         server_input, server_output = child.process.stdin, child.process.stdout
-        assert server_input and server_output
+        server_errors = child.process.stderr
+        assert server_input and server_output and server_errors
         recorder = StdioRecorder(writer)
 
         def client_done() -> None:
@@ -41,11 +50,20 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
                 source_ended=_close_output_soon,
                 sink_broke=server_output.close,
             )
+            errors = _Copier(
+                source=server_errors.fileno(),
+                sink=STDERR,
+                record=recorder.stderr.add,
+                source_ended=server_errors.close,
+                sink_broke=server_errors.close,
+            )
             output.start()
+            errors.start()
             ended = child.wait()
             # A process that it started may still write, such as the server behind a launcher.
             output.join(_LATE_OUTPUT_SECONDS)
     output.drain()
+    errors.drain()
     recorder.exited(ended)
     return ended
 

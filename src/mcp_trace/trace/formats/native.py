@@ -38,6 +38,7 @@ _EXPECTED: Final = {
     "sse_before": "a list of objects like `sse`",
     "exit": "an object with an integer `code`, or a `signal`",
     "lacks": "a list of strings",
+    "recorder_notes": "a list of objects with a string `text`",
     "timeout": "a number of seconds",
     **dict.fromkeys(("ts", "method", "path", "target"), "a string"),
     **dict.fromkeys(("status", "exchange"), "an integer"),

@@ -80,6 +80,8 @@ def _bad_metadata(probe: RevisionProbe) -> Iterator[Step]:
             meta={VERSION_KEY: UNKNOWN_REVISION},
             headers={VERSION_HEADER: UNKNOWN_REVISION},
         )
+    else:
+        probe.note_held_back("An unsupported version in mid-session")
 
 
 async def _notify_unknown(probe: RevisionProbe) -> None:

@@ -1,26 +1,12 @@
 """Lists and their pages."""
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.protocol.json_values import Json, member, objects
+from mcp_trace.protocol.names import LISTINGS
 
 _MAX_PAGES: Final = 50
-
-
-class Listing(NamedTuple):
-    capability: tuple[str, ...]
-    member: str
-    key: str
-
-
-LISTINGS: Final = {
-    "tools/list": Listing(("tools",), "tools", "name"),
-    "resources/list": Listing(("resources",), "resources", "uri"),
-    "resources/templates/list": Listing(("resources",), "resourceTemplates", "uriTemplate"),
-    "prompts/list": Listing(("prompts",), "prompts", "name"),
-    "tasks/list": Listing(("tasks", "list"), "tasks", "taskId"),
-}
 
 
 def declared_lists(probe: RevisionProbe) -> list[str]:
@@ -51,12 +37,16 @@ async def read_list(probe: RevisionProbe, method: str) -> None:
             items.setdefault(item[listing.key], item)
         cursor = member(result, "nextCursor")
         if not isinstance(cursor, str) or cursor in cursors:
+            is_whole = result is not None and not isinstance(cursor, str)
+            probe.facts.has_whole_tool_list |= is_whole and method == "tools/list"
             break
         cursors.add(cursor)
         params = {"cursor": cursor}
     else:
-        probe.facts.note(f"Only the first {_MAX_PAGES} pages of {method} were read.")
+        probe.facts.note(f"Only the first {_MAX_PAGES} pages of {method} were read.", "limit")
     probe.lists[method] = list(items.values())
+    if method == "tools/list":
+        probe.facts.listed_tools.update(items)
 
 
 async def list_at_once(probe: RevisionProbe) -> None:

@@ -16,6 +16,7 @@ from mcp_trace.capture.probe.values import example_object
 from mcp_trace.capture.routing import param_headers
 from mcp_trace.protocol.json_values import Json, as_list, member
 from mcp_trace.protocol.names import CAPABILITIES_KEY, LOG_LEVEL_KEY
+from mcp_trace.trace.events import Effect
 
 SLOW_SECONDS: Final = 2.0
 
@@ -47,7 +48,6 @@ def chosen_tools(probe: RevisionProbe) -> list[Tool]:
     _check_skipped(probe)
     for definition in probe.items("tools/list"):
         name, schema = definition["name"], definition.get("inputSchema")
-        facts.listed_tools.add(name)
         # On a revision without annotations, what a newer revision showed still counts.
         if member(definition, "annotations", "readOnlyHint") is True:
             facts.read_only_tools.add(name)
@@ -59,7 +59,10 @@ def chosen_tools(probe: RevisionProbe) -> list[Tool]:
             try:
                 probe.client.param_headers[name] = param_headers(schema)
             except ValueError:
-                facts.note(f"The tool {name} has an invalid x-mcp-header, so clients drop it.")
+                facts.note(
+                    f"The tool {name} has an invalid x-mcp-header, so clients drop it.",
+                    _effect(probe, name),
+                )
                 continue
         for given in choice.named.get(name, [None]):
             arguments = _example_arguments(probe, name, schema) if given is None else given
@@ -72,8 +75,16 @@ def _example_arguments(probe: RevisionProbe, name: str, schema: object) -> Json 
     mirrored = probe.client.param_headers.get(name, {})
     arguments = example_object(schema, frozenset(part for path in mirrored for part in path))
     if arguments is None and (arguments := example_object(schema)) is None:
-        probe.facts.note(f"Found no arguments for {name}; give them as --call '{name}=JSON'.")
+        probe.facts.note(
+            f"Found no arguments for {name}; give them as --call '{name}=JSON'.",
+            _effect(probe, name),
+        )
     return arguments
+
+
+def _effect(probe: RevisionProbe, name: str) -> Effect | None:
+    """The run proves too little if a tool that the user named cannot be called."""
+    return "partial" if name in probe.settings.tools.named else None
 
 
 def _check_skipped(probe: RevisionProbe) -> None:

@@ -15,14 +15,13 @@ from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
 from mcp_trace.capture.probe.transports.draft import TraceDraft
+from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
 _EXIT_SECONDS: Final = 5.0
 _DRAIN_SECONDS: Final = 1.0
-_TAIL_BYTES: Final = 16 * 1024
-_TAIL_LINES: Final = 20
 
 
 class StdioTransport(Transport):
@@ -36,9 +35,8 @@ class StdioTransport(Transport):
         self._writer = writer
         self._budget = budget
         self.draft = TraceDraft(writer) if is_draft else None
-        self._recorder = StdioRecorder(self.draft or writer)
+        self._recorder = StdioRecorder(self.draft or writer, StderrTail(settings.secrets().redact))
         self._loop = asyncio.get_running_loop()
-        self._stderr = b""
         self._exited = asyncio.Event()
         self._input_open = True
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -67,11 +65,7 @@ class StdioTransport(Transport):
             await self._exited.wait()
 
     def stderr_tail(self) -> list[str]:
-        lines = self._stderr.decode(errors="replace").rstrip().splitlines()
-        if len(self._stderr) == _TAIL_BYTES:
-            # The first line may start in the middle of a secret, which masking would miss.
-            lines = lines[1:]
-        return lines[-_TAIL_LINES:]
+        return self._recorder.stderr.lines()
 
     def _keep_draft(self) -> None:
         if self.draft:
@@ -114,7 +108,7 @@ class StdioTransport(Transport):
     def _read_stderr(self, stderr: IO[bytes]) -> None:
         with stderr:
             for chunk in read_chunks(stderr.fileno()):
-                self._stderr = (self._stderr + chunk)[-_TAIL_BYTES:]
+                self._recorder.stderr.add(chunk)
 
     def _watch(self, readers: tuple[threading.Thread, ...]) -> None:
         exit = self._child.wait()

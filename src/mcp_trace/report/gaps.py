@@ -1,0 +1,104 @@
+"""Finds what a run failed to show. A run with a blocking gap cannot pass."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Final
+
+from mcp_trace.report.judgement import Judgement
+from mcp_trace.report.model import Failure, Gap, Party, Service, Trace
+
+_OPENERS: Final = {"initialize", "server/discover"}
+_MOST_IN_A_SENTENCE: Final = 3
+
+_Services = list[tuple[str, Service]]
+"""What the server did in each trace, with the trace's path."""
+
+
+def find_gaps(judgement: Judgement, parties: Sequence[Party]) -> list[Gap]:
+    """The gaps, with the blocking ones first."""
+    traces = judgement.traces
+    services = [(trace.path, trace.service) for trace in traces if trace.service]
+    gaps = [
+        *judgement.empty_jobs,
+        *_unjudged_parties(traces, parties),
+        *(_unserved(services) if "server" in parties and services else ()),
+        *_of_recordings(traces),
+    ]
+    return sorted(dict.fromkeys(gaps), key=lambda gap: not gap.blocks)
+
+
+def why_partial(gaps: list[Gap]) -> str:
+    first = gaps[0]
+    more = f" (and {len(gaps) - 1} more)" if len(gaps) > 1 else ""
+    remedy = f"{first.remedy}, or " if first.remedy else ""
+    return f"The run is incomplete: {first.cause}{more}; {remedy}accept that with --allow-partial."
+
+
+def what_was_left_out(gaps: list[Gap]) -> str:
+    """A sentence to follow the verdict's own, with a space before it."""
+    causes = [gap.cause for gap in gaps[:_MOST_IN_A_SENTENCE]]
+    if more := len(gaps) - len(causes):
+        causes.append(f"and {more} more")
+    return f" The run is partial: {'; '.join(causes)}." if gaps else ""
+
+
+def _unserved(services: _Services) -> Iterator[Gap]:
+    """One trace in which something works is enough, since another may test only refusals."""
+    succeeded = {method for _, service in services for method in service.succeeded}
+    first = next(((path, s.first_failure) for path, s in services if s.first_failure), None)
+    if not succeeded or (succeeded == {"ping"} and first and first[1].method == "initialize"):
+        seen = f" ({_described(*first)})" if first else ""
+        yield Gap(
+            kind="server",
+            cause=f"the server gave no successful result{' but to ping' * bool(succeeded)}{seen}",
+            remedy="check that it is up and that both directions are recorded",
+        )
+        return
+    failed = [(path, failure) for path, service in services for failure in service.failed_lists]
+    never_worked = {
+        f.method: (path, f) for path, f in reversed(failed) if f.method not in succeeded
+    }
+    for method, (path, failure) in sorted(never_worked.items()):
+        yield Gap(
+            kind="server",
+            cause=f"a list that the server declares never worked ({_described(path, failure)})",
+            remedy=f"make {method} succeed or stop declaring it",
+        )
+    outage = next(((path, s.outage) for path, s in services if s.outage), None)
+    if outage and succeeded <= _OPENERS and not never_worked:
+        yield Gap(
+            kind="server",
+            cause=f"the server opened sessions but served nothing ({_described(*outage)})",
+            remedy="check its log and where it keeps its sessions",
+        )
+
+
+def _described(path: str, failure: Failure) -> str:
+    return f"{failure.method} got {failure.outcome} at {path}:{failure.line}"
+
+
+def _unjudged_parties(traces: list[Trace], parties: Sequence[Party]) -> Iterator[Gap]:
+    """A job that ran with `--party` has dropped the other party's findings for good."""
+    for party in parties:
+        judged = {(trace.path, trace.events) for trace in traces if party in trace.parties}
+        if paths := [t.path for t in traces if t.sessions and (t.path, t.events) not in judged]:
+            yield Gap(
+                kind="party",
+                cause=f"the {party} was not judged in {_named(paths)}",
+                remedy="run that job without --party",
+                # The probe never judges its own client, so that alone is no reason to refuse.
+                blocks=party == "server" or len(parties) == 1,
+            )
+
+
+def _of_recordings(traces: list[Trace]) -> Iterator[Gap]:
+    paths: dict[Gap, list[str]] = {}
+    for trace in traces:
+        for gap in trace.gaps:
+            paths.setdefault(gap, []).append(trace.path)
+    for gap, found in paths.items():
+        yield replace(gap, cause=f"in {_named(found)}, {gap.cause}")
+
+
+def _named(paths: list[str]) -> str:
+    return paths[0] + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
