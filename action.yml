@@ -35,6 +35,8 @@ inputs:
     description: Clause IDs or patterns whose findings do not count.
   require:
     description: Clause IDs or patterns that must be observed and pass.
+  require-tool:
+    description: Tool names or patterns that must each have succeeded.
   require-revision:
     description: Revisions that the server must have spoken.
   baseline:

@@ -39,7 +39,7 @@ def code(value: object) -> str:
 
 
 def specification(revision: str) -> list[catalog.Clause]:
-    return [clause for clause in catalog.clauses(revision) if not clause.is_advice]
+    return [clause for clause in catalog.clauses(revision) if clause.is_in_specification]
 
 
 def meaning(option: Option) -> str:

@@ -20,6 +20,9 @@ def test_each_rule_is_judged_with_a_fix_or_excluded_for_a_reason():
     for rule in catalog.rules():
         assert rule.summary.endswith("."), rule.summary
         assert rule.cited, rule.summary
+        if rule.option:
+            assert rule.fix and not (rule.checks or rule.excluded), rule.summary
+            continue
         assert bool(rule.checks) != bool(rule.excluded), rule.summary
         assert bool(rule.checks) == bool(rule.fix) == bool(rule.exercise), rule.summary
 

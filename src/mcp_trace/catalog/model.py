@@ -50,6 +50,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     extension: Extension | None = None
     """The protocol extension that states the rule. The rule is in force from the message in which
     either party declares the extension, and is not applicable to a session where neither does."""
+    option: str = ""
+    """For a rule that the user sets and no check judges: the option that puts it in force."""
     clients: tuple[str, ...] = ()
     """For portability advice: the clients that it concerns."""
 
@@ -75,11 +77,16 @@ class Clause(msgspec.Struct, frozen=True):
 
     @property
     def judged(self) -> bool:
-        return bool(self.rule.checks)
+        return bool(self.rule.checks or self.rule.option)
 
     @property
     def is_advice(self) -> bool:
         return self.level == "ADVICE"
+
+    @property
+    def is_in_specification(self) -> bool:
+        """Only such a clause has a row in a report, and counts towards coverage."""
+        return not (self.is_advice or self.rule.option)
 
     @property
     def is_must(self) -> bool:

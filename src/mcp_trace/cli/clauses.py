@@ -40,8 +40,8 @@ def clauses(
         clause
         for clause in catalog.every_clause()
         if revision in (None, clause.revision)
-        # Portability advice is no part of the specification, so it is listed only on request.
-        and (clause.area == area if area else not clause.is_advice)
+        # What is no part of the specification, such as advice, is listed only on request.
+        and (clause.area == area if area else clause.is_in_specification)
         and (party == "both" or clause.party in (party, "both"))
         and judged in (None, clause.judged)
     ]

@@ -7,10 +7,12 @@ from mcp_trace.engine.dispatch import Dispatcher
 from mcp_trace.engine.recorder_notes import errors_of, gaps_of, notes_of
 from mcp_trace.engine.service import Outcomes
 from mcp_trace.engine.tally import Tally
+from mcp_trace.engine.tool_calls import ToolCalls
 from mcp_trace.report.judgement import Judgement
 from mcp_trace.report.model import COULD_NOT_JUDGE, MALFORMED, PASSED, Trace
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.sorter import Sorter
+from mcp_trace.session.state.early_results import EarlyResults
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
 from mcp_trace.trace.events import Event
 
@@ -38,9 +40,11 @@ class Judge:
             fault = error
         sorter.finish()
         self._dispatcher.count_passes()
+        memos = self._recording.memos
         return Judgement(
             traces=[self._describe(sorter.events, fault)],
             applicable=self._applicability.clauses(),
+            tools=memos[ToolCalls].tools(self._path, memos[EarlyResults].unchecked),
             examined=self._tally.examined,
             violations=self._tally.violations,
             findings=self._tally.findings(),

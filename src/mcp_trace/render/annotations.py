@@ -5,7 +5,9 @@ from typing import Final
 from mcp_trace.render import wording
 from mcp_trace.render.defects import Defect, defects
 from mcp_trace.render.safe_text import short_line
+from mcp_trace.render.tool_table import NONE_WORKED
 from mcp_trace.report.model import Report, Severity
+from mcp_trace.report.tools import passed_with_no_working_tool
 
 _MAX_PER_LEVEL: Final = 10
 _MAX_STDERR_LINES: Final = 8
@@ -32,6 +34,8 @@ def render(report: Report) -> str:
         "more warning": len(warnings) - _MAX_PER_LEVEL,
     }
     lines += map(_annotation, warnings[:_MAX_PER_LEVEL])
+    if passed_with_no_working_tool(report):
+        lines.append(command("notice", NONE_WORKED, title="MCP conformance"))
     if more := " and ".join(wording.plural(n, noun) for noun, n in hidden.items() if n > 0):
         message = f"Not annotated: {more}. See the job summary or the log."
         lines.append(command("notice", message, title="MCP conformance"))

@@ -7,15 +7,18 @@ from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
 
-from mcp_trace.render import wording
+from mcp_trace.render import tool_table, wording
 from mcp_trace.render.defects import Defect
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.render.safe_text import short_line
-from mcp_trace.report.model import ClauseResult, Finding, Report
+from mcp_trace.report.model import ClauseResult, Finding, Report, Tool
+from mcp_trace.report.required_tools import CLAUSE
+from mcp_trace.report.tools import passed_with_no_working_tool
 
 _MAX_LONG_FORMS: Final = 3
 _MAX_LISTED: Final = 50
 _NOT_ALPHANUMERIC: Final = re.compile(r"[^0-9A-Za-z]")
+_TOOLS: Final = "mcp-trace.tools"
 _TOTALS: Final = ("tests", "failures", "errors", "skipped")
 
 
@@ -31,6 +34,7 @@ def render(report: Report) -> str:
     }
     advice = wording.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
+    suites["Tools"] = _tool_cases(report)
     a_clause_failed = any(case.is_failure() for cases in suites.values() for case in cases)
     return _document({"mcp-trace": _run_cases(report, a_clause_failed), **suites})
 
@@ -82,6 +86,38 @@ def _advice(key: str, findings: list[Finding]) -> Any:
     else:
         _skip(case, "Accepted by the baseline.", _details(findings))
     _set_location(case, findings)
+    return case
+
+
+def _tool_cases(report: Report) -> list[Any]:
+    """A case for each tool. Only a tool that is required can fail, as in the gate."""
+    unmet = {f.subject.name: f for f in report.findings if CLAUSE in f.clauses and f.is_open}
+    tools = tool_table.worst_first(report)
+    others = [tool for tool in tools if tool.name not in unmet]
+    room = tool_table.MOST_IN_FILES
+    cases = [*map(_unmet_tool, list(unmet.values())[:room]), *map(_tool, others[:room])]
+    if more := len(unmet) + len(others) - len(cases):
+        cases.append(TestCase("other tools", classname=_TOOLS))
+        _skip(cases[-1], f"{more:,} more are in the JSON report.", "")
+    if passed_with_no_working_tool(report):
+        cases.append(TestCase("any tool", classname=_TOOLS))
+        _skip(cases[-1], tool_table.NONE_WORKED, short_line(report.reason))
+    return cases
+
+
+def _tool(tool: Tool) -> Any:
+    case = TestCase(short_line(tool.name) or "unnamed", classname=_TOOLS, assertions=tool.calls)
+    if tool.succeeded:
+        case.stdout = short_line(tool_table.sentence(tool))
+    else:
+        _skip(case, f"Not shown to work: {tool_table.sentence(tool)}", "")
+    return case
+
+
+def _unmet_tool(finding: Finding) -> Any:
+    case = TestCase(short_line(finding.subject.name) or "unnamed", classname=_TOOLS)
+    case.add_failure_info(_headline([finding]), _details([finding]), CLAUSE)
+    _set_location(case, [finding])
     return case
 
 

@@ -2,11 +2,12 @@
 
 from typing import Final
 
-from mcp_trace.render import markdown_clauses, wording
+from mcp_trace.render import markdown_clauses, tool_table, wording
 from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
 from mcp_trace.report.model import Change, Comparison, Config, Finding, Report, Trace, UnusedEntry
+from mcp_trace.report.tools import passed_with_no_working_tool
 
 _VERDICTS: Final = {
     "pass": "✅ MCP conformance: passed",
@@ -26,6 +27,8 @@ def render(report: Report) -> str:
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
     if report.config:
         _add_config(page, report.config)
+    if passed_with_no_working_tool(report):
+        page.add(f"> [!WARNING]\n> {tool_table.NONE_WORKED}")
     if report.traces:
         page.add((counts and f"**Findings: {counts}.** ") + wording.coverage_sentence(report))
     markdown_clauses.add_counts(page, revisions)
@@ -34,6 +37,7 @@ def render(report: Report) -> str:
     _add_sentences(page, "Left out", wording.further_gaps(report))
     _add_sentences(page, "Requirements not met", wording.not_in_reason(report.unmet, report))
     _add_open_findings(page, report)
+    tool_table.add_to_page(page, report)
     if report.comparison:
         _add_comparison(page, report.comparison)
     _add_accepted_and_ignored(page, report)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import sarif_om as om
 
-from mcp_trace.render import wording
+from mcp_trace.render import tool_table, wording
 from mcp_trace.render.safe_markdown import prose, unsafe_words_as_code
 from mcp_trace.render.safe_text import log_json, short_line
 from mcp_trace.report.model import Finding, Report
@@ -85,6 +85,7 @@ def _run(
             "clausesApplicable": applicable,
             "acceptedFindings": len(accepted),
             "ignored": sorted(ignored_keys),
+            "tools": tool_table.sarif_rows(report),
             "partial": {
                 row.key: row.unseen for row in report.clauses if row.partial and row.examined
             },

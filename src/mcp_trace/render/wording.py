@@ -149,6 +149,8 @@ def describe_breach(finding: Finding) -> str:
         return f"portability advice for the {finding.party}"
     if finding.severity == "notice":
         return f"notice for the {finding.party}"
+    if finding.clauses[0].startswith("GATE-"):
+        return "a requirement is not met"
     strength = "MUST" if finding.severity == "error" else "SHOULD"
     level = guidance_for(finding).level
     return f"the {finding.party} broke a {level if level.startswith(strength) else strength}"

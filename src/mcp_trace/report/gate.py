@@ -21,6 +21,7 @@ from mcp_trace.report.model import (
 from mcp_trace.report.requirements import unmet_clauses, unmet_revisions
 from mcp_trace.report.rows import clause_rows
 from mcp_trace.report.selectors import any_selects
+from mcp_trace.report.tools import tools_sentence
 
 
 def _today() -> datetime.date:
@@ -68,6 +69,8 @@ class Gate:
         else:
             verdict = "pass"
             reason = self._why_passed(findings, rows, unmet) + what_was_left_out(gaps)
+        if not faults and "server" in self.parties:
+            reason += tools_sentence(judgement.tools, has_passed=verdict == "pass")
         unused = self.baseline.unused(findings, lambda e: self.in_scope(e, judgement), self.today)
         return Report(
             verdict=verdict,
@@ -79,6 +82,7 @@ class Gate:
             findings=findings,
             errors=errors,
             unmet=unmet,
+            tools=judgement.tools,
             unused_baseline=[e for e in unused if not (faults or unproven) or e.why == "expired"],
             gaps=gaps,
         )

@@ -12,8 +12,10 @@ from mcp_trace.report.model import (
     Occurrence,
     Party,
     Report,
+    Tool,
     Trace,
 )
+from mcp_trace.report.tools import combine_tools
 
 ClauseKey = tuple[str, str]
 """A clause ID and a revision."""
@@ -34,6 +36,7 @@ class Judgement:
     """The clauses whose transport and capability some session had."""
     findings: list[Finding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    tools: list[Tool] = field(default_factory=list)
     empty_jobs: list[Gap] = field(default_factory=list)
     """One for each merged report in which nothing was examined."""
 
@@ -48,10 +51,12 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.violations.update(part.violations)
         whole.applicable |= part.applicable
         whole.errors += part.errors
+        whole.tools += part.tools
         whole.empty_jobs += part.empty_jobs
         for finding in part.findings:
             by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
     whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
+    whole.tools = combine_tools(whole.tools)
     whole.errors = sorted(set(whole.errors))
     whole.empty_jobs.sort(key=lambda gap: gap.cause)
     whole.findings = sorted(map(_merged, by_fingerprint.values()), key=_most_important_first)
@@ -68,6 +73,7 @@ def from_report(report: Report, path: str = "a report") -> Judgement:
         for error in report.errors
         if error not in errors
     ]
+    judgement.tools = list(report.tools)
     for row in report.clauses:
         if row.outcome not in ("not-applicable", "excluded"):
             judgement.applicable.add((row.id, row.revision))

@@ -213,6 +213,28 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tool:
+    """What the tools of one name did, in all the traces. Deliberate faults do not count."""
+
+    name: str
+    calls: int = 0
+    """A call that was cancelled or did not finish has neither succeeded nor failed."""
+    succeeded: int = 0
+    failed: int = 0
+    commonest_error: str | None = None
+    listed: bool = True
+    has_output_schema: bool = False
+    unchecked: int = 0
+    """Successful results that no list of their session gave a definition for."""
+    errors: dict[str, int] = field(default_factory=dict)
+    """How often each error came. Of many different ones, each trace keeps the ten commonest."""
+    servers: dict[str, bool] = field(default_factory=dict)
+    """Whether it ever succeeded, on each named server where a call of it ended."""
+    seen: Occurrence
+    """Its first failure, or else its first mention."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class UnusedEntry:
     """A baseline entry that accepted nothing."""
 
@@ -272,6 +294,8 @@ class Report:
     """One sentence for each `--require` or `--require-revision` that does not hold."""
     unused_baseline: list[UnusedEntry] = field(default_factory=list)
     comparison: Comparison | None = None
+    tools: list[Tool] = field(default_factory=list)
+    """In order of name."""
     gaps: list[Gap] = field(default_factory=list)
     """What the run failed to show. It is empty if the run could not judge."""
     config: Config | None = None

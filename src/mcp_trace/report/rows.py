@@ -21,7 +21,7 @@ def clause_rows(
         _row(clause, judgement, parties, breaches.get((clause.id, revision), []), noticed, ignore)
         for revision in revisions
         for clause in catalog.clauses(revision)
-        if not clause.is_advice
+        if clause.is_in_specification
     ]
 
 

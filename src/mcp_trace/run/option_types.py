@@ -98,5 +98,5 @@ def known_revision(revision: str) -> None:
 
 
 def judged_clause(selector: str) -> None:
-    if not any(clause.judged and not clause.is_advice for clause in selected(selector)):
+    if not any(clause.judged and clause.is_in_specification for clause in selected(selector)):
         raise ValueError(f"{selector} can never pass: no trace is judged against it")

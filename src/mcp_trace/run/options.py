@@ -89,6 +89,9 @@ class Options(_OutputOptions):
     require: Annotated[Words, checked_by(judged_clause)] = field(
         [], Group.GATE, "Clause IDs or patterns that must be observed and pass.", "CLAUSE"
     )
+    require_tool: Lines = field(
+        [], Group.GATE, "Tool names or patterns that must each have succeeded.", "NAME"
+    )
     require_revision: Annotated[Words, checked_by(known_revision)] = field(
         [], Group.GATE, "Revisions that the server must have spoken.", "DATE"
     )

@@ -12,6 +12,7 @@ from mcp_trace.report.compare import compare
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
+from mcp_trace.report.required_tools import with_required_tools
 from mcp_trace.report.stored import read_report
 from mcp_trace.report.upgrade import upgraded
 from mcp_trace.run.options import Options
@@ -38,6 +39,9 @@ def run(
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
     if options.fail_on_portability and not (options.portability or options.reports):
         judgement.errors.append("fail-on-portability has nothing to fail on; set portability too")
+    if options.require_tool and options.party == "client":
+        judgement.errors.append("require-tool judges the server; set party to server or both")
+    judgement = with_required_tools(judgement, options.require_tool)
     gate = Gate(
         parties=("client", "server") if options.party == "both" else (options.party,),
         fail_on=options.fail_on,

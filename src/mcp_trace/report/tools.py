@@ -1,0 +1,64 @@
+"""The table of tools: how it adds up over traces, and what the verdict says of it."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from mcp_trace.report.model import Report, Tool
+
+_NONE_WORKED = "NO TOOL WAS SHOWN TO WORK"
+
+
+def combine_tools(tools: Iterable[Tool]) -> list[Tool]:
+    """One row for each name, in order of name."""
+    by_name: dict[str, list[Tool]] = {}
+    for tool in tools:
+        by_name.setdefault(tool.name, []).append(tool)
+    return [_sum(by_name[name]) for name in sorted(by_name)]
+
+
+def known_tools(tools: list[Tool]) -> list[Tool]:
+    """Where there is a list, a name that is not on it and never worked is no tool."""
+    has_list = any(tool.listed for tool in tools)
+    return [tool for tool in tools if tool.listed or tool.succeeded or not has_list]
+
+
+def passed_with_no_working_tool(report: Report) -> bool:
+    return report.verdict == "pass" and _NONE_WORKED in report.reason
+
+
+def how_many_succeeded(tools: list[Tool]) -> str:
+    known = known_tools(tools)
+    succeeded = sum(tool.succeeded > 0 for tool in known)
+    return f"{succeeded:,} of {len(known):,} tool{'s' * (len(known) != 1)} succeeded"
+
+
+def tools_sentence(tools: list[Tool], has_passed: bool) -> str:
+    """A sentence to follow the verdict's own, with a space before it."""
+    if has_passed and tools and not any(tool.succeeded for tool in tools):
+        why = "no call succeeded" if any(tool.calls for tool in tools) else "none was called"
+        return f" {_NONE_WORKED}: {how_many_succeeded(tools)} ({why})."
+    return f" {how_many_succeeded(tools)}." if tools else ""
+
+
+def _sum(parts: list[Tool]) -> Tool:
+    errors: Counter[str] = Counter()
+    servers: dict[str, bool] = {}
+    for part in parts:
+        errors.update(part.errors)
+        for server, worked in part.servers.items():
+            servers[server] = worked or servers.get(server, False)
+    ranked = dict(sorted(errors.items(), key=lambda item: (-item[1], item[0])))
+    first = min(parts, key=lambda p: (not p.failed, p.seen.trace, p.seen.line, p.seen.seq))
+    return Tool(
+        name=first.name,
+        listed=any(part.listed for part in parts),
+        has_output_schema=any(part.has_output_schema for part in parts),
+        calls=sum(part.calls for part in parts),
+        succeeded=sum(part.succeeded for part in parts),
+        failed=sum(part.failed for part in parts),
+        unchecked=sum(part.unchecked for part in parts),
+        commonest_error=next(iter(ranked), None),
+        errors=ranked,
+        servers=dict(sorted(servers.items())),
+        seen=first.seen,
+    )

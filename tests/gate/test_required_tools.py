@@ -1,0 +1,71 @@
+"""`--require-tool` fails the gate unless each tool that it names has succeeded."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+from mcp_trace import merge, validate
+from mcp_trace.render import junit
+from tests.gate.test_tool_table import ADD, DONE, failure, serving
+
+
+@pytest.fixture
+def trace(tmp_path):
+    t = serving("add", "add_all", "find notes", "idle").call("tools/call", ADD, DONE)
+    t.call("tools/call", {"name": "add_all"}, failure("Boom"))
+    t.call("tools/call", {"name": "find notes"}, DONE)
+    t.request("tools/call", {"name": "add_typo"}).error(-32602)
+    return t.write(tmp_path / "trace.jsonl")
+
+
+def unmet(report):
+    return {f.subject.name: f.message for f in report.findings if f.clauses == ["GATE-501"]}
+
+
+@pytest.mark.parametrize("required", ["add", "find notes", "ad?, find*", ["add", "add"]])
+def test_tools_that_succeeded_pass(trace, required):
+    assert validate(trace, require_tool=required).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("required", "subject", "says"),
+    [
+        ("add*", "add_all", 'its only call failed: "Boom"'),
+        ("idle", "idle", "it was never called"),
+        ("idel", "idel", "does not list it; did you mean idle?"),
+        ("drop_*", "drop_*", 'A tool that matches "drop_*" is required'),
+    ],
+)
+def test_any_other_is_a_finding(trace, required, subject, says):
+    report = validate(trace, require_tool=required)
+    assert (report.exit_code, list(unmet(report))) == (1, [subject])
+    assert says in unmet(report)[subject]
+    failures = ElementTree.fromstring(junit.render(report)).findall(".//failure")
+    assert [says in found.get("message") for found in failures] == [True]
+
+
+def test_the_finding_is_on_the_tools_line_and_keeps_it_through_a_merge(trace, tmp_path):
+    (tmp_path / "server.py").write_text("\n@server.tool()\ndef add_all():\n    pass\n")
+    stored = tmp_path / "report.json"
+    direct = validate(trace, require_tool="add_all", source_root=tmp_path, json_file=stored)
+    merged = merge(stored, require_tool="add_all")
+    assert direct.findings[0].source.path == "server.py"
+    assert merged.findings == direct.findings
+
+
+def test_a_success_in_another_job_meets_it(trace, tmp_path):
+    other = serving("add_all").call("tools/call", {"name": "add_all"}, DONE)
+    validate(trace, require_tool="add_all", json_file=tmp_path / "a.json")
+    validate(other.write(tmp_path / "other.jsonl"), json_file=tmp_path / "b.json")
+    assert merge(tmp_path / "*.json", require_tool="add_all").exit_code == 0
+
+
+def test_another_servers_tool_of_that_name_does_not_meet_it(trace, tmp_path):
+    other = serving().call("tools/call", ADD, failure("Boom"))
+    other.events[1]["payload"]["result"]["serverInfo"] = {"name": "other", "version": "1"}
+    report = validate([trace, other.write(tmp_path / "other.jsonl")], require_tool="add")
+    assert 'on server "other" it only failed' in unmet(report)["add"]
+
+
+def test_it_cannot_pass_unjudged(trace):
+    assert validate(trace, require_tool="idle", party="client").exit_code == 2
