@@ -1,6 +1,5 @@
 """Every message has the shape that its revision's schema gives it."""
 
-from itertools import islice
 from typing import Any, Final
 
 from mcp_trace.checks.members import member_name
@@ -19,6 +18,7 @@ from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle, is_wrappe
 from mcp_trace.session.subjects import PEER, Message, Notification, Request, Result
 
 _MOST_FAULTS_PER_MESSAGE: Final = 500
+"""Past this many, a fault counts only if it is the first of its kind in the message."""
 _LIST_ITEMS: Final[dict[object, tuple[str, str]]] = {
     "tools": ("tool", "name"),
     "prompts": ("prompt", "name"),
@@ -93,7 +93,8 @@ def _shape_of_incomplete_result(answer: Result) -> Shape | None:
 
 def _problems(shape: Shape, message: Message, method: str, owner: Thing | None = None) -> Verdicts:
     noun = type(message).__name__.lower()
-    for fault in islice(shape.explain(message.payload, ()), _MOST_FAULTS_PER_MESSAGE):
+    seen: set[Thing] = set()
+    for number, fault in enumerate(shape.explain(message.payload, ())):
         path = fault.path
         if _is_echo(message, path, fault.found):
             continue
@@ -104,11 +105,15 @@ def _problems(shape: Shape, message: Message, method: str, owner: Thing | None =
             thing, where = owner, f"the result for {owner.kind} {quote(owner.name)}"
         else:
             thing, where = Thing("method", method), f"the {method} {noun}"
+        thing = thing._replace(part=_part(path))
+        if number >= _MOST_FAULTS_PER_MESSAGE and thing in seen:
+            continue
+        seen.add(thing)
         member = path if listed else path[1:] or path
         yield Problem(
             f"In {where}, `{member_name(member)}` {fault.words(quote)}.",
             at=pointer(*fault.path),
-            thing=thing._replace(part=_part(path)),
+            thing=thing,
         )
 
 

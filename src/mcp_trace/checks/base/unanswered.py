@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Final
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.checks.unanswered_calls import unanswered_problem
+from mcp_trace.checks.verdicts import OK, Verdict, Verdicts, quote
 from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.names import JSON, LISTEN
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
@@ -82,10 +83,7 @@ def _how_it_ended(end: Closing) -> str:
 def _unanswered_problem(what: str, requests: list[Request], on: Subject | None = None) -> Verdict:
     if not requests:
         return None
-    thing = named("method", requests[0].method)
-    others = f" and {len(requests) - 1} more" if len(requests) > 1 else ""
-    text = f"The server {what} with the {quote(requests[0].method)} request{others} unanswered."
-    return Problem(text, thing=thing, on=on, see=requests[0])
+    return unanswered_problem(f"The server {what} with {{requests}} unanswered.", requests, on)
 
 
 def _may_be_resumed(exchange: Exchange, session: Session) -> bool:
@@ -199,9 +197,5 @@ def request_is_answered_in_time(subject: Subject, unmatched: UnmatchedResponse) 
         return None
     if not requests:
         return None
-    asked = requests[-1]
-    return Problem(
-        f"The server had not answered the {quote(asked.method)} request after {waited:g} s.",
-        thing=named("method", asked.method),
-        see=asked,
-    )
+    text = f"The server had not answered {{requests}} after {waited:g} s."
+    return unanswered_problem(text, requests[-1:])

@@ -156,12 +156,12 @@ def accepted_form_fits_its_schema(subject: Replying, rounds: Rounds) -> Verdicts
         if not all(_is_form_value(value, traits) for value in content.values()):
             continue  # The shape checks report a wrong type.
         compiled = fitter(schema, traits.rules_of)
-        misfit = compiled.check(content) if compiled else None
-        if misfit is True or misfit is None:
-            yield misfit
-            continue
-        path = ("content", *misfit.path)
-        text = f"`{member_name(path)}` {misfit.words(quote)}"
-        yield response_problem(
-            reply, f"The accepted form does not fit the requested schema: {text}.", *path
-        )
+        misfits = compiled.all_misfits(content) if compiled else None
+        if misfits == []:
+            yield OK
+        for misfit in misfits or ():
+            path = ("content", *misfit.path)
+            text = f"`{member_name(path)}` {misfit.words(quote)}"
+            yield response_problem(
+                reply, f"The accepted form does not fit the requested schema: {text}.", *path
+            )

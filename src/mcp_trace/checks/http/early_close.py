@@ -1,7 +1,8 @@
 """Checks of streams that the server ends before it has sent the response."""
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, quote
+from mcp_trace.checks.unanswered_calls import unanswered_problem
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import http_response, session_end, stream_end
@@ -70,13 +71,11 @@ def resumable_stream_stays_open(end: StreamEnd, log: EventLog, history: History)
 def _still_unanswered(unresumable: UnresumableEnds) -> Verdicts:
     for call, end in unresumable.ends.items():
         if not call.answered:
-            yield Problem(
-                f"The server ended the stream with the {quote(call.method)} request unanswered, "
-                "and gave no event ID by which to resume it.",
-                thing=named("method", call.method),
-                on=end,
-                see=call,
+            text = (
+                "The server ended the stream with {requests} unanswered, "
+                "and gave no event ID by which to resume it."
             )
+            yield unanswered_problem(text, [call], on=end)
 
 
 def _is_stream_of_request(end: StreamEnd) -> bool:

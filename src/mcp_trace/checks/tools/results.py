@@ -6,9 +6,9 @@ from typing import Any, Final
 
 import msgspec
 
-from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.checks.tools.misfits import misfit_problems
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.schemas.fit import Fitter, fitter
@@ -52,7 +52,9 @@ def called_tool(answer: Result) -> str | None:
 
 
 @check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER)
-def result_fits_output_schema(answer: Result, tools: ToolList, schemas: OutputSchemas) -> Verdict:
+def result_fits_output_schema(
+    answer: Result, tools: ToolList, schemas: OutputSchemas
+) -> Verdict | Verdicts:
     call = answer.request
     if call is None or type(name := call.params.get("name")) is not str:
         return None
@@ -62,7 +64,7 @@ def result_fits_output_schema(answer: Result, tools: ToolList, schemas: OutputSc
 @check(on=result("tasks/result", by=SERVER), needs=Evidence.ORDER)
 def task_result_fits_output_schema(
     answer: Result, origins: TaskOrigins, tools: ToolList, schemas: OutputSchemas
-) -> Verdict:
+) -> Verdict | Verdicts:
     origin = origins.of(answer)
     if origin is None or origin.name is None:
         return None
@@ -71,7 +73,7 @@ def task_result_fits_output_schema(
 
 def _judge_against_schema(
     answer: Result, name: str, asked_seq: int, tools: ToolList, schemas: OutputSchemas
-) -> Verdict:
+) -> Verdict | Verdicts:
     tool, outcome = tools.get(name), answer.result
     if tool is None or type(schema := tool.get("outputSchema")) is not dict:
         return None
@@ -90,29 +92,10 @@ def _judge_against_schema(
             thing=named("tool", name, "outputSchema"),
         )
     compiled = schemas.fitter(name, schema, answer.session.revision)
-    misfit = compiled.check(outcome[_STRUCTURED]) if compiled else None
-    if misfit is True or misfit is None:
-        return misfit
-    path = (_STRUCTURED, *misfit.path)
-    return Problem(
-        f"The result of tool {quote(name)} does not fit its output schema: "
-        f"`{member_name(path)}` {misfit.words(quote)}.",
-        at=pointer("result", *path),
-        thing=named("tool", name, part(("outputSchema", *_declared_steps(schema, misfit.path)))),
-    )
-
-
-def _declared_steps(schema: Any, path: tuple[str | int, ...]) -> list[str]:
-    """Follows a path into the schema, and stops at an undeclared key: it may vary between runs."""
-    steps: list[str] = []
-    for step in path:
-        keywords = ["items"] if isinstance(step, int) else ["properties", step]
-        for keyword in keywords:
-            schema = schema.get(keyword) if type(schema) is dict else None
-        if schema is None:
-            return steps or ["properties"]
-        steps += keywords
-    return steps or ["properties"]
+    misfits = compiled.all_misfits(outcome[_STRUCTURED]) if compiled else None
+    if misfits is None:
+        return None
+    return misfit_problems(name, schema, misfits) if misfits else OK
 
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having=_STRUCTURED))

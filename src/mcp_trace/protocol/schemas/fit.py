@@ -8,9 +8,15 @@ from typing import Any, Final, Literal
 from jsonschema_rs import ValidationError
 
 from mcp_trace.protocol.schemas import dialects, javascript, validity
-from mcp_trace.protocol.schemas.cost import Outline, Unbounded, cost_of_explaining, values_in
+from mcp_trace.protocol.schemas.cost import (
+    Outline,
+    Unbounded,
+    cost_of_explaining,
+    size_of,
+    values_in,
+)
 from mcp_trace.protocol.schemas.dialects import DEFAULT, Dialect
-from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfits
 from mcp_trace.protocol.schemas.walk import Schema
 
 _MOST_REFUSALS: Final = 10
@@ -18,6 +24,8 @@ _MOST_REFUSALS: Final = 10
 _BUDGET: Final = 250_000
 _CHEAP: Final = 2000
 """Finding the member at fault is always done up to this cost. Higher costs use up the budget."""
+_LARGEST_TO_SEARCH: Final = 50_000
+"""In a larger value only one misfit is sought, since the library makes all errors at once."""
 _ANNOTATIONS: Final = ("$schema", "contentEncoding", "contentMediaType")
 """The library would act on these: the first picks a dialect, the others fail values in draft-07."""
 _INVERTING: Final = ("not", "if", "oneOf", "contains")
@@ -51,6 +59,18 @@ class Fitter:
         except (ValueError, RecursionError):
             return None
 
+    def all_misfits(self, value: Any) -> list[Misfit] | None:
+        """One misfit for each member at fault, starting with that of `check`."""
+        first = self.check(value)
+        if first is None or first is True:
+            return None if first is None else []
+        by_member = {first.path: first}
+        if first.keyword and size_of(value) <= _LARGEST_TO_SEARCH:
+            for error in self._validators[0].iter_errors(encodable(value)):
+                for found in misfits(error, value):
+                    by_member.setdefault(found.path, _as_written(found))
+        return list(by_member.values())
+
     def _may_validate(self, value: Any) -> bool:
         if self._refusals < _MOST_REFUSALS and self._outline.is_cheap_on(value):
             return True
@@ -71,7 +91,7 @@ class Fitter:
         try:
             self._validators[0].validate(plain)
         except ValidationError as error:
-            return _as_written(misfit(error, value))
+            return _as_written(next(misfits(error, value)))
         return True
 
 

@@ -1,7 +1,7 @@
 """Prepares values for jsonschema-rs, and puts its errors into our own words."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple, NoReturn
 
 import jsonschema_rs
@@ -88,9 +88,16 @@ def _stand_in(surrogate: re.Match[str]) -> str:
     return chr(ord(surrogate[0]) + _TO_PRIVATE_USE)
 
 
-def misfit(error: ValidationError, root: Any) -> Misfit:
-    """`root` is the value that was validated, as the trace has it."""
-    error = _intended(error)
+def misfits(error: ValidationError, root: Any) -> Iterator[Misfit]:
+    """One for each fault in the error. `root` is the validated value, as the trace has it."""
+    if branch := _intended_branch(error):
+        for inner in branch:
+            yield from misfits(inner, root)
+    else:
+        yield _misfit(error, root)
+
+
+def _misfit(error: ValidationError, root: Any) -> Misfit:
     keyword, details = error.kind.name, error.kind.as_dict()
     demand = next(iter(details.values()), None)
     if keyword in ("anyOf", "oneOf"):
@@ -104,19 +111,17 @@ def misfit(error: ValidationError, root: Any) -> Misfit:
     return Misfit(path, found, keyword, demand)
 
 
-def _intended(error: ValidationError) -> ValidationError:
-    """Within a union, the error of the one branch that the value was evidently meant for."""
+def _intended_branch(error: ValidationError) -> list[ValidationError]:
+    """Within a union, the errors of the one branch that the value was evidently meant for."""
     kinds = jsonschema_rs.ValidationErrorKind
-    while isinstance(error.kind, kinds.AnyOf | kinds.OneOfNotValid):
-        depth = len(error.instance_path)
-        branches = [errors for errors in error.kind.context if errors]
-        for rules_out in (_is_other_type, _is_other_value, _is_other_tag):
-            left = [errors for errors in branches if not any(rules_out(e, depth) for e in errors)]
-            branches = left or branches
-        if len(branches) != 1:
-            break
-        error = branches[0][0]
-    return error
+    if not isinstance(error.kind, kinds.AnyOf | kinds.OneOfNotValid):
+        return []
+    depth = len(error.instance_path)
+    branches = [errors for errors in error.kind.context if errors]
+    for rules_out in (_is_other_type, _is_other_value, _is_other_tag):
+        left = [errors for errors in branches if not any(rules_out(e, depth) for e in errors)]
+        branches = left or branches
+    return branches[0] if len(branches) == 1 else []
 
 
 def _as_one_demand(error: ValidationError) -> tuple[str, Any]:

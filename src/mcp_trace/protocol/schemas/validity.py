@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from typing import Final
 
 from jsonschema_rs import ValidationError, Validator
@@ -10,10 +9,9 @@ from jsonschema_rs import ValidationError, Validator
 from mcp_trace.protocol.schemas import walk
 from mcp_trace.protocol.schemas.cost import size_of
 from mcp_trace.protocol.schemas.dialects import DRAFT_4, Dialect, declared
-from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfit
+from mcp_trace.protocol.schemas.native import Misfit, compile_schema, encodable, misfits
 from mcp_trace.protocol.schemas.walk import Path, Schema
 
-_MOST_ERRORS: Final = 200
 _SMALL: Final = 4000
 """Past this size only the first fault is sought, since the library makes all errors at once."""
 _MOST_COPIED: Final = 500_000
@@ -32,7 +30,7 @@ def faults(schema: Schema, dialect: Dialect) -> list[Misfit] | None:
         if _meta_validator(dialect).is_valid(plain):
             return []
         size = size_of(plain)
-        found = [misfit(error, schema) for error in _errors(plain, dialect, size)]
+        found = [m for error in _errors(plain, dialect, size) for m in misfits(error, schema)]
     except (ValueError, RecursionError):
         return None
     foreign = [
@@ -53,7 +51,7 @@ def _errors(schema: Schema, dialect: Dialect, size: int) -> Iterator[ValidationE
     if size * depth > _MOST_COPIED:
         return
     if size <= _SMALL:
-        yield from islice(_meta_validator(dialect).iter_errors(schema), _MOST_ERRORS)
+        yield from _meta_validator(dialect).iter_errors(schema)
         return
     try:
         _meta_validator(dialect).validate(schema)
@@ -76,4 +74,4 @@ def dangling_references(root: Schema) -> Iterator[tuple[Path, str]]:
         and walk.resolve(root, schema["$ref"]) is walk.NOWHERE
     ]
     if dangling and not walk.has_inner_resources(root):
-        yield from dangling[:_MOST_ERRORS]
+        yield from dangling
