@@ -17,7 +17,7 @@ from mcp_trace.capture.messages import placeholder_event
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import KnownSecrets, credentials_in
-from mcp_trace.trace.events import STDIO, TO_CLIENT, TO_SERVER, Event
+from mcp_trace.trace.events import LACKS_CERTAINTY, STDIO, TO_CLIENT, Event
 from mcp_trace.trace.writer import TIME_FORMAT, TraceWriter
 
 
@@ -28,7 +28,7 @@ class _StampingSink:
     writer: TraceWriter
     record: Record
     lacks: list[str]
-    """What the hooks could not see. The first event declares it."""
+    """What the hooks could not see. The next event declares it."""
 
     def write(self, *events: Event) -> None:
         test = self.record.test
@@ -58,9 +58,11 @@ def _play_connection(channel: Channel, sink: _StampingSink) -> None:
         sink.record, is_client = record, record.sender == "client"
         if record.kind == "data":
             (recorder.to_server if is_client else recorder.to_client)(record.data)
+        elif record.kind == "lost" and is_client:
+            # A test sent something that is no message, and the server's end saw only the error.
+            sink.lacks.append(LACKS_CERTAINTY)
         elif record.kind == "lost":
-            direction = TO_SERVER if is_client else TO_CLIENT
-            sink.write(placeholder_event(direction, STDIO, "it could not be serialised"))
+            sink.write(placeholder_event(TO_CLIENT, STDIO, "it could not be serialised"))
         elif record.exit is not None:
             recorder.exited(record.exit)
         elif is_input_open:
