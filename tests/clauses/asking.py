@@ -1,5 +1,7 @@
 """Steps in which a server asks a client for something, in the form of the trace's revision."""
 
+from datetime import UTC, datetime, timedelta
+
 from tests.traces import present
 
 NOVEMBER = ("2025-11-25",)
@@ -42,3 +44,10 @@ def variants(decorator, build, *rows):
 
         case.__name__, case.__module__ = build.__name__, build.__module__
         decorator(case)
+
+
+def timed(t, seconds):
+    """Gives the events times that are this far apart."""
+    for number, event in enumerate(t.events):
+        at = datetime(2026, 9, 1, tzinfo=UTC) + timedelta(seconds=number * seconds)
+        event["ts"] = at.isoformat(timespec="milliseconds")

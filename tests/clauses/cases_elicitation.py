@@ -219,3 +219,25 @@ def url_mode_may_link_and_ask_for_a_secret(t):
 @silent("elicitation_url_has_no_credential")
 def url_in_a_form_is_not_opened(t):
     elicit(t, FORM | {"url": "https://example.com/?access_token=a"})
+
+
+@breaks("elicitation_has_a_mode", revisions=STATELESS_REVISIONS)
+def first_request_is_a_call(t):
+    t.client_capabilities = {"elicitation": {"forms": {}}}
+    t.request("tools/call", CALL)
+
+
+def refuses_a_form(t, message, params=FORM):
+    elicit(t, params).client_error(-32602, message)
+
+
+IS_A_FORM = "elicitation_without_a_mode_is_a_form"
+variants(breaks(IS_A_FORM), refuses_a_form, "Unknown elicitation mode: None", "`mode` is required")
+variants(keeps(IS_A_FORM), elicit, (FORM, FILLED))
+variants(
+    silent(IS_A_FORM),
+    refuses_a_form,
+    "Cannot show a form in headless mode",
+    "No user in headless mode",
+    ("Invalid mode", FORM | {"mode": "form"}),
+)

@@ -1,4 +1,5 @@
-from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
+from tests.clauses.asking import timed, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_resources import GONE, resources
 from tests.clauses.cases_subscriptions import acknowledge, deliver, finish, listen
@@ -137,3 +138,44 @@ def change_may_be_older_than_the_end_of_the_handshake(t):
 @silent(ANNOUNCED)
 def announcement_with_no_change_in_sight(t):
     deliver(prompts(subscribed(t), "a"), "prompts/list_changed", "sub" if t.stateless else None)
+
+
+def changes_over_http(t, seconds=10, **headers):
+    t.open()
+    if t.stateless:
+        acknowledge(listen(t, PROMPTS), PROMPTS)
+    else:
+        t.http_request("GET", {"accept": "text/event-stream"})
+        t.http_response(media="text/event-stream")
+    stream = t.exchange
+    for names in ("a", "ab"):
+        t.request("prompts/list", headers=headers).result({"prompts": [{"name": n} for n in names]})
+    timed(t.close("client", exchange=stream), seconds)
+
+
+variants(breaks(ANNOUNCED, http=True, revisions=REVISIONS[1:]), changes_over_http, 10)
+variants(silent(ANNOUNCED, http=True, revisions=REVISIONS[1:]), changes_over_http, 0.1)
+
+
+@silent(ANNOUNCED, http=True, revisions=STATELESS_REVISIONS)
+def private_lists_may_belong_to_two_users(t):
+    changes_over_http(t, authorization="Bearer [masked]")
+
+
+@breaks(ANNOUNCED, says='"c" appeared')
+def change_on_the_second_page(t):
+    subscribed(t)
+    for last in ("b", "bc"):
+        t.call("prompts/list", None, {"prompts": [{"name": "a"}], "nextCursor": "2"})
+        t.call("prompts/list", {"cursor": "2"}, {"prompts": [{"name": name} for name in last]})
+    t.close("client")
+
+
+def is_announced_after(t, seconds, names):
+    prompts(prompts(subscribed(t), "a"), "a", "b")
+    prompts(deliver(t, "prompts/list_changed", "sub" if t.stateless else None), *names)
+    timed(t, seconds)
+
+
+variants(breaks(ANNOUNCED, says='"b" appeared'), is_announced_after, (600, "abc"))
+variants(keeps(ANNOUNCED), is_announced_after, (600, "ab"), (3, "abc"))

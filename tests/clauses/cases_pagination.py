@@ -1,4 +1,5 @@
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
+from tests.clauses.asking import timed, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.traces import ABSENT
 
@@ -125,3 +126,80 @@ def error_without_an_id_never_reached_the_cursor(t):
 @silent("pages_share_a_cache_scope")
 def earlier_page_was_not_recorded(t):
     page(t.open(), "2", cacheScope="public")
+
+
+@silent("invalid_cursor_is_refused")
+def list_fails_with_or_without_a_cursor(t):
+    invent(t.open().request("tools/list").error(-32603, "Down"), deliberate=True)
+    t.error(-32603, "Down")
+
+
+@silent("invalid_cursor_is_refused")
+def list_fails_without_the_cursor_afterwards(t):
+    invent(t.open(), deliberate=True).error(-32603, "Down")
+    t.request("tools/list").error(-32603, "Down")
+
+
+@breaks("invalid_cursor_is_refused", http=True, says="-32603")
+def only_the_bad_cursor_gets_status_500(t):
+    invent(page(t.open()), deliberate=True).error(-32603, status=500)
+
+
+STOPS, GIVES_UP = "paging_stops_at_the_last_page", "dead_cursor_is_given_up"
+UNCHANGED = "cursor_is_sent_back_unchanged"
+
+
+def asks_for_the_last_page(t, times, seconds=0.01, lifetime=60_000):
+    page(t.open(), following="2")
+    for _ in range(times):
+        page(t, "2", ttlMs=lifetime)
+    timed(t.close("client"), seconds)
+
+
+variants(breaks(STOPS), asks_for_the_last_page, 4)
+variants(keeps(STOPS), asks_for_the_last_page, 1)
+variants(silent(STOPS), asks_for_the_last_page, 3, (4, 30))
+variants(silent(STOPS, revisions=STATELESS_REVISIONS), asks_for_the_last_page, (4, 0.01, 0))
+
+
+@keeps(STOPS)
+def whole_list_is_read_again_and_again(t):
+    t.open()
+    for _ in range(4):
+        page(page(t, following="2"), "2")
+    t.close("client")
+
+
+def is_refused(t, times, code=-32602, cursor="2"):
+    page(t.open(), following="2")
+    for n in range(times):
+        t.request("tools/list", {"cursor": cursor}, id=100 + n).error(code)
+    return t
+
+
+variants(breaks(GIVES_UP), is_refused, 3)
+variants(breaks(GIVES_UP, http=True), is_refused, 3)
+variants(silent(GIVES_UP), is_refused, 2, (3, -32603), (3, -32602, "older"))
+
+
+@keeps(GIVES_UP)
+def list_is_started_again_and_gives_the_same_cursor(t):
+    page(page(is_refused(t, 2), following="2"), "2")
+
+
+@silent(GIVES_UP, http=True)
+def several_clients_hold_the_dead_cursor(t):
+    page(t.open(), following="2")
+    for _ in range(3):
+        t.request("tools/list", {"cursor": "2"}, id=1).error(-32602)
+
+
+def hands_back(t, given, sent):
+    page(t.open(), following=given).request("tools/list", {"cursor": sent}).error(-32602)
+
+
+variants(
+    breaks(UNCHANGED), hands_back, ("Mg==", "2"), ("Mg==", "Mg"), ("a/b", "a%2Fb"), (" a ", "a")
+)
+variants(keeps(UNCHANGED), hands_back, ("Mg==", "Mg=="), ("", ""))
+variants(silent(UNCHANGED), hands_back, ("Mg==", "Mw=="))

@@ -1,3 +1,5 @@
+from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS
+from tests.clauses.asking import variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_cancellation import cancel
 from tests.clauses.cases_progress import DONE, STREAMABLE, work
@@ -125,3 +127,17 @@ def answer_to_a_ping_may_be_the_garbled_line(t):
 @silent("ping_is_answered", also=["ping_is_answered_before_closing"])
 def ping_left_by_a_server_that_exits_is_one_fault(t):
     two_more_calls(t.open().request("ping")).close()
+
+
+def client_skips_a_ping(t, closed_by):
+    t.open().request("tools/call", {"name": "work"})
+    stream = t.exchange
+    t.server_request("ping", id="skipped")
+    for id in ("s2", "s3"):
+        t.server_request("ping", id=id).client_result(id=id)
+    t.result({"content": []}).close(closed_by, exchange=stream)
+
+
+OVER_HTTP = {"http": True, "revisions": HANDSHAKE_REVISIONS[1:]}
+variants(breaks("ping_is_answered", **OVER_HTTP), client_skips_a_ping, "server")
+variants(silent("ping_is_answered", **OVER_HTTP), client_skips_a_ping, "client")

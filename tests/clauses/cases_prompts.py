@@ -164,3 +164,9 @@ def named_resource_is_no_unknown_prompt(t):
 @silent("completion_has_at_most_100_values", also=["result_has_its_shape"])
 def values_in_one_string_are_a_fault_of_shape(t):
     complete(listed(t)).result({"completion": {"values": "a" * 101}})
+
+
+@silent("bad_prompt_request_gets_invalid_params")
+def every_prompt_request_fails_alike(t):
+    t.open().request("prompts/list").error(-32603, "Down")
+    t.request("prompts/get", {"name": "nope"}, deliberate=True).error(-32603, "Down")

@@ -1,4 +1,4 @@
-from tests.clauses.asking import need
+from tests.clauses.asking import need, variants
 from tests.clauses.cases import OTHER_REVISION, breaks, keeps, silent
 from tests.traces import ABSENT
 
@@ -36,6 +36,7 @@ def missing_resource_gets_the_old_code(t):
     read(t.open()).error(-32002, "Resource not found")
 
 
+@keeps("missing_resource_is_not_empty_contents")
 @keeps("missing_resource_avoids_old_code")
 @keeps("missing_resource_gets_not_found")
 @keeps("missing_resource_gets_invalid_params")
@@ -54,7 +55,7 @@ def unlisted_resource_is_empty(t):
     read(resources(t.open(), "note://a")).result({"contents": []})
 
 
-@keeps("missing_resource_is_not_empty_contents")
+@silent("missing_resource_is_not_empty_contents")
 def resource_with_empty_text(t):
     read(t.open()).result({"contents": [{"uri": GONE, "text": ""}]})
 
@@ -138,3 +139,28 @@ def contents_are_empty_until_the_input_is_given(t):
 def client_of_an_older_revision_gets_the_code_that_it_knows(t):
     old = {"mcp-protocol-version": "2025-11-25"}
     t.request("resources/read", {"uri": GONE, "_meta": ABSENT}, headers=old).error(-32002)
+
+
+def is_mentioned_and_empty(t, block):
+    t.open().call("tools/call", {"name": "new"}, {"content": [block]})
+    read(t).result({"contents": []})
+
+
+variants(
+    silent("missing_resource_is_not_empty_contents"),
+    is_mentioned_and_empty,
+    {"type": "resource_link", "uri": GONE, "name": "n"},
+    {"type": "text", "text": f"Made {GONE}."},
+)
+variants(
+    breaks("missing_resource_is_not_empty_contents"),
+    is_mentioned_and_empty,
+    {"type": "resource_link", "uri": "note://other", "name": "n"},
+)
+
+
+@silent("missing_resource_gets_not_found")
+@silent("missing_resource_gets_invalid_params")
+def every_read_fails_alike(t):
+    read(resources(t.open(), "note://a"), "note://a").error(-32603, "Down")
+    read(t, deliberate=True).error(-32603, "Down")

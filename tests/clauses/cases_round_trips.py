@@ -1,3 +1,4 @@
+from mcp_trace.protocol import strict_json
 from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from mcp_trace.trace.events import LACKS_EVENTS
 from tests.clauses.asking import CALL, DONE, FILLED, FORM, SAMPLE, ask, need, variants
@@ -145,3 +146,14 @@ def complete_result_asks_for_nothing(t):
 @silent("missing_capabilities_are_listed")
 def another_error_lists_no_capabilities(t):
     t.request("tools/call", CALL).error(-32603, "The client lacks a capability")
+
+
+def asks_under(t, *keys):
+    members = ", ".join(f'"{key}": {{"method": "roots/list"}}' for key in keys)
+    asked = strict_json.decode(f"{{{members}}}".encode())
+    need(t.open().request("tools/call", CALL), inputRequests=asked, requestState="opaque")
+
+
+variants(breaks("input_request_keys_are_unique", says='"a"'), asks_under, ("a", "b", "a"))
+variants(keeps("input_request_keys_are_unique"), asks_under, ("a", "A"))
+variants(silent("input_request_keys_are_unique"), asks_under, ())

@@ -1,6 +1,7 @@
 from tests.clauses.asking import CALL, DONE, FILLED, FORM, SAMPLE, variants
 from tests.clauses.cases import breaks, keeps, silent
 from tests.clauses.cases_tasks import (
+    AGAIN,
     AS_TASK,
     CLIENT,
     ID,
@@ -199,3 +200,15 @@ def clients_progress_is_overtaken_by_its_report_of_the_end(t):
     t.server_request("sampling/createMessage", SAMPLE | {"task": {}, "_meta": AS_TASK["_meta"]})
     t.client_result({"task": task()}).notify("notifications/tasks/status", task("completed"))
     t.notify("notifications/progress", {"progressToken": "p", "progress": 1} | RELATED)
+
+
+def poll_names_two_tasks(t, wanted, served):
+    started(t).call("tools/call", AGAIN, {"task": task(taskId="other")})
+    t.request("tasks/get", {"taskId": wanted} | RELATED, deliberate=True)
+    t.result(task(taskId=served))
+
+
+OUTRANKS = "task_parameter_outranks_metadata"
+variants(breaks(OUTRANKS), poll_names_two_tasks, ("other", ID["taskId"]))
+variants(keeps(OUTRANKS), poll_names_two_tasks, ("other", "other"))
+variants(silent(OUTRANKS), poll_names_two_tasks, (ID["taskId"], ID["taskId"]))

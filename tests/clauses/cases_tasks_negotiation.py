@@ -185,3 +185,13 @@ variants(
 def client_declared_its_tasks_before_the_recording(t):
     t.open(client=CLIENT).start_recording()
     t.request("tools/call", CALL).server_request("sampling/createMessage", SAMPLE | {"task": {}})
+
+
+def answers_a_task_with(t, outcome):
+    listed(t).call("tools/call", AS_TASK, outcome)
+
+
+HANDLE = "accepted_task_gets_a_handle"
+variants(breaks(HANDLE, says="no `task`"), answers_a_task_with, DONE | {"task": None})
+variants(breaks(HANDLE, says="beside"), answers_a_task_with, DONE | {"task": task()})
+variants(keeps(HANDLE), answers_a_task_with, {"content": [], "task": task()})

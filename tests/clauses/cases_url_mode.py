@@ -137,3 +137,19 @@ def empty_list_is_one_fault(t):
 @silent("required_elicitations_are_listed")
 def another_error_lists_no_elicitations(t):
     t.open(client=BOTH).request("tools/call", CALL).error(-32603, "Sign in first")
+
+
+variants(
+    breaks("elicitation_url_is_valid"),
+    visit,
+    "https://<your-host>/c",
+    "https://{host}",
+    "http://%s/",
+)
+variants(keeps("elicitation_url_is_valid"), visit, "https://my_app.example/{a}", "http://[::1]:80")
+variants(
+    breaks("elicitation_url_has_no_credential", says="seems"),
+    visit,
+    "https://example.com/?date_of_birth=1980-01-01",
+    "https://example.com/?apiKey=x",
+)

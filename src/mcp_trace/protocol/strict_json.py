@@ -10,8 +10,15 @@ from typing import Any, Final
 
 import msgspec
 
+from mcp_trace.protocol.capabilities import CAPABILITY_FOR
+from mcp_trace.protocol.json_values import as_list, member
+
 # What decoding can raise, whether msgspec or the standard library does it.
 FAILURES: Final = (ValueError, RecursionError, msgspec.MsgspecError)
+
+REPLACED: Final = "mcp-trace:replaced"
+"""Two input requests under one key break a clause, so they are kept for a check to find: the last
+one holds the earlier ones in this member."""
 
 _ESCAPED_COLON: Final = re.compile(rb"\\u003[aA]")
 # What is left of a literal, a number or an escape when the text stops in the middle of it.
@@ -36,12 +43,20 @@ class NumberTooLarge(ValueError):
     """A number is valid JSON, but Python cannot hold it."""
 
 
+def _is_input_request(value: object) -> bool:
+    method = member(value, "method")
+    return type(method) is str and method in CAPABILITY_FOR and member(value, "id") is None
+
+
 def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         for key, value in pairs:
+            if value is not members[key] and _is_input_request(members[key]):
+                members[key][REPLACED] = earlier = as_list(members[key].get(REPLACED))
+                earlier.append(value)
             # The values are compared by repr, since 1, 1.0 and True are equal.
-            if value is not members[key] and repr(value) != repr(members[key]):
+            elif value is not members[key] and repr(value) != repr(members[key]):
                 raise DuplicateKey(key)
     return members
 

@@ -8,6 +8,7 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verd
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR
 from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import MISSING_CAPABILITY, REQUEST_METHODS
+from mcp_trace.protocol.strict_json import REPLACED
 from mcp_trace.session.listeners import error, result
 from mcp_trace.session.state.input_requests import RETRYABLE, needs_input, target_of
 from mcp_trace.session.subjects import SERVER, Error, Result
@@ -66,6 +67,20 @@ def input_request_is_of_a_known_kind(answer: Result) -> Verdicts:
             f"The input request {quote(key)} {found}; only elicitation/create, "
             "sampling/createMessage and roots/list can be asked for.",
             at=pointer("result", "inputRequests", key, "method"),
+            thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
+        )
+
+
+@check(on=result(by=SERVER, having="inputRequests"))
+def input_request_keys_are_unique(answer: Result) -> Verdicts:
+    entries = as_object(answer.result["inputRequests"]) if needs_input(answer) else {}
+    for key, entry in entries.items():
+        if REPLACED not in as_object(entry):
+            yield OK
+            continue
+        yield Problem(
+            f"Two input requests have the key {quote(key)}, so a client sees only one of them.",
+            at=pointer("result", "inputRequests", key),
             thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
         )
 

@@ -5,6 +5,7 @@ from typing import Final
 from mcp_trace.checks.client.elicitation import mode_of
 from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.client.sampling import blocks_of
+from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
@@ -15,18 +16,21 @@ from mcp_trace.protocol.names import (
     ELICITATION,
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
-    OPENING_METHODS,
     ROOTS,
     SAMPLING,
 )
 from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
-from mcp_trace.session.state.rounds import RESPONSES, Rounds
-from mcp_trace.session.subjects import CLIENT, Error, Request, Response
+from mcp_trace.session.state.rounds import Rounds
+from mcp_trace.session.subjects import CLIENT, Error, Request, Response, Result
 
 _CONTEXTS: Final = ("thisServer", "allServers")
 _MODES: Final = ("form", "url")
+_SAYS_NO_MODE: Final = (
+    r"\b(missing|unknown|invalid|unsupported|required|no)\W+(elicitation |field\W+)?mode\b"
+    r"|\bmode\W+(is |field |parameter )*(required|missing|must)\b"
+)
 
 
 def _served_capability_is_declared(subject: Replying, method: str, rounds: Rounds) -> Verdicts:
@@ -152,7 +156,21 @@ def undeclared_mode_is_refused(answer: Response) -> Verdict:
     return Problem(text, at, see=ask.line)
 
 
-@check(on=[request(*OPENING_METHODS, by=CLIENT), request(by=CLIENT, having=RESPONSES)])
+@check(on=response(ELICITATION, by=CLIENT))
+def elicitation_without_a_mode_is_a_form(answer: Response) -> Verdict:
+    """A client may turn a form down for any reason, so only an error about the mode counts."""
+    ask = next(input_requests_in(answer.request), None) if answer.request else None
+    if ask is None or "mode" in ask.params or mode_of(ask.params) != "form":
+        return None
+    if isinstance(answer, Result):
+        return OK if answer.result.get("action") == "accept" else None
+    if not _supports_mode(ask) or not says(answer, _SAYS_NO_MODE):
+        return None
+    text = "The client refused an elicitation for having no `mode`, which means a form."
+    return Problem(text, "/error", see=ask.line)
+
+
+@check(on=[request("initialize", by=CLIENT), request(by=CLIENT, having="_meta")])
 def elicitation_has_a_mode(call: Request) -> Verdict:
     path: tuple[str, ...]
     if not call.session.traits.has_handshake:

@@ -22,6 +22,9 @@ _ELICITATION_REQUIRED: Final = error(by=SERVER, codes=(URL_ELICITATION_REQUIRED,
 _WITH_URLS: Final = (*asking(ELICITATION), _ELICITATION_REQUIRED)
 _ID: Final = "elicitationId"
 _CREDENTIALS: Final = ("password", "access_token", "refresh_token", "client_secret")
+_MAY_BE_SENSITIVE: Final = ("apikey", "email", "phone", "dateofbirth", "dob", "birthdate", "ssn")
+"""A key may be an application's public one, and an address need not be the user's."""
+_NEVER_IN_A_HOST: Final = r'[<>"`^|{}\\]|%(?![0-9A-Fa-f]{2})'
 _LOCAL_NAMES: Final = (".localhost", ".local", ".internal", ".test", ".example", ".invalid")
 
 
@@ -60,7 +63,8 @@ def _parsed(url: str) -> SplitResult | None:
         return None
     is_web = parts.scheme in ("http", "https")
     is_broken = re.search(r"[\x00-\x20\x7f]", url) or (is_web and not parts.hostname)
-    return parts if parts.scheme and not is_broken else None
+    has_bad_host = re.search(_NEVER_IN_A_HOST, parts.hostname or "")
+    return parts if parts.scheme and not (is_broken or has_bad_host) else None
 
 
 @check(on=asking(ELICITATION))
@@ -86,10 +90,13 @@ def elicitation_url_has_no_credential(subject: Asking | Error) -> Verdicts:
             names = {name.lower() for name, _ in parse_qsl(f"{parts.query}&{parts.fragment}")}
             found = [f"the parameter `{name}`" for name in _CREDENTIALS if name in names]
             found += ["a password before its host"] if parts.password else []
+            doubtful = sorted(n for n in names if re.sub("[_-]", "", n) in _MAY_BE_SENSITIVE)
             if found:
-                yield request_problem(
-                    ask, f"The elicitation's URL has a credential: {found[0]}.", "url"
-                )
+                text = f"The elicitation's URL has a credential: {found[0]}."
+                yield request_problem(ask, text, "url")
+            elif doubtful:
+                text = f"The elicitation's URL seems to hold sensitive data in {quote(doubtful)}."
+                yield request_problem(ask, text, "url", notice=True)
             else:
                 yield OK
 

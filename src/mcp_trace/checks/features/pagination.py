@@ -1,13 +1,23 @@
 """Checks that a client sends only the server's cursors, and that the server refuses others."""
 
-from mcp_trace.checks.features.refusals import refused_with, says
+from mcp_trace.checks.features.refusals import Outages, is_about_the_cursor, refused_with
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTS
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.listeners import request, response
+from mcp_trace.session.listeners import request, response, session_end
+from mcp_trace.session.memos import Memo, Recent
 from mcp_trace.session.state.listings import Cursors
-from mcp_trace.session.subjects import CLIENT, SERVER, Request, Response, Result, Session
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Error,
+    Request,
+    Response,
+    Result,
+    Session,
+    SessionEnd,
+)
 
 
 def _knows_every_cursor(session: Session, cursors: Cursors) -> bool:
@@ -38,13 +48,34 @@ def cursor_was_issued(asked: Request, cursors: Cursors) -> Verdict:
     return Problem(text, "/params/cursor")
 
 
-@check(on=response(*LISTS, by=SERVER))
-def invalid_cursor_is_refused(answer: Response, cursors: Cursors) -> Verdict:
+class DoubtfulRefusals(Memo):
+    """Errors that do not mention the cursor. The list may yet fail in the same way without one."""
+
+    def __init__(self) -> None:
+        self.held: Recent[Response, Problem] = Recent(100)
+
+
+@check(on=[response(*LISTS, by=SERVER), session_end(of=SERVER)])
+def invalid_cursor_is_refused(
+    subject: Response | SessionEnd, cursors: Cursors, doubtful: DoubtfulRefusals, outages: Outages
+) -> Verdicts:
+    if isinstance(subject, SessionEnd):
+        yield from (p for answer, p in doubtful.held.items() if not outages.may_explain(answer))
+        return
+    verdict = _judge_answer_to_cursor(subject, cursors)
+    if type(verdict) is Problem and type(subject) is Error and not is_about_the_cursor(subject):
+        verdict.on = subject
+        doubtful.held.put(subject, verdict)
+    else:
+        yield verdict
+
+
+def _judge_answer_to_cursor(answer: Response, cursors: Cursors) -> Verdict:
     asked = answer.request
     cursor = asked.params.get("cursor") if asked else None
     if asked is None or type(cursor) is not str:
         return None
-    if not says(answer, r"(invalid|unknown|malformed|bad|expired) (pagination )?cursor"):
+    if not is_about_the_cursor(answer):
         if not cursor or cursor in cursors.issued:
             return None
         if not (asked.is_deliberate or _knows_every_cursor(answer.session, cursors)):

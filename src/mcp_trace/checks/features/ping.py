@@ -62,6 +62,15 @@ def note_ping(ping: Request, pings: OpenPings, issued: IssuedIds) -> None:
         pings.oldest[ping.sender] = (ping, ids.count() - (ping.key in ids))
 
 
+def _was_delivered(ping: Request) -> bool:
+    """Over HTTP we know this only of a ping on a stream that the client kept reading."""
+    exchange = ping.exchange
+    if ping.sender != SERVER or exchange is None or not exchange.numbered:
+        return ping.session.is_stdio
+    end = exchange.end
+    return end is None or (end.sender == SERVER and end.event.event == "transport-close")
+
+
 @check(on=session_end(), needs=COMPLETE_AND_ORDERED)
 def ping_is_answered(end: SessionEnd, pings: OpenPings, issued: IssuedIds) -> Verdict:
     session, requester = end.session, PEER[end.sender]
@@ -71,7 +80,7 @@ def ping_is_answered(end: SessionEnd, pings: OpenPings, issued: IssuedIds) -> Ve
     if ping.answered:
         return OK
     running = session.in_flight[requester]
-    if not session.is_stdio or running.may_have_ended(ping) or not is_well_formed(ping):
+    if not _was_delivered(ping) or running.may_have_ended(ping) or not is_well_formed(ping):
         return None
     if ping.cancelled or ping.is_deliberate:
         return None

@@ -1,12 +1,15 @@
 """Checks of the answer to a request for a resource that does not exist."""
 
+import re
 from typing import Final
 
-from mcp_trace.checks.features.refusals import is_final, refused_with, says
+from mcp_trace.checks.features.refusals import Outages, is_final, refused_with, says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
+from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.listeners import error, response, result
+from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.messages import is_legacy_attempt
 from mcp_trace.session.state.listings import ListedItems
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
@@ -18,10 +21,11 @@ _SAYS_MISSING: Final = (
     r"|(could not|cannot|unable to) find (the )?resource\b"
     r"|^(uri )?not found(\.?$|: \S+:)|^unknown uri\b"
 )
+_URI_IN_TEXT: Final = re.compile(r"""\b[A-Za-z][\w+.-]{0,40}://[^\s"'<>`\\]{1,2000}""")
 _SAYS_NO_FILE: Final = r"file not found|no such file|\benoent\b"
 
 
-def _missing_uri(answer: Response, listed: ListedItems) -> str | None:
+def _missing_uri(answer: Response, listed: ListedItems, outages: Outages) -> str | None:
     """The URI that was asked for, if the trace shows that there is no such resource."""
     asked = answer.request
     if asked is None or not (type(answer) is Error or asked.event.deliberate):
@@ -37,12 +41,16 @@ def _missing_uri(answer: Response, listed: ListedItems) -> str | None:
         return uri
     if not asked.is_deliberate or listed.may_have_listed(uri) or listed.may_fit_template(uri):
         return None
-    return uri if isinstance(answer, Error) or "resources/list" in listed.finished else None
+    if isinstance(answer, Error):
+        return None if outages.may_explain(answer) else uri
+    return uri if "resources/list" in listed.finished else None
 
 
 @check(on=response("resources/read", by=SERVER))
-def missing_resource_gets_not_found(answer: Response, listed: ListedItems) -> Verdict:
-    uri = _missing_uri(answer, listed)
+def missing_resource_gets_not_found(
+    answer: Response, listed: ListedItems, outages: Outages
+) -> Verdict:
+    uri = _missing_uri(answer, listed, outages)
     if uri is None:
         return None
     is_about_params = isinstance(answer, Error) and answer.code == INVALID_PARAMS
@@ -57,8 +65,10 @@ def missing_resource_gets_not_found(answer: Response, listed: ListedItems) -> Ve
 
 
 @check(on=response("resources/read", by=SERVER))
-def missing_resource_gets_invalid_params(answer: Response, listed: ListedItems) -> Verdict:
-    uri = _missing_uri(answer, listed)
+def missing_resource_gets_invalid_params(
+    answer: Response, listed: ListedItems, outages: Outages
+) -> Verdict:
+    uri = _missing_uri(answer, listed, outages)
     if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
         return None
     if isinstance(answer, Error) and answer.code == RESOURCE_NOT_FOUND:
@@ -77,13 +87,37 @@ def missing_resource_avoids_old_code(answer: Error) -> Verdict:
     return Problem(text, "/error/code", see=answer.request)
 
 
-@check(on=result("resources/read", by=SERVER, having="contents"))
-def missing_resource_is_not_empty_contents(answer: Result, listed: ListedItems) -> Verdict:
-    contents = answer.result["contents"]
-    if contents != []:
-        return OK if type(contents) is list else None
+class MentionedUris(Memo):
+    """The URIs that tools and prompts have linked to or named, which no list need hold."""
+
+    def __init__(self) -> None:
+        self.uris: Recent[str, None] = Recent()
+
+
+@remember(on=result("tools/call", "prompts/get", by=SERVER))
+def note_mentioned_uris(answer: Result, mentioned: MentionedUris) -> None:
+    if "resources" not in answer.session.offered and answer.session.server_capabilities is not None:
+        return
+    messages = as_list(answer.result.get("messages"))
+    for block in as_list(answer.result.get("content")) or [member(m, "content") for m in messages]:
+        text, uri = member(block, "text"), member(block, "uri") or member(block, "resource", "uri")
+        if type(uri) is str:
+            mentioned.uris.put(uri, None)
+        elif type(text) is str and "://" in text:
+            for found in _URI_IN_TEXT.findall(text):
+                mentioned.uris.put(found.rstrip(".,;:)"), None)
+
+
+@check(on=response("resources/read", by=SERVER))
+def missing_resource_is_not_empty_contents(
+    answer: Response, listed: ListedItems, outages: Outages, mentioned: MentionedUris
+) -> Verdict:
+    if not isinstance(answer, Result):
+        return OK if _missing_uri(answer, listed, outages) else None
     uri = answer.request.params.get("uri") if answer.request else None
-    if type(uri) is not str or not is_final(answer) or listed.may_have_listed(uri):
+    if answer.result.get("contents") != [] or type(uri) is not str or not is_final(answer):
+        return None
+    if listed.may_have_listed(uri) or uri in mentioned.uris or mentioned.uris.has_forgotten:
         return None
     return Problem(
         f"Reading {quote(uri)} gave an empty `contents` array, and nothing in the trace shows "

@@ -76,7 +76,7 @@ def _is_standard(uri: str) -> bool:
 
 @check(on=result(*_URIS_IN, by=SERVER))
 def resource_uri_is_well_formed(answer: Result) -> Verdicts:
-    return (problem or OK for uri, problem in _uris(answer) if not (problem and _is_standard(uri)))
+    return (problem or OK for uri, problem in _uris(answer) if not _is_standard(uri))
 
 
 @check(on=result("resources/list", "resources/templates/list", by=SERVER))

@@ -108,6 +108,18 @@ def task_is_not_named_twice(message: Call | Result) -> Verdict:
     return Problem(text, pointer(holder, "_meta", TASK_KEY), SESSION)
 
 
+@check(on=result("tasks/get", "tasks/cancel"))
+def task_parameter_outranks_metadata(answer: Result) -> Verdict:
+    call, served = answer.request, answer.result.get("taskId")
+    if call is None or type(related := related_task_id(call.meta)) is not str:
+        return None
+    wanted = call.params.get("taskId")
+    if type(wanted) is not str or wanted == related or served not in (wanted, related):
+        return None
+    text = f"{call.method} acted on the task that `_meta` names, not on the one in `taskId`."
+    return OK if served == wanted else Problem(text, "/result/taskId", see=call)
+
+
 def _may_be_another_requests(progress: Notification, token: Hashable) -> bool:
     in_flight = progress.session.in_flight[PEER[progress.sender]].requests
     if len(in_flight) > _MOST_SEARCHED:

@@ -153,12 +153,17 @@ def accepted_task_gets_a_handle(answer: Result, tools: ToolList) -> Verdict:
     call, outcome = answer.request, answer.result
     if call is None or "task" not in call.params or not (is_augmented(call) and takes_tasks(call)):
         return None
-    if "task" in outcome:
-        return OK
+    is_tool = call.method == "tools/call"
+    thing = named("tool", call.params.get("name"), "execution") if is_tool else SESSION
+    if type(outcome.get("task")) is dict:
+        if not outcome.get("content") and outcome.get("structuredContent") is None:
+            return OK
+        # A result may have further members, but a requestor will not look for these here.
+        text = "The result holds an outcome beside its `task`; the outcome belongs to tasks/result."
+        return Problem(text, "/result/content", thing, see=call, notice=True)
     # An error result may be a refusal; with none of these members it is merely malformed.
     if outcome.get("isError") or not ("content" in outcome or "action" in outcome):
         return None
-    is_tool = call.method == "tools/call"
     if is_tool and (
         _task_support(call, tools) not in ("optional", "required") or call.seq < tools.listed_seq
     ):
@@ -167,6 +172,6 @@ def accepted_task_gets_a_handle(answer: Result, tools: ToolList) -> Verdict:
         f"The {answer.sender} supports {call.method} as a task, yet answered such a request "
         "with its final result and no `task`.",
         at="/result/task",
-        thing=named("tool", call.params["name"], "execution") if is_tool else SESSION,
+        thing=thing,
         see=call,
     )

@@ -27,7 +27,8 @@ def input_schema_is_an_object(page: Result) -> Verdicts:
     for listed in listed_tools(page):
         schema = listed.tool.get("inputSchema")
         if type(schema) is dict:
-            yield OK
+            # In a dialect that we do not know, nothing shows that the object is a valid schema.
+            yield OK if dialects.possible(schema, page.session.revision) else None
             continue
         seen = quote(schema) if "inputSchema" in listed.tool else "missing"
         yield listed.problem(

@@ -46,11 +46,6 @@ def names_in(page: Result, member: str, key: str) -> list[str]:
     return [item[key] for item in objects(page.result.get(member), having=key)]
 
 
-def is_whole_list(page: Result) -> bool:
-    is_first = page.request is not None and page.request.params.get("cursor") is None
-    return is_first and page.result.get("nextCursor") is None
-
-
 @remember(on=[result(*LISTS, by=SERVER), result(by=SERVER, having="nextCursor")])
 def note_cursor(page: Result, cursors: Cursors) -> None:
     cursor = page.result.get("nextCursor")
