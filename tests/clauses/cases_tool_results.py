@@ -214,3 +214,61 @@ def task_older_than_the_recording_may_be_of_any_tool(t):
     related = {f"{META}related-task": {"taskId": "older"}}
     result = {"content": [], "structuredContent": {}, "_meta": related}
     listing(midway(t), tool(outputSchema=SUM)).call("tasks/result", {"taskId": "older"}, result)
+
+
+def refused(t, words, schema=SUM):
+    returning(t, {"content": [{"type": "text", "text": words}], "isError": True}, schema)
+
+
+MISFIT = "Invalid structured content for tool add: sum: expected number"
+NO_STRUCTURE = "Tool add has an output schema but no structured content was provided"
+PYDANTIC = "Error executing tool add: 1 validation error for {}\nsum\n  Field required"
+
+variants(
+    breaks("result_fits_output_schema", says="SDK refused"),
+    refused,
+    (f"Output validation error: {MISFIT}",),
+    (f"MCP error -32602: Output validation error: {NO_STRUCTURE}",),
+    (f"MCP error -32602: {MISFIT}",),
+    ("Output validation error: 'three' is not of type 'integer'",),
+    ("Output validation error: 'sum' is a required property",),
+    ("Output validation error: outputSchema defined but no structured output returned",),
+    ("Validation failed: structuredContent does not match tool outputSchema. Validation errors:",),
+    (PYDANTIC.format("addOutput"), SUM | {"title": "addOutput"}),
+)
+
+variants(
+    silent("result_fits_output_schema"),
+    refused,
+    ("Output validation error: Invalid structured content for tool upstream: expected number",),
+    (f"The backend said: Output validation error: {MISFIT}",),
+    (f"MCP error -32602: MCP error -32602: Output validation error: {MISFIT}",),
+    ("Output validation error: 'city' is a required property",),
+    ("Output validation error: the uploaded report has no title",),
+    (PYDANTIC.format("addArguments"), SUM | {"title": "addOutput"}),
+)
+
+
+@breaks("result_fits_output_schema", says="SDK refused")
+def sdk_refuses_the_output_with_a_protocol_error(t):
+    listing(t.open(), tool(outputSchema=SUM)).request("tools/call", {"name": "add"})
+    t.error(-32602, f"MCP error -32602: {NO_STRUCTURE}")
+
+
+@silent("result_fits_output_schema")
+def tool_without_a_schema_relays_a_refusal(t):
+    relayed = {"type": "text", "text": f"Output validation error: {MISFIT}"}
+    listing(t.open(), tool())
+    t.call("tools/call", {"name": "add"}, {"content": [relayed], "isError": True})
+
+
+@breaks("result_fits_output_schema", says="is required but missing")
+def schema_is_listed_after_the_result(t):
+    t.open().call("tools/call", {"name": "add"}, structured({}))
+    listing(t, tool(outputSchema=SUM))
+
+
+@silent("result_fits_output_schema", revisions=HANDSHAKE_REVISIONS)
+def schema_changes_between_the_result_and_the_list(t):
+    t.open().call("tools/call", {"name": "add"}, structured({})).server_notify(CHANGED)
+    listing(t, tool(outputSchema=SUM))

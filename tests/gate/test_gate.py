@@ -35,7 +35,8 @@ def test_a_pass_says_how_much_was_observed():
     passed = sum(row.outcome == "pass" for row in report.clauses)
     unseen = sum(row.outcome == "not-observed" for row in report.clauses)
     assert report.reason.endswith(
-        f"; {passed} of {passed + unseen} applicable clauses were observed."
+        f"; {passed} of {passed + unseen} applicable clauses were observed. "
+        "NO TOOL WAS SHOWN TO WORK: 0 of 1 tool succeeded (none was called)."
     )
 
 
@@ -119,7 +120,8 @@ def test_a_required_clause_is_observed_and_passes(trace, selector, unmet):
 def test_a_required_revision_must_have_been_agreed():
     assert judge(SOUND, require_revision=["2025-11-25"]).exit_code == 0
     report = judge(SOUND, require_revision=["2025-06-18", "2026-07-28"])
-    assert (report.exit_code, report.reason) == (1, "The gate failed on 2 unmet requirements.")
+    assert report.exit_code == 1
+    assert report.reason.startswith("The gate failed on 2 unmet requirements.")
     refused = Trace().open().events[:1]
     assert judge(refused, require_revision=["2025-11-25"]).exit_code == 1
 
@@ -131,7 +133,8 @@ def test_portability_advice_is_off_by_default_and_fails_only_when_asked():
     assert (report.exit_code, [f.severity for f in report.findings]) == (0, ["notice"])
     assert not [row for row in report.clauses if row.id.startswith("PORT")]
     strict = judge(dotted, portability=["copilot-cli"], fail_on_portability=True)
-    assert (strict.exit_code, strict.reason) == (1, "The gate failed on 1 portability notice.")
+    assert strict.exit_code == 1
+    assert strict.reason.startswith("The gate failed on 1 portability notice.")
 
 
 def test_a_recurring_fault_is_one_finding_with_an_exact_count():

@@ -119,6 +119,12 @@ def test_a_pass_without_a_working_tool_says_so_loudly():
         assert "NO TOOL WAS SHOWN TO WORK" in render.render(report)
 
 
+def test_results_are_unchecked_only_where_no_list_came():
+    t = Trace().open().call("tools/call", ADD, DONE)
+    assert "1 result unchecked" in text.render(judge(t))
+    assert judge(listing(t, tool())).tools[0].unchecked == 0
+
+
 def test_every_format_has_the_table_and_keeps_hostile_text_as_text():
     name, words = "::error::a|b`\x1b[2J", "<img src=x>\n##[error] @all \ud800 \x00"
     report = judge(serving(name).call("tools/call", {"name": name}, failure(words)))

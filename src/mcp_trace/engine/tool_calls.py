@@ -10,15 +10,22 @@ from typing import Final
 
 from mcp_trace.engine.occurrences import known_secrets, without_known, without_secrets
 from mcp_trace.protocol.json_values import Json, as_object, member, objects
-from mcp_trace.protocol.names import SERVER_INFO_KEY, URL_ELICITATION_REQUIRED
+from mcp_trace.protocol.names import URL_ELICITATION_REQUIRED
 from mcp_trace.protocol.tool_errors import failure_text
 from mcp_trace.report.model import Occurrence, Tool
 from mcp_trace.secrets import excerpt
 from mcp_trace.session.listeners import error, http_response, request, result, session_end
-from mcp_trace.session.memos import Memo, ReportMemo, remember
+from mcp_trace.session.memos import ReportMemo, remember
 from mcp_trace.session.messages import status_of
 from mcp_trace.session.state.rounds import RESPONSES, STATE
-from mcp_trace.session.state.tasks import TASK_REPORTS, TaskMessage, is_task_handle, task_reports
+from mcp_trace.session.state.server_name import Server
+from mcp_trace.session.state.tasks import (
+    TASK_REPORTS,
+    TERMINAL,
+    TaskMessage,
+    is_task_handle,
+    task_reports,
+)
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -44,6 +51,8 @@ _KEPT_OF_AN_ERROR: Final = 1000
 class _Record:
     seen: tuple[str | None, int, int]
     """The file, line and `seq` of its first failure, or else of its first mention."""
+    secrets: list[str]
+    """The credentials of the session that first named it, which no report may show."""
     listed: bool = False
     has_output_schema: bool = False
     calls: int = 0
@@ -63,15 +72,16 @@ class _Record:
             self.seen = _position(subject)
         self.failed += 1
         self.servers.setdefault(server, False)
-        text = without_known(text[:_KEPT_OF_AN_ERROR], known_secrets(subject))
+        text = without_known(text, known_secrets(subject))[:_KEPT_OF_AN_ERROR]
         if text not in self.errors and len(self.errors) >= _MOST_ERRORS:
             del self.errors[min(self.errors, key=self.errors.__getitem__)]
         self.errors[text] = self.errors.get(text, 0) + 1
 
     def forget_error(self, text: str) -> None:
         """Takes back a failure, when a later message says more about it."""
-        self.failed -= 1
-        if (count := self.errors.pop(text, 0)) > 1:
+        count = self.errors.pop(text, 0)
+        self.failed -= count > 0
+        if count > 1:
             self.errors[text] = count - 1
 
 
@@ -93,12 +103,6 @@ class _Task:
             self.record.fail(self.server, text or "the task failed", self.seen)
 
 
-class Server(Memo):
-    """The name that the session's server gave, which tells apart two servers' tools of one name."""
-
-    name = ""
-
-
 class ToolCalls(ReportMemo):
     def __init__(self) -> None:
         self.records: dict[str, _Record] = {}
@@ -114,7 +118,7 @@ class ToolCalls(ReportMemo):
         record = self.records.get(name)
         if record is None and self._unlisted < _MOST_UNLISTED:
             self._unlisted += 1
-            record = self.records[name] = _Record(_position(call))
+            record = self.records[name] = _Record(_position(call), known_secrets(call))
         return record
 
     def start_task(self, task_id: object, task: _Task) -> None:
@@ -143,20 +147,13 @@ class ToolCalls(ReportMemo):
         ]
 
 
-@remember(on=result("initialize", "server/discover", "tools/list", by=SERVER))
-def note_server_name(answer: Result, server: Server) -> None:
-    info = answer.result.get("serverInfo") or member(answer.result, "_meta", SERVER_INFO_KEY)
-    if not server.name and type(name := member(info, "name")) is str:
-        server.name = name[:_KEPT_OF_AN_ERROR]
-
-
 @remember(on=result("tools/list", by=SERVER, having="tools"))
 def note_listed_tools(page: Result, calls: ToolCalls) -> None:
     calls.has_list |= page.result.get("nextCursor") is None
-    position = _position(page)
+    position, secrets = _position(page), known_secrets(page)
     for tool in objects(page.result["tools"], having="name"):
         if (record := calls.records.get(tool["name"])) is None:
-            record = calls.records[tool["name"]] = _Record(position)
+            record = calls.records[tool["name"]] = _Record(position, secrets)
         record.listed = True
         record.has_output_schema |= "outputSchema" in tool
 
@@ -227,7 +224,7 @@ def note_tool_task_status(subject: TaskMessage, calls: ToolCalls, server: Server
     for report in reports:
         task_id, status = report.get("taskId"), report.get("status")
         task = calls.tasks.get((server.name, task_id)) if type(task_id) is str else None
-        if task is None or task.ending or status not in ("completed", "failed", "cancelled"):
+        if task is None or task.ending or status not in TERMINAL:
             continue
         text = report.get("statusMessage")
         # Where tasks are an extension, the report itself holds the result or the error.
@@ -235,7 +232,7 @@ def note_tool_task_status(subject: TaskMessage, calls: ToolCalls, server: Server
             status, text = "failed", failure_text(outcome)
         elif refusal := as_object(report.get("error")):
             text = _described(refusal)
-        task.ending = (status, text if type(text) is str else "")
+        task.ending = (str(status), text if type(text) is str else "")
         task.seen = subject if status == "failed" else None
 
 
@@ -249,7 +246,10 @@ def note_tool_task_result(answer: Result, calls: ToolCalls, server: Server) -> N
 @remember(on=error("tasks/result", by=SERVER))
 def note_tool_task_error(refusal: Error, calls: ToolCalls, server: Server) -> None:
     task = calls.take_task(refusal, server)
-    if task and not (task.ending and task.ending[0] == "cancelled"):
+    # A completed task stays a success, though its result may have expired.
+    if task and task.ending and task.ending[0] != "failed":
+        task.settle()
+    elif task:
         task.record.fail(server.name, _described(refusal.error), refusal)
 
 
@@ -283,7 +283,7 @@ def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
         errors[_shown(" ".join(text.split()))] += count
     origin, line, seq = record.seen
     return Tool(
-        name=_shown(name),
+        name=_shown(without_known(name, record.secrets)),
         listed=record.listed,
         has_output_schema=record.has_output_schema,
         # A recording may hold the end of a call and not its start.
@@ -292,6 +292,10 @@ def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
         failed=record.failed,
         unchecked=unchecked,
         errors=dict(errors),
-        servers={_shown(server): worked for server, worked in record.servers.items() if server},
+        servers={
+            _shown(without_known(server, record.secrets)): worked
+            for server, worked in record.servers.items()
+            if server
+        },
         seen=Occurrence(trace=origin or path, line=line, seq=seq),
     )

@@ -7,17 +7,12 @@ from typing import Any, Final
 import msgspec
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.tools.misfits import misfit_problems
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
 from mcp_trace.protocol.capabilities import declares
-from mcp_trace.protocol.json_values import Json, as_list, as_object
-from mcp_trace.protocol.schemas.fit import Fitter, fitter
+from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.secrets import MASK
-from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
-from mcp_trace.session.memos import Memo, Recent
-from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle
-from mcp_trace.session.state.tools import ToolList
+from mcp_trace.session.state.tasks import TaskOrigins
 from mcp_trace.session.subjects import SERVER, Result
 
 _STRUCTURED: Final = "structuredContent"
@@ -25,19 +20,6 @@ _NOT_TEXT: Final = ("image", "audio", "resource", "resource_link")
 _NOTHING: Final[tuple[object, ...]] = (None, {"result": None}, {"result": []})
 """SDKs send these for a tool that returned nothing. They need no copy as text."""
 _decode: Final = msgspec.json.Decoder().decode
-
-
-class OutputSchemas(Memo):
-    """The output schema of each tool, compiled once for each definition."""
-
-    def __init__(self) -> None:
-        self._compiled: Recent[str, tuple[Json, Fitter | None]] = Recent()
-
-    def fitter(self, name: str, schema: Json, revision: str) -> Fitter | None:
-        known = self._compiled.get(name)
-        if known is None or known[0] is not schema:
-            self._compiled.put(name, known := (schema, fitter(schema, revision)))
-        return known[1]
 
 
 def called_tool(answer: Result) -> str | None:
@@ -49,53 +31,6 @@ def called_tool(answer: Result) -> str | None:
         return origin.name if origin else None
     name = answer.request.params.get("name")
     return name if type(name) is str else None
-
-
-@check(on=result("tools/call", by=SERVER), needs=Evidence.ORDER)
-def result_fits_output_schema(
-    answer: Result, tools: ToolList, schemas: OutputSchemas
-) -> Verdict | Verdicts:
-    call = answer.request
-    if call is None or type(name := call.params.get("name")) is not str:
-        return None
-    return _judge_against_schema(answer, name, call.event.seq, tools, schemas)
-
-
-@check(on=result("tasks/result", by=SERVER), needs=Evidence.ORDER)
-def task_result_fits_output_schema(
-    answer: Result, origins: TaskOrigins, tools: ToolList, schemas: OutputSchemas
-) -> Verdict | Verdicts:
-    origin = origins.of(answer)
-    if origin is None or origin.name is None:
-        return None
-    return _judge_against_schema(answer, origin.name, origin.seq, tools, schemas)
-
-
-def _judge_against_schema(
-    answer: Result, name: str, asked_seq: int, tools: ToolList, schemas: OutputSchemas
-) -> Verdict | Verdicts:
-    tool, outcome = tools.get(name), answer.result
-    if tool is None or type(schema := tool.get("outputSchema")) is not dict:
-        return None
-    # The definition on record may not be the one that served this call.
-    if asked_seq < tools.changed_seq or name in tools.repeated:
-        return None
-    if outcome.get("isError") or outcome.get("resultType", "complete") != "complete":
-        return None
-    if _STRUCTURED not in outcome:
-        if "content" not in outcome or is_task_handle(answer):
-            return None
-        return Problem(
-            f"Tool {quote(name)} declares an output schema, but succeeded without "
-            "`structuredContent`.",
-            at=pointer("result", _STRUCTURED),
-            thing=named("tool", name, "outputSchema"),
-        )
-    compiled = schemas.fitter(name, schema, answer.session.revision)
-    misfits = compiled.all_misfits(outcome[_STRUCTURED]) if compiled else None
-    if misfits is None:
-        return None
-    return misfit_problems(name, schema, misfits) if misfits else OK
 
 
 @check(on=result("tools/call", "tasks/result", by=SERVER, having=_STRUCTURED))

@@ -13,7 +13,7 @@ from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import ELICITATION, SAMPLING, TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import PEER, Call, Notification, Party, Result
+from mcp_trace.session.subjects import PEER, Call, Notification, Party, Response, Result
 
 AUGMENTABLE: Final = ("tools/call", SAMPLING, ELICITATION)
 """The requests that may be sent as tasks."""
@@ -143,7 +143,7 @@ class TaskOrigins(Memo):
     def __init__(self) -> None:
         self.by_id: Recent[tuple[Party, str], Origin] = Recent()
 
-    def of(self, outcome: Result) -> Origin | None:
+    def of(self, outcome: Response) -> Origin | None:
         """The origin of the task whose `tasks/result` this answers."""
         task_id = outcome.request.params.get("taskId") if outcome.request else None
         return self.by_id.get((outcome.sender, task_id)) if type(task_id) is str else None
