@@ -370,3 +370,37 @@ def status_of_the_refusal_was_not_recorded(t):
 @silent("unsupported_version_error_lists_versions")
 def another_error_lists_no_versions(t):
     ask_in(t, t.revision).error(-32603, "Unsupported database version")
+
+
+NO_HANDSHAKE = "request_needs_no_handshake"
+
+
+def request_is_refused_with(t, method, code, text):
+    t.open().request(method, {"name": "add"}).error(code, text)
+
+
+variants(
+    breaks(NO_HANDSHAKE, says="for want of a handshake"),
+    request_is_refused_with,
+    ("tools/list", -32600, "Received request before initialization was complete"),
+    ("tools/call", -32600, "Bad Request: Server not initialized"),
+)
+variants(
+    silent(NO_HANDSHAKE),
+    request_is_refused_with,
+    ("tools/list", -32603, "Server not initialized"),
+    ("tools/call", -32602, "Missing session ID"),
+    ("tools/list", -32600, "The index is not initialized"),
+)
+
+
+@keeps(NO_HANDSHAKE)
+def list_is_served_with_nothing_before_it(t):
+    t.call("tools/list", result={"tools": []})
+
+
+@breaks("initialize_refusal_names_a_revision", forced=REFUSES_THE_OPENING)
+def refusal_only_repeats_the_refused_version(t):
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
+    t.request("initialize", params | {"_meta": ABSENT})
+    t.error(-32602, "Unsupported protocol version 2025-11-25")

@@ -1,5 +1,7 @@
 """How a file is split into sessions, and which revision each is judged under."""
 
+from uuid import NAMESPACE_URL, uuid5
+
 import pytest
 
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
@@ -168,7 +170,7 @@ def test_the_flag_overrides_all_evidence(forced):
 @both_transports
 def test_sessions_in_turn_are_judged_apart(http):
     sessions = [
-        Trace(revision, http).open(session_id=f"{revision}-0c9e4b7a5d1f48e2a6b3c8d07f15")
+        Trace(revision, http).open(session_id=str(uuid5(NAMESPACE_URL, revision)))
         for revision in (*HANDSHAKE_REVISIONS, *STATELESS_REVISIONS)
     ]
     for session in sessions:

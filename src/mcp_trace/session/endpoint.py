@@ -46,6 +46,8 @@ class Endpoint:
         self.stateless: dict[str | None, Flow] = {}
         """The stateless flows by revision. The key is None until something names a revision."""
         self.latest_stateless: Flow | None = None
+        self.began_midway = False
+        """The recording missed the start, which only a stateless revision allows on stdio."""
         self._waiting: list[Flow] = []
         """The handshake flows whose revision is not known yet."""
         self._agreed: str | None = None
@@ -97,6 +99,8 @@ class Endpoint:
         evidence = self._evidence
         if self._transport != "stdio":
             evidence &= ~Evidence.ONE_CLIENT
+        if self.began_midway:
+            evidence &= ~Evidence.START
         flow = Flow(self._recording, self._transport, evidence, self._inspect_stateless)
         if self._forced_stateless:
             flow.settle(self._forced_stateless)
@@ -158,7 +162,7 @@ class Endpoint:
             return
         version = answer.result.get("protocolVersion") if type(answer) is Result else None
         if version not in REVISIONS:
-            must_judge = self._recording.forced or initialize.is_deliberate
+            must_judge = self._recording.forced or initialize.is_deliberate or answer.is_deliberate
             is_name = type(version) is str and clues.may_be_real_revision(version, initialize)
             if is_name and not must_judge:
                 cause = (

@@ -75,12 +75,12 @@ def is_from_own_client(subject: Subject) -> bool:
 
 
 def is_same_caller(first: Exchange, second: Exchange) -> bool:
-    """Whether two requests went to one address, from one origin, with the same credentials."""
+    """Whether two requests went to one address with the same credentials."""
     if first.request is None or second.request is None:
         return False
     if first.request.event.target_path != second.request.event.target_path:
         return False
-    names = ("host", "origin", "authorization", "x-api-key")
+    names = ("host", "authorization", "x-api-key")
     return all(first.header(name) == second.header(name) for name in names)
 
 

@@ -8,7 +8,17 @@ from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
 from mcp_trace.session.flow import Flow, choose_flow
 from mcp_trace.session.recording import Recording
-from mcp_trace.session.subjects import CLIENT, SERVER, Body, Closing, Junk, Party, Request, Response
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Body,
+    Closing,
+    Junk,
+    Message,
+    Party,
+    Request,
+    Response,
+)
 from mcp_trace.trace.events import TO_SERVER, Event
 
 _OPENERS: Final = frozenset({"initialize", "server/discover"})
@@ -21,6 +31,10 @@ class StdioSorter:
         self._recording = recording
         self._probed: tuple[Endpoint, Flow | None] | None = None
         """The process before this one, if the client gave it up after `server/discover`."""
+        self._has_begun = False
+        self._awaits_earlier_exit = False
+        self._held_exit: Event | None = None
+        """An exit that may be the previous process's, until later events show whose it was."""
         self._start_process()
 
     def _start_process(self) -> None:
@@ -37,21 +51,44 @@ class StdioSorter:
         sender: Party = CLIENT if event.direction == TO_SERVER else SERVER
         if event.kind == "message":
             body = classify(event, sender, None, event.payload)
+            if self._held_exit is not None and (sender == SERVER or _is_opener(body)):
+                self._release_exit(process_lives=sender == SERVER)
             flow = self._only_flow
             if flow is None or (type(body) is Request and (body.meta or body.method in _OPENERS)):
                 flow = self._flow_for(body)
             if flow is not None:
                 flow.accept(body)
-        elif event.event == "transport-open":
+        elif event.kind == "lifecycle":
+            self._take_lifecycle(event, sender)
+
+    def _take_lifecycle(self, event: Event, sender: Party) -> None:
+        is_opening = event.event == "transport-open"
+        self._release_exit(process_lives=sender == SERVER and not is_opening)
+        if is_opening:
+            self._has_begun = True
             if self._has_requests:
                 self._next_process()
-        elif event.kind == "lifecycle":
-            self._closed.add(sender)
-            self._only_flow = None
-            for flow in self._flows():
-                flow.accept(Closing(event, sender, None))
+        elif sender == SERVER and self._awaits_earlier_exit:
+            self._awaits_earlier_exit, self._held_exit = False, event
+        else:
+            self._close(event, sender)
+
+    def _release_exit(self, process_lives: bool) -> None:
+        """Gives the held exit to this process, unless it looks like the end of the previous one."""
+        event, self._held_exit = self._held_exit, None
+        if event is None or process_lives:
+            return
+        if event.exit is None or not (event.exit.code == 0 or event.exit.by == CLIENT):
+            self._close(event, SERVER)
+
+    def _close(self, event: Event, sender: Party) -> None:
+        self._closed.add(sender)
+        self._only_flow = None
+        for flow in self._flows():
+            flow.accept(Closing(event, sender, None))
 
     def finish(self) -> None:
+        self._release_exit(process_lives=False)
         fell_back = self._handshake is not None and self._handshake.initialize is not None
         self._end_process()
         if self._probed:
@@ -61,6 +98,7 @@ class StdioSorter:
             self._end_process()
 
     def _next_process(self) -> None:
+        self._awaits_earlier_exit = SERVER not in self._closed
         if self._probed is None and self._endpoint.was_only_probed:
             self._probed = self._endpoint, self._handshake
             self._start_process()
@@ -80,6 +118,9 @@ class StdioSorter:
 
     def _flow_for(self, body: Body) -> Flow | None:
         flow: Flow | None
+        if not self._has_begun:
+            self._has_begun = True
+            self._endpoint.began_midway = _follows_earlier_traffic(body)
         if type(body) is Request and body.sender == CLIENT:
             if CLIENT in self._closed or (self._closed and body.method in _OPENERS):
                 self._next_process()  # A new process began, but that was not recorded.
@@ -162,3 +203,14 @@ class StdioSorter:
         if self._handshake is None:
             self._handshake = self._endpoint.new_flow()
         return self._handshake
+
+
+def _is_opener(body: Body) -> bool:
+    return type(body) is Request and body.method in _OPENERS
+
+
+def _follows_earlier_traffic(first: Body) -> bool:
+    """Whether the first message of a recording shows that the process was already in use."""
+    if first.sender == SERVER:
+        return isinstance(first, Message)
+    return type(first) is Request and first.seq > 1 and type(first.key) is int and first.key > 1

@@ -14,7 +14,7 @@ from mcp_trace.protocol.names import CAPABILITIES_KEY, CLIENT_INFO_KEY
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.context import Context, Evidence
 from mcp_trace.session.context import Party as Party
-from mcp_trace.trace.events import Event
+from mcp_trace.trace.events import TO_SERVER, Event
 
 CLIENT: Final = "client"
 SERVER: Final = "server"
@@ -171,6 +171,9 @@ class StreamEnd(Subject):
 class Closing(Subject):
     """The sender closed or aborted the transport. Over HTTP, which connection is unknown."""
 
+    in_doubt: bool = False
+    """It may be the end of an earlier stream, or of another client's connection."""
+
 
 @dataclass(slots=True, eq=False)
 class SideFetch(Subject):
@@ -186,6 +189,11 @@ class SideFetch(Subject):
 @dataclass(slots=True, eq=False)
 class SessionEnd(Subject):
     """Nothing more was recorded. It comes once for each party, on the session's last event."""
+
+    @property
+    def is_deliberate(self) -> bool:
+        """A scripted server's last word does not excuse the client."""
+        return bool(self.event.deliberate) and self.event.direction == TO_SERVER
 
 
 @dataclass(slots=True, eq=False)

@@ -140,7 +140,9 @@ def _after_recording(end: SessionEnd, unmatched: UnmatchedResponse, history: His
     if type(last) is not Closing or history.has_listened:
         return
     closed = last if client_closed is None else session.closed.get(SERVER)
-    if closed is not None and (client_closed is None or closed.seq < client_closed.seq):
+    if closed is None or closed.in_doubt:
+        return
+    if client_closed is None or closed.seq < client_closed.seq:
         earlier = [asked for asked in cut_off if asked.seq < closed.seq]
         yield _unanswered_problem(_how_it_ended(closed), earlier, on=closed)
 

@@ -16,7 +16,7 @@ from mcp_trace.protocol.names import (
     VERSION_HEADER,
     VERSION_KEY,
 )
-from mcp_trace.protocol.revisions import DATE, is_date
+from mcp_trace.protocol.revisions import DATE, STATELESS_REVISIONS, is_date
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.messages import (
@@ -103,7 +103,10 @@ def client_picks_a_listed_version(asked: Request, supported: SupportedVersions) 
 @check(on=error("initialize", by=SERVER))
 def initialize_refusal_names_a_revision(answer: Error, supported: SupportedVersions) -> Verdict:
     texts = strings_in(answer.payload["error"], with_keys=True)
-    if any(is_date(found) for text in texts for found in DATE.findall(text)):
+    named = {found for text in texts for found in DATE.findall(text) if is_date(found)}
+    # An error that only repeats the version which it refuses names none that would work.
+    requested = answer.request.params.get("protocolVersion") if answer.request else None
+    if any(date != requested or date in STATELESS_REVISIONS for date in named):
         return OK
     status = status_of(answer) or 200
     if status in _ACCESS_REFUSALS or status > 500:
@@ -113,7 +116,7 @@ def initialize_refusal_names_a_revision(answer: Error, supported: SupportedVersi
     if supported.includes_legacy and answer.request and VERSION_KEY in answer.request.meta:
         return None
     return Problem(
-        "The error that refuses `initialize` names no protocol version, "
+        "The error that refuses `initialize` names no protocol version that would work, "
         "and it is all that the user of an older client gets to see.",
         at="/error",
     )

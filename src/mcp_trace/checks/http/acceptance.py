@@ -74,8 +74,8 @@ def refused_input_gets_error_status(
         return None
     unusual.responses.pop(exchange.response, None)
     return Problem(
-        f"The server refused {_describe(exchange)} with a JSON-RPC error, but under status "
-        f"{exchange.status}; a refusal needs an error status such as 400.",
+        f"The server answered {_describe(exchange)} with a JSON-RPC error under status "
+        f"{exchange.status}; it must accept it with an empty 202, or refuse it by status.",
         thing=SESSION,
         on=exchange.response,
     )

@@ -8,8 +8,9 @@ from collections import deque
 from itertools import islice
 from typing import Final
 
-from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_KEY
+from mcp_trace.protocol.names import SESSION_HEADER, VERSION_KEY
 from mcp_trace.session.classify import classify
+from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.flow import Flow, choose_flow
 from mcp_trace.session.http.flows import HttpFlows
 from mcp_trace.session.http.parts import FlowExchange, HttpParts, is_endpoint_event
@@ -24,7 +25,6 @@ from mcp_trace.session.subjects import (
     Closing,
     Exchange,
     HttpRequest,
-    HttpResponse,
     Junk,
     Party,
     Request,
@@ -53,22 +53,42 @@ class Inference:
         self._statuses_owed = 0
         self._last_answered: FlowExchange | None = None
         """The exchange of the latest status."""
-        self._last_closed: HttpResponse | None = None
-        """The response that was the latest when the server last closed a connection."""
+        self._latest_stream: FlowExchange | None = None
+        self._unclosed_streams = 0
+        self._early_answer: Event | None = None
+        """An answer to `initialize` that came before its status, kept until the next event."""
         self._pending = PendingAnswers()
         self._streaming: dict[Flow, None] = {}
         self._initializing: list[Flow] = []
 
     def take(self, event: Event) -> None:
         from_client = event.direction == TO_SERVER
-        if event.kind == "http":
+        if self._early_answer is not None:
+            self._release_early_answer(event.status)
+        if event.kind == "message" and not from_client and self._initialize_awaits_status():
+            self._early_answer = event
+        elif event.kind == "http":
             (self._request if from_client else self._status)(event)
         elif event.kind == "message":
             (self._client_body if from_client else self._server_body)(event)
         elif event.event != "transport-open":
             self._closing(event, CLIENT if from_client else SERVER)
 
+    def _initialize_awaits_status(self) -> bool:
+        last = self._last
+        return last is not None and last.response is None and is_initialize(last.message)
+
+    def _release_early_answer(self, next_status: int | None) -> None:
+        """Only over HTTP+SSE can an answer overtake the 202 of its POST."""
+        event, self._early_answer = self._early_answer, None
+        flow = self._last.flow if self._last else None
+        if flow is not None and next_status == 202 and self._statuses_owed == 1:
+            self._flows.mark_http_sse(flow)
+        if event is not None:
+            self._server_body(event)
+
     def finish(self) -> None:
+        self._release_early_answer(None)
         for exchange in filter(None, (*self._awaiting_body, self._last)):
             self._parts.release(exchange)
 
@@ -171,6 +191,9 @@ class Inference:
         else:
             exchange = self._unpaired_status(event, candidates)
         self._last_answered = exchange
+        if is_event_stream(exchange):
+            self._latest_stream = exchange
+            self._unclosed_streams += 1
         self._pending.note_status(exchange)
 
     def _paired_status(self, event: Event, exchange: FlowExchange) -> None:
@@ -231,7 +254,16 @@ class Inference:
             self._parts.add_response_body(exchange, body)
             return
         if flow := choose_flow(flows or self._flows_with_open_streams()):
+            if type(body) is Junk and self._came_on_latest_stream(flow):
+                body.exchange = self._latest_stream
             self._parts.deliver(flow, body)
+
+    def _came_on_latest_stream(self, flow: Flow) -> bool:
+        """Whether the flow has a stream, and no other response can still be waiting for a body."""
+        stream, last = self._latest_stream, self._last_answered
+        if stream is None or last is None or stream.flow is not flow or self._statuses_owed:
+            return False
+        return last is stream or (bool(last.calls) and all(call.answered for call in last.calls))
 
     def _deliver_refusal(self, body: Body, refusals: list[FlowExchange]) -> None:
         """Delivers the body of one of these refusals, but only if they all have the same status."""
@@ -251,19 +283,24 @@ class Inference:
         return flows or [self._flows.any_flow()]
 
     def _closing(self, event: Event, sender: Party) -> None:
-        stream = self._last_answered.response if self._last_answered else None
-        is_servers_close = event.event == "transport-close" and sender == SERVER
-        if is_servers_close and stream is not self._last_closed:
-            self._last_closed = stream
-            if self._statuses_owed and stream and stream.media_type == STREAM:
+        in_doubt = self._has_several_clients()
+        if event.event == "transport-close" and sender == SERVER and self._unclosed_streams:
+            self._unclosed_streams -= 1
+            is_latest = self._last_answered is self._latest_stream
+            if self._statuses_owed and is_latest:
                 return  # It ends that stream, and not the request that has been sent since.
+            in_doubt |= self._unclosed_streams > 0 or not is_latest
         flows = set(self._flows_with_open_streams()) if self._flows.latest else set()
         busy = set(filter(_awaits_answers, islice(reversed(self._flows.by_id.values()), WINDOW)))
         if len(flows | busy) > 1:
             for flow in flows | busy:
                 flow.mark_ambiguous()  # We cannot tell which session lost its connection.
         elif flows:
-            flows.pop().accept(Closing(event, sender, None))
+            flows.pop().accept(Closing(event, sender, None, in_doubt))
+
+    def _has_several_clients(self) -> bool:
+        latest = islice(reversed(self._flows.by_id.values()), WINDOW)
+        return sum(not flow.is_terminated for flow in latest) > 1
 
 
 def _awaits_answers(flow: Flow) -> bool:
