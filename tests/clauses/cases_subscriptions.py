@@ -291,3 +291,9 @@ def stream_of_a_notification_is_no_subscription(t):
 @silent("notification_names_its_subscription")
 def progress_needs_no_subscription(t):
     report(work(listen(t.open())), 1)
+
+
+@silent(GRACEFUL, http=True)
+def unnumbered_stream_of_an_answered_call_closes_late(t):
+    report(work(t.open()), 1).result(DONE)
+    acknowledge(listen(t)).close().unnumbered()

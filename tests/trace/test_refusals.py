@@ -185,3 +185,10 @@ def test_errors_print_their_place_and_pickle():
     error = pickle.loads(pickle.dumps(errors.CutShort("a.jsonl", 3, "cause", "fix")))
     assert (type(error), str(error)) == (errors.CutShort, "a.jsonl:3: cause; fix")
     assert str(errors.NotATrace("a.jsonl", None, "cause", "fix")) == "a.jsonl: cause; fix"
+
+
+def test_two_input_requests_under_one_key_are_both_kept(read):
+    first, last = '{"method": "roots/list"}', '{"method": "elicitation/create"}'
+    payload = read(with_payload(f'{{"k": {first}, "k": {last}}}'))[2].payload
+    replaced = {"mcp-trace:replaced": [{"method": "roots/list"}]}
+    assert payload == {"k": {"method": "elicitation/create"} | replaced}

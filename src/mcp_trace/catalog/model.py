@@ -38,7 +38,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     exercise: str = ""
     """The traffic that would put the rule to the test."""
     excluded: str = ""
-    """Why no trace can show a breach."""
+    """Why no trace can show a breach. Where one could, it starts with "Not judged yet"."""
     partial: str = ""
     """A sentence on the part of the rule that its checks do not see. A pass says nothing of it."""
     transport: TransportName | None = None

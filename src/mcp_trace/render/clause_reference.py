@@ -23,7 +23,7 @@ def explanation(rule: Rule, asked: list[Clause]) -> str:
         rule.fix and f"Fix: {rule.fix}",
         rule.partial and f"Checked in part: {rule.partial}",
         rule.exercise and f"Exercised by: {rule.exercise}",
-        rule.excluded and f"Not judged: {rule.excluded}",
+        rule.excluded and _why_excluded(rule.excluded, "Not judged:"),
     ]
     places = (f"  {c.revision}  {c.id:<9} {c.level:<10} {c.url}\n" for c in reversed(stated))
     return "".join(textwrap.fill(p, 100) + "\n\n" for p in paragraphs if p) + "".join(places)
@@ -78,7 +78,7 @@ def _as_markdown(clauses: list[Clause]) -> str:
 def _table_row(clause: Clause) -> str:
     rule = clause.rule
     summary = rule.summary + (rule.partial and f" *Checked in part:* {rule.partial}")
-    texts = (summary, rule.fix or f"*Not judged.* {rule.excluded}")
+    texts = (summary, rule.fix or _why_excluded(rule.excluded, "*Not judged.*"))
     return row(f"[{clause.id}]({clause.url})", clause.level, clause.party, *texts)
 
 
@@ -87,3 +87,7 @@ LISTINGS: Final[dict[str, Callable[[list[Clause]], str]]] = {
     "json": _as_json,
     "markdown": _as_markdown,
 }
+
+
+def _why_excluded(reason: str, heading: str) -> str:
+    return reason if reason.startswith("Not judged yet") else f"{heading} {reason}"

@@ -14,7 +14,7 @@ _TABLE_BYTES: Final = 120_000
 _ICONS: Final = {"fail": "❌", "warn": "⚠️", "accepted": "☑️", "ignored": "🔕", "pass": "✅"}
 _UNJUDGED: Final = {
     "not applicable": "They concern another transport, an undeclared capability or the other party",
-    "excluded": "No trace can show them; `mcp-trace explain ID` says why",
+    "excluded": "No trace can show them, or not judged yet; `mcp-trace explain ID` says why",
 }
 
 Revisions = dict[str, list[ClauseResult]]

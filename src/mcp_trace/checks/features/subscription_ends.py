@@ -8,23 +8,49 @@ from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
-from mcp_trace.session.listeners import closing, response, stream_end
+from mcp_trace.session.exchanges import is_event_stream
+from mcp_trace.session.listeners import closing, http_response, response, stream_end
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.state.subscriptions import Subscriptions
-from mcp_trace.session.subjects import CLIENT, SERVER, Closing, Error, Request, Result, StreamEnd
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Closing,
+    Error,
+    HttpResponse,
+    Request,
+    Result,
+    StreamEnd,
+)
 
 _ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
 
 
+class OtherStreams(Memo):
+    """The event streams that are no subscription's, in a trace that does not number them."""
+
+    unclosed = 0
+
+
+@remember(on=[http_response("POST", statuses=(200,)), closing(by=SERVER)])
+def note_other_stream(subject: HttpResponse | Closing, others: OtherStreams) -> None:
+    if isinstance(subject, Closing):
+        others.unclosed = max(0, others.unclosed - 1)
+    elif not subject.exchange.numbered and is_event_stream(subject.exchange):
+        others.unclosed += any(call.method != LISTEN for call in subject.exchange.calls)
+
+
 @check(on=[response(LISTEN, by=SERVER), stream_end("POST", by=SERVER), closing(by=SERVER)])
 def subscription_ends_gracefully(
-    subject: Result | Error | StreamEnd | Closing, known: Subscriptions
+    subject: Result | Error | StreamEnd | Closing, known: Subscriptions, others: OtherStreams
 ) -> Verdict:
     if isinstance(subject, Result):
         return _closing_result(subject)
     if isinstance(subject, Error):
         return _closing_error(subject, known)
     if isinstance(subject, Closing):
-        return _closing_transport(subject, known)
+        # What has closed may be the stream of another request, even one answered long ago.
+        return None if others.unclosed else _closing_transport(subject, known)
     exchange = subject.exchange
     listen = exchange.message
     if type(listen) is not Request or listen.method != LISTEN or listen.answered:
