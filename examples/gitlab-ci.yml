@@ -4,7 +4,7 @@ record:
   script:
     - pip install git+https://github.com/org/mcp-trace-action@v1
     # Install or build your server here.
-    - mcp-trace probe -o traces/probe.jsonl --fail-on never -- python server.py
+    - mcp-trace probe -o traces/probe.jsonl --fail-on never --allow-partial -- python server.py
   artifacts:
     paths: [traces/]
 

@@ -22,7 +22,7 @@ jobs:
       - shell: bash
         run: >-
           mcp-trace probe -o "traces/$RUNNER_OS.jsonl" --json "reports/$RUNNER_OS.json"
-          --fail-on never -- python server.py
+          --fail-on never --allow-partial -- python server.py
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

@@ -17,7 +17,7 @@ jobs:
           persist-credentials: false
       - uses: org/mcp-trace-action/setup@v1
       # Install or build your server here.
-      - run: mcp-trace probe -o traces/probe.jsonl --fail-on never -- python server.py
+      - run: mcp-trace probe -o traces/probe.jsonl --fail-on never --allow-partial -- python server.py
       - name: Fetch the last release's report, if it has one
         env:
           GH_TOKEN: ${{ github.token }}

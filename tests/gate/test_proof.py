@@ -110,7 +110,7 @@ def test_a_run_that_fails_still_exits_1():
 def test_the_users_own_limit_is_named_and_passes():
     report = judge(noted("limit"))
     assert report.verdict == "pass"
-    assert report.reason.endswith("the probe gave up.")
+    assert "the probe gave up." in report.reason
 
 
 def test_a_recorders_error_is_not_lifted():

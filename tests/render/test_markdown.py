@@ -48,7 +48,7 @@ def test_everything_in_a_report_is_shown():
         "No headers were kept.",
     ):
         assert expected in unfolded(summary)
-    assert "✅&nbsp;pass | 41 |" in summary
+    assert "✅&nbsp;pass&nbsp;(partial) | 41 |" in summary
     assert prose(catalog.find("TRAN-056", "2026-07-28").rule.exercise) in summary
 
 

@@ -214,9 +214,9 @@ def test_the_inspectors_events_point_at_their_own_lines(read):
 
 
 def test_an_inspector_export_that_lost_its_start_or_its_senders(read):
-    assert "events" in lacks(read(json.dumps(inspector()[2:])))
+    assert "start" in lacks(read(json.dumps(inspector()[2:])))
     events = read(json.dumps([saved | {"origin": None} for saved in inspector()]))
-    assert (messages(events), "events" in lacks(events)) == (SESSION, True)
+    assert (messages(events), "certainty" in lacks(events)) == (SESSION, True)
 
 
 def test_a_body_that_the_inspector_redacted_is_not_judged(read):

@@ -76,9 +76,9 @@ def test_bare_lines_may_follow_other_output(read):
 
 
 def test_bare_lines_declare_a_missing_side_start_or_order(read):
-    assert lacks(read(log_of(C))) == {"events": 1}
-    assert lacks(read(log_of(S))) == {"events": 1}
-    assert lacks(read(bare(SESSION[3:]))) == {"events": 1}
+    assert lacks(read(log_of(C)))["certainty"] == 1
+    assert lacks(read(log_of(S)))["certainty"] == 1
+    assert lacks(read(bare(SESSION[3:])))["start"] == 1
     assert lacks(read(log_of(C) + log_of(S)))["order"] == 1
 
 
@@ -164,6 +164,6 @@ def test_vscode_restarts_and_remote_servers(read):
 
 
 def test_vscode_logs_that_lack_messages(read, refusal):
-    assert lacks(read(vscode(SESSION[3:]))) == {"events": 5}
+    assert lacks(read(vscode(SESSION[3:]))) == {"start": 5}
     assert "Debug" in str(refusal(vscode([]))[0])
     assert type(refusal(vscode()[:-9])[0]) is errors.CutShort

@@ -13,7 +13,8 @@ class StdioRecorder:
         self._writer = writer
         self._lines = {to: LineSplitter(MAX_MESSAGE_BYTES) for to in (TO_SERVER, TO_CLIENT)}
         self._exited = False
-        self._is_wanted = True
+        self._was_asked = False
+        self._is_input_open = True
         self.stderr = stderr or StderrTail()
         writer.write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-open"))
 
@@ -21,6 +22,7 @@ class StdioRecorder:
         for line in self._lines[TO_SERVER].feed(chunk):
             event = self._message(TO_SERVER, line)
             event.deliberate = deliberate or None
+            self._was_asked = True
             self._write(event)
 
     def to_client(self, chunk: bytes) -> list[bytes]:
@@ -32,7 +34,7 @@ class StdioRecorder:
 
     def input_closed(self) -> None:
         """The client closed the server's standard input."""
-        self._is_wanted = False
+        self._is_input_open = False
         if rest := self._lines[TO_SERVER].rest():
             self._write(self._message(TO_SERVER, rest))
         self._write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-close"))
@@ -47,7 +49,8 @@ class StdioRecorder:
         if rest := self._lines[TO_CLIENT].rest():
             killed = exit.signal is not None or exit.by is not None
             self._write(self._message(TO_CLIENT, rest, cut_short=killed))
-        if exit.by is None and (self._is_wanted or exit.code != 0):
+        has_crashed = exit.by is None and (self._is_input_open or exit.code != 0)
+        if has_crashed and self._was_asked:
             exit.stderr_tail = self.stderr.lines() or None
         event = Event(0, TO_CLIENT, STDIO, "lifecycle", exit=exit)
         event.event = "transport-close" if exit.code == 0 else "transport-abort"

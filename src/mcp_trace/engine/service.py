@@ -18,6 +18,7 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.report.model import Failure, Service
 from mcp_trace.secrets import excerpt
+from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import has_other_flaw, lacks_header
 from mcp_trace.session.listeners import error, http_response, result, session_end
 from mcp_trace.session.memos import ReportMemo, remember
@@ -110,6 +111,8 @@ def note_failed_post(response: HttpResponse, outcomes: Outcomes) -> None:
 @remember(on=session_end(of=SERVER))
 def note_silence(end: SessionEnd, outcomes: Outcomes) -> None:
     """A request counts only if its connection ended. Otherwise the recording may have."""
+    if not end.session.has(Evidence.COMPLETE):
+        return
     for asked in end.session.in_flight[CLIENT].requests.values():
         has_ended = end.session.closed or (asked.exchange and asked.exchange.end)
         if has_ended and not (asked.cancelled or asked.has_twin):

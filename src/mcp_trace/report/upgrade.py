@@ -12,7 +12,7 @@ _LOSSES: Final = (
 )
 _STOPPED: Final = "The probe stopped early, since "
 _DEFAULT_LIMITS: Final = ("--max-time (300 s)", "--max-requests (2000)")
-_CHECKS_OF_ANY_RESULT: Final = {"result_has_its_shape", "result_is_an_object"}
+_CLAUSES_OF_ANY_RESULT: Final = ("WIRE-503", "BASE-004", "BASE-046", "BASE-048")
 
 
 def upgraded(report: Report) -> Report:
@@ -20,7 +20,8 @@ def upgraded(report: Report) -> Report:
     if all(trace.service for trace in report.traces):
         return report
     parties = _judged_parties(report)
-    service = Service(succeeded=["other"] if _has_server_result(report) else [])
+    rows = (row for row in report.clauses if row.id in _CLAUSES_OF_ANY_RESULT)
+    service = Service(succeeded=["other"] if any("server" in row.by_party for row in rows) else [])
     traces = [
         replace(
             trace,
@@ -39,12 +40,6 @@ def _judged_parties(report: Report) -> list[Party]:
     bound = {clause.party for row in applying if (clause := catalog.find(row.id, row.revision))}
     every: list[Party] = ["client", "server"]
     return [party for party in every if party in bound] or every
-
-
-def _has_server_result(report: Report) -> bool:
-    examined = (row for row in report.clauses if "server" in row.by_party)
-    clauses = filter(None, (catalog.find(row.id, row.revision) for row in examined))
-    return any(c.judged and {*c.rule.checks} <= _CHECKS_OF_ANY_RESULT for c in clauses)
 
 
 def _gap_in(note: str) -> Gap | None:

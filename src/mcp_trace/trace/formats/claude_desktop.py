@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.trace import errors
-from mcp_trace.trace.events import LACKS_EVENTS, LACKS_PAYLOAD, STDIO, TO_CLIENT, TO_SERVER, Event
+from mcp_trace.trace.events import (
+    LACKS_EVENTS,
+    LACKS_PAYLOAD,
+    LACKS_START,
+    STDIO,
+    TO_CLIENT,
+    TO_SERVER,
+    Event,
+)
 from mcp_trace.trace.formats.common import (
     USE_RECORD,
     HeldBytes,
@@ -132,9 +140,10 @@ class _Log:
             event.lacks = [LACKS_PAYLOAD]
             return event
         sent = parse_sent(text, self._source, number)
-        if sent.raw or (not previous and starts_mid_session(sent.payload)):
-            self.numbering.declare_lack(LACKS_EVENTS)
+        if not (previous or sent.raw) and starts_mid_session(sent.payload):
+            self.numbering.declare_lack(LACKS_START)
         if sent.raw:  # Claude Desktop logs only what it has parsed, so this was damaged afterwards.
+            self.numbering.declare_lack(LACKS_EVENTS)
             self.unfinished_line = number if is_unfinished(sent) else None
             return None
         self.has_messages = True

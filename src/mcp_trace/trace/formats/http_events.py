@@ -7,6 +7,7 @@ from mcp_trace.protocol.sse import SseParser, ends_between_events
 from mcp_trace.secrets import mask_target
 from mcp_trace.trace.events import (
     HTTP,
+    LACKS_CERTAINTY,
     LACKS_EVENTS,
     TO_CLIENT,
     TO_SERVER,
@@ -43,7 +44,7 @@ def events_of(entry: Entry, source: Source) -> Iterator[Event]:
     yield from sent
     if not entry.status:
         # Whether the server got the request is unknown.
-        asked.lacks = [LACKS_EVENTS]
+        asked.lacks = asked.lacks or [LACKS_CERTAINTY]
     elif response.is_stream and response.body:
         yield answered
         yield from _stream(entry, answered, sent[-1], source)
@@ -54,6 +55,8 @@ def events_of(entry: Entry, source: Source) -> Iterator[Event]:
                 body=None if "json" in response.header("content-type") else b""
             )
         yield from _with_body(answered, response, source)
+        if answered.lacks and not (entry.status < 300 and request_ids(sent[-1].payload)):
+            answered.lacks = [LACKS_CERTAINTY]  # No result was due in the missing body.
     if entry.error == _CLOSED_BY_BROWSER and (response.is_stream or not entry.status):
         yield _close(TO_SERVER, response.line)
 
@@ -99,7 +102,7 @@ def _stream(entry: Entry, head: Event, sent: Event, source: Source) -> Iterator[
         or (closed_by != TO_CLIENT and not ends_between_events(body))
         or (without_data and not closed_by)
     ):
-        head.lacks = [LACKS_EVENTS]
+        head.lacks = [LACKS_EVENTS if is_cut and unanswered else LACKS_CERTAINTY]
 
 
 def _close(direction: Direction, line: int) -> Event:

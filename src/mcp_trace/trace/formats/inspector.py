@@ -10,9 +10,11 @@ from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.events import (
     HTTP,
+    LACKS_CERTAINTY,
     LACKS_EVENTS,
     LACKS_HEADERS,
     LACKS_ORDER,
+    LACKS_START,
     TO_CLIENT,
     TO_SERVER,
     Direction,
@@ -65,10 +67,10 @@ class _Export:
         direction = _DIRECTIONS.get(str(entry.get("origin")))
         if direction is None:
             # The versions that name no sender also leave out some of the client's messages.
-            self.numbering.declare_lack(LACKS_EVENTS)
+            self.numbering.declare_lack(LACKS_CERTAINTY)
             direction = self._senders.direction_of(message)
         if self._latest is None and starts_mid_session(message):
-            self.numbering.declare_lack(LACKS_EVENTS)
+            self.numbering.declare_lack(LACKS_START)
         if self._latest and time < self._latest:
             self.numbering.declare_lack(LACKS_ORDER)
         self._latest = time
@@ -80,7 +82,7 @@ class _Export:
         yield from self.responses_due(time + timedelta(microseconds=reacts))
         self._opening = method == "initialize"
         if response is None and entry.get("clientError"):  # It may never have been sent.
-            self.numbering.declare_lack(LACKS_EVENTS)
+            self.numbering.declare_lack(LACKS_CERTAINTY)
         yield self.numbering.add(_event(record.line_of("message"), message, direction, time))
         if response is not None:
             self._count += 1

@@ -9,7 +9,16 @@ import msgspec
 
 from mcp_trace.protocol import strict_json
 from mcp_trace.trace import errors
-from mcp_trace.trace.events import LACKS_EVENTS, LACKS_ORDER, STDIO, TO_SERVER, Direction, Event
+from mcp_trace.trace.events import (
+    LACKS_CERTAINTY,
+    LACKS_EVENTS,
+    LACKS_ORDER,
+    LACKS_START,
+    STDIO,
+    TO_SERVER,
+    Direction,
+    Event,
+)
 from mcp_trace.trace.formats.common import (
     Numbering,
     Sent,
@@ -71,8 +80,10 @@ def _read(messages: Iterator[Sent], source: Source) -> Iterator[Event]:
             if dropped > _MAX_DROPPED:
                 cause = f"more than {_MAX_DROPPED} lines in a row show no sender"
                 raise errors.NotATrace(source.path, sent.line, cause, _USE_TWO_LOGS)
-            if direction is None or senders.missed_a_request:
+            if direction is None:
                 numbering.declare_lack(LACKS_EVENTS)
+            elif senders.missed_a_request:
+                numbering.declare_lack(LACKS_CERTAINTY)
             if direction is not None:
                 event = numbering.add(sent.event(direction, STDIO))
                 if held:
@@ -100,8 +111,10 @@ def _note_lacks(
         failure = error
     known = [(sent, direction) for sent, direction in first if direction]
     turns = sum(before[1] != after[1] for before, after in pairwise(known))
-    if turns == 0 or starts_mid_session(known[0][0].payload):
-        numbering.declare_lack(LACKS_EVENTS)
+    if turns == 0:
+        numbering.declare_lack(LACKS_CERTAINTY)
+    elif starts_mid_session(known[0][0].payload):
+        numbering.declare_lack(LACKS_START)
     if turns == 1 and sum(direction == TO_SERVER for _, direction in known) > 1:
         # One party's log was appended to the other's.
         numbering.declare_lack(LACKS_ORDER)

@@ -11,7 +11,7 @@ from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.protocol.sse import SseParser
 from mcp_trace.trace.cursor import Cursor, Record
-from mcp_trace.trace.events import LACKS_EVENTS, LACKS_ORDER, Event
+from mcp_trace.trace.events import LACKS_CERTAINTY, LACKS_ORDER, Event
 from mcp_trace.trace.formats import http_entry
 from mcp_trace.trace.formats.common import request_ids, response_ids
 from mcp_trace.trace.formats.http_archive import Archive
@@ -115,7 +115,7 @@ class _Cassette(Archive):
     def complete(self, entry: Entry) -> None:
         if self._has_cancellation:
             # The cancelled request is listed after its cancellation, or not at all.
-            entry.lacks = (LACKS_EVENTS, LACKS_ORDER)
+            entry.lacks = (LACKS_CERTAINTY, LACKS_ORDER)
 
     def may_strip_credentials(self) -> bool:
         """Most projects filter them, since cassettes are committed."""

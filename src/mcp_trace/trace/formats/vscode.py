@@ -12,6 +12,7 @@ from mcp_trace.trace.events import (
     HTTP,
     LACKS_EVENTS,
     LACKS_HEADERS,
+    LACKS_START,
     STDIO,
     TO_CLIENT,
     TO_SERVER,
@@ -96,7 +97,7 @@ def read(recording: Recording) -> Iterator[Event]:
                 yield numbering.add(session_start(transport, number))
         if kind != "junk" and not run.has_messages:
             if starts_mid_session(sent.payload):
-                numbering.declare_lack(LACKS_EVENTS)
+                numbering.declare_lack(LACKS_START)
             run.has_messages = has_messages = True
         run.has_events = True
         event = sent.event(TO_SERVER if kind == "sent" else TO_CLIENT, transport)
