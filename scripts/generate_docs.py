@@ -19,6 +19,7 @@ from mcp_trace.report.baseline_file import BaselineFile
 from mcp_trace.report.model import Report
 from mcp_trace.run.config import CONFIG_HELP
 from mcp_trace.run.options import OPTIONS, Option, Options
+from mcp_trace.run.probe_options import PROBE_KEYS, ProbeOptions
 from mcp_trace.trace.events import Event
 
 ROOT = Path(__file__).parents[1]
@@ -110,7 +111,10 @@ def config_schema() -> dict[str, Any]:
     fields = schema["properties"]
     keys = {o.key: fields[o.name] for o in OPTIONS.values()}
     keys["summary"]["anyOf"].append({"type": "boolean"})  # It then stands for `job-summary`.
-    return schema | {"title": "Config", "properties": keys}
+    probe = ProbeOptions.model_json_schema()
+    probe["properties"] = {key: probe["properties"][name] for key, name in PROBE_KEYS.items()}
+    shared = probe.pop("$defs")
+    return schema | {"title": "Config", "properties": keys | {"probe": probe}, "$defs": shared}
 
 
 def generated() -> dict[Path, str]:

@@ -1,6 +1,7 @@
 """Runs the command, and reads what it left."""
 
 import json
+import socket
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -16,6 +17,11 @@ NEWEST = ("--revision", "2025-11-25")
 
 def scripted(*quirks):
     return ("--", sys.executable, "-S", str(Path(__file__).with_name("scripted.py")), *quirks)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def spawn(*arguments, **options):
@@ -75,7 +81,7 @@ class Probed:
         return json.dumps([event["payload"] for event in self.messages("server")])
 
     def own_faults(self):
-        report = mcp_trace.validate(self.trace, party="client")
+        report = mcp_trace.validate(self.trace, party="client", allow_partial=True)
         assert report.verdict != "incomplete", report.reason
         return [(f.key, f.message) for f in report.findings if f.severity != "notice"]
 

@@ -3,10 +3,12 @@
 usage: scripted.py [QUIRK...]
 """
 
+import atexit
 import json
 import os
 import sys
 import time
+from pathlib import Path
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 MODERN = "2026-07-28"
@@ -92,9 +94,14 @@ class Server:
                 return result(tools=[], nextCursor=f"{cursor}+")
             return result(**PAGES[cursor]) if cursor in PAGES else error(-32602, "Bad cursor.")
         if method == "tools/call":
+            if "locked" in self.quirks:
+                return error(-32603, "The database is locked.")
+            if log := self.quirks.get("log"):
+                with open(log, "a") as file:
+                    print("call", os.getpid(), file=file)
             if not params["name"].islower():
                 return error(-32602, "No such tool.")
-            if params["name"] == "look" and "word" not in params["arguments"]:
+            if params["name"] == "look" and "word" not in params.get("arguments", {}):
                 return result(content=[{"type": "text", "text": "No word."}], isError=True)
             seen = {name: os.environ[name] for name in os.environ if name.startswith("PROBE_TEST")}
             text = self.quirks.get("say") or json.dumps(seen)
@@ -117,8 +124,32 @@ def error(code, message, **members):
     return {"error": {"code": code, "message": message, **members}}
 
 
+def hold_lock(server):
+    """Each of these quirks names a lock file, and says what a second process does about it."""
+    if log := server.quirks.get("log"):
+        with open(log, "a") as file:
+            print("start", file=file)
+    for quirk in ("lock-exits", "lock-waits", "lock-prints", "lock-fails"):
+        while path := server.quirks.get(quirk):
+            try:
+                Path(path).touch(exist_ok=False)
+                return atexit.register(os.remove, path)
+            except FileExistsError:
+                if quirk == "lock-exits":
+                    sys.exit("Another instance is running.")
+                if quirk == "lock-prints":
+                    print("Another instance is running.")
+                if quirk == "lock-fails":
+                    server.quirks["locked"] = ""
+                if quirk != "lock-waits":
+                    break
+                time.sleep(0.02)
+    return None
+
+
 def main():
     server = Server(*sys.argv[1:])
+    hold_lock(server)
     time.sleep(float(server.quirks.get("start-in", 0)))
     if "crash" in server.quirks:
         sys.exit("ModuleNotFoundError: no module named 'weather'")

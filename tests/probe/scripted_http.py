@@ -19,7 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         site.seen.append((self.path, dict(self.headers)))
         session, path = self.headers.get("mcp-session-id"), self.path.partition("?")[0]
         if path == METADATA:
-            return self.reply(200, {"resource": site.url, "authorization_servers": [site.origin]})
+            issuer = quirks.get("issuer", site.origin)
+            return self.reply(200, {"resource": site.url, "authorization_servers": [issuer]})
         if path == "/moved":
             return self.reply(307, location=quirks.get("location", "/mcp"))
         if path == "/":
@@ -87,9 +88,9 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(*quirks, tls=None):
+def serving(*quirks, tls=None, port=0):
     """Gives the site. `url` is its endpoint, and `seen` has each request's path and headers."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as site:
         site.scripted, site.sessions, site.held, site.seen = Server(*quirks), set(), {}, []
         site.broken, site.closing = set(), threading.Event()
         if tls:

@@ -70,6 +70,15 @@ def test_missing_credentials_are_no_verdict(tmp_path):
     assert [e["document"]["resource"] for e in probed.events if "document" in e] == [site.url]
 
 
+def test_the_authorization_server_is_read_only_on_the_servers_own_origin(tmp_path):
+    with serving(f"token={TOKEN}") as site:
+        probe(tmp_path, *NEWEST, "--url", site.url)
+    with serving() as other, serving(f"token={TOKEN}", f"issuer={other.origin}") as linking:
+        probe(tmp_path, "--force", *NEWEST, "--url", linking.url)
+    assert "/.well-known/oauth-authorization-server" in [path for path, _ in site.seen]
+    assert other.seen == []
+
+
 def test_no_other_origin_is_contacted(tmp_path):
     with serving() as other:
         with serving(f"token={TOKEN}", f"metadata-at={other.origin}") as site:
@@ -151,13 +160,12 @@ def test_a_server_that_dies_with_no_request_open_does_not_pass(tmp_path):
     assert "the server went away" in probed.notes
 
 
-# The tool is called twice: once under a name that it does not have.
-@pytest.mark.parametrize(("method", "sessions"), [("tools/list", 2), ("tools/call", 3)])
-def test_a_broken_session_is_one_finding_and_is_replaced(tmp_path, method, sessions):
+@pytest.mark.parametrize("method", ["tools/list", "tools/call"])
+def test_a_broken_session_is_one_finding_and_is_replaced(tmp_path, method):
     with serving(f"break-at={method}") as site:
         probed = probe(tmp_path, *NEWEST, "--call", "environment", "--url", site.url)
     assert (len(probed.errors), site.sessions) == (1, set())
-    assert len(probed.sent("initialize")) == sessions
+    assert len(probed.sent("initialize")) == 3  # One is that of the second client.
     assert probed.own_faults() == []
 
 

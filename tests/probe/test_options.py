@@ -11,7 +11,7 @@ COMMAND = ("--", "never-started")
     ("arguments", "cause"),
     [
         ((), "name one server"),
-        ((*URL, *COMMAND), "name one server"),
+        (("--root", "no-such-folder", *COMMAND), "there is no such folder"),
         (("--url", "localhost:3000"), "http or https URL"),
         (("--url", "http://host:port/"), "http or https URL"),
         (("--url", "http://me:hunter2@mcp-trace-probe.invalid/"), "holds credentials"),
@@ -24,7 +24,7 @@ COMMAND = ("--", "never-started")
         (("--call", "a={b}", *COMMAND), "--call a: the arguments are not JSON"),
         (("--call", 'a={"b": NaN}', *COMMAND), "not JSON"),
         (("--call", "a=[]", *COMMAND), "must be a JSON object"),
-        (("--timeout", "0", *COMMAND), "more than 0 seconds"),
+        (("--timeout", "0", *COMMAND), "--timeout: should be greater than 0"),
         (("--party", "client", *COMMAND), "judges the server alone"),
     ],
 )

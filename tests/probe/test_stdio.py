@@ -41,7 +41,7 @@ def test_a_stateless_server_that_demands_the_clients_name_fails(tmp_path):
 def test_a_server_with_one_revision_is_probed_once(tmp_path):
     probed = probe(tmp_path, *scripted("only=2025-03-26"))
     assert (probed.exit_code, probed.revisions) == (0, ["2025-03-26"])
-    assert [call["name"] for call in probed.sent("tools/call")] == ["look", "environment"]
+    assert [call.get("arguments") for call in probed.sent("tools/call")].count({}) == 1
     assert probed.own_faults() == []
 
 

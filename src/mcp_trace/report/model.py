@@ -299,6 +299,8 @@ class Report:
     gaps: list[Gap] = field(default_factory=list)
     """What the run failed to show. It is empty if the run could not judge."""
     config: Config | None = None
+    probe_entries: list[str] = field(default_factory=list)
+    """From `probe`: TOML to paste into the config, for each tool that never succeeded."""
 
     def open_findings(self, severity: Severity) -> list[Finding]:
         return [f for f in self.findings if f.severity == severity and f.is_open]

@@ -13,6 +13,7 @@ from mcp_trace.report.model import Config
 from mcp_trace.report.user_files import read_text
 from mcp_trace.run.loosenings import loosenings
 from mcp_trace.run.options import OPTIONS, Options, find_option, parse_options
+from mcp_trace.run.probe_options import PROBE_FLAGS, ProbeOptions, parse_probe_options
 
 CONFIG_HELP = "Read options from this file, not from `mcp-trace.toml` or `pyproject.toml`."
 NO_CONFIG_HELP = "Read no config file."
@@ -46,12 +47,39 @@ def find_config() -> str | None:
     return next((name for name in (_OWN, _PYPROJECT) if os.path.lexists(name)), None)
 
 
+def read_probe_options(path: str) -> ProbeOptions:
+    """The `[probe]` table. Only the `probe` command reads it, since it can name a program."""
+    text = read_text(path, "config")
+    if _is_strangers(path, text):
+        return ProbeOptions()
+    table = _our_table(path, text).get("probe", {})
+    start = max(text.find("probe]"), 0)
+    stored = parse_probe_options(table, lambda key: f"{path}:{_line(text, key, start)}: {key}")
+    paths = {name: getattr(stored, name) for name, about in PROBE_FLAGS.items() if about.is_path}
+    folder = os.path.dirname(path)
+    return stored.model_copy(update={k: _under(folder, v) for k, v in paths.items() if v})
+
+
+def probe_table_name(path: str | None) -> str:
+    """What the `[probe]` table is called in this config file."""
+    text = read_text(path, "config") if path else ""
+    is_nested = os.path.basename(path or "") == _PYPROJECT or "[tool.mcp-trace" in text
+    return "tool.mcp-trace.probe" if is_nested else "probe"
+
+
+def _is_strangers(path: str, text: str) -> bool:
+    """A pyproject.toml that does not mention us need not even be valid."""
+    return os.path.basename(path) == _PYPROJECT and not re.search("mcp[-_]trace", text)
+
+
 def _read(path: str, was_named: bool) -> dict[str, Any]:
     """The checked values of a config file, by field name."""
     text = read_text(path, "config")
-    if os.path.basename(path) == _PYPROJECT and not (was_named or re.search("mcp[-_]trace", text)):
-        return {}  # A pyproject.toml that does not mention us need not even be valid.
+    if _is_strangers(path, text) and not was_named:
+        return {}
     table = {key: _dates_as_text(value) for key, value in _our_table(path, text).items()}
+    if not isinstance(table.pop("probe", {}), dict):
+        raise UsageError(f"{path}:{_line(text, 'probe')}: probe should be a table")
     if isinstance(table.get("summary"), bool):  # A string names the summary's file instead.
         table["job-summary"] = table.pop("summary")
     parse_options(table, lambda key: f"{path}:{_line(text, key)}: {key}")
@@ -90,10 +118,12 @@ def _parse(path: str, text: str) -> dict[str, Any]:
         raise UsageError(f"{path}:{number}: this is not TOML: {error}") from None
 
 
-def _line(text: str, key: str) -> int:
-    start = max(text.find("[tool.mcp-trace]"), 0)
+def _line(text: str, key: str, start: int = 0) -> int:
+    start = start or max(text.find("[tool.mcp-trace]"), 0)
     name = re.escape(key).replace(r"\-", "[-_]")
-    found = re.compile(rf"^[ \t\[\"']*{name}([-_]file)?\b(?!-)", re.MULTILINE).search(text, start)
+    found = re.compile(
+        rf"^[ \t\[\"']*([\w.-]*probe\.)?{name}([-_]file)?\b(?!-)", re.MULTILINE
+    ).search(text, start)
     return text.count("\n", 0, found.start() if found else start) + 1
 
 

@@ -17,6 +17,10 @@ from mcp_trace.report.selectors import selected
 class Group(StrEnum):
     """An option's purpose. It is a heading in `--help`, and a command takes whole groups."""
 
+    SERVER = "The server"
+    TRACE = "The trace"
+    TOOLS = "Tools to call"
+    STOPPING = "When to stop"
     FILES = "Files to judge"
     READING = "Reading traces"
     JUDGING = "Judging"

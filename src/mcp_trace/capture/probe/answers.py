@@ -24,7 +24,7 @@ class Answers:
     traits: Traits
     capabilities: Json
     root: str
-    """The URI of an empty folder."""
+    """The URI of the folder that the probe offers."""
     declining: bool = False
     tasks: ClientTasks = field(default_factory=ClientTasks)
 
@@ -45,7 +45,7 @@ class Answers:
         if CAPABILITY_OF.get(method) not in self.capabilities:
             raise RpcError(METHOD_NOT_FOUND, "The client does not offer this method.")
         if method == ROOTS:
-            result: Json = {"roots": [{"uri": self.root, "name": "Empty folder"}]}
+            result: Json = {"roots": [{"uri": self.root, "name": "Folder"}]}
         else:
             result = self._elicit(params) if method == ELICITATION else self._sample(params)
         if runs_tasks and method != ROOTS and isinstance(params.get("task"), dict):

@@ -1,37 +1,62 @@
-"""Fetches the protected resource metadata, which tells a client how to get a token."""
+"""Fetches the metadata that tells a client how to get a token."""
 
 import asyncio
 import re
 from contextlib import suppress
-from typing import Final
+from typing import Any, Final
 
 from yarl import URL
 
 from mcp_trace.capture.http_client import HttpError
+from mcp_trace.capture.jsonrpc import Message
+from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.transports.base import Channel
 from mcp_trace.capture.probe.transports.http import Endpoint
+from mcp_trace.protocol.framing import Buffer
+from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import JSON
 
 _WELL_KNOWN: Final = "/.well-known/oauth-protected-resource"
+_OAUTH_SERVER: Final = "/.well-known/oauth-authorization-server"
+_OPENID: Final = "/.well-known/openid-configuration"
 _METADATA_URL: Final = re.compile(r'resource_metadata="?([^",\s]+)', re.IGNORECASE)
 
 
 async def fetch_resource_metadata(endpoint: Endpoint, refused: Channel) -> None:
     """Look where a client would, but never at another origin, and send no credentials."""
-    origin, headers = endpoint.url.origin(), {"accept": JSON}
+    origin = endpoint.url.origin()
     urls = [origin.with_path(_WELL_KNOWN + path) for path in (endpoint.url.path.rstrip("/"), "")]
     if named := _METADATA_URL.search(refused.headers.get("www-authenticate", "")):
-        with suppress(ValueError):
-            urls = [URL(named[1])] if URL(named[1]).origin() == origin else []
+        urls = _on_origin(origin, [named[1]])
+    metadata = await _fetch_first(endpoint, urls)
+    for issuer in _on_origin(origin, as_list(member(metadata, "authorization_servers")))[:1]:
+        path = issuer.path.rstrip("/")
+        places = (_OAUTH_SERVER + path, _OPENID + path, path + _OPENID)
+        await _fetch_first(endpoint, [origin.with_path(place) for place in places])
+
+
+def _on_origin(origin: URL, texts: list[Any]) -> list[URL]:
+    urls = []
+    for text in texts:
+        with suppress(ValueError, TypeError):
+            urls += [URL(text)] if URL(text).origin() == origin else []
+    return urls
+
+
+async def _fetch_first(endpoint: Endpoint, urls: list[URL]) -> Any:
+    """The document at the first of the URLs that has one."""
+    headers = {"accept": JSON}
     for url in dict.fromkeys(urls):
         endpoint.budget.count_request()
         exchange = endpoint.http.recorder.request("GET", url.raw_path_qs, headers, mcp=False)
+        body = Buffer(MAX_MESSAGE_BYTES)
         with suppress(HttpError, TimeoutError):
             async with (
                 asyncio.timeout(endpoint.timeout),
                 endpoint.http.send(exchange, "GET", url, headers) as response,
             ):
-                async for _ in response.chunks():
-                    pass  # Reading the body records it.
+                async for chunk in response.chunks():
+                    body.add(chunk)
                 if response.status == 200:
-                    return
+                    return (document := Message.parse(body.take())) and document.value
+    return None

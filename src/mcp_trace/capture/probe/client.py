@@ -20,7 +20,10 @@ from mcp_trace.protocol.names import (
     CANCELLED,
     CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
+    INVALID_PARAMS,
     LISTEN,
+    METHOD_NOT_FOUND,
+    MODERN_ERRORS,
     SUBSCRIPTION_KEY,
     TASK_KEY,
     VERSION_KEY,
@@ -30,6 +33,8 @@ from mcp_trace.protocol.revisions import Traits
 _TICK_SECONDS: Final = 0.25
 # The token differs from the request's ID, which exposes a server that confuses the two.
 _TOKEN_PREFIX: Final = "progress-"
+# These errors are about the request, and not about the state of the server.
+_REFUSALS: Final = (METHOD_NOT_FOUND, INVALID_PARAMS, *MODERN_ERRORS)
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Call:
     id: int | str
     method: str
     channel: Channel
+    topic: str | None = None
+    """The method, with the tool, prompt or resource. None if the request is meant to fail."""
     response: Json | None = None
     abandoned: bool = False
     answered: asyncio.Event = field(default_factory=asyncio.Event)
@@ -49,6 +56,10 @@ class Call:
     def result(self) -> Json | None:
         result = member(self.response, "result")
         return result if isinstance(result, dict) else None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and self.result.get("isError") is not True
 
     @property
     def is_open(self) -> bool:
@@ -96,6 +107,13 @@ class Client:
     def unreachable(self) -> str | None:
         return self.http.endpoint.unreachable if self.http else None
 
+    def another(self) -> "Client":
+        """A second client of the same HTTP server, which has sent nothing yet."""
+        assert self.http
+        answers = Answers(self.traits, self.answers.capabilities, self.answers.root)
+        transport = self.http.endpoint.new_transport()
+        return Client(transport, answers, self._ids, self.budget, self.timeout)
+
     def start(
         self,
         method: str,
@@ -121,7 +139,8 @@ class Client:
         if wanted:
             params = {**(params or {}), "_meta": wanted}
         channel = self._send(_message(method, params) | {"id": id}, headers, deliberate)
-        call = self._calls[str(id)] = Call(id, method, channel)
+        topic = f"{method} {member(params, 'name') or member(params, 'uri')}"
+        call = self._calls[str(id)] = Call(id, method, channel, None if deliberate else topic)
         return call
 
     def start_batch(self, methods: list[str]) -> list[Call]:
@@ -255,6 +274,9 @@ class Client:
         if call and call.response is None:
             call.response = response
             call.answered.set()
+            is_refused = member(response, "error", "code") in _REFUSALS
+            if call.topic and not (call.succeeded or call.abandoned or is_refused):
+                self.transport.troubles.add(call.topic)
 
     def _on_notification(self, notification: Json) -> None:
         params = as_object(notification.get("params"))

@@ -1,8 +1,18 @@
 """The ways in which a request, a session or a whole probe can end early."""
 
+from collections.abc import Callable
+
 
 class ProbeError(Exception):
     """The probe cannot do what the user asked. The message says why, and holds no secret."""
+
+
+class NeverListened(ProbeError):
+    """The command did not open the URL's port. `output` gives the last lines that it printed."""
+
+    def __init__(self, why: str, output: Callable[[], list[str]]) -> None:
+        super().__init__(why)
+        self.output = output
 
 
 class StopProbe(Exception):

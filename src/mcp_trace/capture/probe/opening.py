@@ -3,6 +3,7 @@
 from mcp_trace.capture.http_recorder import media_type
 from mcp_trace.capture.probe.client import Call, Client
 from mcp_trace.capture.probe.constants import CLIENT_INFO, UNKNOWN_REVISION
+from mcp_trace.capture.probe.transports.base import Headers
 from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.protocol.json_values import Json, as_object, member
 from mcp_trace.protocol.names import MODERN_ERRORS, VERSION_KEY
@@ -95,10 +96,14 @@ async def discover_unknown_revision(client: Client, long_timeout: float) -> None
     await client.check_alive()
 
 
-async def initialize(client: Client, version: str, long_timeout: float) -> Json:
+async def initialize(
+    client: Client, version: str, long_timeout: float, headers: Headers | None = None
+) -> Json:
     """Return the server's capabilities, and switch the client to the revision that it chose."""
     params = _initialize_params(client, version)
-    call = client.start("initialize", params, deliberate=version not in HANDSHAKE_REVISIONS)
+    call = client.start(
+        "initialize", params, headers=headers, deliberate=version not in HANDSHAKE_REVISIONS
+    )
     result = (await client.require_answer(call, long_timeout)).result
     if result is None or result.get("protocolVersion") not in HANDSHAKE_REVISIONS:
         raise SessionRefused(call)

@@ -11,14 +11,18 @@ from mcp_trace.capture.probe.capabilities import REDUCED_SETS
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps import content, interruptions, lists, notifications, tasks, tools
 from mcp_trace.capture.probe.steps.faults import faults
+from mcp_trace.capture.probe.steps.http_clients import http_clients
 from mcp_trace.capture.probe.steps.http_faults import (
     credential_faults,
     http_faults,
     use_ended_session,
 )
 from mcp_trace.capture.probe.steps.tools import Tool
+from mcp_trace.capture.probe.steps.variants import variants
 
 _MAX_TOOLS_NEEDING_INPUT = 8
+_MAX_APP_LINKS = 25
+_MAX_LATER_ROUNDS = 3
 
 
 def full_plan(probe: RevisionProbe) -> Iterator[Step]:
@@ -32,6 +36,7 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
     probe.facts.has_whole_tool_list |= not probe.declares("tools")
     for method in lists.declared_lists(probe):
         yield Step(method, lists.read_list, (method,))
+    lists.check_skipped(probe)
     subscribe = notifications.listen if traits.has_listen_streams else notifications.subscribe
     yield Step("subscribing", subscribe)
     yield from _content(probe)
@@ -40,6 +45,8 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
     yield from _calls(probe, non_task)
     if tasks.offers_tasks(probe):
         yield from _tasks(probe, chosen)
+    if probe.thorough:
+        yield from variants(probe, non_task)
     yield Step("overlapping requests", lists.list_at_once)
     # The official SDKs read no batches, so one is sent only if the user named the revision.
     if traits.has_batches and probe.settings.revision:
@@ -50,6 +57,8 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
         yield Step("a change of roots", notifications.announce_roots)
     yield Step("unsubscribing", notifications.unsubscribe)
     yield from _interruptions(probe, non_task)
+    if probe.client.http and traits.has_streamable_http and probe.thorough:
+        yield from http_clients(probe)
     yield Step("a call without its arguments", tools.call_without_arguments, (non_task,))
     yield Step("an unknown tool", tools.call_in_other_case, (non_task,))
     yield from faults(probe)
@@ -71,8 +80,11 @@ def reduced_capabilities_plan(probe: RevisionProbe) -> Iterator[Step]:
 
 
 def _content(probe: RevisionProbe) -> Iterator[Step]:
-    for resource in probe.sample("resources/list"):
-        yield Step(f"the resource {resource['uri']}", content.read_resource, (resource["uri"],))
+    uris = [resource["uri"] for resource in probe.sample("resources/list")]
+    probe.known.add("uri", uris)
+    links = list(dict.fromkeys(content.app_links(probe)))[:_MAX_APP_LINKS] if probe.thorough else []
+    for uri in dict.fromkeys(uris + links):
+        yield Step(f"the resource {uri}", content.read_resource, (uri,))
     for item in probe.sample("resources/templates/list"):
         template = item["uriTemplate"]
         yield Step(f"the template {template}", content.read_template, (template,))
@@ -83,7 +95,8 @@ def _content(probe: RevisionProbe) -> Iterator[Step]:
 def _calls(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]:
     for tool in non_task:
         if probe.thorough or tools.is_quick(probe, tool):
-            yield Step(f"the tool {tool.name}", tools.call_tool, (tool,))
+            yield Step(f"the tool {tool.name}", tools.call_until_it_works, (tool,))
+    yield from _later_rounds(probe, non_task)
     for tool in _needing_input(probe, non_task) if probe.thorough else []:
         yield Step(f"{tool.name}, declining", tools.call_and_decline, (tool,))
         if probe.client.stateless:
@@ -92,6 +105,19 @@ def _calls(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]:
                     name = f"{tool.name}, offering less"
                     yield Step(name, tools.call_with_capabilities, (tool, reduced))
             yield Step(f"{tool.name}, withholding input", tools.retry_without_input, (tool,))
+
+
+def _later_rounds(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]:
+    """A tool that failed may need a value that a later one gave."""
+    failing = [tool for tool in non_task if tool.only_reads and tool.tried and not tool.is_given]
+    failing = [tool for tool in failing if tool.name not in probe.facts.hopeless_tools]
+    for _ in range(_MAX_LATER_ROUNDS):
+        failing = [tool for tool in failing if not tool.succeeded and tools.is_quick(probe, tool)]
+        for tool in failing:
+            yield Step(f"the tool {tool.name}", tools.call_until_it_works, (tool,))
+        if not any(tool.succeeded for tool in failing):
+            break
+    probe.facts.hopeless_tools |= {tool.name for tool in failing} - probe.facts.working_tools
 
 
 def _needing_input(probe: RevisionProbe, chosen: list[Tool]) -> list[Tool]:
@@ -118,7 +144,8 @@ def _interruptions(probe: RevisionProbe, non_task: list[Tool]) -> Iterator[Step]
     client, slowest = probe.client, interruptions.slowest(probe, non_task)
     if slowest and client.http and not client.cancels_by_closing and probe.thorough:
         yield Step("resuming a stream", interruptions.resume_stream, (slowest,))
-    yield Step("a cancellation", interruptions.cancel_request, (slowest,))
+    if slowest:
+        yield Step("a cancellation", interruptions.cancel_request, (slowest,))
     if not client.cancels_by_closing:
         yield Step("a cancellation of no request", interruptions.cancel_nothing)
 

@@ -1,15 +1,16 @@
 """Runs a whole probe: it follows a plan for each revision that the server accepts."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Final
 
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.capabilities import REDUCED_SETS
 from mcp_trace.capture.probe.constants import UNKNOWN_REVISION
-from mcp_trace.capture.probe.errors import ProbeError, SessionLost, StopProbe
+from mcp_trace.capture.probe.errors import NeverListened, ProbeError, SessionLost, StopProbe
 from mcp_trace.capture.probe.opening import (
     SessionRefused,
     SlowStart,
@@ -19,10 +20,11 @@ from mcp_trace.capture.probe.opening import (
 from mcp_trace.capture.probe.plan import full_plan, reduced_capabilities_plan
 from mcp_trace.capture.probe.sessions import Sessions
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.capture.probe.state import Outcome, RevisionProbe, Step
+from mcp_trace.capture.probe.state import Incident, Outcome, RevisionProbe, Step
+from mcp_trace.capture.probe.steps.http_clients import retry_lost_session
 from mcp_trace.capture.probe.steps.http_faults import older_client_faults
 from mcp_trace.capture.probe.steps.lists import harmless_method
-from mcp_trace.capture.probe.transports.connecting import transport_factory
+from mcp_trace.capture.probe.transports.connecting import connect
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.trace.events import Effect
@@ -31,6 +33,7 @@ from mcp_trace.trace.writer import TraceWriter
 _MAX_INCIDENTS: Final = 5
 
 Plan = Callable[[RevisionProbe], Iterator[Step]]
+Work = Callable[[], Awaitable[object]]
 Progress = Callable[[str], None]
 
 
@@ -39,9 +42,10 @@ async def run_probe(
 ) -> Outcome:
     outcome, budget = Outcome(), Budget(settings)
     try:
-        with tempfile.TemporaryDirectory(prefix="mcp-trace-", ignore_cleanup_errors=True) as root:
-            async with transport_factory(settings, writer, budget) as new_transport:
-                sessions = Sessions(settings, budget, outcome, new_transport, Path(root).as_uri())
+        with tempfile.TemporaryDirectory(prefix="mcp-trace-", ignore_cleanup_errors=True) as empty:
+            root_uri = (settings.root or Path(empty)).as_uri()
+            async with connect(settings, writer, budget) as connector:
+                sessions = Sessions(settings, budget, outcome, connector, root_uri)
                 await _Runner(sessions, progress).run()
     except StopProbe as stop:
         effect: Effect = "limit" if stop.is_users_limit else "partial"
@@ -50,6 +54,8 @@ async def run_probe(
             outcome.failure = f"the probe stopped before a session opened, since {stop}"
     except ProbeError as error:
         outcome.error = str(error)
+        if isinstance(error, NeverListened):
+            outcome.incidents.append(Incident("The server did not start.", error.output))
     return outcome
 
 
@@ -75,7 +81,10 @@ class _Runner:
             )
         try:
             with suppress(SessionRefused):
-                await self._run_extra_sessions()
+                extras = self._extra_sessions()
+                self._expect(len(extras))
+                for work in extras:
+                    await self._undisturbed(work)
         except SessionLost as lost:
             self._sessions.note_incident(f"In a last session, the server {lost}.")
 
@@ -97,10 +106,11 @@ class _Runner:
     async def _probe_required(self, revisions: list[str]) -> None:
         """Unless some revision is accepted, the first refusal is the probe's failure."""
         first_error: SessionRefused | SessionLost | None = None
-        for revision in revisions:
+        for index, revision in enumerate(revisions):
+            self._expect(len(revisions) - index + len(self._extra_sessions()))
             try:
                 if revision not in self._outcome.revisions:
-                    await self._follow_plan(revision, full_plan)
+                    await self._undisturbed(partial(self._follow_plan, revision, full_plan))
             except SessionLost as lost:
                 first_error = first_error or lost
                 self._sessions.note_incident(f"While starting, the server {lost}.")
@@ -116,21 +126,49 @@ class _Runner:
             raise ProbeError(f"the server {first_error}")
         self._outcome.failure = f"no session opened: the server {first_error}"
 
-    async def _run_extra_sessions(self) -> None:
-        """Try what needs a session of its own: an unknown revision, and reduced capabilities."""
+    def _extra_sessions(self) -> list[Work]:
+        """What needs a session of its own: an unknown revision, and reduced capabilities."""
         stateless = self._outcome.accepted_stateless
         with_handshake = self._outcome.accepted_with_handshake
-        if stateless and self._settings.command:
-            async with self._sessions.client(stateless[0]) as client:
-                await discover_unknown_revision(client, self._settings.long_timeout)
+        extras: list[Work] = []
+        if stateless and not self._settings.url:
+            extras.append(partial(self._ask_for_unknown_revision, stateless[0]))
         if with_handshake:
-            for reduced in REDUCED_SETS:
-                if reduced in self._reduced_capabilities:
-                    await self._follow_plan(with_handshake[0], reduced_capabilities_plan, reduced)
-            async with self._sessions.client(with_handshake[0]) as client:
-                await initialize(client, UNKNOWN_REVISION, self._settings.long_timeout)
+            extras += [
+                partial(self._follow_plan, with_handshake[0], reduced_capabilities_plan, reduced)
+                for reduced in REDUCED_SETS
+                if reduced in self._reduced_capabilities
+            ]
+            extras.append(partial(self._ask_for_unknown_revision, with_handshake[0]))
         elif stateless and not self._settings.revision:
-            await self._follow_plan(stateless[0], older_client_faults)
+            extras.append(partial(self._follow_plan, stateless[0], older_client_faults))
+        return extras
+
+    async def _ask_for_unknown_revision(self, like: str) -> None:
+        async with self._sessions.client(like) as client:
+            timeout = self._sessions.opening_timeout(client)
+            if client.stateless:
+                await discover_unknown_revision(client, timeout)
+            else:
+                await initialize(client, UNKNOWN_REVISION, timeout)
+
+    def _expect(self, sessions: int) -> None:
+        """Sessions are prepared only for a server that has been through one without incident."""
+        if self._outcome.revisions and not self._outcome.incidents:
+            self._sessions.connector.expect(sessions)
+
+    async def _undisturbed(self, work: Work) -> None:
+        """Run a session, and once more alone if the server's other processes may have upset it."""
+        accepted = list(self._outcome.revisions)
+        try:
+            await work()
+        except (SessionLost, SessionRefused, ProbeError):
+            if not self._sessions.is_disturbed:
+                raise
+        if self._sessions.is_disturbed:
+            self._outcome.revisions = accepted
+            await self._sessions.connector.stop_starting_ahead()
+            await work()
 
     async def _follow_plan(self, asked: str, plan: Plan, reduced: Json | None = None) -> None:
         """Raises `SessionRefused` or `SessionLost` if the first session does not open."""
@@ -149,6 +187,8 @@ class _Runner:
                 newest = self._outcome.accepted_stateless[:1]
                 probe.thorough = agreed in newest + self._outcome.accepted_with_handshake[:1]
             for step in plan(probe):
+                if self._sessions.is_disturbed:
+                    return
                 if step.name not in probe.facts.fatal_steps:
                     if probe.client.transport.lost:
                         await self._reopen(session, probe, reduced)
@@ -164,8 +204,11 @@ class _Runner:
         try:
             await step.run(probe, *step.arguments)
         except SessionLost as lost:
+            if self._sessions.is_disturbed:
+                return
             probe.facts.fatal_steps.add(step.name)
             self._sessions.note_incident(f"At {step.name} on {revision}, the server {lost}.")
+            await retry_lost_session(probe)
         self._sessions.stop_if_unreachable(probe.client)
         if len(self._outcome.incidents) >= _MAX_INCIDENTS:
             why = f"the server hung or went away {_MAX_INCIDENTS} times"
@@ -191,4 +234,4 @@ class _Runner:
         except (SessionRefused, SessionLost) as error:
             raise StopProbe(f"in a new session the server {error}") from None
         client.param_headers, probe.client = probe.client.param_headers, client
-        probe.subscribed, probe.listening = [], []
+        probe.subscribed, probe.listening, probe.stream = [], [], None

@@ -1,7 +1,8 @@
 """Opens the probe's sessions, one at a time."""
 
 import itertools
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Final
@@ -15,7 +16,7 @@ from mcp_trace.capture.probe.errors import ProbeError, SessionLost, StopProbe
 from mcp_trace.capture.probe.opening import SessionRefused, discover, initialize
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.state import Incident, Outcome
-from mcp_trace.capture.probe.transports.base import Transport
+from mcp_trace.capture.probe.transports.base import Connector, Transport
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.revisions import TRAITS
 
@@ -27,12 +28,23 @@ class Sessions:
     settings: Settings
     budget: Budget
     outcome: Outcome
-    new_transport: Callable[[], Transport]
+    connector: Connector
     root_uri: str
     # No header tells stateless clients apart, so their request IDs must not repeat.
     _stateless_ids: "itertools.count[int]" = field(default_factory=itertools.count)
     _latest: Transport | None = None
     _reuse_latest: bool = False
+    _first_start_seconds: float | None = None
+
+    @property
+    def is_disturbed(self) -> bool:
+        return self._latest is not None and self._latest.is_disturbed
+
+    def opening_timeout(self, client: Client) -> float:
+        """A process that was started ahead may be waiting for a lock, so it gets less time."""
+        if client.transport.usual_troubles is None or self._first_start_seconds is None:
+            return self.settings.long_timeout
+        return min(self.settings.long_timeout, 2 + 5 * self._first_start_seconds)
 
     @asynccontextmanager
     async def client(self, revision: str) -> AsyncIterator[Client]:
@@ -42,7 +54,7 @@ class Sessions:
         ids = self._stateless_ids if transport or not traits.has_handshake else itertools.count()
         if transport is None:
             self.budget.check()
-            transport = self._latest = self.new_transport()
+            transport = self._latest = self.connector.new_transport()
         answers = Answers(traits, full_capabilities(traits), self.root_uri)
         try:
             yield Client(transport, answers, ids, self.budget, self.settings.timeout)
@@ -52,7 +64,8 @@ class Sessions:
 
     async def open(self, client: Client) -> Json:
         """Send the session's first request, and return the server's capabilities."""
-        revision, timeout = client.traits.date, self.settings.long_timeout
+        revision, timeout = client.traits.date, self.opening_timeout(client)
+        started = time.monotonic()
         try:
             if client.traits.has_handshake:
                 return await initialize(client, revision, timeout)
@@ -67,6 +80,8 @@ class Sessions:
                 raise ProbeError(f"cannot reach the server: {client.unreachable}") from None
             self.stop_if_unreachable(client)
             raise
+        finally:
+            self._first_start_seconds = self._first_start_seconds or time.monotonic() - started
 
     def stop_if_unreachable(self, client: Client) -> None:
         if client.unreachable:
@@ -75,7 +90,7 @@ class Sessions:
 
     def note_incident(self, what: str) -> None:
         assert self._latest
-        self.outcome.incidents.append(Incident(what, self._latest))
+        self.outcome.incidents.append(Incident(what, self._latest.stderr_tail))
 
     async def _after_refusal(self, client: Client, refused: SessionRefused) -> None:
         accepted, channel = self.outcome.revisions, refused.call.channel

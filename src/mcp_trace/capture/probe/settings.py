@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Final
 
 from mcp_trace.capture.addresses import BadAddress, HasCredentials, parse_url
@@ -25,15 +27,25 @@ _VARIABLE: Final = re.compile(r"\$\{(\w+)\}|(?<!\S)\$([A-Za-z_]\w*)$")
 
 @dataclass(frozen=True)
 class ToolChoice:
-    named: Mapping[str, list[Json | None]] = field(default_factory=dict)
-    """The tools of `--call`, with their arguments where those were given."""
+    calls: tuple[tuple[str, Json | None], ...] = ()
+    """The tools that the user named, in order, with their arguments where those were given."""
+    only_named: bool = False
     everything: bool = False
     skipped: frozenset[str] = frozenset()
 
+    @property
+    def named(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.calls))
+
     def allows(self, name: str, read_only: bool) -> bool:
-        if name in self.skipped:
+        if self.skips(name):
             return False
-        return self.everything or (name in self.named if self.named else read_only)
+        return self.everything or name in self.named or (read_only and not self.only_named)
+
+    def skips(self, name: object) -> bool:
+        """Whether this name or URI is one of `--skip`, or fits a pattern there."""
+        text = name if isinstance(name, str) else None
+        return text is not None and any(s == text or fnmatchcase(text, s) for s in self.skipped)
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,8 @@ class Settings:
     url: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    root: Path | None = None
+    one_process: bool = False
     revision: str | None = None
     tools: ToolChoice = ToolChoice()
     timeout: float = 15
@@ -70,8 +84,8 @@ def check_url(url: str) -> str:
     return url.strip()
 
 
-def parse_calls(options: Iterable[str]) -> dict[str, list[Json | None]]:
-    calls: dict[str, list[Json | None]] = {}
+def parse_calls(options: Iterable[str]) -> list[tuple[str, Json | None]]:
+    calls = []
     for option in options:
         name, given, text = option.partition("=")
         if not name:
@@ -82,7 +96,7 @@ def parse_calls(options: Iterable[str]) -> dict[str, list[Json | None]]:
             raise ProbeError(f"--call {name}: the arguments are not JSON: {error}") from None
         if given and not isinstance(arguments, dict):
             raise ProbeError(f"--call {name}: the arguments must be a JSON object")
-        calls.setdefault(name, []).append(arguments)
+        calls.append((name, arguments))
     return calls
 
 

@@ -4,9 +4,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from mcp_trace.capture.probe.arguments import KnownValues
 from mcp_trace.capture.probe.client import Call, Client
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.capture.probe.transports.base import Transport
+from mcp_trace.capture.probe.transports.base import Channel
 from mcp_trace.protocol.json_values import Json, member
 from mcp_trace.protocol.revisions import TRAITS, Traits
 from mcp_trace.trace.events import Effect, RecorderNote
@@ -19,6 +20,13 @@ class ServerFacts:
     listed_tools: set[str] = field(default_factory=set)
     has_whole_tool_list: bool = False
     read_only_tools: set[str] = field(default_factory=set)
+    reading_tools: dict[str, bool] = field(default_factory=dict)
+    """Whether each tool seemed only to read, on the newest revision that listed it."""
+    made_up_arguments: dict[str, Json] = field(default_factory=dict)
+    """For each tool, the arguments to suggest to the user."""
+    working_tools: set[str] = field(default_factory=set)
+    hopeless_tools: set[str] = field(default_factory=set)
+    """The tools for which no arguments worked. Later sessions try only one set."""
     call_seconds: dict[str, float] = field(default_factory=dict)
     """How long each call took, by `Tool.key`."""
     calls_needing_input: dict[str, list[Json]] = field(default_factory=dict)
@@ -37,7 +45,8 @@ class Incident(NamedTuple):
     """The server hung or went away."""
 
     what: str
-    transport: Transport
+    output: Callable[[], list[str]]
+    """Gives the last lines of the server's standard error."""
 
 
 @dataclass
@@ -82,6 +91,12 @@ class RevisionProbe:
     """The items that each list method returned."""
     subscribed: list[str] = field(default_factory=list)
     listening: list[Call] = field(default_factory=list)
+    stream: Channel | None = None
+    """The latest GET stream."""
+    known: KnownValues = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.known = KnownValues(self.settings.root)
 
     @property
     def traits(self) -> Traits:
@@ -98,7 +113,15 @@ class RevisionProbe:
         )
 
     def items(self, method: str) -> list[Json]:
-        return self.lists.get(method, [])
+        """The items of a list, less those that the user skips."""
+        listed = self.lists.get(method, [])
+        return [item for item in listed if not any(map(self.settings.tools.skips, names_of(item)))]
+
+    def may_read(self, uri: str) -> bool:
+        """A resource stays skipped when a template or a link leads to it."""
+        twins = [item for item in self.lists.get("resources/list", []) if item["uri"] == uri]
+        names = [uri, *(item.get("name") for item in twins)]
+        return not any(map(self.settings.tools.skips, names))
 
     def sample(self, method: str) -> list[Json]:
         """Items from all over a list, because similar items tend to stand together."""
@@ -106,6 +129,11 @@ class RevisionProbe:
         if len(items) <= most:
             return items
         return [items[index * (len(items) - 1) // (most - 1)] for index in range(most)]
+
+
+def names_of(item: Json) -> list[str]:
+    """What `--skip` may call a tool, a prompt, a resource or a template."""
+    return [item[key] for key in ("name", "uri", "uriTemplate") if isinstance(item.get(key), str)]
 
 
 class Step(NamedTuple):

@@ -1,12 +1,14 @@
 """The errors and notes that a probe writes into its trace."""
 
+import json
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.state import Outcome
-from mcp_trace.secrets import excerpt
+from mcp_trace.protocol.json_values import Json
+from mcp_trace.secrets import excerpt, mask_document
 from mcp_trace.trace.events import RecorderNote
 
 _MAX_NAMED = 8
@@ -44,14 +46,15 @@ def _unlisted_calls(settings: Settings, outcome: Outcome) -> Iterator[RecorderNo
 def _advice(settings: Settings, outcome: Outcome) -> list[str]:
     facts, choice = outcome.facts, settings.tools
     found = []
-    if settings.command and outcome.incidents and not outcome.revisions:
+    if not settings.url and outcome.incidents and not outcome.revisions:
         found.append(
             "The command must serve MCP on stdio, and flush each message as one line; probe an "
             "HTTP server with --url. It gets only the variables that a program needs to start; "
             "pass others with --env NAME."
         )
-    not_called = facts.listed_tools - facts.read_only_tools - choice.skipped
-    if not_called and not (choice.named or choice.everything):
+    unmarked = facts.listed_tools - facts.read_only_tools - set(choice.named)
+    not_called = {name for name in unmarked if not choice.skips(name)}
+    if not_called and not (choice.only_named or choice.everything):
         found.append(
             f"Not called, since they are not marked read-only: {_list_names(not_called)}. "
             "Choose tools with --call NAME, or pass --call-all."
@@ -61,8 +64,14 @@ def _advice(settings: Settings, outcome: Outcome) -> list[str]:
 
 def stderr_tails(settings: Settings, outcome: Outcome) -> list[tuple[str, list[str]]]:
     """The last lines of the server's standard error, for each incident that has any."""
-    tails = [(incident.what, incident.transport.stderr_tail()) for incident in outcome.incidents]
+    tails = [(incident.what, incident.output()) for incident in outcome.incidents]
     return [(without_secrets(what, settings), lines) for what, lines in tails if lines]
+
+
+def suggested_arguments(settings: Settings, outcome: Outcome) -> dict[str, Json]:
+    """They are printed, and a default in a schema can be a credential."""
+    text = without_secrets(json.dumps(outcome.facts.made_up_arguments), settings)
+    return {name: mask_document(arguments) for name, arguments in json.loads(text).items()}
 
 
 def _list_names(names: set[str]) -> str:

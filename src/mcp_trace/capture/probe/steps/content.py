@@ -15,7 +15,20 @@ _ANY_VALUE: Final = "1"
 
 
 async def read_resource(probe: RevisionProbe, uri: str) -> None:
-    await request_with_input(probe.client, "resources/read", {"uri": uri})
+    if probe.may_read(uri):
+        # A server that links to a resource, yet declares none, is at fault for that.
+        is_undeclared = not probe.declares("resources")
+        params = {"uri": uri}
+        await request_with_input(probe.client, "resources/read", params, deliberate=is_undeclared)
+
+
+def app_links(probe: RevisionProbe) -> list[str]:
+    """The `ui://` resources that tools name as their user interface."""
+    links = [
+        member(tool, "_meta", "ui", "resourceUri") or member(tool, "_meta", "ui/resourceUri")
+        for tool in probe.items("tools/list")
+    ]
+    return [link for link in links if isinstance(link, str) and link.startswith("ui://")]
 
 
 async def read_template(probe: RevisionProbe, template: str) -> None:
@@ -54,5 +67,6 @@ async def _complete(probe: RevisionProbe, reference: Json, names: list[str]) -> 
             params["context"] = {"arguments": {done: values[done] for done in names[:index]}}
         call = await probe.client.request("completion/complete", params)
         suggestions = as_list(member(call.result, "completion", "values"))
+        probe.known.add(name, suggestions)
         values[name] = next((s for s in suggestions if s and isinstance(s, str)), _ANY_VALUE)
     return values

@@ -20,9 +20,15 @@ _UNKNOWN_URI: Final = "mcp-trace-probe://unknown/resource"
 
 
 def faulty_request(name: str, method: str, params: Json | None = None, **options: Any) -> Step:
-    """A step that sends one faulty request. The options are those of `Client.start`."""
+    """A step that sends one faulty request. The options are those of `Client.start`.
+
+    If the fault lies in the options, the same request goes first without them. For a fault in the
+    parameters, the proper twin was sent earlier in the session.
+    """
 
     async def run(probe: RevisionProbe) -> None:
+        if options:
+            await probe.client.request(method, params)
         await probe.client.request(method, params, deliberate=True, **options)
 
     return Step(name, run)
@@ -43,7 +49,7 @@ def faults(probe: RevisionProbe) -> Iterator[Step]:
 
 
 def _unknown_names(probe: RevisionProbe) -> Iterator[Step]:
-    templates = [item["uriTemplate"] for item in probe.items("resources/templates/list")]
+    templates = [item["uriTemplate"] for item in probe.lists.get("resources/templates/list", [])]
     # A template may match any URI that begins with the text before its first variable.
     catch_all = any(_UNKNOWN_URI.startswith(template.partition("{")[0]) for template in templates)
     if probe.declares("resources") and not catch_all:

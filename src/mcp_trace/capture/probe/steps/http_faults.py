@@ -144,6 +144,7 @@ async def _use_verb(probe: RevisionProbe, verb: str) -> None:
 
 async def _try_without_token(probe: RevisionProbe) -> None:
     client, method = probe.client, harmless_method(probe)
+    await client.request(method)
     call = await client.request(method, headers={"authorization": None}, deliberate=True)
     # Try an invalid token only if this request needs a token at all.
     if client.http and call.channel.status == 401:

@@ -5,40 +5,38 @@ from typing import Final
 from mcp_trace.capture.probe.client import Call
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.capture.probe.steps.lists import harmless_method
-from mcp_trace.capture.probe.steps.tools import Tool
+from mcp_trace.capture.probe.steps.tools import WORTH_CANCELLING_SECONDS, Tool
 from mcp_trace.protocol.names import CANCELLED
 
-_WORTH_CANCELLING_SECONDS: Final = 0.2
 _MAX_WATCH_SECONDS: Final = 1.5
 
 
 def slowest(probe: RevisionProbe, tools: list[Tool]) -> Tool | None:
     seconds = probe.facts.call_seconds
-    slow = [tool for tool in tools if seconds.get(tool.key, 0) > _WORTH_CANCELLING_SECONDS]
+    slow = [tool for tool in tools if seconds.get(tool.key, 0) > WORTH_CANCELLING_SECONDS]
     # Prefer a read-only tool, since an interrupted call can leave its work half done.
     return max(slow, key=lambda tool: (tool.read_only, seconds[tool.key]), default=None)
 
 
-async def cancel_request(probe: RevisionProbe, tool: Tool | None) -> None:
+async def cancel_request(probe: RevisionProbe, tool: Tool) -> None:
     client = probe.client
-    if tool:
-        call = await _start_slow_call(probe, tool)
-        await client.cancel(call)
-    elif not client.http:  # Over HTTP, the cancellation could overtake its request.
-        call = client.start(harmless_method(probe))
-        await client.cancel(call)
-    else:
-        return
+    call = await _start_slow_call(probe, tool)
+    await client.cancel(call)
     await client.check_alive(probe.settings.long_timeout)
-    if tool and not client.cancels_by_closing:
+    if not client.cancels_by_closing:
         # The server has now read the cancellation, so record whether it goes on with the call.
         await client.wait(call, min(probe.facts.call_seconds[tool.key], _MAX_WATCH_SECONDS))
     call.channel.close()
 
 
 async def cancel_nothing(probe: RevisionProbe) -> None:
-    params = {"requestId": "mcp-trace-probe-never-sent"}
-    await probe.client.notify(CANCELLED, params, deliberate=True)
+    """Cancel a request that has ended, and one that was never sent.
+
+    A quick request is not cancelled in flight, since what came of that would be a matter of luck.
+    """
+    ended = await probe.client.request(harmless_method(probe))
+    for id in (ended.id, "mcp-trace-probe-never-sent"):
+        await probe.client.notify(CANCELLED, {"requestId": id}, deliberate=True)
     await probe.client.check_alive()
 
 

@@ -1,8 +1,10 @@
 """Lists and their pages."""
 
+import difflib
 from typing import Final
 
-from mcp_trace.capture.probe.state import RevisionProbe
+from mcp_trace.capture.probe.errors import ProbeError
+from mcp_trace.capture.probe.state import RevisionProbe, names_of
 from mcp_trace.protocol.json_values import Json, member, objects
 from mcp_trace.protocol.names import LISTINGS
 
@@ -23,7 +25,8 @@ def harmless_method(probe: RevisionProbe) -> str:
     """A method that needs no parameters and changes nothing. Faulty requests use it."""
     if probe.traits.has_ping and "ping" not in probe.facts.fatal_steps:
         return "ping"
-    return next(iter(declared_lists(probe)), "ping" if probe.traits.has_ping else "server/discover")
+    working = [method for method in declared_lists(probe) if method in probe.lists]
+    return next(iter(working), "ping" if probe.traits.has_ping else "server/discover")
 
 
 async def read_list(probe: RevisionProbe, method: str) -> None:
@@ -44,9 +47,22 @@ async def read_list(probe: RevisionProbe, method: str) -> None:
         params = {"cursor": cursor}
     else:
         probe.facts.note(f"Only the first {_MAX_PAGES} pages of {method} were read.", "limit")
-    probe.lists[method] = list(items.values())
+    if items or result is not None:
+        probe.lists[method] = list(items.values())
     if method == "tools/list":
         probe.facts.listed_tools.update(items)
+
+
+def check_skipped(probe: RevisionProbe) -> None:
+    """A misspelt --skip would protect nothing, so a near miss ends the probe before any use."""
+    listed = {name for items in probe.lists.values() for item in items for name in names_of(item)}
+    choice = probe.settings.tools
+    unskipped = sorted(name for name in listed if not choice.skips(name))
+    templates = tuple(name.partition("{")[0] for name in listed if "{" in name)
+    for name in sorted(choice.skipped - listed - probe.facts.listed_tools):
+        if "*" not in name and not (":" in name and name.startswith(templates)):
+            for meant in difflib.get_close_matches(name, unskipped, 1, 0.85):
+                raise ProbeError(f"--skip {name}: the server lists no such name; is {meant} meant?")
 
 
 async def list_at_once(probe: RevisionProbe) -> None:

@@ -16,7 +16,7 @@ async def open_stream(probe: RevisionProbe) -> None:
     """The GET stream of the revisions with a handshake."""
     client = probe.client
     if client.http:
-        stream = client.http.request_without_body("GET", {})
+        stream = probe.stream = client.http.request_without_body("GET", {})
         # Some servers hold back the headers until they have something to send.
         await client.wait_for_any(_HEADERS_SECONDS, stream.opened, stream.closed)
 
@@ -53,7 +53,8 @@ async def listen(probe: RevisionProbe) -> None:
 
 
 async def unsubscribe(probe: RevisionProbe) -> None:
-    await probe.client.pause(_SETTLE_SECONDS)
+    if probe.thorough:
+        await probe.client.pause(_SETTLE_SECONDS)
     while probe.subscribed:
         await probe.client.request("resources/unsubscribe", {"uri": probe.subscribed.pop()})
     while probe.listening:

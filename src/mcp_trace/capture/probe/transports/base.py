@@ -1,15 +1,28 @@
 """What the probe's client needs from a transport."""
 
 import asyncio
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mcp_trace.capture.jsonrpc import Message, messages_in
 from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.protocol.json_values import Json
 
 Headers = Mapping[str, str | None]
 """Changes to the usual headers, by lower-case name. None leaves a header out."""
+
+
+def encoded(value: Any) -> Message:
+    """Text goes out as UTF-8, as it does from most clients. Only a lone surrogate is escaped."""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return Message(text.encode(errors="backslashreplace"), value)
+
+
+def decoded(data: bytes) -> list[Json]:
+    """Invalid UTF-8 is for the checks to report, and must not look like a missing answer."""
+    return messages_in(data.decode(errors="replace").encode())
 
 
 class Channel(ABC):
@@ -45,6 +58,15 @@ class Transport(ABC):
         """Why the session cannot go on, such as "exited with status 1"."""
         self.draft: TraceDraft | None = None
         """While the draft is open, the session can still be left out of the trace."""
+        self.troubles: set[str] = set()
+        """What has gone wrong in the session, in words that stay the same in another one."""
+        self.usual_troubles: set[str] | None = None
+        """For a process that runs beside others: the troubles of one that ran alone."""
+
+    @property
+    def is_disturbed(self) -> bool:
+        """Whether another process of the server may be the cause of some trouble."""
+        return self.usual_troubles is not None and not self.troubles <= self.usual_troubles
 
     @abstractmethod
     def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel: ...
@@ -54,3 +76,16 @@ class Transport(ABC):
 
     def stderr_tail(self) -> list[str]:
         return []
+
+
+class Connector(ABC):
+    """Makes a transport for each session."""
+
+    @abstractmethod
+    def new_transport(self) -> Transport: ...
+
+    def expect(self, sessions: int) -> None:  # noqa: B027
+        """So many more sessions will follow, and may be prepared."""
+
+    async def stop_starting_ahead(self) -> None:  # noqa: B027
+        """End what was prepared, and prepare no more."""

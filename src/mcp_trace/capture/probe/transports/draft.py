@@ -1,7 +1,9 @@
 """The start of a recording that may yet be thrown away."""
 
+from datetime import UTC, datetime
+
 from mcp_trace.trace.events import Event
-from mcp_trace.trace.writer import TraceWriter
+from mcp_trace.trace.writer import TIME_FORMAT, TraceWriter
 
 
 class TraceDraft:
@@ -17,6 +19,8 @@ class TraceDraft:
 
     def write(self, *events: Event) -> None:
         if self._held is not None:
+            for event in events:
+                event.ts = datetime.now(UTC).strftime(TIME_FORMAT)
             self._held += events
         elif self._writer:
             self._writer.write(*events)

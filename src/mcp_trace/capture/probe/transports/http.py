@@ -18,10 +18,18 @@ from mcp_trace.capture.http_client import (
     redirect_target,
 )
 from mcp_trace.capture.http_recorder import Exchange, media_type
-from mcp_trace.capture.jsonrpc import Message, messages_in
+from mcp_trace.capture.jsonrpc import Message
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.budget import Budget
-from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
+from mcp_trace.capture.probe.transports.base import (
+    Channel,
+    Connector,
+    Headers,
+    Transport,
+    decoded,
+    encoded,
+)
+from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
@@ -39,7 +47,7 @@ _LINGER_SECONDS: Final = 3.0
 
 
 @dataclass
-class Endpoint:
+class Endpoint(Connector):
     """What all sessions with one server share."""
 
     url: URL
@@ -47,10 +55,15 @@ class Endpoint:
     http: HttpClient
     budget: Budget
     timeout: float
+    output: StderrTail
+    """What the server has printed, if the probe started it."""
     unreachable: str | None = None
     """Why a connection could not be made."""
     is_failing: bool = False
     """A request has failed for good, and the server has not responded to anything since."""
+
+    def new_transport(self) -> Transport:
+        return HttpTransport(self)
 
 
 class HttpTransport(Transport):
@@ -58,12 +71,14 @@ class HttpTransport(Transport):
         super().__init__()
         self.endpoint = endpoint
         self.session_id: str | None = None
+        self.lost_session_id: str | None = None
+        """The session that the server answered with 404."""
         self.version: str | None = None
         """The value of the version header."""
         self.channels: set[HttpChannel] = set()
 
     def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel:
-        return HttpChannel(self, "POST", headers, Message.of(message), deliberate)
+        return HttpChannel(self, "POST", headers, encoded(message), deliberate)
 
     def request_without_body(
         self, verb: str, headers: Headers, deliberate: bool = False
@@ -85,6 +100,9 @@ class HttpTransport(Transport):
 
     async def close(self) -> None:
         await self.end_session()
+
+    def stderr_tail(self) -> list[str]:
+        return self.endpoint.output.lines()
 
 
 class HttpChannel(Channel):
@@ -217,6 +235,7 @@ class HttpChannel(Channel):
         if self.status == 200 and self._message and self._message.method == "initialize":
             self._transport.session_id = self.headers.get(SESSION_HEADER)
         elif self.status == 404 and SESSION_HEADER in self._sent_headers and is_proper_post:
+            self._transport.lost_session_id = self._sent_headers[SESSION_HEADER]
             self._transport.lost, self._transport.session_id = "ended the session", None
 
     async def _read_body(self, response: Response) -> None:
@@ -239,7 +258,7 @@ class HttpChannel(Channel):
         self._deliver(body.take())
 
     def _deliver(self, data: bytes) -> None:
-        for message in messages_in(data):
+        for message in decoded(data):
             if "method" not in message and not self._got_all_responses:
                 self._got_a_response = True
                 # A response with no ID counts as the answer to every request in the POST.

@@ -2,25 +2,23 @@
 
 import asyncio
 import queue
-import subprocess
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO, Any, Final
 
 from mcp_trace.capture.child import Child
-from mcp_trace.capture.jsonrpc import Message, messages_in
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.settings import Settings
-from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
+from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport, decoded, encoded
 from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
-_EXIT_SECONDS: Final = 5.0
+EXIT_SECONDS: Final = 5.0
 _DRAIN_SECONDS: Final = 1.0
 
 
@@ -28,10 +26,10 @@ class StdioTransport(Transport):
     """Threads only move bytes. The event loop records them, so the trace has the client's order."""
 
     def __init__(
-        self, settings: Settings, writer: TraceWriter, budget: Budget, is_draft: bool
+        self, child: Child, settings: Settings, writer: TraceWriter, budget: Budget, is_draft: bool
     ) -> None:
         super().__init__()
-        self._child = Child(settings.command, env=settings.env, stderr=subprocess.PIPE)
+        self._child = child
         self._writer = writer
         self._budget = budget
         self.draft = TraceDraft(writer) if is_draft else None
@@ -48,19 +46,19 @@ class StdioTransport(Transport):
 
     def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel:
         if self._input_open:
-            line = Message.of(message).text + b"\n"
+            line = encoded(message).text + b"\n"
             self._recorder.to_server(line, deliberate=deliberate)
             self._outgoing.put(line)
         return _StdioChannel(self._exited, self._time_out)
 
     async def close(self) -> None:
-        with self._child:
-            self._keep_draft()
+        with self._child, ExitStack() as at_end:
+            at_end.callback(self._keep_draft)
             self._input_open = False
             self._recorder.input_closed()
             self._outgoing.put(None)
             await asyncio.to_thread(self._writing.join, _DRAIN_SECONDS)
-            grace = _DRAIN_SECONDS if self.lost or self._budget.flooded else _EXIT_SECONDS
+            grace = _DRAIN_SECONDS if self.lost or self._budget.flooded else EXIT_SECONDS
             await asyncio.to_thread(self._child.stop, grace)
             await self._exited.wait()
 
@@ -68,29 +66,36 @@ class StdioTransport(Transport):
         return self._recorder.stderr.lines()
 
     def _keep_draft(self) -> None:
-        if self.draft:
+        if self.draft and self.is_disturbed:
+            self.draft.discard()
+        elif self.draft:
             self.draft.keep()
 
     def _time_out(self, waited: float) -> None:
         self.lost = f"did not answer within {waited:g} s"
+        self.troubles.add("a hang")
         self._input_open = False
         self._recorder.timed_out(waited)
 
     def _on_output(self, chunk: bytes) -> None:
         self._chunk_handled.release()
         if self._budget.flooded:
+            self.usual_troubles = None  # The probe ends here, so nothing is repeated.
             self._keep_draft()
             self._writer.close()  # A trace may stop anywhere, but must have no gap.
             return
         lines = self._recorder.to_client(chunk)
         self._budget.received(len(chunk), len(lines))
         for line in lines:
-            for message in messages_in(line):
+            if not (messages := decoded(line)):
+                self.troubles.add("stray output")
+            for message in messages:
                 self.deliver(message)
 
     def _on_exit(self, exit: Exit) -> None:
         self._recorder.exited(exit)
         how = f"signal {exit.signal}" if exit.code is None else f"status {exit.code}"
+        self.troubles.add("an early exit" if self._input_open else f"an exit with {how}")
         self.lost = self.lost or f"exited with {how}"
         self._exited.set()
 

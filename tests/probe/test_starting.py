@@ -1,0 +1,60 @@
+"""`probe --url URL -- COMMAND` starts the server, and stops it."""
+
+import socket
+import sys
+import time
+
+import pytest
+
+from tests.action.runner import ROOT
+from tests.probe.probing import NEWEST, free_port, probe
+from tests.probe.scripted_http import serving
+
+# The process that listens is a child of the command.
+PARENT = "import subprocess, sys; subprocess.run([sys.executable, '-c', *sys.argv[1:]])"
+SERVER = f"""
+import sys, time
+sys.path.insert(0, {str(ROOT)!r})
+from tests.probe.scripted_http import serving
+with serving(port=int(sys.argv[1])):
+    time.sleep(120)
+"""
+
+
+def is_open(port):
+    with socket.socket() as connection:
+        return connection.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_the_server_is_started_awaited_and_stopped_with_its_children(tmp_path):
+    port = free_port()
+    command = ("--", sys.executable, "-c", PARENT, SERVER, str(port))
+    probed = probe(tmp_path, *NEWEST, "--url", f"http://127.0.0.1:{port}/mcp", *command)
+    assert (probed.exit_code, probed.report["findings"]) == (0, [])
+    deadline = time.monotonic() + 10
+    while is_open(port) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not is_open(port)
+
+
+def test_a_command_that_fails_shows_its_output(tmp_path):
+    command = ("--", sys.executable, "-c", "raise SystemExit('No module named weather')")
+    probed = probe(tmp_path, "--url", f"http://127.0.0.1:{free_port()}/mcp", *command)
+    assert probed.exit_code == 2
+    assert "the command exited with status 1 before" in probed.stderr
+    assert "  | No module named weather" in probed.stderr
+
+
+@pytest.mark.slow
+def test_a_command_that_never_listens_is_given_up(tmp_path):
+    command = ("--", sys.executable, "-c", "input()")
+    url = f"http://127.0.0.1:{free_port()}/mcp"
+    probed = probe(tmp_path, "--timeout", "0.3", "--url", url, *command)
+    assert (probed.exit_code, "nothing listened" in probed.stderr) == (2, True)
+
+
+def test_a_server_left_over_on_the_port_is_not_judged_in_its_place(tmp_path):
+    with serving() as site:
+        probed = probe(tmp_path, "--url", site.url, "--", sys.executable, "-c", "input()")
+    assert (probed.exit_code, site.seen) == (2, [])
+    assert "another program already listens" in probed.stderr
