@@ -6,7 +6,9 @@ import pytest
 
 from mcp_trace import merge, validate
 from mcp_trace.render import junit
+from tests.action.runner import run_action
 from tests.gate.test_tool_table import ADD, DONE, failure, serving
+from tests.sample_runs import run_cli
 
 
 @pytest.fixture
@@ -65,6 +67,24 @@ def test_another_servers_tool_of_that_name_does_not_meet_it(trace, tmp_path):
     other.events[1]["payload"]["result"]["serverInfo"] = {"name": "other", "version": "1"}
     report = validate([trace, other.write(tmp_path / "other.jsonl")], require_tool="add")
     assert 'on server "other" it only failed' in unmet(report)["add"]
+
+
+def test_a_tool_that_now_works_is_fixed(trace, tmp_path):
+    validate(trace, require_tool="idle", json_file=tmp_path / "before.json")
+    mended = serving("idle").call("tools/call", {"name": "idle"}, DONE).write(tmp_path / "b.jsonl")
+    report = validate(mended, require_tool="idle", compare=tmp_path / "before.json")
+    assert ["GATE-501"] in [change.clauses for change in report.comparison.fixed]
+
+
+def test_the_flag_the_config_file_and_the_action_agree(trace, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (
+        run_cli("validate", trace, "--require-tool", "add", "--require-tool", "idle").exit_code == 1
+    )
+    assert run_action(tmp_path, traces="trace.jsonl", require_tool="add\nidle").exit_code == 1
+    assert run_cli("validate", trace).exit_code == 0
+    (tmp_path / "mcp-trace.toml").write_text('require-tool = ["idle"]')
+    assert run_cli("validate", trace).exit_code == 1
 
 
 def test_it_cannot_pass_unjudged(trace):

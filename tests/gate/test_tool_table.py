@@ -104,6 +104,16 @@ def test_a_task_of_the_extension_holds_its_result(result, expected):
     assert counts(t) == {"add": expected}
 
 
+def test_the_result_in_a_task_of_the_extension_must_fit_the_output_schema():
+    schema, named = {"type": "object", "required": ["sum"]}, {"taskId": "t"}
+    t = listing(Trace(LATEST_STATELESS).open(), tool(outputSchema=schema))
+    t.call("tools/call", ADD, {"resultType": "task", "status": "working", **named})
+    result = DONE | {"structuredContent": {}}
+    t.call("tasks/get", named, {"status": "completed", "result": result, **named})
+    (found,) = (f for f in judge(t).findings if "TOOL-040" in f.clauses)
+    assert found.occurrences[0].pointer == "/result/result/structuredContent/sum"
+
+
 def test_the_commonest_error_survives_many_different_ones():
     t = serving()
     for number in range(40):

@@ -2,6 +2,7 @@
 
 from mcp_trace.report.identity import fingerprints
 from mcp_trace.report.model import Change, Comparison, Finding, Party, Report
+from mcp_trace.report.required_tools import CLAUSE as REQUIRED_TOOL
 
 
 def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparison:
@@ -13,12 +14,19 @@ def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparis
     def examined_again(key: str, party: Party) -> bool:
         return key in rows and party in rows[key].by_party
 
+    working = {tool.name for tool in now.tools if tool.succeeded}
+
+    def is_disproved(finding: Finding) -> bool:
+        if REQUIRED_TOOL in finding.clauses:
+            return finding.subject.name in working
+        return examined_again(finding.key, finding.party)
+
     return Comparison(
         new=[_change(f) for f in now.findings if not _is_known(f, then)],
         fixed=[
             _change(finding)
             for finding in before.findings
-            if not _is_known(finding, still) and examined_again(finding.key, finding.party)
+            if not _is_known(finding, still) and is_disproved(finding)
         ],
         no_longer_observed=[
             row.key

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 from mcp_trace.report.model import Report, Tool
 
-_NONE_WORKED = "NO TOOL WAS SHOWN TO WORK"
-
 
 def combine_tools(tools: Iterable[Tool]) -> list[Tool]:
     """One row for each name, in order of name."""
@@ -23,7 +21,8 @@ def known_tools(tools: list[Tool]) -> list[Tool]:
 
 
 def passed_with_no_working_tool(report: Report) -> bool:
-    return report.verdict == "pass" and _NONE_WORKED in report.reason
+    judged_server = any("server" in trace.parties for trace in report.traces)
+    return report.verdict == "pass" and judged_server and _none_succeeded(report.tools)
 
 
 def how_many_succeeded(tools: list[Tool]) -> str:
@@ -34,10 +33,14 @@ def how_many_succeeded(tools: list[Tool]) -> str:
 
 def tools_sentence(tools: list[Tool], has_passed: bool) -> str:
     """A sentence to follow the verdict's own, with a space before it."""
-    if has_passed and tools and not any(tool.succeeded for tool in tools):
+    if has_passed and _none_succeeded(tools):
         why = "no call succeeded" if any(tool.calls for tool in tools) else "none was called"
-        return f" {_NONE_WORKED}: {how_many_succeeded(tools)} ({why})."
+        return f" NO TOOL WAS SHOWN TO WORK: {how_many_succeeded(tools)} ({why})."
     return f" {how_many_succeeded(tools)}." if tools else ""
+
+
+def _none_succeeded(tools: list[Tool]) -> bool:
+    return bool(tools) and not any(tool.succeeded for tool in tools)
 
 
 def _sum(parts: list[Tool]) -> Tool:

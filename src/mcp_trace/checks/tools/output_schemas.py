@@ -39,11 +39,20 @@ class OutputSchemas(Memo):
 
 
 @check(
-    on=(response("tools/call", by=SERVER), result("tools/list", by=SERVER), session_end(of=SERVER)),
+    on=(
+        response("tools/call", by=SERVER),
+        result("tasks/get", by=SERVER, having="result"),
+        result("tools/list", by=SERVER),
+        session_end(of=SERVER),
+    ),
     needs=Evidence.ORDER,
 )
 def result_fits_output_schema(
-    subject: Response | SessionEnd, tools: ToolList, schemas: OutputSchemas, early: EarlyResults
+    subject: Response | SessionEnd,
+    tools: ToolList,
+    schemas: OutputSchemas,
+    early: EarlyResults,
+    origins: TaskOrigins,
 ) -> Sequence[Verdict] | Verdicts | None:
     if isinstance(subject, SessionEnd):
         return _judge_early(subject.session, tools.definitions, tools, schemas, early)
@@ -52,6 +61,12 @@ def result_fits_output_schema(
     if call.method == "tools/call":
         name = call.params.get("name")
         return _judge(subject, name, call.seq, tools, schemas, early) if type(name) is str else None
+    if call.method == "tasks/get":
+        origin = None if subject.session.traits.has_core_tasks else origins.of(subject)
+        if origin is None or origin.name is None:
+            return None
+        inner = _result_within(subject)
+        return _placed_on(inner, _judge(inner, origin.name, origin.seq, tools, schemas, early))
     if not isinstance(subject, Result) or call.seq < tools.changed_seq:
         return None
     return _judge_early(subject.session, _listed_once(subject), tools, schemas, early)
@@ -98,6 +113,15 @@ def _judge(
     return verdicts
 
 
+def _result_within(report: Response) -> Result:
+    """Where tasks are an extension, the report on a finished task holds the tool's result."""
+    task, at = report.payload["result"], f"{report.pointer}/result"
+    outcome = as_object(task["result"])
+    inner = Result(report.event, report.sender, report.exchange, task, at, report.key, outcome)
+    inner.session = report.session
+    return inner
+
+
 def _was_listed_only_for_others(answer: Response, tools: ToolList) -> bool:
     """Without sessions, the list on record may be another client's, and out of date."""
     call = answer.request
@@ -120,8 +144,12 @@ def _judge_early(
     """Judges the results that were kept for these tools, unless the list has changed since."""
     for name in [name for name in early.names(session) if name in definitions]:
         for answer in early.take(session, name, since=tools.changed_seq):
-            for verdict in _judge_against(definitions[name], answer, schemas) or ():
-                yield replace(verdict, on=answer) if isinstance(verdict, Problem) else verdict
+            yield from _placed_on(answer, _judge_against(definitions[name], answer, schemas))
+
+
+def _placed_on(answer: Response, verdicts: Sequence[Verdict] | None) -> Verdicts:
+    for verdict in verdicts or ():
+        yield replace(verdict, on=answer) if isinstance(verdict, Problem) else verdict
 
 
 def _judge_against(

@@ -169,6 +169,16 @@ def note_task_origin(handle: Result, origins: TaskOrigins) -> None:
         origins.by_id.put((handle.sender, task_id), origin)
 
 
+@remember(on=result("tools/call", having="taskId"))
+def note_extension_task_origin(handle: Result, origins: TaskOrigins) -> None:
+    """Where tasks are an extension, the result itself is the task."""
+    call, task_id = handle.request, handle.result["taskId"]
+    if call and handle.result.get("resultType") == "task" and type(task_id) is str:
+        name = call.params.get("name")
+        origin = Origin(call.method, name if type(name) is str else None, call.seq)
+        origins.by_id.put((handle.sender, task_id), origin)
+
+
 def is_wrapped_task(answer: Result) -> bool:
     """Whether a result that should be the task itself wrongly holds it under `task`."""
     is_about_one = answer.request and answer.request.method in ("tasks/get", "tasks/cancel")
