@@ -215,3 +215,8 @@ variants(keeps("batch_is_accepted"), item_gets, "The batch is too large", "No to
 @breaks("error_answers_an_open_request", revisions=BATCHES, says="id: null")
 def batch_that_was_served_explains_no_later_error(t):
     edit(t.open().client([PING]).result(id=10).request("tools/list").error(-32603), id=None)
+
+
+@breaks("batch_is_accepted")
+def ping_that_is_refused_for_its_batch_is_one_fault(t):
+    t.open().client([PING]).error(-32600, "Batching is not supported", id=10)

@@ -173,11 +173,12 @@ variants(
     keeps("payload_is_a_message", http=True, revisions=STREAMABLE),
     streamed_in_a_plain_recording,
     ("keep-alive", {}),
-    ({"alive": True}, {}),
+    ({}, {}),
 )
 variants(
     breaks("payload_is_a_message", http=True, revisions=STREAMABLE),
     streamed_in_a_plain_recording,
+    ({"alive": True}, {}),
     ('{"jsonrpc": "2.0", "id"', {}),
     ("[DONE]", {"sse": {"event": "message"}}),
 )
@@ -298,3 +299,15 @@ def error_page_in_latin_1_is_owed_as_no_message(t):
 @silent("message_is_on_one_line", forced=NO_REVISION_SHOWN, also=["payload_is_a_message"])
 def printed_lines_are_no_split_message(t):
     t.server("Starting", raw=True).server("Ready", raw=True)
+
+
+@breaks("payload_is_a_message", http=True, revisions=HANDSHAKE_REVISIONS[1:], says="heartbeat")
+def heartbeat_on_the_get_stream_of_a_plain_recording(t):
+    t.open().http_request("GET").http_response(200, STREAM)
+    t.call("ping").server({"type": "heartbeat"}).unnumbered()
+
+
+@keeps("payload_is_a_message", http=True, revisions=HANDSHAKE_REVISIONS[1:])
+def body_of_a_delete_is_not_taken_for_an_event(t):
+    t.open().http_request("GET").http_response(200, STREAM)
+    t.http_request("DELETE").http_response(200).server({"deleted": True}).unnumbered()

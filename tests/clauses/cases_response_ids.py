@@ -346,3 +346,15 @@ def call_fails_without_its_id(t, status):
 ERROR_ID = "error_answers_an_open_request"
 variants(breaks(ERROR_ID, http=True, says="not its ID"), call_fails_without_its_id, 500)
 variants(silent(ERROR_ID, http=True), call_fails_without_its_id, 400, 502)
+
+
+def notification_is_answered_behind_a_request(t, outcome):
+    t.open().request("tools/list").server({"jsonrpc": "2.0", "id": None} | outcome).result(TOOLS)
+
+
+variants(
+    breaks("notification_gets_no_response", revisions=HANDSHAKE_REVISIONS, says="initialized"),
+    notification_is_answered_behind_a_request,
+    {"error": {"code": -32601, "message": "Method not found"}},
+    {"result": None},
+)

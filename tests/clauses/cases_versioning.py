@@ -404,3 +404,27 @@ def refusal_only_repeats_the_refused_version(t):
     params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO}
     t.request("initialize", params | {"_meta": ABSENT})
     t.error(-32602, "Unsupported protocol version 2025-11-25")
+
+
+NEEDS_EXTENSION = "task_needs_its_extension"
+TASK = {
+    "taskId": "4b0e7d1c-52aa-4f39-9c60-1e8d7a35b2f4",
+    "status": "working",
+    "createdAt": "2026-09-01T10:00:00Z",
+    "lastUpdatedAt": "2026-09-01T10:00:00Z",
+    "ttlMs": 60000,
+}
+
+
+def call_becomes_a_task(t, declared):
+    t.open({"tools": {}, "extensions": {f"{META}tasks": {}}}, {"extensions": declared})
+    t.call("tools/call", {"name": "add"}, TASK | {"resultType": "task"})
+
+
+variants(breaks(NEEDS_EXTENSION, says="a task"), call_becomes_a_task, {}, {"com.example/a": {}})
+variants(keeps(NEEDS_EXTENSION), call_becomes_a_task, {f"{META}tasks": {}})
+
+
+@silent(NEEDS_EXTENSION)
+def tool_has_a_task_id_of_its_own(t):
+    t.open().call("tools/call", {"name": "add"}, {"content": [], "taskId": "7"})

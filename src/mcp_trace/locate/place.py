@@ -72,7 +72,7 @@ def _source(finding: Finding, tree: Tree) -> Location | None:
     subject = finding.subject
     # A subject leaves out dates and IDs, but the source may spell them out.
     same_kind = (name.subject for name in finding.formerly if name.subject.kind == subject.kind)
-    if subject.kind in KINDS and (exact := next(same_kind, None)):
+    if subject.kind in (*KINDS, "stdout") and (exact := next(same_kind, None)):
         subject = replace(subject, name=exact.name)
     if finding.party != "server" or not subject.name.strip():
         return None

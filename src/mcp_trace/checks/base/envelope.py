@@ -90,8 +90,8 @@ def response_has_result_object(answer: Result) -> Verdict:
     payload = answer.payload
     if type(payload.get("result")) is dict:
         return OK
-    if is_refusal_page(answer):
-        return None
+    if is_refusal_page(answer) or (answer.key is None and not (answer.request or answer.in_doubt)):
+        return None  # With no ID it should not have been sent at all, which another check reports.
     if "result" not in payload:
         return Problem("The response has neither `result` nor `error`.", at="/result")
     seen = kind_of(payload["result"])

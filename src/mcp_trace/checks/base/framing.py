@@ -3,9 +3,21 @@
 import re
 from typing import Final
 
+from mcp_trace.checks.base.log_lines import is_log_line
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, named, quote
+from mcp_trace.checks.verdicts import (
+    OK,
+    SESSION,
+    Formerly,
+    Problem,
+    Thing,
+    Verdict,
+    Verdicts,
+    named,
+    quote,
+)
 from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.variable_text import without_ids_and_day_names
 from mcp_trace.secrets import MASK, mask
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import junk, message, session_end
@@ -17,6 +29,7 @@ _BAD_BYTE: Final = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a recorder writes a byte that is not UTF-8."""
 _MESSAGE_START: Final = re.compile(r'\{\s*"(?:jsonrpc|result)"')
 _DIGITS: Final = re.compile(r"[0-9]+")
+_LOGGER: Final = Thing("stdout", part="log lines")
 
 
 def _is_misencoded(sent: Junk) -> bool:
@@ -33,7 +46,10 @@ def _had_to_be_a_message(sent: Junk) -> bool:
     exchange, sse = sent.exchange, sent.event.sse
     if sse is not None or media_type_of(sent) == STREAM:
         if sse is None and not (exchange and exchange.numbered):
-            # The recording does not tell the types of event apart.
+            # The recording does not tell the types of event apart, and keep-alives of a type of
+            # their own tend to hold text or nothing.
+            if type(sent.payload) is dict:
+                return bool(sent.payload)
             return type(sent.payload) is str and _MESSAGE_START.match(sent.payload) is not None
         is_blank = type(sent.payload) is str and not sent.payload.strip()
         return not is_blank and (sse is None or sse.event in (None, "", "message"))
@@ -45,6 +61,8 @@ def _had_to_be_a_message(sent: Junk) -> bool:
 
 def _describe(sent: Junk) -> str:
     payload = sent.payload
+    if payload is None:
+        return "`null`, as when the empty outcome of a notification is written out"
     if type(payload) is not str:
         return f"JSON that is no JSON-RPC message: {quote(payload)}"
     if not payload.strip():
@@ -56,23 +74,39 @@ def _describe(sent: Junk) -> str:
     return f"text that is no JSON-RPC message: {quote(payload)}"
 
 
-def _not_a_message(sent: Junk, thing: Thing) -> Problem:
+def _not_a_message(sent: Junk, thing: Thing, formerly: Formerly | None = None) -> Problem:
     if sent.pointer:
         where = "A batch holds"
     elif not sent.session.is_stdio:
         where = f"The {sent.sender} sent"
     else:
         where = "The server's stdout has" if sent.sender == SERVER else "The client wrote to stdin"
-    return Problem(f"{where} {_describe(sent)}.", thing=thing, on=sent)
+    return Problem(f"{where} {_describe(sent)}.", thing=thing, on=sent, formerly=formerly)
 
 
-def _thing_for_line(line: Junk) -> Thing:
-    """Groups the lines that one print statement wrote, by ignoring their numbers."""
-    text = text_of(line)[:400].strip()
+def _things_for_line(line: Junk) -> tuple[Thing, Formerly | None]:
+    """Groups all that a logger wrote, and otherwise the lines of one print statement."""
+    text = text_of(line)[:400]
     if line.sender == CLIENT or '"jsonrpc"' in text:
-        return SESSION
+        return SESSION, None
     # Mask first, because a token without its digits would not be recognized.
-    return named("stdout", _DIGITS.sub("#", mask(text).replace(MASK, "0"))[:80])
+    masked = mask(text.strip()).replace(MASK, "0")
+    exact, steady = (
+        named("stdout", _DIGITS.sub("#", words)[:80])
+        for words in (masked, without_ids_and_day_names(masked))
+    )
+    thing = _LOGGER if is_log_line(line.payload) else steady
+    return thing, None if thing == exact else Formerly(exact)
+
+
+def _not_a_message_over_http(sent: Junk) -> Problem:
+    calls = sent.exchange.calls if sent.exchange else []
+    thing = named("method", calls[0].method) if calls else SESSION
+    is_event = sent.sender == SERVER and media_type_of(sent) == STREAM and not sent.pointer
+    if calls and is_event and "jsonrpc" not in text_of(sent)[:400]:
+        # A keep-alive is one habit, whichever request's stream it is on.
+        return _not_a_message(sent, SESSION, Formerly(thing))
+    return _not_a_message(sent, thing)
 
 
 def _is_stdio_line_or_end(subject: Subject) -> bool:
@@ -86,15 +120,14 @@ def payload_is_a_message(subject: Subject, lines: SplitLines) -> Verdicts:
     if isinstance(subject, Message):
         yield OK
     elif _is_stdio_line_or_end(subject):
-        stray, thing = lines.classify(subject).stray, SESSION
+        stray = lines.classify(subject).stray
         for index, line in enumerate(stray):
             # Adjacent lines that were held back together come from printing one object.
             if index == 0 or line.event.line != stray[index - 1].event.line + 1:
-                thing = _thing_for_line(line)
-            yield _not_a_message(line, thing)
+                thing, formerly = _things_for_line(line)
+            yield _not_a_message(line, thing, formerly)
     elif type(subject) is Junk and _had_to_be_a_message(subject) and not _is_misencoded(subject):
-        calls = subject.exchange.calls if subject.exchange else []
-        yield _not_a_message(subject, named("method", calls[0].method) if calls else SESSION)
+        yield _not_a_message_over_http(subject)
 
 
 @check(on=[junk(), message()])

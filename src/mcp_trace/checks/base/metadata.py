@@ -4,7 +4,8 @@ from typing import Final
 
 from mcp_trace.checks.members import kind_of, outcome_of
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, pointer, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Formerly, Problem, Verdict, named, pointer, quote
+from mcp_trace.protocol import extensions
 from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -160,6 +161,8 @@ def result_has_a_type(answer: Result) -> Verdict:
         text = f"`resultType` is {kind_of(kind)}, not a string."
     elif asked is None or asked.client_capabilities is None:
         return None
+    elif kind == "task" and "taskId" in answer.result:
+        return None  # `task_needs_its_extension` judges it.
     elif asked.client_capabilities.get("extensions"):
         return OK
     else:
@@ -169,3 +172,17 @@ def result_has_a_type(answer: Result) -> Verdict:
         )
         return Problem(text, "/result/resultType")
     return Problem(text, "/result/resultType", SESSION)
+
+
+@check(on=result(by=SERVER, having="taskId"))
+def task_needs_its_extension(answer: Result) -> Verdict:
+    declared = answer.request.client_capabilities if answer.request else None
+    if answer.request is None or declared is None or answer.result.get("resultType") != "task":
+        return None
+    if extensions.TASKS in extensions.declared_in(declared):
+        return OK
+    return Problem(
+        f"The server answered with a task, but the request does not declare {extensions.TASKS}.",
+        at="/result/resultType",
+        formerly=Formerly(named("method", answer.request.method), "result_has_a_type"),
+    )

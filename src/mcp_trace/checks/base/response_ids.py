@@ -1,13 +1,14 @@
 """A response answers one open request, by its ID."""
 
 from itertools import islice
-from typing import Final
+from typing import Final, NamedTuple
 
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
-from mcp_trace.protocol.names import INTERNAL_ERROR, JSON, NAMED_CALLS
+from mcp_trace.checks.verdicts import OK, SESSION, Formerly, Problem, Verdict, Verdicts, quote
+from mcp_trace.protocol.names import INTERNAL_ERROR, JSON, LISTEN, NAMED_CALLS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import error, result, session_end, unpaired
+from mcp_trace.session.memos import Memo
 from mcp_trace.session.messages import (
     error_text,
     is_refusal_page,
@@ -29,6 +30,7 @@ from mcp_trace.session.subjects import (
 
 _WHOLE_SESSION: Final = Evidence.START | Evidence.COMPLETE | Evidence.ORDER
 _MOST_OPEN_REQUESTS: Final = 50
+_MOST_UNDECIDED: Final = 1000
 
 
 def _id_is_judged(answer: Response) -> bool:
@@ -185,21 +187,78 @@ def _missing_id_text(answer: Response) -> str:
     return "`id: null`" if "id" in answer.payload else "no `id`"
 
 
-@check(on=result())
-def result_answers_an_open_request(answer: Result, history: History) -> Verdict:
+def _missing_id(answer: Response, asked: Request | None = None) -> Problem:
+    seen = _missing_id_text(answer)
+    if type(answer) is Result:
+        text = f"The result has {seen}, so its receiver cannot tell what it answers."
+    else:
+        text = (
+            f"The error has {seen}, though nothing malformed was sent to the {answer.sender}. "
+            "Echo the ID of a request, and leave a notification unanswered."
+        )
+    return Problem(text, "/id", SESSION, on=answer, see=asked)
+
+
+class Undecided(NamedTuple):
+    """A response with no ID, which came while both a notification and requests could explain it."""
+
+    answer: Response
+    notification: Notification
+    requests: list[Request]
+
+    @property
+    def answers_the_notification(self) -> bool:
+        if type(self.answer) is Error and self.notification.method in error_text(self.answer):
+            return True
+        return all(asked.answered or asked.method == LISTEN for asked in self.requests)
+
+
+class UndecidedResponses(Memo):
+    """By the end of the session, the requests have had their own responses or not."""
+
+    def __init__(self) -> None:
+        self.held: list[Undecided] = []
+
+    def hold(self, answer: Response, history: History) -> bool:
+        """Keeps the response for later, if it may be for a notification."""
+        sent = history.latest_notification.get(PEER[answer.sender])
+        if sent is None or answer.session.context.transport == "http":
+            return False
+        if len(self.held) >= _MOST_UNDECIDED or not _every_cause_is_recorded(answer):
+            return False
+        requests = _open_requests(answer)
+        if requests:
+            self.held.append(Undecided(answer, sent, requests))
+        return bool(requests)
+
+    def for_requests(self, end: SessionEnd, kind: type[Response]) -> Verdicts:
+        for held in self.held:
+            is_ours = held.answer.sender == end.sender and type(held.answer) is kind
+            if is_ours and not held.answers_the_notification:
+                yield _missing_id(held.answer)
+
+
+@check(on=[result(), session_end()])
+def result_answers_an_open_request(
+    answer: Result | SessionEnd, history: History, undecided: UndecidedResponses
+) -> Verdict | Verdicts:
+    if isinstance(answer, SessionEnd):
+        return undecided.for_requests(answer, Result)
     if answer.request is not None:
         return OK
     if not _id_is_judged(answer) or _notification_answered(answer, history):
         return None
     if answer.key is not None:
         return _unknown_id(answer, "result", history)
-    seen = _missing_id_text(answer)
-    text = f"The result has {seen}, so its receiver cannot tell what it answers."
-    return Problem(text, "/id", SESSION)
+    return None if undecided.hold(answer, history) else _missing_id(answer)
 
 
-@check(on=error())
-def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
+@check(on=[error(), session_end()])
+def error_answers_an_open_request(
+    answer: Error | SessionEnd, history: History, undecided: UndecidedResponses
+) -> Verdict | Verdicts:
+    if isinstance(answer, SessionEnd):
+        return undecided.for_requests(answer, Error)
     asked = answer.request
     if asked is not None and answer.key is not None:
         return OK
@@ -215,27 +274,28 @@ def error_answers_an_open_request(answer: Error, history: History) -> Verdict:
             return None
     elif not _every_cause_is_recorded(answer) or _may_answer_malformed_message(answer, history):
         return None
-    return Problem(
-        f"The error has {_missing_id_text(answer)}, though nothing malformed was sent to the "
-        f"{answer.sender}. Echo the ID of a request, and leave a notification unanswered.",
-        at="/id",
-        thing=SESSION,
-        see=asked,
-    )
+    return None if undecided.hold(answer, history) else _missing_id(answer, asked)
 
 
 @check(on=[unpaired(), session_end()])
-def notification_gets_no_response(subject: Response | SessionEnd, history: History) -> Verdict:
+def notification_gets_no_response(
+    subject: Response | SessionEnd, history: History, undecided: UndecidedResponses
+) -> Verdicts:
     if isinstance(subject, SessionEnd):
-        return OK if PEER[subject.sender] in history.latest_notification else None
+        yield OK if PEER[subject.sender] in history.latest_notification else None
+        for held in undecided.held:
+            if held.answer.sender == subject.sender and held.answers_the_notification:
+                earlier = f"{type(held.answer).__name__.lower()}_answers_an_open_request"
+                yield _responded(held.answer, held.notification, Formerly(SESSION, earlier))
+        return
     sent = _notification_answered(subject, history) if _id_is_judged(subject) else None
     if sent is None or _is_body_of_post(subject):
-        return None
-    if type(subject) is Error and subject.session.context.transport == "http":
-        return None  # An error may refuse a notification. HTTP checks judge its status.
-    return Problem(
-        f"The {subject.sender} responded to the notification {quote(sent.method)}.",
-        at="/id",
-        thing=SESSION,
-        see=sent,
-    )
+        return
+    # Over HTTP an error may refuse a notification. HTTP checks judge its status.
+    if type(subject) is not Error or subject.session.context.transport != "http":
+        yield _responded(subject, sent, Formerly(SESSION))
+
+
+def _responded(answer: Response, sent: Notification, formerly: Formerly) -> Problem:
+    text = f"The {answer.sender} responded to the notification {quote(sent.method)}."
+    return Problem(text, "/id", SESSION, on=answer, see=sent, formerly=formerly)

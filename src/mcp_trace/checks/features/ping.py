@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.checks.base.batches import is_refused_for_its_batch
 from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
@@ -43,7 +44,7 @@ def ping_gets_empty_result(answer: Result | Error) -> Verdict:
             return OK
         text = f"The result of a ping holds {quote(extra)}; it must be empty."
         return Problem(text, pointer("result", extra), see=ping)
-    if ping is None or ping.is_deliberate:
+    if ping is None or ping.is_deliberate or is_refused_for_its_batch(answer):
         return None
     if is_refused_otherwise(answer) and not _is_called_invalid(ping, answer):
         return None
