@@ -43,7 +43,7 @@ def made_up_cursor_is_served(t):
     invent(page(t.open(), following="2"), deliberate=True).result({"tools": []})
 
 
-@breaks("invalid_cursor_is_refused", says="no client would send one")
+@silent("invalid_cursor_is_refused")
 def made_up_cursor_is_ignored_by_a_server_that_does_not_page(t):
     invent(page(t.open()), deliberate=True).result({"tools": []})
 

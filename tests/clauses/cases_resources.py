@@ -83,7 +83,7 @@ def missing_resource_gets_the_code_of_a_later_revision(t):
     read(t.open()).error(-32602, f"Resource {GONE} not found")
 
 
-@breaks("missing_resource_gets_not_found", says="which 2026-07-28 prescribes")
+@silent("missing_resource_gets_not_found")
 def made_up_resource_gets_the_code_of_a_later_revision(t):
     read(t.open(), deliberate=True).error(-32602, f"Resource {GONE} not found")
 

@@ -35,6 +35,11 @@ def test_no_error_is_charged_to_a_sound_server(probed):
     assert {finding["clauses"][0] for finding in probed.errors} <= {"LOG-001"}
 
 
+def test_a_sound_server_gets_no_notice_of_what_its_sdk_does(probed):
+    clauses = {clause for finding in probed.report["findings"] for clause in finding["clauses"]}
+    assert clauses.isdisjoint({"PAGE-003", "PAGE-011", "RES-008"})
+
+
 def test_the_probes_own_traffic_is_faultless(probed):
     assert probed.own_faults() == []
 
@@ -59,6 +64,14 @@ def test_a_cancellation_reaches_the_tool(tmp_path, server_url, sdk, revision):
     probe(tmp_path, "--revision", revision, wait, "--url", url)
     asked = probe(tmp_path, "--force", "--revision", MODERN, "--call=cancelled", "--url", url)
     assert label in asked.received()
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_two_runs_observe_the_same_clauses(tmp_path, server_url, transport):
+    name = "typescript"
+    server = ["--url", server_url(name)] if transport == "http" else ["--", *server_command(name)]
+    first, second = (probe(tmp_path, "--force", *server).report["clauses"] for _ in range(2))
+    assert [row["outcome"] for row in first] == [row["outcome"] for row in second]
 
 
 def test_two_probes_of_each_era_can_share_a_server(server_url):

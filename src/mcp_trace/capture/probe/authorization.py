@@ -1,20 +1,16 @@
 """Fetches the metadata that tells a client how to get a token."""
 
-import asyncio
 import re
 from contextlib import suppress
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from yarl import URL
 
-from mcp_trace.capture.http_client import HttpError
-from mcp_trace.capture.jsonrpc import Message
-from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.probe.transports.base import Channel
-from mcp_trace.capture.probe.transports.http import Endpoint
-from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.json_values import as_list, member
-from mcp_trace.protocol.names import JSON
+
+if TYPE_CHECKING:
+    from mcp_trace.capture.probe.transports.http import Endpoint
 
 _WELL_KNOWN: Final = "/.well-known/oauth-protected-resource"
 _OAUTH_SERVER: Final = "/.well-known/oauth-authorization-server"
@@ -22,7 +18,7 @@ _OPENID: Final = "/.well-known/openid-configuration"
 _METADATA_URL: Final = re.compile(r'resource_metadata="?([^",\s]+)', re.IGNORECASE)
 
 
-async def fetch_resource_metadata(endpoint: Endpoint, refused: Channel) -> None:
+async def fetch_resource_metadata(endpoint: "Endpoint", refused: Channel) -> None:
     """Look where a client would, but never at another origin, and send no credentials."""
     origin = endpoint.url.origin()
     urls = [origin.with_path(_WELL_KNOWN + path) for path in (endpoint.url.path.rstrip("/"), "")]
@@ -43,20 +39,9 @@ def _on_origin(origin: URL, texts: list[Any]) -> list[URL]:
     return urls
 
 
-async def _fetch_first(endpoint: Endpoint, urls: list[URL]) -> Any:
+async def _fetch_first(endpoint: "Endpoint", urls: list[URL]) -> Any:
     """The document at the first of the URLs that has one."""
-    headers = {"accept": JSON}
     for url in dict.fromkeys(urls):
-        endpoint.budget.count_request()
-        exchange = endpoint.http.recorder.request("GET", url.raw_path_qs, headers, mcp=False)
-        body = Buffer(MAX_MESSAGE_BYTES)
-        with suppress(HttpError, TimeoutError):
-            async with (
-                asyncio.timeout(endpoint.timeout),
-                endpoint.http.send(exchange, "GET", url, headers) as response,
-            ):
-                async for chunk in response.chunks():
-                    body.add(chunk)
-                if response.status == 200:
-                    return (document := Message.parse(body.take())) and document.value
+        if (document := await endpoint.fetch_json(url)) is not None:
+            return document
     return None

@@ -13,7 +13,6 @@ from mcp_trace.capture.probe.capabilities import sets_that_forbid
 from mcp_trace.capture.probe.constants import CLIENT_INFO
 from mcp_trace.capture.probe.errors import SessionLost, StopProbe
 from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport
-from mcp_trace.capture.probe.transports.http import HttpTransport
 from mcp_trace.capture.routing import ParamHeaders, routing_headers
 from mcp_trace.protocol.json_values import Json, as_object, member
 from mcp_trace.protocol.names import (
@@ -76,7 +75,7 @@ class Client:
         timeout: float,
     ) -> None:
         self.transport = transport
-        self.http = transport if isinstance(transport, HttpTransport) else None
+        self.http = transport.http
         self.answers = answers
         self.budget = budget
         self.timeout = timeout

@@ -80,8 +80,9 @@ def _judge_answer_to_cursor(answer: Response, cursors: Cursors) -> Verdict:
             return None
         if not (asked.is_deliberate or _knows_every_cursor(answer.session, cursors)):
             return None
+    # The official SDKs ignore the cursor of a list that they do not page. Only a tester sends one
+    # there, and the server's author can do nothing about it.
+    if asked.is_deliberate and type(answer) is Result and not cursors.issued:
+        return None
     fault = f"with the invalid cursor {quote(cursor)}"
-    # The official SDKs ignore the cursor of a list that they do not page.
-    is_harmless = asked.is_deliberate and type(answer) is Result and not cursors.issued
-    excuse = "The server gave out no cursor, so no client would send one." if is_harmless else ""
-    return refused_with(INVALID_PARAMS, answer, fault, excuse, SESSION)
+    return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)

@@ -57,11 +57,9 @@ def missing_resource_gets_not_found(
     if is_about_params and not says(answer, f"{_SAYS_MISSING}|{_SAYS_NO_FILE}"):
         return None  # The server may have rejected the URI without looking for the resource.
     # The official SDKs send the newer code on every revision, and only a tester got it here.
-    is_harmless = is_about_params and answer.request and answer.request.is_deliberate
-    excuse = "That is the code which 2026-07-28 prescribes." if is_harmless else ""
-    return refused_with(
-        RESOURCE_NOT_FOUND, answer, f"for the missing resource {quote(uri)}", excuse
-    )
+    if is_about_params and answer.request and answer.request.is_deliberate:
+        return None
+    return refused_with(RESOURCE_NOT_FOUND, answer, f"for the missing resource {quote(uri)}")
 
 
 @check(on=response("resources/read", by=SERVER))

@@ -32,7 +32,7 @@ from mcp_trace.capture.probe.transports.base import (
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.ids import id_key
-from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
+from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.protocol.sse import SseParser
 from mcp_trace.secrets import mask_given_header
@@ -65,10 +65,27 @@ class Endpoint(Connector):
     def new_transport(self) -> Transport:
         return HttpTransport(self)
 
+    async def fetch_json(self, url: URL) -> Any:
+        """A document beside the MCP traffic, or None. No credentials are sent for it."""
+        self.budget.count_request()
+        headers, body = {"accept": JSON}, Buffer(MAX_MESSAGE_BYTES)
+        exchange = self.http.recorder.request("GET", url.raw_path_qs, headers, mcp=False)
+        with suppress(HttpError, TimeoutError):
+            async with (
+                asyncio.timeout(self.timeout),
+                self.http.send(exchange, "GET", url, headers) as response,
+            ):
+                async for chunk in response.chunks():
+                    body.add(chunk)
+                if response.status == 200 and (document := Message.parse(body.take())):
+                    return document.value
+        return None
+
 
 class HttpTransport(Transport):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__()
+        self.http = self
         self.endpoint = endpoint
         self.session_id: str | None = None
         self.lost_session_id: str | None = None
