@@ -13,7 +13,7 @@ def unanswered_problem(
     sentence: str, requests: Sequence[Request], on: Subject | None = None
 ) -> Problem:
     """In `sentence`, `{requests}` stands for words such as `the "ping" request`."""
-    calls = {thing: asked for asked in reversed(requests) if (thing := _called(asked))}
+    calls = {thing: asked for asked in reversed(requests) if (thing := called_thing(asked))}
     method = named("method", requests[0].method)
     first = min(calls.values(), key=lambda asked: asked.seq, default=requests[0])
     words = f"the {quote(first.method)} request"
@@ -32,7 +32,8 @@ def unanswered_problem(
     )
 
 
-def _called(asked: Request) -> Thing | None:
+def called_thing(asked: Request) -> Thing | None:
+    """The tool, prompt or resource that the request names."""
     kind, key = NAMED_CALLS.get(asked.method, ("", ""))
     name = asked.params.get(key)
     return Thing(kind, name) if kind and type(name) is str else None

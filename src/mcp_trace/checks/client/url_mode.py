@@ -9,7 +9,17 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 from mcp_trace.checks.client.elicitation import elicitations_in_mode, has_member
 from mcp_trace.checks.client.problems import request_problem
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, pointer, quote
+from mcp_trace.checks.unanswered_calls import called_thing
+from mcp_trace.checks.verdicts import (
+    OK,
+    Formerly,
+    Problem,
+    Verdict,
+    Verdicts,
+    named,
+    pointer,
+    quote,
+)
 from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import ELICITATION, URL_ELICITATION_REQUIRED
 from mcp_trace.session.context import Evidence
@@ -126,7 +136,7 @@ def required_elicitations_are_listed(refusal: Error) -> Verdict:
     if _elicitations_in(refusal):
         return OK
     text = "Error -32042 lists no elicitation in `data.elicitations`."
-    return Problem(text, "/error/data/elicitations")
+    return _refusal_problem(refusal, text, "/error/data/elicitations")
 
 
 @check(on=_ELICITATION_REQUIRED)
@@ -141,7 +151,15 @@ def required_elicitation_is_in_url_mode(refusal: Error) -> Verdicts:
             yield OK
             continue
         at = pointer("error", "data", "elicitations", index, member)
-        yield Problem(f"Elicitation {index} in error -32042 {how}.", at)
+        yield _refusal_problem(refusal, f"Elicitation {index} in error -32042 {how}.", at)
+
+
+def _refusal_problem(refusal: Error, text: str, at: str) -> Problem:
+    """A tool's own code builds this error, so the tool is at fault."""
+    asked = refusal.request
+    if asked is None or (thing := called_thing(asked)) is None:
+        return Problem(text, at)
+    return Problem(text, at, thing, formerly=Formerly(named("method", asked.method)))
 
 
 @remember(on=[request(ELICITATION, by=SERVER, having=_ID), _ELICITATION_REQUIRED])

@@ -40,7 +40,7 @@ _EXPECTED: Final = {
     "lacks": "a list of strings",
     "recorder_notes": "a list of objects with a string `text`",
     "timeout": "a number of seconds",
-    **dict.fromkeys(("ts", "method", "path", "target"), "a string"),
+    **dict.fromkeys(("ts", "method", "path", "target", "test"), "a string"),
     **dict.fromkeys(("status", "exchange"), "an integer"),
     **dict.fromkeys(("raw", "deliberate"), "true or false"),
 }
