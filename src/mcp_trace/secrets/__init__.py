@@ -3,20 +3,34 @@
 from mcp_trace.secrets.excerpts import excerpt
 from mcp_trace.secrets.http import mask_document, mask_given_header, mask_headers, mask_target
 from mcp_trace.secrets.known import KnownSecrets, credentials_in, given_secrets
-from mcp_trace.secrets.patterns import MASK, is_credential_name, is_secret_name, mask, mask_urls
+from mcp_trace.secrets.masker import Masker
+from mcp_trace.secrets.patterns import (
+    MASK,
+    is_credential_name,
+    is_secret_name,
+    mask_for_fingerprint,
+    mask_urls,
+)
+from mcp_trace.secrets.seen import SeenSecrets, is_under_secret_name
+from mcp_trace.secrets.text import mask, secrets_in
 
 __all__ = [
     "MASK",
     "KnownSecrets",
+    "Masker",
+    "SeenSecrets",
     "credentials_in",
     "excerpt",
     "given_secrets",
     "is_credential_name",
     "is_secret_name",
+    "is_under_secret_name",
     "mask",
     "mask_document",
+    "mask_for_fingerprint",
     "mask_given_header",
     "mask_headers",
     "mask_target",
     "mask_urls",
+    "secrets_in",
 ]

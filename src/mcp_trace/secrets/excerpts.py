@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from json.encoder import encode_basestring
 from typing import Final
 
-from mcp_trace.secrets.patterns import MASK, is_secret_name, mask
+from mcp_trace.secrets.patterns import MASK, is_secret_name
+from mcp_trace.secrets.text import is_secret_flag, mask
 
 _UNPRINTABLE: Final = (
     "[\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
@@ -46,7 +47,8 @@ def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[obj
         yield "["
         for index, item in enumerate(value):
             yield ", " if index else ""
-            yield item, secret
+            before = value[index - 1] if index else None
+            yield item, secret or (isinstance(before, str) and is_secret_flag(before))
         yield "]"
     elif value is None or isinstance(value, bool):
         yield json.dumps(value)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
-from mcp_trace.secrets.patterns import MASK, is_credential_name, mask, mask_urls
+from mcp_trace.secrets.patterns import MASK, is_credential_name, mask_urls
+from mcp_trace.secrets.text import mask
 
 _SCHEME: Final = re.compile(
     r"\s*(bearer|basic|dpop|digest|negotiate|ntlm|token|apikey|api-key|oauth|aws4-hmac-sha256)"

@@ -1,6 +1,7 @@
 """What a secret looks like, by its name or by its shape. Every search here takes linear time."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 MASK: Final = "[masked]"
@@ -59,41 +60,63 @@ def is_secret_name(name: str) -> bool:
 
 def mask_urls(text: str) -> str:
     """Masks the user, password and query values of the URLs in a text."""
-    return re.sub(_QUERY_VALUE, rf"\1{MASK}", re.sub(_USERINFO, MASK, text))
+    return re.sub(_QUERY_VALUE, rf"\1{MASK}", _mask_userinfo(text))
 
 
-def mask(text: str) -> str:
-    """Hides credentials, and values that look like tokens, in free text."""
-    if "-----" in text:
-        text = re.sub(_PRIVATE_KEY, MASK, text)
-    if ":" in text or "=" in text:
-        text = re.sub(_COOKIES, rf"\1{MASK}", text)
-        text = _mask_named_values(mask_urls(text))
-    # A faulty server can cause a million quotations, and most are plain words.
-    if not re.search(_MAY_BE_TOKEN, text):
-        return text
-    text = re.sub(_KNOWN_TOKEN, MASK, text)
-    text = re.sub(_SCHEME_VALUE, _mask_scheme_value, text)
+def _mask_userinfo(text: str) -> str:
+    return re.sub(_USERINFO, MASK, text)
+
+
+def mask_for_fingerprint(text: str) -> str:
+    """Hides credentials, and values that look like tokens.
+
+    Baselines and fingerprints hold its results, so they must not change. Add new rules to `mask`.
+    """
+    text = mask_credentials(text, in_urls=mask_urls)
     return re.sub(_LONG_RUN, _mask_long_run, text)
 
 
-def _mask_named_values(text: str) -> str:
-    """Masks the value in `password=x`, `api-key: x` and `"token": "x"`."""
+def mask_credentials(text: str, in_urls: Callable[[str], str] = _mask_userinfo) -> str:
+    """Hides only what its name or its prefix shows to be a credential."""
+    if "-----" in text:
+        text = re.sub(_PRIVATE_KEY, MASK, text)
+    if ":" in text or "=" in text:
+        text = in_urls(re.sub(_COOKIES, rf"\1{MASK}", text))
+        text = replace_spans(text, named_values(text))
+    # A faulty server can cause a million quotations, and most are plain words.
+    if not re.search(_MAY_BE_TOKEN, text):
+        return text
+    return re.sub(_SCHEME_VALUE, _mask_scheme_value, re.sub(_KNOWN_TOKEN, MASK, text))
+
+
+def replace_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
     kept: list[str] = []
+    done = 0
+    for start, end in spans:
+        kept += text[done:start], MASK
+        done = end
+    return "".join(kept) + text[done:]
+
+
+def named_values(text: str) -> Iterator[tuple[int, int]]:
+    """Finds the value in `password=x`, `api-key: x` and `"token": "x"`."""
     done = 0
     for named in re.finditer(_NAMED_VALUE, text):
         if named.start() < done or not is_secret_name(named[1]):
             continue
-        value = re.compile(_VALUE).match(text, named.end())
-        if value is None or value.lastgroup is None:
-            continue
-        start, end = value.span(value.lastgroup)
+        start, end, is_bare = value_at(text, named.end())
         # "Invalid token: expected a string" is prose.
         is_prose = named[2] == ": " and re.match(r"[A-Z]?[a-z]{1,12} [a-z]", text[start : end + 2])
-        if start < end and not (value.lastgroup == "bare" and is_prose):
-            kept += text[done:start], MASK
-            done = end
-    return "".join(kept) + text[done:]
+        if start < end and not (is_bare and is_prose):
+            yield start, (done := end)
+
+
+def value_at(text: str, at: int) -> tuple[int, int, bool]:
+    """The start and end of the value that stands here, and whether it has no quotes."""
+    value = re.compile(_VALUE).match(text, at)
+    if value is None or value.lastgroup is None:
+        return at, at, True
+    return *value.span(value.lastgroup), value.lastgroup == "bare"
 
 
 def _mask_scheme_value(found: re.Match[str]) -> str:
