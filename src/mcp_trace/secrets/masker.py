@@ -5,7 +5,6 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import Any, Final, TypeVar
 from urllib.parse import quote
 
@@ -19,9 +18,12 @@ T = TypeVar("T")
 _KEPT_FIELDS: Final = frozenset(
     {"path", "trace", "fingerprint", "fingerprints", "check", "clause", "clauses", "accepted"}
     | {"id", "revision", "revisions", "agreed", "level", "outcome", "severity", "party", "verdict"}
+    | {"kind", "fail_on", "why"}
 )
 # These hold paths and patterns, in which text that merely looks random is no secret.
 _EXACT_FIELDS: Final = frozenset({"error", "errors", "reason", "pattern", "uriTemplate"})
+_SHORTEST_CUT_NAME: Final = 60
+"""A long subject is cut with no mark."""
 _DEFAULTS: Final = ("default", "const", "example", "examples")
 
 
@@ -30,7 +32,11 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets = sorted({spelling for s in secrets for spelling in _spellings(s)})
-        self._starts = {secret[:SHORTEST_SECRET] for secret in self._secrets}
+        self._whole = set(self._secrets)
+        self._lengths: dict[str, set[int]] = {}
+        """The lengths of the secrets that begin with each few characters."""
+        for secret in self._secrets:
+            self._lengths.setdefault(secret[:SHORTEST_SECRET], set()).add(len(secret))
         self._done: dict[tuple[str, bool], str] = {}
 
     def mask(self, value: T) -> T:
@@ -69,7 +75,7 @@ class Masker:
         visible = without_colour(text)
         spans: list[tuple[int, int]] = []
         for start in range(len(visible) - SHORTEST_SECRET + 1):
-            is_start = visible[start : start + SHORTEST_SECRET] in self._starts
+            is_start = visible[start : start + SHORTEST_SECRET] in self._lengths
             if is_start and (end := self._end_of_secret(visible, start)):
                 if spans and start < spans[-1][1]:
                     start, before = spans.pop()
@@ -78,21 +84,16 @@ class Masker:
         return replace_spans(visible, spans) if spans else text
 
     def _end_of_secret(self, text: str, start: int) -> int | None:
-        """A secret also counts if the text was shortened in the middle of it."""
-        rest = text[start : start + 4096].partition("…")[0]
-        index = bisect_left(self._secrets, rest)
-        following = self._secrets[index] if index < len(self._secrets) else ""
-        if following.startswith(rest) and not is_plain_word(rest):
-            return start + len(rest)
-        # A secret that begins `rest` sorts just before it, or begins the one that does.
-        while index and len(rest) >= SHORTEST_SECRET:
-            secret = self._secrets[index - 1]
-            if rest.startswith(secret):
-                end = start + len(secret)
-                return None if _is_part_of_a_name(text, start, end) else end
-            rest = commonprefix([rest, secret])
-            index = bisect_left(self._secrets, rest + "\0")
-        return None
+        lengths = sorted(self._lengths[text[start : start + SHORTEST_SECRET]], reverse=True)
+        # A secret also counts if the text was shortened in the middle of it.
+        rest, cut, _ = text[start : start + lengths[0]].partition("…")
+        if cut or (len(text) >= _SHORTEST_CUT_NAME and len(rest) < lengths[0]):
+            index = bisect_left(self._secrets, rest)
+            is_start = any(secret.startswith(rest) for secret in self._secrets[index : index + 1])
+            if is_start and (cut or not is_plain_word(rest)):
+                return start + len(rest)
+        end = next((start + n for n in lengths if text[start : start + n] in self._whole), None)
+        return None if end is None or _is_part_of_a_name(text, start, end) else end
 
 
 def _spellings(secret: str) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, Final
 
 from mcp_trace.secrets.http import may_hold_credential
@@ -83,7 +84,7 @@ class SeenSecrets:
                 self._add([str(value)], name)
 
     def _note_command(self, words: list[Any]) -> None:
-        pairs = zip(words, words[1:], strict=False)
+        pairs = pairwise(words)
         self._add(b for a, b in pairs if type(a) is type(b) is str and is_secret_flag(a))
 
     def _add(self, values: Iterable[str], name: str = "") -> None:

@@ -24,7 +24,7 @@ _INVISIBLE: Final = re.compile(
 _FLAG: Final = re.compile(
     r"(?<![\w-])(--?[A-Za-z][\w-]{0,63})(?:\\{0,8}[\"'], {0,8}| {1,8}|=)(?![\s-]|\[masked)"
 )
-_USER_AND_PASSWORD: Final = re.compile(r"[^\s:]+:(?!//)\S")
+_USER_AND_PASSWORD: Final = re.compile(r"[^\s:]{1,256}:(?!//)\S")
 
 
 def mask(text: str, *, by_shape: bool = True) -> str:
