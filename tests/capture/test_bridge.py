@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import threading
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -377,3 +378,21 @@ def test_a_tool_called_unlisted_still_gets_its_headers(
     answer = json.loads(run("bridge", file, input=lines(call)).stdout)
 
     assert (answer["id"], answer["result"]["content"][0]["text"]) == (1, "eu")
+
+
+@pytest.mark.parametrize("content_type", ["text/event-stream", "application/json"])
+def test_an_endless_answer_fails_its_own_request(bridge, content_type):
+    async def endless(call):
+        if call.method != "tools/call":
+            return None
+        response = await open_stream(call.http, **{"Content-Type": content_type})
+        with suppress(ConnectionError):
+            while True:
+                await response.write(b"data: " + b"a" * 2**20)
+        return response
+
+    agent = bridge(endless)
+    agent.send(request(1, "tools/call", name="a"))
+    assert "more than 64 MiB" in agent.receive()["error"]["message"]
+    agent.send(request(2, "ping"))
+    assert agent.finish()[:2] == (0, [result(2)])

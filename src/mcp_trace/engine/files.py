@@ -1,6 +1,7 @@
 """Judges files, and spreads them over the cores when there is enough work."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -72,9 +73,21 @@ def _in_pool(paths: list[str], judge_file: FileJudge, workers: int) -> Iterator[
     registry.load()
     with (
         suppress(OSError, NotImplementedError, BrokenExecutor),
-        ProcessPoolExecutor(workers) as pool,
+        ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool,
     ):
         yield from pool.map(judge_file, paths, chunksize=max(1, len(paths) // (workers * 16)))
+
+
+def _end_with_parent() -> None:
+    """Makes this worker exit when the main process does, even if a signal killed that one."""
+    from multiprocessing import parent_process
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _size_of(path: str) -> int:

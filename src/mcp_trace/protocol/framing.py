@@ -6,18 +6,22 @@ class Buffer:
 
     def __init__(self, limit: int | None = None) -> None:
         self._limit = limit
-        self._parts: list[bytes] = []
+        self._kept = bytearray()
         self.size = 0
 
     def add(self, data: bytes) -> None:
-        if self._limit is None or self.size <= self._limit:
-            self._parts.append(data)
+        if not self.is_over_limit:
+            self._kept += data
         self.size += len(data)
+
+    @property
+    def is_over_limit(self) -> bool:
+        return self._limit is not None and self.size > self._limit
 
     def take(self) -> bytes:
         """Return what was collected and start anew. If it is longer than `limit`, it may be cut."""
-        data = b"".join(self._parts)
-        self._parts.clear()
+        data = bytes(self._kept)
+        self._kept.clear()
         self.size = 0
         return data
 
@@ -36,6 +40,11 @@ class LineSplitter:
         if rest:
             self._open_line.add(rest)
         return lines
+
+    @property
+    def is_over_limit(self) -> bool:
+        """Whether the unfinished line is too long already."""
+        return self._open_line.is_over_limit
 
     def rest(self) -> bytes:
         """What followed the last line feed."""

@@ -56,6 +56,11 @@ class SseParser:
                 self._has_data, self._fields = False, Sse()
         return events
 
+    @property
+    def is_over_limit(self) -> bool:
+        """Whether the unfinished event is too long already."""
+        return self._lines.is_over_limit or self._data.is_over_limit
+
     def _read_field(self, line: bytes) -> None:
         name, _, value = line.partition(b":")
         value = value.removeprefix(b" ")

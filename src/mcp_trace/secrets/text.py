@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final
 
 from mcp_trace.secrets.patterns import (
@@ -27,6 +28,7 @@ _FLAG: Final = re.compile(
 _USER_AND_PASSWORD: Final = re.compile(r"[^\s:]{1,256}:(?!//)\S")
 
 
+@lru_cache(maxsize=1024)  # A faulty server causes the same few words to be quoted again and again.
 def mask(text: str, *, by_shape: bool = True) -> str:
     """Hides credentials in free text. With `by_shape`, it also hides what only looks random.
 
@@ -72,8 +74,6 @@ def _flag_values(text: str) -> Iterator[tuple[int, int]]:
         names_user = flag[1] in ("-u", "--user")
         if flag.start() >= done and (names_user or is_secret_flag(flag[1])):
             start, end, _ = value_at(text, flag.end())
-            is_secret = not names_user or _USER_AND_PASSWORD.match(
-                text, start, min(end, start + 256)
-            )
+            is_secret = not names_user or _USER_AND_PASSWORD.match(text, start, end)
             if start < end and is_secret and not text.startswith(("-", MASK), start):
                 yield start, (done := end)

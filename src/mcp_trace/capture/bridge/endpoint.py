@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from mcp_trace.capture.bridge.client_file import ClientFile
-from mcp_trace.capture.bridge.errors import Disconnected, Failure, Fatal
+from mcp_trace.capture.bridge.errors import MAX_RELAYED_BYTES, Disconnected, Failure, Fatal, TooLong
 from mcp_trace.capture.http_client import (
     REDIRECT_STATUSES,
     BadRedirect,
@@ -17,6 +17,15 @@ from mcp_trace.capture.http_client import (
 from mcp_trace.version import VERSION
 
 _MAX_REDIRECTS = 5
+
+
+async def read_body(response: Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.chunks():
+        body += chunk
+        if len(body) > MAX_RELAYED_BYTES:
+            raise TooLong
+    return bytes(body)
 
 
 class Endpoint:
@@ -53,7 +62,7 @@ class Endpoint:
                     if response.status not in REDIRECT_STATUSES:
                         yield response
                         return
-                    await response.read()
+                    await read_body(response)
                     url = redirect_target(url, response.headers.get("Location", ""))
             except BadRedirect as error:
                 raise Failure(str(error)) from None

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from mcp_trace.capture.bridge.endpoint import Endpoint
+from mcp_trace.capture.bridge.endpoint import Endpoint, read_body
 from mcp_trace.capture.bridge.errors import Disconnected, Failure
 from mcp_trace.capture.bridge.stdio import Stdio
 from mcp_trace.capture.bridge.streams import Stream
@@ -70,7 +70,7 @@ class Post:
 
     async def _read(self, response: Response, in_session: bool) -> None:
         if response.status == 404 and in_session:
-            await response.read()
+            await read_body(response)
             raise SessionEnded
         if response.is_stream:
             self._start_linger_if_answered()
@@ -78,7 +78,7 @@ class Post:
             if response.status >= 300 and not self._linger.when():
                 raise Failure(f"answered HTTP {response.status}")
             return
-        body = await response.read()
+        body = await read_body(response)
         if response.status < 300 and not self._unanswered:
             return
         message = Message.parse(body)
@@ -95,7 +95,7 @@ class Post:
         try:
             async with self._endpoint.request("GET", headers) as response:
                 if response.status != 200 or not response.is_stream:
-                    await response.read()
+                    await read_body(response)
                     raise Failure(f"closed the stream and would not resume it ({response.status})")
                 await self._stream.read(response)
         except Disconnected:

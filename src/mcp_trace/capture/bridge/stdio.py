@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-from mcp_trace.capture.bridge.errors import Fatal
+from mcp_trace.capture.bridge.errors import MAX_RELAYED_BYTES, Fatal
 from mcp_trace.capture.messages import one_line
 from mcp_trace.capture.pipes import STDIN, STDOUT, read_chunks, write_all
 from mcp_trace.protocol.framing import LineSplitter
@@ -36,12 +36,14 @@ class Stdio:
                     loop.call_soon_threadsafe(arrived.put_nowait, error)
 
         threading.Thread(target=read, daemon=True).start()
-        splitter = LineSplitter()
+        splitter = LineSplitter(MAX_RELAYED_BYTES)
         while chunk := await arrived.get():
             if isinstance(chunk, OSError):
                 raise Fatal(f"stdio: cannot read standard input: {chunk.strerror}")
             for line in splitter.feed(chunk):
                 yield line
+            if splitter.is_over_limit:
+                raise Fatal(f"stdio: a line of input is over {MAX_RELAYED_BYTES >> 20} MiB")
         yield splitter.rest()
 
     def send(self, json_text: bytes) -> None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mcp_trace.capture.bridge.errors import MAX_RELAYED_BYTES, TooLong
 from mcp_trace.capture.http_client import Response
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.protocol.sse import SseParser
@@ -23,9 +24,11 @@ class Stream:
     failures: int = 0
 
     async def read(self, response: Response) -> None:
-        parser = SseParser()
+        parser = SseParser(MAX_RELAYED_BYTES)
         async for chunk in response.chunks():
             for event in parser.feed(chunk):
+                if len(event.data) > MAX_RELAYED_BYTES:
+                    raise TooLong
                 self.failures = 0
                 if event.fields.id is not None:
                     self.last_event_id = event.fields.id
@@ -33,6 +36,8 @@ class Stream:
                     self.retry_seconds = max(event.fields.retry / 1000, _SHORTEST_RETRY_SECONDS)
                 if event.data.strip() and event.fields.event in (None, "", "message"):
                     self.on_data(event.data)
+            if parser.is_over_limit:
+                raise TooLong
 
     async def pause(self) -> None:
         """Wait as long as the server asked, and longer after each failure."""

@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from mcp_trace.capture.bridge.endpoint import Endpoint
-from mcp_trace.capture.bridge.errors import Failure, Fatal
+from mcp_trace.capture.bridge.endpoint import Endpoint, read_body
+from mcp_trace.capture.bridge.errors import Failure, Fatal, TooLong
 from mcp_trace.capture.bridge.post import Post, SessionEnded, read_message
 from mcp_trace.capture.bridge.stdio import Stdio
 from mcp_trace.capture.bridge.streams import Stream
@@ -63,7 +63,7 @@ class SessionRelay:
                     asyncio.timeout(_DELETE_SECONDS),
                     self._endpoint.request("DELETE", self._headers()) as response,
                 ):
-                    await response.read()
+                    await read_body(response)
 
     def _headers(self) -> dict[str, str]:
         headers = {SESSION_HEADER: self._id, VERSION_HEADER: self.version}
@@ -146,9 +146,13 @@ class SessionRelay:
                 async with self._endpoint.request("GET", headers) as response:
                     if response.status == 200 and response.is_stream:
                         was_open, stream.failures = True, 0
-                        await stream.read(response)
+                        try:
+                            await stream.read(response)
+                        except TooLong as failure:  # Resuming would bring the same message again.
+                            self._stdio.warn(f"{failure}, so its GET stream was closed")
+                            return
                     else:
-                        await response.read()
+                        await read_body(response)
                         # A 404 at the first try is most often a server with no GET route.
                         if response.status == 404 and was_open and self._id:
                             self._spawn(self._renew_in_background(renewals))

@@ -8,6 +8,7 @@ import jsonschema_rs
 from jsonschema_rs import ValidationError, Validator
 
 from mcp_trace.protocol.schemas.dialects import Dialect
+from mcp_trace.protocol.schemas.unique import UniqueItems
 from mcp_trace.protocol.schemas.walk import Path, Schema
 
 Quote = Callable[[object], str]
@@ -68,7 +69,11 @@ def _refuse(uri: str) -> NoReturn:
 def compile_schema(schema: Schema, dialect: Dialect) -> Validator:
     """Formats are annotations, patterns run in linear time, and nothing is fetched."""
     validator: Validator = getattr(jsonschema_rs, dialect.validator)(
-        schema, validate_formats=False, retriever=_refuse, pattern_options=_LINEAR_PATTERNS
+        schema,
+        validate_formats=False,
+        retriever=_refuse,
+        pattern_options=_LINEAR_PATTERNS,
+        keywords={"uniqueItems": UniqueItems},
     )
     return validator
 
