@@ -35,7 +35,7 @@ class Judge:
         """If the file has a fault, the events before it are still judged."""
         sorter, fault = Sorter(self._recording), None
         try:
-            sorter.take(read())
+            sorter.take(self._tally.secrets.watch(read()))
         except TraceError as error:
             fault = error
         sorter.finish()
@@ -48,6 +48,7 @@ class Judge:
             examined=self._tally.examined,
             violations=self._tally.violations,
             findings=self._tally.findings(),
+            secrets=self._tally.secrets.values,
             errors=[*self._tally.crashes.values(), *errors_of(self._recording)],
         )
 

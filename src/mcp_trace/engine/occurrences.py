@@ -1,15 +1,20 @@
-"""Says where a problem is in the trace, and quotes it without secrets."""
+"""Says where a problem is in the trace, and quotes it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcp_trace.checks.verdicts import Problem
-from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.report.model import Occurrence
-from mcp_trace.secrets import MASK, excerpt, is_credential_name, mask
+from mcp_trace.secrets import MASK, excerpt, is_secret_name, is_under_secret_name
 from mcp_trace.session.subjects import Body, HttpRequest, HttpResponse, SideFetch, Subject
 
-_SHORTEST_SECRET = 6
-"""A shorter session ID would be found in ordinary words."""
+
+class Member(NamedTuple):
+    """The member that a pointer names, or the nearest value that should have held it."""
+
+    value: Any
+    name: str | None
+    is_there: bool
+    is_secret: bool
 
 
 def occurrence(path: str, place: Subject, problem: Problem) -> Occurrence:
@@ -21,37 +26,11 @@ def occurrence(path: str, place: Subject, problem: Problem) -> Occurrence:
         trace=place.event.origin or path,
         line=place.event.line,
         seq=place.seq,
-        pointer=without_secrets(at[:500], place),
-        excerpt=without_secrets(_excerpt(place, problem), place),
+        pointer=at[:500],
+        excerpt=_excerpt(place, problem),
         related_line=see,
-        test=place.event.test and without_secrets(place.event.test[:300], place),
+        test=place.event.test and place.event.test[:300],
     )
-
-
-def without_secrets(text: str, subject: Subject | None = None) -> str:
-    return mask(text if subject is None else without_known(text, known_secrets(subject)))
-
-
-def known_secrets(subject: Subject) -> list[str]:
-    """The session's ID and the request's credentials, which need not look like secrets."""
-    request = subject.exchange.request if subject.exchange else None
-    found = [subject.session.id or ""]
-    for name, value in (request.headers or {}).items() if request else ():
-        if name == SESSION_HEADER:
-            found.append(value)
-        elif is_credential_name(name):
-            found += value.split()[1:] or [value] * (name != "authorization")
-    return [secret for secret in found if len(secret) >= _SHORTEST_SECRET and secret != MASK]
-
-
-def without_known(text: str, secrets: list[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "***")
-        before, start, after = text.rpartition(secret[:_SHORTEST_SECRET])
-        rest, cut, after = after.partition("…")
-        if start and cut and secret.startswith(start + rest):  # an excerpt ended inside it
-            text = f"{before}***…{after}"
-    return text
 
 
 def _excerpt(place: Subject, problem: Problem) -> str:
@@ -74,15 +53,21 @@ def _excerpt(place: Subject, problem: Problem) -> str:
 
 
 def _member(payload: Any, pointer: str) -> Any:
-    """The member under its own name, or the nearest value that should have held it."""
-    value = shown = payload
-    for step in pointer.split("/")[1:]:
-        name = step.replace("~1", "/").replace("~0", "~")
-        if type(value) is dict and name in value:
-            value = value[name]
-            shown = {name: value}
-        elif type(value) is list and name.isdecimal() and int(name) < len(value):
-            value = shown = value[int(name)]
+    """The member under its own name."""
+    found = member_at(payload, pointer)
+    is_shown = not found.is_secret or found.value is None or type(found.value) is bool
+    value = found.value if is_shown or is_secret_name(found.name or "") else MASK
+    return value if found.name is None else {found.name: value}
+
+
+def member_at(payload: Any, pointer: str) -> Member:
+    steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+    value, name = payload, None
+    for count, step in enumerate(steps):
+        if type(value) is dict and step in value:
+            value, name = value[step], step
+        elif type(value) is list and step.isdecimal() and int(step) < len(value):
+            value, name = value[int(step)], None
         else:
-            break
-    return shown
+            return Member(value, name, False, is_under_secret_name(steps[:count]))
+    return Member(value, name, True, is_under_secret_name(steps))

@@ -5,7 +5,6 @@ None of this breaks a clause: a server may refuse any request.
 
 from typing import Final
 
-from mcp_trace.engine.occurrences import without_secrets
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -121,7 +120,7 @@ def note_silence(end: SessionEnd, outcomes: Outcomes) -> None:
 
 def _failure(asked: Request, seen: Subject, outcome: str) -> Failure:
     method = asked.method if asked.method in REQUEST_METHODS else "a request"
-    return Failure(method=method, line=seen.event.line, outcome=without_secrets(outcome, seen))
+    return Failure(method=method, line=seen.event.line, outcome=outcome)
 
 
 def _is_proper_list_request(asked: Request) -> bool:

@@ -6,13 +6,15 @@ from functools import lru_cache
 from typing import Final
 
 from mcp_trace.checks.verdicts import SESSION, Formerly, Problem, Thing
-from mcp_trace.engine.occurrences import known_secrets, occurrence, without_known, without_secrets
+from mcp_trace.engine.known_secrets import TraceSecrets, message_of, without_session_secrets
+from mcp_trace.engine.occurrences import occurrence
 from mcp_trace.engine.plan import BoundCheck
+from mcp_trace.engine.severity import SpecificProblems, severity_of
 from mcp_trace.protocol.variable_text import without_ids
 from mcp_trace.report import model
 from mcp_trace.report.identity import fingerprint, stable
 from mcp_trace.report.judgement import CountKey
-from mcp_trace.secrets import MASK
+from mcp_trace.secrets import MASK, mask, mask_for_fingerprint
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
 _MOST_THINGS: Final = 10_000
@@ -40,6 +42,7 @@ class Tally:
         self._path = path
         self.examined: Counter[CountKey] = Counter()
         self.violations: Counter[CountKey] = Counter()
+        self.secrets = TraceSecrets()
         self.crashes: dict[str, str] = {}
         self._defects: dict[tuple[str, str, Party, bool], dict[Thing, _Defect]] = {}
 
@@ -53,12 +56,12 @@ class Tally:
                 self.violations[key] += violations
 
     def add_problems(self, subject: Subject, problems: list[tuple[BoundCheck, Problem]]) -> None:
-        specific = [(bound, problem) for bound, problem in problems if not bound.check.general]
+        specific = SpecificProblems(problems)
         for bound, problem in problems:
             place = problem.on or subject
             if bound.party == CLIENT and (subject.is_deliberate or place.is_deliberate):
                 continue
-            if bound.check.general and any(_displaces(*s, bound, problem) for s in specific):
+            if bound.check.general and specific.displace(bound, problem):
                 continue
             self.count(bound, examined=1, violations=not problem.notice)
             self._add(bound, problem, subject, place)
@@ -80,41 +83,31 @@ class Tally:
     def _add(self, bound: BoundCheck, problem: Problem, subject: Subject, place: Subject) -> None:
         kind = (bound.check.name, bound.clauses[0].revision, bound.party, problem.notice)
         defects = self._defects.setdefault(kind, {})
-        secrets = known_secrets(subject)
         exact = _default_thing(subject) if problem.thing is None else problem.thing
-        thing = _stable_thing(_without_known(exact, secrets))
+        thing = _stable_thing(without_session_secrets(exact, subject))
         if thing not in defects and len(defects) >= _MOST_THINGS:
             thing = _THE_REST
         defect = defects.get(thing)
         if defect is None:
-            message = without_secrets(problem.message, subject)
+            message = message_of(problem, place)
             defect = defects[thing] = _Defect(
-                [], _severity(bound, problem), message, _stderr(place)
+                [], severity_of(bound, problem), message, _stderr(place)
             )
         former = problem.formerly or Formerly(exact)
         is_renamed = problem.formerly or thing not in (exact, _THE_REST)
         if is_renamed and len(defect.formerly) < model.MAX_FORMER_NAMES:
-            defect.formerly[Formerly(_without_known(former.thing, secrets), former.check)] = None
+            former_thing = without_session_secrets(former.thing, subject)
+            defect.formerly[Formerly(former_thing, former.check)] = None
         defect.clauses += [c.id for c in bound.clauses if c.id not in defect.clauses]
         defect.count += 1
         if len(defect.occurrences) < model.MAX_OCCURRENCES:
+            self.secrets.note_fault(subject, place)
             defect.occurrences.append(occurrence(self._path, place, problem))
-
-
-def _severity(bound: BoundCheck, problem: Problem) -> model.Severity:
-    strongest = bound.clauses[0]
-    if problem.notice or strongest.is_advice:
-        return "notice"
-    return "error" if strongest.is_must else "warning"
 
 
 def _default_thing(subject: Subject) -> Thing:
     call = subject.request if isinstance(subject, Response) else subject
     return Thing("method", call.method) if isinstance(call, Call) else SESSION
-
-
-def _without_known(thing: Thing, secrets: list[str]) -> Thing:
-    return Thing(thing.kind, without_known(thing.name, secrets), without_known(thing.part, secrets))
 
 
 @lru_cache(maxsize=1024)
@@ -127,20 +120,7 @@ def _stable_thing(thing: Thing) -> Thing:
 def _stderr(place: Subject) -> list[str]:
     exit = place.event.exit
     lines = exit.stderr_tail[-_MOST_STDERR_LINES:] if exit and exit.stderr_tail else []
-    return [line[:_LONGEST_NAME] for line in without_secrets("\n".join(lines), place).splitlines()]
-
-
-def _displaces(
-    bound: BoundCheck, specific: Problem, general_bound: BoundCheck, general: Problem
-) -> bool:
-    """A specific problem replaces a general one on the same member, unless it is milder."""
-    if bound.party != general_bound.party or specific.on is not general.on:
-        return False
-    if _severity(bound, specific) not in ("error", _severity(general_bound, general)):
-        return False
-    ours, theirs = f"{general.at}/", f"{specific.at}/"
-    # A problem with all of `/result` or `/params` names no member, so it replaces nothing below it.
-    return theirs.startswith(ours) or (ours.startswith(theirs) and specific.at.count("/") > 1)
+    return [line[:_LONGEST_NAME] for line in mask("\n".join(lines)).splitlines()]
 
 
 def _finding(
@@ -168,5 +148,5 @@ def _finding(
 
 
 def _subject(thing: Thing) -> model.Subject:
-    kind, name, part = (without_secrets(word[:_LONGEST_NAME]) for word in thing)
+    kind, name, part = (mask_for_fingerprint(word[:_LONGEST_NAME]) for word in thing)
     return model.Subject(kind=kind, name=name, part=part)

@@ -39,6 +39,8 @@ class Judgement:
     tools: list[Tool] = field(default_factory=list)
     empty_jobs: list[Gap] = field(default_factory=list)
     """One for each merged report in which nothing was examined."""
+    secrets: set[str] = field(default_factory=set, repr=False)
+    """The secrets that the traces hold. A judgement is not yet masked, but a report is."""
 
 
 def combine(judgements: Iterable[Judgement]) -> Judgement:
@@ -51,6 +53,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.violations.update(part.violations)
         whole.applicable |= part.applicable
         whole.errors += part.errors
+        whole.secrets |= part.secrets
         whole.tools += part.tools
         whole.empty_jobs += part.empty_jobs
         for finding in part.findings:

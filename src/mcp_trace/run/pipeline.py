@@ -18,6 +18,7 @@ from mcp_trace.report.upgrade import upgraded
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import is_stream, write_atomically, write_reports
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
+from mcp_trace.secrets import Masker
 from mcp_trace.trace.reader import read_log_pair
 
 
@@ -51,22 +52,24 @@ def run(
         require=options.require,
         require_revision=options.require_revision,
     )
+    masker = Masker(judgement.secrets)
     previous = None
     try:
         _place_findings(judgement, options, checkout)
-        gate = replace(gate, baseline=_baseline(options, gate, judgement))
+        judgement.findings = masker.mask(judgement.findings)  # The baseline is written from these.
+        gate = replace(gate, baseline=_baseline(options, gate, judgement, masker))
         previous = read_report(options.compare) if options.compare else None
     except UsageError as error:
         judgement.errors.append(str(error))
     report = replace(gate.apply(judgement), config=options.config_used)
-    if previous is None:
-        return report
-    return replace(report, comparison=compare(previous, report, gate.parties))
+    if previous is not None:
+        report = replace(report, comparison=compare(previous, report, gate.parties))
+    return masker.mask(report)
 
 
 def failed_report(error: str) -> Report:
     """The report of a run that could not start."""
-    return Gate().apply(Judgement(errors=[error]))
+    return Masker().mask(Gate().apply(Judgement(errors=[error])))
 
 
 def publish(report: Report, files: Mapping[str, str]) -> tuple[Report, list[str]]:
@@ -149,7 +152,7 @@ def _place_findings(judgement: Judgement, options: Options, checkout: Path | Non
         judgement.errors += errors
 
 
-def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
+def _baseline(options: Options, gate: Gate, judgement: Judgement, masker: Masker) -> Baseline:
     target = options.write_baseline
     if not (target or options.baseline):
         return Baseline()
@@ -158,7 +161,8 @@ def _baseline(options: Options, gate: Gate, judgement: Judgement) -> Baseline:
     sources = [target] if target and os.path.isfile(target) and os.path.getsize(target) else []
     if options.baseline and options.baseline != target:
         sources.append(options.baseline)
-    baseline = Baseline(entry for path in sources for entry in read_baseline(path).entries)
+    # An entry that holds a secret matches its finding only if the two are masked alike.
+    baseline = Baseline(masker.mask([e for path in sources for e in read_baseline(path).entries]))
     if not target:
         return baseline
     report = gate.apply(judgement)

@@ -11,11 +11,12 @@ from mcp_trace.secrets.patterns import (
     mask_for_fingerprint,
     mask_urls,
 )
-from mcp_trace.secrets.seen import SeenSecrets, is_under_secret_name
+from mcp_trace.secrets.seen import SHORTEST_SECRET, SeenSecrets, is_under_secret_name
 from mcp_trace.secrets.text import mask, secrets_in
 
 __all__ = [
     "MASK",
+    "SHORTEST_SECRET",
     "KnownSecrets",
     "Masker",
     "SeenSecrets",

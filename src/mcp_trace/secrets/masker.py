@@ -53,7 +53,7 @@ class Masker:
         if isinstance(value, dict):
             if name == "properties":
                 value = {key: _without_defaults(key, schema) for key, schema in value.items()}
-            return {self._walk(key, "pattern"): self._walk(v, key) for key, v in value.items()}
+            return self._walk_dict(value)
         if not dataclasses.is_dataclass(value) or isinstance(value, type):
             return value
         changes = {}
@@ -62,6 +62,14 @@ class Masker:
             if old and field not in _KEPT_FIELDS and (new := self._walk(old, field)) != old:
                 changes[field] = new
         return dataclasses.replace(value, **changes) if changes else value
+
+    def _walk_dict(self, value: dict[Any, Any]) -> dict[Any, Any]:
+        masked: dict[Any, Any] = {}
+        for key, item in value.items():
+            name = self._walk(key, "")
+            is_count = type(item) is type(masked.get(name)) is int  # Two keys may become one.
+            masked[name] = masked[name] + item if is_count else self._walk(item, key)
+        return masked
 
     def _text(self, text: str, by_shape: bool) -> str:
         if (text, by_shape) not in self._done:
