@@ -9,6 +9,8 @@ import pytest
 import yaml
 
 import mcp_trace
+from types import SimpleNamespace
+from mcp_trace.capture.http_recorder import HttpRecorder
 from mcp_trace.trace import errors
 from tests.trace.samples import (
     CALL,
@@ -83,6 +85,18 @@ def test_a_body_saved_packed_is_unpacked_whole(read, encoding, data):
     content = {"encoding": "base64", "text": base64.b64encode(data).decode()}
     events = read(packed(content, encoding))
     assert (messages(events)[1:], lacks(events)) == ([(S, PROGRESS), (S, CALLED)], {})
+
+
+@pytest.mark.parametrize("step", [1, 7, 1000])
+def test_our_own_recorder_reads_every_gzip_member(step):
+    written = []
+    recorder = HttpRecorder(SimpleNamespace(write=lambda *events: written.extend(events)))
+    exchange = recorder.request("GET", "/mcp", {})
+    exchange.response(200, {"content-type": "text/event-stream", "content-encoding": "gzip"})
+    data = members(PROGRESS, PROGRESS, CALLED)
+    for start in range(0, len(data), step):
+        exchange.body(data[start : start + step])
+    assert [json.loads(bytes(sent)) for _, sent in messages(written)] == [PROGRESS, PROGRESS, CALLED]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ from mcp_trace.trace.events import (
 
 # Test suites use plain words as tokens, and those must not be masked wherever they occur.
 MIN_ECHOED_TOKEN_LENGTH = 16
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _INFLATE_STEP = 1024 * 1024
 
 
@@ -168,7 +169,7 @@ class _Content:
     def __init__(self, headers: Mapping[str, str]) -> None:
         self._encoding = headers.get("content-encoding", "").strip().lower()
         self._plain = self._encoding in ("", "identity")
-        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # This reads gzip and zlib.
+        self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
         self._buffer = Buffer(MAX_MESSAGE_BYTES)
         self.readable = True
         self.received = False
@@ -178,9 +179,17 @@ class _Content:
             yield chunk
             return
         try:
-            while self.readable and (piece := self._inflater.decompress(chunk, _INFLATE_STEP)):
+            while self.readable:
+                if self._inflater.eof:  # gzip may have any number of members, and zeros after them.
+                    if not (chunk := chunk.lstrip(b"\0")):
+                        return
+                    self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+                piece = self._inflater.decompress(chunk, _INFLATE_STEP)
+                is_done = self._inflater.eof
+                chunk = self._inflater.unused_data if is_done else self._inflater.unconsumed_tail
+                if not piece and not chunk:
+                    return
                 yield piece
-                chunk = self._inflater.unconsumed_tail
         except zlib.error:
             self.readable = False
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 from mcp_trace.errors import crash_message
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import COULD_NOT_JUDGE
+from mcp_trace.secrets import mask
 
 
 def show(output: str) -> None:
@@ -23,7 +24,7 @@ def show(output: str) -> None:
 
 
 def complain(message: str) -> None:
-    print(log_line(f"mcp-trace: {message}"), file=sys.stderr)
+    print(log_line(f"mcp-trace: {mask(message, by_shape=False)}"), file=sys.stderr)
 
 
 def fail(message: str, status: int = COULD_NOT_JUDGE) -> NoReturn:
@@ -35,7 +36,8 @@ def crash() -> NoReturn:
     """Prints the traceback escaped, and exits with 2: Python's own 1 would mean a failed gate."""
     import traceback
 
-    print(*map(log_line, traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
+    lines = mask(traceback.format_exc(), by_shape=False).splitlines()
+    print(*map(log_line, lines), sep="\n", file=sys.stderr)
     fail(crash_message())
 
 

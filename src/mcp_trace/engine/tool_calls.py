@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Final
 
-from mcp_trace.engine.occurrences import known_secrets, without_known, without_secrets
+from mcp_trace.secrets import mask
 from mcp_trace.protocol.json_values import Json, as_object, member, objects
 from mcp_trace.protocol.names import URL_ELICITATION_REQUIRED
 from mcp_trace.protocol.tool_errors import failure_text
@@ -273,7 +273,7 @@ def _position(subject: Subject) -> tuple[str | None, int, int]:
 
 
 def _shown(text: str) -> str:
-    masked = without_secrets(text[:_KEPT_OF_AN_ERROR])
+    masked = mask(text[:_KEPT_OF_AN_ERROR])
     return masked if len(masked) <= _LONGEST_TEXT else masked[: _LONGEST_TEXT - 1] + "…"
 
 

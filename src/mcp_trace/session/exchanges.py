@@ -5,6 +5,7 @@ from typing import Final
 
 from mcp_trace.protocol.headers import accepted_types
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
+from mcp_trace.trace.events import LACKS_CREDENTIALS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -39,6 +40,8 @@ def is_preempted(status: int) -> bool:
 def lacks_header(request: HttpRequest, name: str) -> bool:
     """Whether the recording proves that the header was not sent."""
     headers = request.headers
+    if name == "authorization" and LACKS_CREDENTIALS in (request.event.lacks or ()):
+        return False
     return headers is not None and name not in headers and request.session.has(Evidence.HEADERS)
 
 

@@ -7,6 +7,7 @@ from mcp_trace.session.subjects import Memos, Session
 from mcp_trace.session.tracker import SessionTracker
 from mcp_trace.trace.events import (
     LACKS_CERTAINTY,
+    LACKS_CREDENTIALS,
     LACKS_EVENTS,
     LACKS_HEADERS,
     LACKS_ORDER,
@@ -20,6 +21,7 @@ _HISTORY = Evidence.START | Evidence.COMPLETE
 _LACKS = {
     LACKS_ORDER: (Evidence.ORDER, "the order between the two parties' messages"),
     LACKS_HEADERS: (Evidence.HEADERS, "every HTTP header"),
+    LACKS_CREDENTIALS: (Evidence.NONE, "any Authorization header"),
     LACKS_EVENTS: (_HISTORY, "every event"),
     LACKS_START: (_HISTORY, "the start of a session"),
     LACKS_CERTAINTY: (_HISTORY, "proof that no event is missing"),

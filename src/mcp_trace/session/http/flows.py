@@ -1,5 +1,6 @@
 """Tells which flow an HTTP request belongs to."""
 
+from collections import OrderedDict
 from typing import Final
 
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER, VERSION_KEY
@@ -12,6 +13,11 @@ from mcp_trace.session.subjects import Batch, Body, HttpRequest, HttpResponse, R
 _WITHOUT_VERSION_HEADER: Final = tuple(d for d in TRAITS if not TRAITS[d].has_version_header)
 _MOST_CANDIDATES: Final = 8
 _MOST_EARLY: Final = 1000
+_MOST_OPEN: Final = 2000
+_TOO_MANY_OPEN: Final = (
+    f"The trace has more than {_MOST_OPEN:,} HTTP sessions, so the longest idle were ended. "
+    "Later traffic on one of those is judged without its handshake."
+)
 
 
 class HttpFlows:
@@ -23,6 +29,7 @@ class HttpFlows:
         """The handshake flows that a request with no session ID could mean, oldest first."""
         self._http_sse_flow: Flow | None = None
         """The latest session over HTTP+SSE, whose POSTs go to another path than its stream."""
+        self._by_last_use: OrderedDict[Flow, None] = OrderedDict()
         self.latest: Flow | None = None
         self._early: list[SideFetch] = []
         """The fetches that came before any MCP request, kept for the first session."""
@@ -36,6 +43,8 @@ class HttpFlows:
         flow = self.by_id.get(headers.get(SESSION_HEADER))
         if flow is None or method == "initialize" or version in STATELESS_REVISIONS:
             flow = self._flow_without_session(request, method, version)
+        if flow is not self.latest:
+            self._note_use(flow)
         self.latest = flow
         while self._early:
             flow.accept(self._early.pop(0))
@@ -96,6 +105,24 @@ class HttpFlows:
             self.any_flow()
         for endpoint in self._endpoints.values():
             endpoint.settle_rest()
+
+    def _note_use(self, flow: Flow) -> None:
+        """Clients rarely end their sessions, so the one that has been idle longest makes room."""
+        self._by_last_use[flow] = None
+        self._by_last_use.move_to_end(flow)
+        if len(self._by_last_use) <= _MOST_OPEN:
+            return
+        idle, _ = self._by_last_use.popitem(last=False)
+        session = idle.session
+        if session is None or not session.traits.has_handshake:
+            return
+        if any(party.requests for party in session.in_flight.values()):
+            return  # It is counted again at its next request.
+        self._recording.note(_TOO_MANY_OPEN)
+        self._recording.end_session(session)
+        idle.discard()
+        if self.by_id.get(idle.session_id) is idle:
+            del self.by_id[idle.session_id]
 
     def _endpoint_for(self, request: HttpRequest | None) -> Endpoint:
         if request is None and self._endpoints:
