@@ -1,8 +1,9 @@
 """Old exchanges are forgotten, and no verdict that they are still owed goes with them."""
 
+import json
+
 import pytest
 
-import json
 import mcp_trace
 from tests.trace.samples import HELLO, READY, WELCOME, entry, har, request, result
 from tests.traces import Trace, faults, judge
@@ -43,7 +44,10 @@ def test_only_so_many_http_sessions_stay_open(tmp_path, monkeypatch):
     opened = [entry(20 * n, HELLO, WELCOME) for n in range(6)]
     version = {"MCP-Protocol-Version": "2025-11-25"}
     opened += [entry(20 * n + 10, READY, headers=version) for n in range(6)]
-    later = [entry(200 + 10 * n, request(1, "tools/list"), result(1, tools=[]), headers=version) for n in range(6)]
+    later = [
+        entry(200 + 10 * n, request(1, "tools/list"), result(1, tools=[]), headers=version)
+        for n in range(6)
+    ]
     later[0] = entry(200, request(1, "tools/list"), result(1, tools="none"), headers=version)
     named = [json.dumps(e).replace('"s1"', f'"s{n % 6}"') for n, e in enumerate(opened + later)]
     text = har(*map(json.loads, named))

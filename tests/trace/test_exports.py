@@ -4,12 +4,12 @@ import base64
 import gzip
 import json
 import zlib
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 import mcp_trace
-from types import SimpleNamespace
 from mcp_trace.capture.http_recorder import HttpRecorder
 from mcp_trace.trace import errors
 from tests.trace.samples import (
@@ -96,7 +96,11 @@ def test_our_own_recorder_reads_every_gzip_member(step):
     data = members(PROGRESS, PROGRESS, CALLED)
     for start in range(0, len(data), step):
         exchange.body(data[start : start + step])
-    assert [json.loads(bytes(sent)) for _, sent in messages(written)] == [PROGRESS, PROGRESS, CALLED]
+    assert [json.loads(bytes(sent)) for _, sent in messages(written)] == [
+        PROGRESS,
+        PROGRESS,
+        CALLED,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Final
 
-from mcp_trace.secrets import mask
 from mcp_trace.protocol.json_values import Json, as_object, member, objects
 from mcp_trace.protocol.names import URL_ELICITATION_REQUIRED
 from mcp_trace.protocol.tool_errors import failure_text
 from mcp_trace.report.model import Occurrence, Tool
-from mcp_trace.secrets import excerpt
+from mcp_trace.secrets import excerpt, mask
 from mcp_trace.session.listeners import error, http_response, request, result, session_end
 from mcp_trace.session.memos import ReportMemo, remember
 from mcp_trace.session.messages import status_of
@@ -51,8 +50,6 @@ _KEPT_OF_AN_ERROR: Final = 1000
 class _Record:
     seen: tuple[str | None, int, int]
     """The file, line and `seq` of its first failure, or else of its first mention."""
-    secrets: list[str]
-    """The credentials of the session that first named it, which no report may show."""
     listed: bool = False
     has_output_schema: bool = False
     calls: int = 0
@@ -72,7 +69,7 @@ class _Record:
             self.seen = _position(subject)
         self.failed += 1
         self.servers.setdefault(server, False)
-        text = without_known(text, known_secrets(subject))[:_KEPT_OF_AN_ERROR]
+        text = text[:_KEPT_OF_AN_ERROR]
         if text not in self.errors and len(self.errors) >= _MOST_ERRORS:
             del self.errors[min(self.errors, key=self.errors.__getitem__)]
         self.errors[text] = self.errors.get(text, 0) + 1
@@ -118,7 +115,7 @@ class ToolCalls(ReportMemo):
         record = self.records.get(name)
         if record is None and self._unlisted < _MOST_UNLISTED:
             self._unlisted += 1
-            record = self.records[name] = _Record(_position(call), known_secrets(call))
+            record = self.records[name] = _Record(_position(call))
         return record
 
     def start_task(self, task_id: object, task: _Task) -> None:
@@ -150,10 +147,10 @@ class ToolCalls(ReportMemo):
 @remember(on=result("tools/list", by=SERVER, having="tools"))
 def note_listed_tools(page: Result, calls: ToolCalls) -> None:
     calls.has_list |= page.result.get("nextCursor") is None
-    position, secrets = _position(page), known_secrets(page)
+    position = _position(page)
     for tool in objects(page.result["tools"], having="name"):
         if (record := calls.records.get(tool["name"])) is None:
-            record = calls.records[tool["name"]] = _Record(position, secrets)
+            record = calls.records[tool["name"]] = _Record(position)
         record.listed = True
         record.has_output_schema |= "outputSchema" in tool
 
@@ -283,7 +280,7 @@ def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
         errors[_shown(" ".join(text.split()))] += count
     origin, line, seq = record.seen
     return Tool(
-        name=_shown(without_known(name, record.secrets)),
+        name=_shown(name),
         listed=record.listed,
         has_output_schema=record.has_output_schema,
         # A recording may hold the end of a call and not its start.
@@ -292,10 +289,6 @@ def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
         failed=record.failed,
         unchecked=unchecked,
         errors=dict(errors),
-        servers={
-            _shown(without_known(server, record.secrets)): worked
-            for server, worked in record.servers.items()
-            if server
-        },
+        servers={_shown(server): worked for server, worked in record.servers.items() if server},
         seen=Occurrence(trace=origin or path, line=line, seq=seq),
     )

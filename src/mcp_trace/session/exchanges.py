@@ -5,7 +5,6 @@ from typing import Final
 
 from mcp_trace.protocol.headers import accepted_types
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
-from mcp_trace.trace.events import LACKS_CREDENTIALS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -19,6 +18,7 @@ from mcp_trace.session.subjects import (
     Result,
     Subject,
 )
+from mcp_trace.trace.events import LACKS_CREDENTIALS
 
 SUCCESSES: Final = tuple(range(200, 209))
 

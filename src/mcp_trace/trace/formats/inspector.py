@@ -9,12 +9,12 @@ from mcp_trace.protocol.json_values import member
 from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.events import (
-    HTTP,
     LACKS_CERTAINTY,
     LACKS_EVENTS,
-    LACKS_HEADERS,
     LACKS_ORDER,
     LACKS_START,
+    LACKS_TRANSPORT,
+    STDIO,
     TO_CLIENT,
     TO_SERVER,
     Direction,
@@ -51,8 +51,7 @@ class _Export:
 
     def __init__(self, recording: Recording) -> None:
         self.numbering = Numbering(recording.source)
-        # Of the two transports, this one lets no clause pass on what the export cannot show.
-        self.numbering.declare_lack(LACKS_HEADERS)
+        self.numbering.declare_lack(LACKS_TRANSPORT)
         self._path = recording.source.path
         self._senders = Senders()
         self._count = 0
@@ -108,6 +107,6 @@ class _Export:
 
 
 def _event(line: int, payload: Any, direction: Direction, time: datetime) -> Event:
-    event = Sent(line, payload).event(direction, HTTP)
+    event = Sent(line, payload).event(direction, STDIO)
     event.ts = timestamp(time)
     return event
