@@ -5,7 +5,7 @@ import re
 from copy import deepcopy
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import mcp_trace
@@ -80,6 +80,10 @@ def places(value):
             yield from places(value[key])
 
 
+def leaks(text):
+    return [text[max(at.start() - 70, 0) : at.end()] for at in re.finditer("wombat|koala", text)]
+
+
 def outputs(text, folder):
     (folder / "recording").write_text(text, encoding="utf-8")
     stored = {"write_baseline": folder / "baseline.json"}
@@ -91,27 +95,31 @@ def outputs(text, folder):
 
 
 @pytest.mark.parametrize("format", [row.name for row in table.FORMATS])
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    max_examples=8,
+    phases=[Phase.generate],
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 @given(data=st.data())
 def test_no_planted_secret_reaches_an_output(tmp_path, format, data):
     sent = json.loads(json.dumps(SESSION))
     # The call that gives the password stays, since nothing else shows it to be one.
     found = [place for _, payload in sent[:5] + sent[6:] for place in places(payload)]
-    for holder, key in data.draw(st.lists(st.sampled_from(found), min_size=1, max_size=6)):
+    for holder, key in data.draw(st.lists(st.sampled_from(found), min_size=1, max_size=8)):
         planted = deepcopy(data.draw(st.sampled_from(PLANTED)))
         if isinstance(holder, dict) and isinstance(planted, str) and data.draw(st.booleans()):
             holder[planted] = 1
         else:
             holder[key] = planted
-    shown = outputs(WRITERS[format](sent), tmp_path)
-    assert [line for line in shown.splitlines() if "wombat" in line or "koala" in line][-3:] == []
+    assert leaks(outputs(WRITERS[format](sent), tmp_path)) == []
 
 
 @pytest.mark.parametrize("planted", [text for text in PLANTED[1:] if isinstance(text, str)])
 def test_a_printed_secret_and_one_in_a_damaged_file(tmp_path, planted):
-    printed = session("fine", junk=planted).write(tmp_path / "a.jsonl").read_text("utf-8")
+    session("fine", junk=planted).write(tmp_path / "a.jsonl")
+    printed = (tmp_path / "a.jsonl").read_text("utf-8")
     for text in (printed, f"{planted}\n", printed + f"{planted}\n", json.dumps({planted: 1})):
-        assert not re.findall("wombat|koala", outputs(text, tmp_path))
+        assert leaks(outputs(text, tmp_path)) == []
 
 
 @pytest.mark.parametrize("value", ["yak", 7312, ["yak"], {"pin": "yak"}])

@@ -58,4 +58,4 @@ def test_only_so_many_http_sessions_stay_open(tmp_path, monkeypatch):
 
     assert "longest idle" in " ".join(bounded.traces[0].notes)
     assert {f.fingerprint for f in bounded.findings} == {f.fingerprint for f in whole.findings}
-    assert any(finding.subject.part == "tools" for finding in bounded.findings)
+    assert any("`tools`" in finding.message for finding in bounded.findings)

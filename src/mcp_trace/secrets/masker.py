@@ -16,9 +16,7 @@ T = TypeVar("T")
 
 # These fields hold our own words or the user's, and other programs rely on them.
 _KEPT_FIELDS: Final = frozenset(
-    {"path", "trace", "fingerprint", "fingerprints", "check", "clause", "clauses", "accepted"}
-    | {"id", "revision", "revisions", "agreed", "level", "outcome", "severity", "party", "verdict"}
-    | {"kind", "fail_on", "why"}
+    {"path", "trace", "fingerprint", "check", "clause", "clauses", "revision", "accepted"}
 )
 # These hold paths and patterns, in which text that merely looks random is no secret.
 _EXACT_FIELDS: Final = frozenset({"error", "errors", "reason", "pattern", "uriTemplate"})
