@@ -46,16 +46,12 @@ NAMED_CALLS: Final = {
     "resources/read": ("resource", "uri"),
 }
 """The requests that are about one thing: its kind, and the parameter that names it."""
-OPENING_METHODS: Final = (
+REQUEST_METHODS: Final = (
     "initialize",
     "server/discover",
     "tools/list",
     "prompts/list",
     "resources/list",
-)
-"""The requests that a client sends at the start of a session."""
-REQUEST_METHODS: Final = (
-    *OPENING_METHODS,
     "ping",
     *NAMED_CALLS,
     "resources/templates/list",
