@@ -44,6 +44,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           IMAGE: ${{ steps.image.outputs.reference }}
         run: |
-          scripts/tag-release "$GITHUB_REF_NAME" "$IMAGE"
           gh auth setup-git
-          git push --force origin "refs/tags/${GITHUB_REF_NAME%%.*}"
+          scripts/tag-release "$GITHUB_REF_NAME" "$IMAGE"
