@@ -1,7 +1,7 @@
 version: 2
 updates:
   - package-ecosystem: pip
-    directory: /
+    directories: [/, /setup]
     schedule:
       interval: weekly
     cooldown:

@@ -48,9 +48,26 @@ runs:
         project=${GITHUB_ACTION_PATH//\\//}/..
         home=${RUNNER_TEMP//\\//}/mcp-trace
         if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts suffix=.exe; else scripts=bin suffix=; fi
-        "$python" -I -m venv --clear "$home/venv"
-        "$home/venv/$scripts/python$suffix" -I -m pip install --quiet --disable-pip-version-check \
-          --constraint "$project/requirements.txt" "$project"
+        venv_python=$home/venv/$scripts/python$suffix
+        quietly=(--quiet --disable-pip-version-check)
+        dependencies=(--require-hashes --requirement "$project/setup/requirements.txt")
+        package=(--no-deps --no-build-isolation "$project")
+        rm -rf "$home"
+        "$python" -I -m venv --without-pip "$home/venv"
+
+        # uv runs outside the workspace, so that it reads none of the user's project settings.
+        uv=("$home/uv/bin/uv$suffix" --directory "$home" --cache-dir "$home/cache" pip install --quiet --python "$venv_python")
+        if ! {
+          "$python" -I -m pip install "${quietly[@]}" --no-compile --target "$home/uv" \
+            --require-hashes --requirement "$project/setup/requirements-uv.txt" &&
+            "${uv[@]}" "${dependencies[@]}" && "${uv[@]}" "${package[@]}"
+        }; then
+          # uv does not read pip's settings, where a runner may name its mirror and certificates.
+          echo "uv could not install mcp-trace, so pip does."
+          "$venv_python" -I -m ensurepip > /dev/null
+          "$venv_python" -I -m pip install "${quietly[@]}" "${dependencies[@]}"
+          "$venv_python" -I -m pip install "${quietly[@]}" "${package[@]}"
+        fi
 
         # The command alone goes on PATH, so that the job's own python and pip stay as they are.
         mkdir -p "$home/bin"
