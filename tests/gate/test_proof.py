@@ -91,6 +91,12 @@ def test_a_refusal_with_a_reason_or_a_short_recording_is_no_gap(name):
     assert (report.verdict, report.gaps) == ("pass", [])
 
 
+def test_a_server_that_leaves_nothing_to_examine_is_named_as_the_cause():
+    assert "HTTP 503" in judge(answered_with(503), parties=("server",)).reason
+    assert judge(answered_with(503), parties=("server",), allow_partial=True).verdict == "pass"
+    assert judge([], allow_partial=True).verdict == "incomplete"
+
+
 def test_an_undeclared_list_need_not_work():
     trace = failing(code=-32601, trace=Trace().open(server={}))
     assert judge(trace, parties=("server",)).verdict == "pass"

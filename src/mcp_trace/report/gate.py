@@ -49,15 +49,19 @@ class Gate:
         ]
         errors = list(judgement.errors)
         faults = [*errors, *(trace.error for trace in judgement.traces if trace.error)]
-        if not faults and not any(row.examined for row in rows):
+        gaps = [] if faults else find_gaps(judgement, self.parties)
+        # A server that refuses all it is asked leaves nothing to examine, and that is the cause.
+        was_asked = any(trace.sessions for trace in judgement.traces)
+        has_cause = was_asked and any(gap.kind == "server" for gap in gaps)
+        if not (faults or has_cause or any(row.examined for row in rows)):
             faults = errors = [self._nothing_examined(judgement)]
+            gaps = []
         blocking = list(filter(self._blocks, findings))
         exit_code = max(
             GATE_FAILED if (blocking or unmet) and self.fail_on != "never" else PASSED,
             COULD_NOT_JUDGE if errors else PASSED,
             *(trace.exit_code for trace in judgement.traces),
         )
-        gaps = [] if faults else find_gaps(judgement, self.parties)
         unproven = [gap for gap in gaps if gap.blocks]
         verdict: Verdict
         if faults:
