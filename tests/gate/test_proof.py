@@ -41,7 +41,20 @@ def down_after_opening():
     return trace
 
 
+def losing_sessions(*ids):
+    trace = Trace(http=True)
+    for session_id in ids:
+        trace.open(session_id=session_id).request("ping").http_response(404)
+    return trace
+
+
+def unknown_methods():
+    trace = Trace(LATEST_STATELESS, http=True).open()
+    return trace.request("a").error(-32601, status=404).request("b").error(-32601, status=404)
+
+
 UNPROVEN = {
+    "ping got HTTP 404": losing_sessions("0c9e4b7a5d1f48e2a6b3", "f15e94a8d07c3b6a2e84"),
     "initialize got HTTP 503": answered_with(503),
     "initialize got HTTP 404": answered_with(404),
     "initialize got error -32603": failing("initialize", params=HELLO, trace=Trace()),
@@ -58,6 +71,8 @@ UNPROVEN = {
     "the probe gave up": noted("partial"),
 }
 PROVEN = {
+    "one session expired": losing_sessions("0c9e4b7a5d1f48e2a6b3"),
+    "unknown methods": unknown_methods(),
     "the list worked once": failing().call("tools/list", result={"tools": []}),
     "a deliberate fault": failing(deliberate=True),
     "a made-up cursor": failing(code=-32602, params={"cursor": "x"}),

@@ -46,7 +46,7 @@ class Outcomes(ReportMemo):
         self.declared_lists: set[str] = set()
         self.first_failure: Failure | None = None
         self.failed_lists: dict[str, dict[Request, Failure]] = {}
-        self.outages: list[Failure] = []
+        self.outages: dict[object, Failure] = {}
 
     def service(self) -> Service:
         never_listed = sorted(self.declared_lists - self.succeeded)
@@ -55,7 +55,7 @@ class Outcomes(ReportMemo):
             succeeded=sorted(self.succeeded),
             first_failure=self.first_failure,
             failed_lists=[next(iter(found.values())) for found in failures if found],
-            outage=self.outages[0] if len(self.outages) > 1 else None,
+            outage=next(iter(self.outages.values())) if len(self.outages) > 1 else None,
         )
 
     def add_failure(self, asked: Request, seen: Subject, outcome: str) -> None:
@@ -102,9 +102,12 @@ def note_failed_post(response: HttpResponse, outcomes: Outcomes) -> None:
     status = response.status or 0
     for asked in response.exchange.calls:
         outcomes.add_failure(asked, response, f"HTTP {status}")
-        is_outage = (status == 404 or status >= 500) and asked.method not in _OPENERS
+        # A server may end a session at any time, so its 404s count once for each session.
+        is_lost = status == 404 and asked.session.traits.has_handshake
+        is_outage = (is_lost or status >= 500) and asked.method not in _OPENERS
         if is_outage and len(outcomes.outages) < _MOST_KEPT and _is_proper(asked):
-            outcomes.outages.append(_failure(asked, response, f"HTTP {status}"))
+            failure = _failure(asked, response, f"HTTP {status}")
+            outcomes.outages.setdefault(asked.session if is_lost else asked, failure)
 
 
 @remember(on=session_end(of=SERVER))
