@@ -235,6 +235,7 @@ variants(
     ("Output validation error: outputSchema defined but no structured output returned",),
     ("Validation failed: structuredContent does not match tool outputSchema. Validation errors:",),
     (PYDANTIC.format("addOutput"), SUM | {"title": "addOutput"}),
+    (PYDANTIC.format("DictModel"), SUM | {"title": "addDictOutput"}),
 )
 
 variants(

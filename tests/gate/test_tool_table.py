@@ -114,6 +114,12 @@ def test_the_result_in_a_task_of_the_extension_must_fit_the_output_schema():
     assert found.occurrences[0].pointer == "/result/result/structuredContent/sum"
 
 
+def test_an_error_in_the_tools_own_result_class_is_only_a_notice():
+    t = listing(Trace().open(), tool(outputSchema={"type": "object", "title": "Sum"}))
+    t.call("tools/call", ADD, failure("Error executing tool add: 1 validation error for Sum\nsum"))
+    assert [f.severity for f in judge(t).findings if "TOOL-011" in f.clauses] == ["notice"]
+
+
 def test_the_commonest_error_survives_many_different_ones():
     t = serving()
     for number in range(40):

@@ -76,6 +76,8 @@ def _unnamed_refusal(text: str, name: str, schema: Json) -> Refusal | None:
     # FastMCP, in version 1 of the Python SDK, checks the output with a model that has this title.
     prefix = f"{_FASTMCP}{name}: "
     model = _PYDANTIC.match(text, len(prefix)) if text.startswith(prefix) else None
-    if model and model[1] == schema.get("title"):
-        return Refusal(model[1] in (f"{name}Output", f"{name}DictOutput"))
-    return None
+    if model is None:
+        return None
+    title = f"{name}DictOutput" if model[1] == "DictModel" else model[1]
+    is_generated = title in (f"{name}Output", f"{name}DictOutput")
+    return Refusal(is_generated) if title == schema.get("title") else None
