@@ -87,5 +87,13 @@ def test_the_flag_the_config_file_and_the_action_agree(trace, tmp_path, monkeypa
     assert run_cli("validate", trace).exit_code == 1
 
 
+def test_a_name_that_reports_mask_can_be_required(tmp_path):
+    name = "sk-proj-Zq8xT2vLk9Rw4Hn7Bc3Yd6Mf1Gs5Jp0AeUi"
+    trace = serving(name).call("tools/call", {"name": name}, DONE).write(tmp_path / "t.jsonl")
+    report = validate(trace, require_tool=name)
+    assert report.exit_code == 0
+    assert name not in repr(report)
+
+
 def test_it_cannot_pass_unjudged(trace):
     assert validate(trace, require_tool="idle", party="client").exit_code == 2

@@ -63,7 +63,7 @@ def test_an_http_refusal_is_one_failure_with_or_without_a_body():
     t.request("tools/call", ADD).error(-32603, f"No session {SESSION_ID}", status=500)
     t.request("tools/call", ADD).http_response(307).call("tools/call", ADD, DONE)
     assert counts(t) == {"add": (3, 1, 2)}
-    assert judge(t).tools[0].errors == {"HTTP 503": 1, "error -32603: No session ***": 1}
+    assert judge(t).tools[0].errors == {"HTTP 503": 1, "error -32603: No session [masked]": 1}
 
 
 def test_rounds_of_input_are_one_call():

@@ -42,7 +42,7 @@ _MOST_UNLISTED: Final = 10_000
 _MOST_TASKS: Final = 10_000
 _MOST_ERRORS: Final = 10
 _LONGEST_TEXT: Final = 300
-_KEPT_OF_AN_ERROR: Final = 1000
+_KEPT_OF_A_TEXT: Final = 1000
 """It is more than is shown, so that a secret at the end of the shown part is still recognised."""
 
 
@@ -69,7 +69,7 @@ class _Record:
             self.seen = _position(subject)
         self.failed += 1
         self.servers.setdefault(server, False)
-        text = text[:_KEPT_OF_AN_ERROR]
+        text = text[:_KEPT_OF_A_TEXT]
         if text not in self.errors and len(self.errors) >= _MOST_ERRORS:
             del self.errors[min(self.errors, key=self.errors.__getitem__)]
         self.errors[text] = self.errors.get(text, 0) + 1
@@ -270,7 +270,7 @@ def _position(subject: Subject) -> tuple[str | None, int, int]:
 
 
 def _shown(text: str) -> str:
-    masked = mask(text[:_KEPT_OF_AN_ERROR])
+    masked = mask(text[:_KEPT_OF_A_TEXT])
     return masked if len(masked) <= _LONGEST_TEXT else masked[: _LONGEST_TEXT - 1] + "…"
 
 
@@ -280,7 +280,8 @@ def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
         errors[_shown(" ".join(text.split()))] += count
     origin, line, seq = record.seen
     return Tool(
-        name=_shown(name),
+        # The report is masked as a whole, after `--require-tool` has looked for the real name.
+        name=name[:_KEPT_OF_A_TEXT],
         listed=record.listed,
         has_output_schema=record.has_output_schema,
         # A recording may hold the end of a call and not its start.
