@@ -46,7 +46,7 @@ class Baseline:
 
     def reason_for(self, finding: Finding, today: datetime.date) -> str | None:
         entry = self._accepting(finding, lambda entry: not entry.has_expired(today))
-        return entry and (entry.reason.strip() or NO_REASON)
+        return None if entry is None else entry.reason.strip() or NO_REASON
 
     def _accepting(self, finding: Finding, counts: Callable[[Entry], bool]) -> Entry | None:
         """Where several findings have become one, each of them must have had an entry."""
