@@ -338,3 +338,9 @@ def it_may_be_the_resource_that_is_not_found(t):
 @silent(STAYS_ENDED, also=[REPLACED])
 def session_is_hidden_from_another_user(t):
     t.open().request("ping", headers={"x-api-key": "other"}).http_response(404).call("ping")
+
+
+@breaks(STAYS_ENDED, also=[REPLACED])
+def get_on_the_wrong_replica_is_the_same_fault(t):
+    t.open().http_request("GET").http_response(404).call("ping")
+    t.request("ping").http_response(404).call("ping")

@@ -160,3 +160,10 @@ def invented_version_is_served_in_a_session_that_predates_the_recording(t):
 @silent(INVALID, forced=OTHER_REVISION)
 def session_that_predates_the_recording_may_be_on_any_revision(t):
     midway(t).request("ping", headers={VERSION: "2025-03-26"}).result()
+
+
+@keeps("version_header_follows_handshake", also=["server_answers_with_a_supported_version"])
+def server_agreed_on_no_real_version(t):
+    t.open().events[3]["payload"]["result"]["protocolVersion"] = "1.0"
+    t.events[4]["headers"][VERSION] = "1.0"
+    t.http_request("DELETE", NO_VERSION).http_response(200)

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.checks.http.replicas import Replicas
 from mcp_trace.checks.http.statuses import wrong_media
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
@@ -39,6 +40,8 @@ class GetRequests(Memo):
     unanswered = 0
     not_found: HttpResponse | None = None
     """A 404 to a valid GET, until a later response shows whether the session is over."""
+    unrouted: HttpResponse | None = None
+    """The first such 404 after which the session went on."""
 
 
 class FailedGets(Memo):
@@ -88,9 +91,13 @@ def get_gets_stream_or_405(subject: HttpResponse, gets: GetRequests) -> Verdict:
     return _no_stream(subject) if is_refusal and not gets.had_stream else None
 
 
-@check(on=http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)))
-def get_on_a_live_session_is_found(later: HttpResponse, gets: GetRequests) -> Verdict:
+@check(on=[http_response("POST", "DELETE", statuses=(*SUCCESSES, 404)), session_end(of=SERVER)])
+def get_on_a_live_session_is_found(
+    later: HttpResponse | SessionEnd, gets: GetRequests, replicas: Replicas
+) -> Verdict:
     """A 404 to a GET may mean that the session is over. A later response shows whether it did."""
+    if isinstance(later, SessionEnd):
+        return _no_stream(gets.unrouted) if gets.unrouted and not replicas.take_turns else None
     refusal, request = gets.not_found, later.exchange.request
     if refusal is None or request is None or request.seq < refusal.seq:
         return None
@@ -101,8 +108,8 @@ def get_on_a_live_session_is_found(later: HttpResponse, gets: GetRequests) -> Ve
             return None  # A 404 to a DELETE may only mean that the verb has no route.
         gets.not_found = None
         return OK
-    gets.not_found = None
-    return _no_stream(refusal)
+    gets.not_found, gets.unrouted = None, gets.unrouted or refusal
+    return None
 
 
 @remember(on=stream_end("GET"))

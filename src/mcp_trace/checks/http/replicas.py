@@ -6,7 +6,7 @@ from mcp_trace.protocol.names import LISTS, METHOD_NOT_FOUND, SESSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import SUCCESSES, is_initialize, is_same_caller
 from mcp_trace.session.listeners import http_response
-from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.memos import Memo, TraceMemo, remember
 from mcp_trace.session.messages import text_of
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import Error, Exchange, HttpResponse, Notification, Request
@@ -17,6 +17,11 @@ class NotFound(Memo):
     """The latest 404 to a POST that named the session."""
 
 
+class Replicas(TraceMemo):
+    take_turns = False
+    """A session was served after a 404, so any other 404 may have the same cause."""
+
+
 @remember(on=http_response("POST", statuses=(404,)))
 def note_not_found(response: HttpResponse, not_found: NotFound) -> None:
     if response.exchange.header(SESSION_HEADER) and not response.is_deliberate:
@@ -25,7 +30,7 @@ def note_not_found(response: HttpResponse, not_found: NotFound) -> None:
 
 @check(on=http_response("POST", "GET", statuses=(*SUCCESSES, 404)), needs=Evidence.ORDER)
 def session_is_not_served_after_404(
-    later: HttpResponse, not_found: NotFound, tools: ToolList
+    later: HttpResponse, not_found: NotFound, tools: ToolList, replicas: Replicas
 ) -> Verdict:
     refusal, request = not_found.response, later.exchange.request
     if refusal is None or request is None or request.seq < refusal.seq:
@@ -40,7 +45,7 @@ def session_is_not_served_after_404(
         return None
     if later.status == 404:
         return OK
-    not_found.response = None
+    not_found.response, replicas.take_turns = None, True
     return Problem(
         "The server answered 404, which tells a client that its session is over, and then served "
         "the same session again.",

@@ -5,7 +5,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
-from mcp_trace.protocol.revisions import REVISIONS, is_date
+from mcp_trace.protocol.revisions import REVISIONS, could_be_a_revision, is_date
 from mcp_trace.session.exchanges import (
     follows_handshake,
     is_from_own_client,
@@ -28,6 +28,9 @@ def version_header_follows_handshake(request: HttpRequest) -> Verdict:
         return OK
     if not (lacks_header(request, VERSION_HEADER) and _is_in_session(request)):
         return None
+    agreed = request.session.initialize_result.result.get("protocolVersion")
+    if type(agreed) is not str or not could_be_a_revision(agreed):
+        return None  # The server gave the client no real version to name.
     return Problem(
         f"A {request.verb} after the handshake has no MCP-Protocol-Version header.", thing=_HEADER
     )
