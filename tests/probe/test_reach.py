@@ -46,7 +46,7 @@ def test_no_tool_gets_a_web_address_or_a_hidden_file(probed):
 
 def test_each_legal_variant_follows_its_twin(probed):
     assert arguments_of(probed, "list_beds")[-2:] == [{}, None]
-    assert arguments_of(probed, "get_bed")[-1] == {"id": NON_ASCII}
+    assert arguments_of(probed, "sowing_time") == [{"crop": "leek"}, {"crop": NON_ASCII}]
     assert ["_meta" in params for params in probed.sent("tools/list")[:2]] == [False, True]
     assert probed.own_faults() == []
 

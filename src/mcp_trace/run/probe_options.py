@@ -52,14 +52,14 @@ class PlannedCall(BaseModel):
     model_config = _STRICT
 
     tool: str = Field(min_length=1, description="The name of the tool.")
-    arguments: Arguments = Field(None, description="Without them, the probe makes some up.")
+    arguments: Arguments = Field(default=None, description="Without them, the probe makes some up.")
 
 
 class ProbeOptions(BaseModel):
     model_config = _STRICT
 
     command: Annotated[list[str], BeforeValidator(_as_words)] = Field(
-        [], description="The command that starts the server."
+        default=[], description="The command that starts the server."
     )
     url: Text = field(None, Group.SERVER, "A Streamable HTTP endpoint.", "URL")
     env: Texts = field([], Group.SERVER, "Give the command this variable.", "NAME[=VALUE]")
@@ -72,7 +72,7 @@ class ProbeOptions(BaseModel):
     output: Text = path(None, Group.TRACE, "Keep the trace: a file or a folder.", "PATH")
     force: bool = field(False, Group.TRACE, "Overwrite the trace file.")
 
-    calls: list[PlannedCall] = Field([], description="Calls to make first, in this order.")
+    calls: list[PlannedCall] = Field(default=[], description="Calls to make first, in this order.")
     call: Texts = field([], Group.TOOLS, "Call this tool, not the read-only ones.", "NAME[=JSON]")
     call_all: bool = field(False, Group.TOOLS, "Call every tool, also those that change things.")
     skip: Texts = field([], Group.TOOLS, "Never use this tool, prompt or resource.", "NAME")

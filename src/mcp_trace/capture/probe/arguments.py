@@ -156,6 +156,10 @@ def _like(model: Any, value: Any) -> Any:
     return None
 
 
+def names_a_thing(argument: str) -> bool:
+    return not {"id", "path", *_FOLDER_WORDS, *_FILE_WORDS}.isdisjoint(words_of(argument))
+
+
 def free_text_arguments(definition: Json, arguments: Json) -> list[str]:
     """The arguments that may hold any text. Those that are sent anyway come first."""
     properties = as_object(member(definition, "inputSchema", "properties"))

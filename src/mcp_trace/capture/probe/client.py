@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final, cast
 
 from mcp_trace.capture.probe.answers import Answers
 from mcp_trace.capture.probe.budget import Budget
@@ -28,6 +28,9 @@ from mcp_trace.protocol.names import (
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import Traits
+
+if TYPE_CHECKING:  # The HTTP library is slow to load, and a stdio probe does without it.
+    from mcp_trace.capture.probe.transports.http import HttpTransport
 
 _TICK_SECONDS: Final = 0.25
 # The token differs from the request's ID, which exposes a server that confuses the two.
@@ -75,7 +78,7 @@ class Client:
         timeout: float,
     ) -> None:
         self.transport = transport
-        self.http = transport.http
+        self.http = cast("HttpTransport", transport) if transport.is_http else None
         self.answers = answers
         self.budget = budget
         self.timeout = timeout

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.capture.probe.arguments import free_text_arguments
+from mcp_trace.capture.probe.arguments import free_text_arguments, names_a_thing
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.content import required_arguments
 from mcp_trace.capture.probe.steps.input_rounds import request_with_input
@@ -26,7 +26,7 @@ def variants(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
     needing_nothing = {tool.name: tool for tool in reading if tool.accepts({})}
     for tool in list(needing_nothing.values())[:_MAX_TOOLS_WITHOUT_ARGUMENTS]:
         yield Step(f"{tool.name} with no `arguments`", _leave_out_arguments, (tool,))
-    for params in list(_non_ascii_calls(reading))[:_MAX_NON_ASCII_CALLS]:
+    for params in _non_ascii_calls(reading):
         yield Step(f"{params['name']} with non-ASCII text", _send, ("tools/call", params))
     for prompt in [item for item in probe.sample("prompts/list") if required_arguments(item)][:1]:
         arguments = dict.fromkeys(required_arguments(prompt), NON_ASCII)
@@ -34,11 +34,16 @@ def variants(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
         yield Step("a prompt with non-ASCII text", _send, ("prompts/get", params))
 
 
-def _non_ascii_calls(tools: list[Tool]) -> Iterator[Json]:
+def _non_ascii_calls(tools: list[Tool]) -> list[Json]:
+    """A call with a made-up path or ID fails, so one is made only if there is no other."""
+    texts: list[Json] = []
+    names: list[Json] = []
     for tool in {tool.name: tool for tool in tools}.values():
         for name in free_text_arguments(tool.definition, tool.arguments)[:2]:
             if tool.accepts(arguments := tool.arguments | {name: NON_ASCII}):
-                yield tool.params | {"arguments": arguments}
+                calls = names if names_a_thing(name) else texts
+                calls.append(tool.params | {"arguments": arguments})
+    return texts[:_MAX_NON_ASCII_CALLS] or names[:1]
 
 
 async def _list_with_meta(probe: RevisionProbe, method: str) -> None:

@@ -4,14 +4,11 @@ import asyncio
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp_trace.capture.jsonrpc import Message, messages_in
 from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.protocol.json_values import Json
-
-if TYPE_CHECKING:  # The HTTP library is slow to load, and a stdio probe does without it.
-    from mcp_trace.capture.probe.transports.http import HttpTransport
 
 Headers = Mapping[str, str | None]
 """Changes to the usual headers, by lower-case name. None leaves a header out."""
@@ -54,9 +51,9 @@ class Channel(ABC):
 class Transport(ABC):
     """Carries the messages of one session."""
 
+    is_http = False
+
     def __init__(self) -> None:
-        self.http: HttpTransport | None = None
-        """The transport itself, if it is HTTP."""
         self.deliver: Callable[[Json], None] = lambda message: None
         """Called with each message from the server."""
         self.lost: str | None = None

@@ -83,9 +83,10 @@ class Endpoint(Connector):
 
 
 class HttpTransport(Transport):
+    is_http = True
+
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__()
-        self.http = self
         self.endpoint = endpoint
         self.session_id: str | None = None
         self.lost_session_id: str | None = None
