@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_trace.secrets import MASK, excerpt, mask, mask_document, mask_headers
+from mcp_trace.secrets import MASK, excerpt, given_secrets, mask, mask_document, mask_headers
 
 JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
 
@@ -29,6 +29,16 @@ JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
         ('{{\\"token\\": \\"{}\\"}}', "hunter2"),
         ("Cookie: a=b; c={}", "hunter2"),
         ("Mcp-Session-Id: {}", "s1"),
+        ("serve --password {} --port 80", "sesame"),
+        ("serve --db-pass '{}'", "open sesame"),
+        ("serve -token={}", "sesame"),
+        ('["serve", "--api-key", "{}"]', "sesame"),
+        ("curl -u {} https://h", "me:sesame"),
+        ("key ghp_abc\x1b[31m{}\x1b[0m", "defghijklmnop"),
+        ("key ghp_abc\\u001b[31m{}", "defghijklmnop"),
+        ("\x1b[1mpassword\x1b[0m: \x1b[32m{}\x1b[0m", "hunter2"),
+        ("key\x1b[1mghp_{}", "abcdefghijklmnop"),
+        ("key ghp_abc\u200b{}", "defghijklmnop"),
         ("session {} is gone", "e8f15682-3955-4151-a477-f315236a9447"),
         ("/s/{}/x", "5f0c1d7e9a6b4c38b2e4d1a07c93f6e5"),
         ("-----BEGIN RSA " + "PRIVATE KEY-----\n{}", "MIIB"),
@@ -57,6 +67,8 @@ def test_secrets_are_masked(template, secret):
         "Send a Bearer token in the Authorization header.",
         "Invalid token: expected a string",
         "progressToken: 12",
+        "serve --password-stdin --token --verbose --max-tokens 5 --user root",
+        "\x1b[32mListening\x1b[0m on port 80",
         "=?base64?WsO8cmljaA==?=",
         "file:///logs{?level,since}",
         "18446744073709551616000000",
@@ -116,6 +128,11 @@ def test_headers_lose_credentials_and_keep_evidence():
     assert mask_headers({"Authorization": "bearer x"}) == {"Authorization": "bearer"}
     assert mask_headers({"authorization": "hunter2 x"}) == {"authorization": MASK}
     assert mask_headers({"Location": "/cb?code=x"}) == {"Location": f"/cb?code={MASK}"}
+
+
+def test_a_flag_of_the_servers_command_is_a_known_secret():
+    secrets = given_secrets({}, None, {}, ["serve", "--password", "open sesame", "--port", "80"])
+    assert secrets.scrub_text("wrong: open sesame") == f"wrong: {MASK}"
 
 
 def test_documents_lose_tokens_and_keep_metadata():

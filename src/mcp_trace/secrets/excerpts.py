@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Final
 
@@ -35,7 +36,9 @@ def excerpt(value: object, limit: int = 160) -> str:
 
 def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[object, bool]]:
     """Yields text to show, and for each nested value a pair: the value, and if it is secret."""
-    if isinstance(value, Mapping):
+    if isinstance(value, str) and not secret:
+        yield _quote(value, limit)
+    elif isinstance(value, Mapping):
         yield "{"
         for index, (key, item) in enumerate(value.items()):
             yield f"{', ' if index else ''}{_quote(str(key), limit)}: "
@@ -63,6 +66,11 @@ def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[obj
 
 
 def _quote(text: str, limit: int) -> str:
+    return _quote_start(text[: limit + _LOOKAHEAD + 1], limit)
+
+
+@lru_cache(maxsize=1024)  # A faulty server causes the same few words to be quoted again and again.
+def _quote_start(text: str, limit: int) -> str:
     if len(text) <= limit + _LOOKAHEAD:
         shown = mask(text)
     else:

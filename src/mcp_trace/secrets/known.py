@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from mcp_trace.secrets.http import mask_headers, may_hold_credential
 from mcp_trace.secrets.patterns import MASK, is_credential_name
+from mcp_trace.secrets.text import secrets_in
 
 _JSON_STRING: Final = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _URL_PASSWORD: Final = re.compile(r"://[^\s/:]*:([^\s/]+)@")
@@ -86,9 +88,9 @@ def credentials_in(headers: Mapping[str, str], query: Mapping[str, str]) -> Iter
 
 
 def given_secrets(
-    headers: Mapping[str, str], url: str | None, env: Mapping[str, str]
+    headers: Mapping[str, str], url: str | None, env: Mapping[str, str], command: Sequence[str] = ()
 ) -> KnownSecrets:
-    """The secrets among the headers, the URL's query and the variables that a user gave."""
+    """The secrets among the headers, URL, variables and command line that a user gave."""
     values: list[str] = []
     for name, value in [*headers.items(), *parse_qsl(urlsplit(url or "").query)]:
         is_credential = mask_headers({name: value})[name] != value
@@ -101,6 +103,7 @@ def given_secrets(
         for password in _URL_PASSWORD.findall(value):  # such as that of DATABASE_URL
             if not _ORDINARY_VALUE.fullmatch(password):
                 values += password, unquote(password)
+    values += secrets_in(shlex.join(command))
     secrets = KnownSecrets(min_length=8, max_spellings=None)
     for value in values:
         secrets.add(value, is_bearer=False)

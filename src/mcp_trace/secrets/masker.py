@@ -43,9 +43,11 @@ class Masker:
         return masked
 
     def _walk(self, value: Any, name: str) -> Any:
+        if value is None or isinstance(value, int):
+            return value
         if isinstance(value, str):
             return self._text(value, by_shape=name not in _EXACT_FIELDS)
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             items = [self._walk(item, name) for item in value]
             return getattr(value, "_make", type(value))(items)
         if isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Final
 
 MASK: Final = "[masked]"
@@ -13,34 +14,38 @@ _CREDENTIAL_ENDINGS: Final = (
 )
 _HARMLESS_ENDINGS: Final = ("progresstoken", "pagetoken", "allowcredentials")
 
-_PRIVATE_KEY: Final = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
-_USERINFO: Final = r"(?<=://)[^\s/?#\"<>]+(?=@)"
+_PRIVATE_KEY: Final = re.compile(
+    r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
+)
+_USERINFO: Final = re.compile(r"(?<=://)[^\s/?#\"<>]+(?=@)")
 # `=?base64?…?=` is how MCP encodes a header's value, and is not a query.
-_QUERY_VALUE: Final = (
+_QUERY_VALUE: Final = re.compile(
     r"((?:(?<!=\?(?i:base64))[?&]|(?<=\S)#)[\w.%\[\]-]{1,64}=)[^\s&#\"'<>`]*[^\s&#\"'<>`.,;)]"
 )
-_SCHEME_VALUE: Final = r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
-_NAMED_VALUE: Final = (
+_SCHEME_VALUE: Final = re.compile(
+    r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
+)
+_NAMED_VALUE: Final = re.compile(
     r"(?<![\w-])([\w-]{3,64})(\\{0,8}[\"']? {0,8}[:=] {0,8})"
     r"(?=[^\s{\[]|\[(?!masked))"
 )
-_VALUE: Final = (
+_VALUE: Final = re.compile(
     r"\\{1,8}\"(?P<escaped>(?:[^\\]|\\(?!\\{0,8}\"))*+)|\"(?P<quoted>(?:[^\"\\]|\\.)*+)"
     r"|'(?P<single>[^']*+)"
     r"|(?i:(?:bearer|basic|dpop|token) +)?(?P<bare>[^\s\"',;&}]*+)"
 )
-_COOKIES: Final = r"(?i)(cookie: {0,8})[^\s\"=]{1,256}=[^\r\n\"]*"
-_KNOWN_TOKEN: Final = (
+_COOKIES: Final = re.compile(r"(?i)(cookie: {0,8})[^\s\"=]{1,256}=[^\r\n\"]*")
+_KNOWN_TOKEN: Final = re.compile(
     r"(?<![A-Za-z0-9])(?:eyJ[\w-]{8,}(?:\.[\w-]*){0,4}"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|whsec_"
     r"|sk-(?:ant|proj)-|ya29\.|pypi-AgE)[\w-]{8,}"
     r"|(?:sk-|npm_|hf_|gsk_|ntn_|lin_api_)[A-Za-z0-9]{16,}[\w-]*"
     r"|AIza[\w-]{30,}|(?:AKIA|ASIA)[A-Z0-9]{16})"
 )
-_LONG_RUN: Final = r"[A-Za-z0-9_+/-]{20,}={0,2}"
-_MAY_BE_TOKEN: Final = r"[\w+/.-]{11}|(?i:bearer|basic|dpop) "
-_HEX_ID: Final = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}"
-_WORD: Final = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
+_LONG_RUN: Final = re.compile(r"[A-Za-z0-9_+/-]{20,}={0,2}")
+_MAY_BE_TOKEN: Final = re.compile(r"[\w+/.-]{11}|(?i:bearer|basic|dpop) ")
+_HEX_ID: Final = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}")
+_WORD: Final = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 
 
 def _normalize(name: str) -> str:
@@ -53,6 +58,7 @@ def is_credential_name(name: str) -> bool:
     return normalized.endswith(_CREDENTIAL_ENDINGS) and not normalized.endswith(_HARMLESS_ENDINGS)
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Whether a report hides this member's value: a credential, or a session's id."""
     return is_credential_name(name) or _normalize(name).endswith("sessionid")
@@ -60,11 +66,12 @@ def is_secret_name(name: str) -> bool:
 
 def mask_urls(text: str) -> str:
     """Masks the user, password and query values of the URLs in a text."""
-    return re.sub(_QUERY_VALUE, rf"\1{MASK}", _mask_userinfo(text))
+    text = _mask_userinfo(text)
+    return _QUERY_VALUE.sub(rf"\1{MASK}", text) if "=" in text else text
 
 
 def _mask_userinfo(text: str) -> str:
-    return re.sub(_USERINFO, MASK, text)
+    return _USERINFO.sub(MASK, text) if "@" in text else text
 
 
 def mask_for_fingerprint(text: str) -> str:
@@ -73,20 +80,20 @@ def mask_for_fingerprint(text: str) -> str:
     Baselines and fingerprints hold its results, so they must not change. Add new rules to `mask`.
     """
     text = mask_credentials(text, in_urls=mask_urls)
-    return re.sub(_LONG_RUN, _mask_long_run, text)
+    return _LONG_RUN.sub(_mask_long_run, text)
 
 
 def mask_credentials(text: str, in_urls: Callable[[str], str] = _mask_userinfo) -> str:
     """Hides only what its name or its prefix shows to be a credential."""
     if "-----" in text:
-        text = re.sub(_PRIVATE_KEY, MASK, text)
+        text = _PRIVATE_KEY.sub(MASK, text)
     if ":" in text or "=" in text:
-        text = in_urls(re.sub(_COOKIES, rf"\1{MASK}", text))
+        text = in_urls(_COOKIES.sub(rf"\1{MASK}", text) if "=" in text else text)
         text = replace_spans(text, named_values(text))
     # A faulty server can cause a million quotations, and most are plain words.
-    if not re.search(_MAY_BE_TOKEN, text):
+    if not _MAY_BE_TOKEN.search(text):
         return text
-    return re.sub(_SCHEME_VALUE, _mask_scheme_value, re.sub(_KNOWN_TOKEN, MASK, text))
+    return _SCHEME_VALUE.sub(_mask_scheme_value, _KNOWN_TOKEN.sub(MASK, text))
 
 
 def replace_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -101,7 +108,7 @@ def replace_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
 def named_values(text: str) -> Iterator[tuple[int, int]]:
     """Finds the value in `password=x`, `api-key: x` and `"token": "x"`."""
     done = 0
-    for named in re.finditer(_NAMED_VALUE, text):
+    for named in _NAMED_VALUE.finditer(text):
         if named.start() < done or not is_secret_name(named[1]):
             continue
         start, end, is_bare = value_at(text, named.end())
@@ -113,7 +120,7 @@ def named_values(text: str) -> Iterator[tuple[int, int]]:
 
 def value_at(text: str, at: int) -> tuple[int, int, bool]:
     """The start and end of the value that stands here, and whether it has no quotes."""
-    value = re.compile(_VALUE).match(text, at)
+    value = _VALUE.match(text, at)
     if value is None or value.lastgroup is None:
         return at, at, True
     return *value.span(value.lastgroup), value.lastgroup == "bare"
@@ -135,7 +142,7 @@ def _mask_long_run(found: re.Match[str]) -> str:
 
 
 def _mask_hex(text: str) -> str:
-    return re.sub(_HEX_ID, lambda found: found[0] if _is_number_or_filler(found[0]) else MASK, text)
+    return _HEX_ID.sub(lambda found: found[0] if _is_number_or_filler(found[0]) else MASK, text)
 
 
 def _is_number_or_filler(digits: str) -> bool:
@@ -148,7 +155,7 @@ def _looks_random(run: str) -> bool:
     if len(run) < 20:
         return False
     pieces = re.split(r"[-_/]", run)
-    words = re.findall(_WORD, run)
+    words = _WORD.findall(run)
     word_breaks = len(words) - sum(1 for piece in pieces if piece)
     in_words = sum(len(word) for word in words if _is_pronounceable(word))
     return word_breaks * 6 >= len(run) and in_words < 0.6 * sum(map(len, words))

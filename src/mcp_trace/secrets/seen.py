@@ -23,8 +23,6 @@ _LISTINGS: Final = frozenset(
     {"tools", "prompts", "resources", "resourceTemplates", "capabilities", "action"}
 )
 
-_is_secret_name = lru_cache(maxsize=4096)(is_secret_name)
-
 
 class SeenSecrets:
     def __init__(self) -> None:
@@ -72,7 +70,7 @@ class SeenSecrets:
                 for key, item in value.items():
                     if key == "properties" and type(item) is dict:
                         stack += ((s, _if_secret(k) or name, True) for k, s in item.items())
-                    elif name or _is_secret_name(key) or type(item) in (dict, list):
+                    elif name or is_secret_name(key) or type(item) in (dict, list):
                         own = "" if in_schema and name else _if_secret(key)
                         is_schema = in_schema and key not in VALUE_KEYWORDS and not own
                         stack.append((item, own or (name if key != "type" else ""), is_schema))
@@ -105,13 +103,13 @@ def is_under_secret_name(steps: list[str]) -> bool:
     """Whether the value at this path is a secret, and not a part of a secret's schema."""
     for index, step in enumerate(steps):
         is_property = steps[index - 1 : index] == ["properties"]
-        if _is_secret_name(step) and not (is_property and VALUE_KEYWORDS.isdisjoint(steps[index:])):
+        if is_secret_name(step) and not (is_property and VALUE_KEYWORDS.isdisjoint(steps[index:])):
             return True
     return False
 
 
 def _if_secret(name: str) -> str:
-    return name if _is_secret_name(name) else ""
+    return name if is_secret_name(name) else ""
 
 
 @lru_cache(maxsize=256)

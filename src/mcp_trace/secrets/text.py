@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Final
 
 from mcp_trace.secrets.patterns import (
@@ -28,7 +27,6 @@ _FLAG: Final = re.compile(
 _USER_AND_PASSWORD: Final = re.compile(r"[^\s:]{1,256}:(?!//)\S")
 
 
-@lru_cache(maxsize=1024)  # A faulty server causes the same few words to be quoted again and again.
 def mask(text: str, *, by_shape: bool = True) -> str:
     """Hides credentials in free text. With `by_shape`, it also hides what only looks random.
 

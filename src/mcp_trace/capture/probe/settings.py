@@ -70,7 +70,7 @@ class Settings:
         return 2 * self.timeout
 
     def secrets(self) -> KnownSecrets:
-        return given_secrets(self.headers, self.url, self.env)
+        return given_secrets(self.headers, self.url, self.env, self.command)
 
 
 def check_url(url: str) -> str:

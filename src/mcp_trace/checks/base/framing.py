@@ -18,7 +18,7 @@ from mcp_trace.checks.verdicts import (
 )
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.protocol.variable_text import without_ids_and_day_names
-from mcp_trace.secrets import MASK, mask
+from mcp_trace.secrets import MASK, mask_for_fingerprint
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import junk, message, session_end
 from mcp_trace.session.messages import has_wrong_media, media_type_of, status_of, text_of
@@ -90,7 +90,7 @@ def _things_for_line(line: Junk) -> tuple[Thing, Formerly | None]:
     if line.sender == CLIENT or '"jsonrpc"' in text:
         return SESSION, None
     # Mask first, because a token without its digits would not be recognized.
-    masked = mask(text.strip()).replace(MASK, "0")
+    masked = mask_for_fingerprint(text.strip()).replace(MASK, "0")
     exact, steady = (
         named("stdout", _DIGITS.sub("#", words)[:80])
         for words in (masked, without_ids_and_day_names(masked))
