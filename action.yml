@@ -45,6 +45,12 @@ inputs:
     description: Write the findings to a baseline.
   compare:
     description: An earlier JSON report, to show what changed.
+  contract:
+    description: A contract, or earlier traces, to compare with.
+  write-contract:
+    description: Write what the server offers to a contract.
+  fail-on-change:
+    description: The mildest change that fails the gate. One of `breaking`, `risky`, `any`. By default, `breaking`.
   source-root:
     description: Find each finding's line in this folder. By default, the workspace.
   anchor:

@@ -37,7 +37,7 @@ def run_step(environment: Mapping[str, str]) -> int:
     try:
         options = options.replace(**inputs.action_only())
         options = _checked_options(inputs, roots, environment)
-        with owned_by_workspace_owner([options.write_baseline]):
+        with owned_by_workspace_owner([options.write_baseline, options.write_contract]):
             report = run(options, roots=roots, checkout=checkout_of(options))
     except UsageError as error:
         report = failed_report(str(error))

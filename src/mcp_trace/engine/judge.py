@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from mcp_trace.contract.collect import collect_servers
 from mcp_trace.engine.applicability import Applicability
 from mcp_trace.engine.dispatch import Dispatcher
 from mcp_trace.engine.recorder_notes import errors_of, gaps_of, notes_of
@@ -13,6 +14,7 @@ from mcp_trace.report.model import COULD_NOT_JUDGE, MALFORMED, PASSED, Trace
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.sorter import Sorter
 from mcp_trace.session.state.early_results import EarlyResults
+from mcp_trace.session.state.offers import Offers
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
 from mcp_trace.trace.events import Event
 
@@ -41,10 +43,12 @@ class Judge:
         sorter.finish()
         self._dispatcher.count_passes()
         memos = self._recording.memos
+        tools = memos[ToolCalls].tools(self._path, memos[EarlyResults].unchecked)
         return Judgement(
             traces=[self._describe(sorter.events, fault)],
             applicable=self._applicability.clauses(),
-            tools=memos[ToolCalls].tools(self._path, memos[EarlyResults].unchecked),
+            tools=tools,
+            servers=collect_servers(self._path, memos[Offers], tools),
             examined=self._tally.examined,
             violations=self._tally.violations,
             findings=self._tally.findings(),

@@ -33,7 +33,8 @@ _TEST_PATH = re.compile(
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
 _NOUNS = ("tool", "prompt", "resource")
-# A file has a topic if it holds one of these terms. "wire" marks recorded JSON-RPC traffic.
+# A file has a topic if it holds one of these terms. "wire" marks recorded JSON-RPC traffic,
+# and the contracts and reports that we make of it.
 _TOPICS = {
     "tool": (
         *(prefix + "tool" for prefix in " \t\n._-@[({:/\"'"),  # but not functools
@@ -42,7 +43,7 @@ _TOPICS = {
     "prompt": ("prompt", "Prompt", "PROMPT"),
     "resource": ("resource", "Resource", "RESOURCE", "riTemplate", "imeType"),
     "annotations": ("@Tool", "@McpTool", "@Prompt", "@McpPrompt", "McpServerT", "McpServerP"),
-    "wire": ('"jsonrpc"',),
+    "wire": ('"jsonrpc"', '"whole": ['),
 }
 
 

@@ -42,6 +42,7 @@ class Traits:
     """The revision's own example of a tool result has a summary as its text, and not the JSON."""
     has_completions_capability: bool = False
     has_completion_context: bool = False
+    has_output_schemas: bool = False
     has_elicitation: bool = False
     has_url_elicitation: bool = False
     has_elicitation_ids: bool = False
@@ -75,6 +76,7 @@ _JUNE_2025: Final = _after(
     has_batches=False,
     has_version_header=True,
     has_completion_context=True,
+    has_output_schemas=True,
     has_elicitation=True,
 )
 _NOVEMBER_2025: Final = _after(

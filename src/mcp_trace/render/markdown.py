@@ -3,6 +3,7 @@
 from typing import Final
 
 from mcp_trace.render import markdown_clauses, probe_entries, tool_table, wording
+from mcp_trace.render.changes import add_changes
 from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
@@ -37,6 +38,7 @@ def render(report: Report) -> str:
     _add_sentences(page, "Left out", wording.further_gaps(report))
     _add_sentences(page, "Requirements not met", wording.not_in_reason(report.unmet, report))
     _add_open_findings(page, report)
+    add_changes(page, report)
     tool_table.add_to_page(page, report)
     probe_entries.add_to_page(page, report)
     if report.comparison:

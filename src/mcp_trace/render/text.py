@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.render import probe_entries, tool_table, wording
+from mcp_trace.render.changes import change_lines
 from mcp_trace.render.defects import defects, finding_counts
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.report.model import ClauseResult, Comparison, Report
@@ -25,6 +26,7 @@ def render(report: Report, color: bool = False) -> str:
     paragraphs = [
         _partial_passes(report, builder),
         *_findings(report, builder),
+        change_lines(report, builder),
         tool_table.text_lines(report, builder),
         probe_entries.text_lines(report, builder),
         *(_list(title, entries, builder) for title, entries in _exemptions(report).items()),

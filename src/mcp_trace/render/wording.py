@@ -149,6 +149,8 @@ def describe_breach(finding: Finding) -> str:
         return f"portability advice for the {finding.party}"
     if finding.severity == "notice":
         return f"notice for the {finding.party}"
+    if finding.clauses[0].startswith("API-"):
+        return "the server's contract changed"
     if finding.clauses[0].startswith("GATE-"):
         return "a requirement is not met"
     strength = "MUST" if finding.severity == "error" else "SHOULD"

@@ -89,12 +89,16 @@ class Gate:
             tools=judgement.tools,
             unused_baseline=[e for e in unused if not (faults or unproven) or e.why == "expired"],
             gaps=gaps,
+            changes=judgement.changes,
+            contract=judgement.contract,
+            servers=judgement.servers,
         )
 
     def in_scope(self, entry: Entry, judgement: Judgement) -> bool:
         """Whether this run judged the entry's revision and party, and so could have matched it."""
         is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
-        return is_met and entry.party in self.parties
+        is_in_force = judgement.contract is not None or not entry.clause.startswith("API-")
+        return is_met and is_in_force and entry.party in self.parties
 
     def _with_parties(self, trace: Trace) -> Trace:
         return replace(trace, parties=[party for party in trace.parties if party in self.parties])

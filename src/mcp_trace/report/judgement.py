@@ -4,6 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from mcp_trace.report.contracts import (
+    ContractChange,
+    ContractComparison,
+    Server,
+    distinct_changes,
+    joined,
+)
 from mcp_trace.report.model import (
     MAX_FORMER_NAMES,
     MAX_OCCURRENCES,
@@ -37,6 +44,9 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
+    servers: list[Server] = field(default_factory=list)
+    changes: list[ContractChange] = field(default_factory=list)
+    contract: ContractComparison | None = None
     empty_jobs: list[Gap] = field(default_factory=list)
     """One for each merged report in which nothing was examined."""
     secrets: set[str] = field(default_factory=set, repr=False)
@@ -55,11 +65,16 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.errors += part.errors
         whole.secrets |= part.secrets
         whole.tools += part.tools
+        whole.servers += part.servers
+        whole.changes += part.changes
+        whole.contract = whole.contract or part.contract
         whole.empty_jobs += part.empty_jobs
         for finding in part.findings:
             by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
     whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
     whole.tools = combine_tools(whole.tools)
+    whole.servers = joined(whole.servers)
+    whole.changes = distinct_changes(whole.changes)
     whole.errors = sorted(set(whole.errors))
     whole.empty_jobs.sort(key=lambda gap: gap.cause)
     whole.findings = sorted(map(_merged, by_fingerprint.values()), key=_most_important_first)
@@ -77,6 +92,8 @@ def from_report(report: Report, path: str = "a report") -> Judgement:
         if error not in errors
     ]
     judgement.tools = list(report.tools)
+    judgement.servers, judgement.changes = list(report.servers), list(report.changes)
+    judgement.contract = report.contract
     for row in report.clauses:
         if row.outcome not in ("not-applicable", "excluded"):
             judgement.applicable.add((row.id, row.revision))

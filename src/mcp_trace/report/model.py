@@ -6,6 +6,8 @@ These classes are public, and callers may rely on their being dataclasses.
 from dataclasses import dataclass, field
 from typing import Final, Literal
 
+from mcp_trace.report.contracts import ContractChange, ContractComparison, Server
+
 Party = Literal["client", "server"]
 Severity = Literal["error", "warning", "notice"]
 Outcome = Literal["fail", "warn", "pass", "not-observed", "not-applicable", "excluded"]
@@ -301,6 +303,11 @@ class Report:
     config: Config | None = None
     probe_entries: list[str] = field(default_factory=list)
     """From `probe`: TOML to paste into the config, for each tool that never succeeded."""
+    changes: list[ContractChange] = field(default_factory=list)
+    """The changes against the contract, the worst first."""
+    contract: ContractComparison | None = None
+    servers: list[Server] = field(default_factory=list)
+    """What each server offers, so that `merge` can write a contract or compare with one."""
 
     def open_findings(self, severity: Severity) -> list[Finding]:
         return [f for f in self.findings if f.severity == severity and f.is_open]

@@ -21,7 +21,7 @@ def clause_rows(
         _row(clause, judgement, parties, breaches.get((clause.id, revision), []), noticed, ignore)
         for revision in revisions
         for clause in catalog.clauses(revision)
-        if clause.is_in_specification
+        if clause.is_in_specification or judgement.examined[clause.id, revision, "server"]
     ]
 
 

@@ -16,6 +16,7 @@ _LOOSENS: Final[dict[str, Callable[[Any], bool]]] = {
     "ignore": bool,
     "baseline": bool,
     "write_baseline": bool,
+    "write_contract": bool,
     "job_summary": lambda is_written: not is_written,
     "annotations": lambda are_written: not are_written,
 }

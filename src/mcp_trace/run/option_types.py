@@ -26,6 +26,7 @@ class Group(StrEnum):
     JUDGING = "Judging"
     GATE = "Passing and failing"
     EARLIER_RUNS = "Baselines and earlier runs"
+    CONTRACT = "Changes to the server's contract"
     SOURCE = "Source locations"
     OUTPUT = "Reports"
     LIMITS = "Limits on a trace"

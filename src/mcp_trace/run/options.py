@@ -19,6 +19,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.render import FORMATS
+from mcp_trace.report.contracts import FailOnChange
 from mcp_trace.report.model import Config, FailOn
 from mcp_trace.report.selectors import selected
 from mcp_trace.report.user_files import first_fault
@@ -99,6 +100,12 @@ class Options(_OutputOptions):
     baseline: Text = path(None, Group.EARLIER_RUNS, "A file of findings to accept.")
     write_baseline: Text = path(None, Group.EARLIER_RUNS, "Write the findings to a baseline.")
     compare: Text = path(None, Group.EARLIER_RUNS, "An earlier JSON report, to show what changed.")
+
+    contract: Text = path(None, Group.CONTRACT, "A contract, or earlier traces, to compare with.")
+    write_contract: Text = path(None, Group.CONTRACT, "Write what the server offers to a contract.")
+    fail_on_change: FailOnChange = field(
+        "breaking", Group.CONTRACT, "The mildest change that fails the gate."
+    )
 
     source_root: Text = path(None, Group.SOURCE, "Find each finding's line in this folder.", "DIR")
     anchor: Text = field(None, Group.SOURCE, "A place for findings that have none.", "FILE[:LINE]")

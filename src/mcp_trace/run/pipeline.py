@@ -3,18 +3,21 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mcp_trace.engine.files import FileJudge, OnProgress, judge_files
 from mcp_trace.errors import UsageError
 from mcp_trace.report.baseline import Baseline
 from mcp_trace.report.compare import compare
+from mcp_trace.report.contracts import joined
 from mcp_trace.report.gate import Gate
 from mcp_trace.report.judgement import Judgement, combine, from_report
 from mcp_trace.report.model import COULD_NOT_JUDGE, Report
 from mcp_trace.report.required_tools import with_required_tools
 from mcp_trace.report.stored import read_report
 from mcp_trace.report.upgrade import upgraded
+from mcp_trace.run.contracts import place_on_contract, with_changes, write_contract
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import is_stream, write_atomically, write_reports
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
@@ -43,6 +46,12 @@ def run(
     if options.require_tool and options.party == "client":
         judgement.errors.append("require-tool judges the server; set party to server or both")
     judgement = with_required_tools(judgement, options.require_tool)
+    masker = Masker(judgement.secrets)
+    judgement.servers = joined(masker.mask(judgement.servers))
+    contract_lines: dict[str, int] = {}
+    if options.contract:
+        judge_base = partial(_base_judgement, options, roots)
+        judgement, contract_lines = with_changes(judgement, options, options.contract, judge_base)
     gate = Gate(
         parties=("client", "server") if options.party == "both" else (options.party,),
         fail_on=options.fail_on,
@@ -52,19 +61,23 @@ def run(
         require=options.require,
         require_revision=options.require_revision,
     )
-    masker = Masker(judgement.secrets)
     previous = None
     try:
         _place_findings(judgement, options, checkout)
+        place_on_contract(judgement, contract_lines, checkout or Path(options.source_root or "."))
         judgement.findings = masker.mask(judgement.findings)  # The baseline is written from these.
         gate = replace(gate, baseline=_baseline(options, gate, judgement, masker))
         previous = read_report(options.compare) if options.compare else None
+        if options.write_contract:
+            write_contract(options.write_contract, gate.apply(judgement), options.allow_partial)
     except UsageError as error:
         judgement.errors.append(str(error))
     report = replace(gate.apply(judgement), config=options.config_used)
     if previous is not None:
         report = replace(report, comparison=compare(previous, report, gate.parties))
-    return masker.mask(report)
+    # The changes come from servers that are masked already, and a witness must stay as it is.
+    masked = masker.mask(replace(report, servers=[], changes=[]))
+    return replace(masked, servers=report.servers, changes=report.changes)
 
 
 def failed_report(error: str) -> Report:
@@ -120,6 +133,14 @@ def _judgements(
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
     yield from _stored_judgements(reports, options.files.get("json"))
+
+
+def _base_judgement(options: Options, roots: Sequence[Path], pattern: str) -> Judgement:
+    """The traces that stand in for a contract."""
+    traces, errors = expand([pattern], TRACE_SUFFIXES, roots)
+    judged = judge_files(traces, file_judge(options), options.jobs, None)
+    base = combine([Judgement(errors=errors), *judged])
+    return replace(base, servers=Masker(base.secrets).mask(base.servers))
 
 
 def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgement]:

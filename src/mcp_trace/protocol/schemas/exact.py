@@ -5,6 +5,7 @@ offered as proof must meet the whole schema, so here patterns may backtrack, up 
 """
 
 import json
+import re
 from functools import lru_cache
 from typing import Any, Final
 
@@ -14,26 +15,28 @@ from mcp_trace.protocol.schemas import dialects
 from mcp_trace.protocol.schemas.cost import Outline, Unbounded
 from mcp_trace.protocol.schemas.dialects import DEFAULT, DRAFT_4, DRAFT_7, Dialect
 from mcp_trace.protocol.schemas.native import encodable
-from mcp_trace.protocol.schemas.walk import Schema
+from mcp_trace.protocol.schemas.patterns import with_plain_hyphens
+from mcp_trace.protocol.schemas.walk import Schema, subschemas
 
+_SHORT: Final = 2000
 _PATTERNS: Final = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
 
 
 class ExactValidator:
-    def __init__(self, schema: Schema, dialect: Dialect) -> None:
+    def __init__(self, schema: Schema, dialect: Dialect, is_simple: bool) -> None:
         self.dialect = dialect
-        self._outline = Outline(schema)
+        self._outline = None if is_simple else Outline(schema)
         self._validator: jsonschema_rs.Validator = getattr(jsonschema_rs, dialect.validator)(
             schema, validate_formats=False, offline=True, pattern_options=_PATTERNS
         )
 
     @property
     def size(self) -> int:
-        return len(self._outline.schemas)
+        return len(self._outline.schemas) if self._outline else 1
 
     def accepts(self, value: Any) -> bool | None:
         """None when that cannot be told in bounded time."""
-        if not (self._outline.is_small or self._outline.is_cheap_on(value)):
+        if self._outline and not (self._outline.is_small or self._outline.is_cheap_on(value)):
             return None
         try:
             if self._validator.is_valid(value):
@@ -62,12 +65,17 @@ def exact_validator(schema: Any) -> ExactValidator | None:
 def _from_text(text: str) -> ExactValidator | None:
     schema = json.loads(text)
     schema = encodable(schema) if "\\ud" in text else schema
+    for _, inner in subschemas(schema) if '"pattern"' in text else ():
+        if type(inner.get("pattern")) is str:
+            inner["pattern"] = with_plain_hyphens(inner["pattern"])
     named = dialects.declared(schema)
     possible = [named] if "$schema" in schema else [DEFAULT, DRAFT_7, DRAFT_4]
     schema.pop("$schema", None)
+    # Only size, references or what is left unevaluated can make validation slow.
+    is_simple = len(text) < _SHORT and not re.search(r'[rR]ef"|"unevaluated', text)
     for dialect in filter(None, possible):
         try:
-            return ExactValidator(schema, dialect)
+            return ExactValidator(schema, dialect, is_simple)
         except (Unbounded, ValueError, TypeError, jsonschema_rs.ReferencingError):
             continue
     return None

@@ -25,6 +25,20 @@ _SMALL_INTEGERS: Final = {
     "uint16": (0, 65_535),
     "int16": (-32_768, 32_767),
 }
+_NAMES_OF_PATTERNS: Final = frozenset(
+    {
+        "cuid",
+        "cuid2",
+        "ulid",
+        "nanoid",
+        "emoji",
+        "base64url",
+        "starts_with",
+        "ends_with",
+        "includes",
+    }
+)
+"""Formats that zod 4 writes beside a pattern, and that say no more than it."""
 _NEEDLESS_WILDCARD: Final = re.compile(r"^\.\*(?![?+*{])|(?<!\\)\.\*\Z")
 _ONE_SCHEMA: Final = frozenset(
     {"not", "if", "then", "else", "items", "contains", "unevaluatedItems"}
@@ -160,5 +174,7 @@ def _drop_noise(schema: Schema) -> None:
             schema.setdefault("maximum", bounds[1])
     if "pattern" in schema:
         schema["pattern"] = _NEEDLESS_WILDCARD.sub("", schema["pattern"])
+        if schema.get("format") in _NAMES_OF_PATTERNS:
+            del schema["format"]
     if schema.get("propertyNames") == {"type": ["string"]}:
         del schema["propertyNames"]

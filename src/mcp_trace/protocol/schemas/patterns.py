@@ -16,7 +16,21 @@ _MOST: Final = 600
 _ALPHABET: Final = (
     f"{string.ascii_lowercase}1234567890{string.ascii_uppercase}_- .{string.punctuation}é"
 )
-_CATEGORIES: Final = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
+_CATEGORIES: Final = {"DIGIT": "[0-9]", "SPACE": r"\s", "WORD": "[A-Za-z0-9_]"}
+
+
+def with_plain_hyphens(pattern: str) -> str:
+    """JavaScript reads the hyphen in `[\\w-.]` as itself, and other engines refuse it."""
+    return re.sub(r"(?<!\\)(\\[wds])-(?=[^\]\[]+\])", r"\1\\-", pattern)
+
+
+def parsed(pattern: str) -> Any:
+    """The pattern's nodes, each a kind and a detail; None if Python cannot read it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _parser.parse(re.sub(r"\(\?<(?=\w)", "(?P<", with_plain_hyphens(pattern)))
+    except (re.error, OverflowError, RecursionError):
+        return None
 
 
 def samples(pattern: str, length: int = 0) -> list[str]:
@@ -25,13 +39,12 @@ def samples(pattern: str, length: int = 0) -> list[str]:
     With `length`, the choices include each repeat that brings the string to that length.
     Look-arounds are ignored.
     """
-    in_python = re.sub(r"\\p\{\w+\}", r"\\w", re.sub(r"\(\?<(?=\w)", "(?P<", pattern))
+    if (nodes := parsed(re.sub(r"\\p\{\w+\}", r"\\w", pattern))) is None:
+        return []
     try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = _parser.parse(in_python)
         found = _sequence(nodes, 0)
         return _sequence(nodes, length - len(found[0])) if length > len(found[0]) else found
-    except (re.error, ValueError, OverflowError, RecursionError):
+    except (ValueError, OverflowError, RecursionError):
         return []
 
 
@@ -86,22 +99,26 @@ def _repeated(least: int, most: int, units: list[str], extra: int) -> list[str]:
 
 def _from_class(members: Any) -> list[str]:
     named = [(str(kind), detail) for kind, detail in members]
-    negated = named[0][0] == "NEGATE"
     ends = ([d] if k == "LITERAL" else d for k, d in named if k in ("LITERAL", "RANGE"))
     found = [
         char
         for char in dict.fromkeys([*_ALPHABET, *map(chr, chain(*ends))])
-        if any(_matches(kind, detail, char) for kind, detail in named) != negated
+        if is_in_class(named, char)
     ]
     if not found:
         raise ValueError("no character fits")
     return found
 
 
+def is_in_class(members: list[tuple[str, Any]], char: str) -> bool:
+    negated = members[0][0] == "NEGATE"
+    return any(_matches(kind, detail, char) for kind, detail in members) != negated
+
+
 def _matches(kind: str, detail: Any, char: str) -> bool:
     if kind == "CATEGORY":
         name = str(detail)
-        is_in = re.match(_CATEGORIES[name.rpartition("_")[2]], char, re.ASCII) is not None
+        is_in = re.match(_CATEGORIES[name.rpartition("_")[2]], char) is not None
         return is_in != ("_NOT_" in name)
     if kind == "RANGE":
         return bool(detail[0] <= ord(char) <= detail[1])

@@ -154,7 +154,7 @@ def _for_other_members(schema: Schema, choice: Parts) -> Schema:
         return {"allOf": [schema]}
     if any("additionalProperties" in part for part in choice):
         return {}
-    known = {
+    known: Schema = {
         keyword: {name: {} for part in choice for name in part.get(keyword, ())}
         for keyword in ("properties", "patternProperties")
     }

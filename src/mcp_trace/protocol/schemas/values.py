@@ -119,7 +119,9 @@ class Values:
         """Names for the members of a map."""
         patterns = (pattern for named in shape.all("patternProperties") for pattern in named)
         matching = (key for pattern in patterns for key in samples(pattern)[:_VALUES_PER_MEMBER])
-        for key in chain(matching, self.of((_STRINGS, *shape.all("propertyNames")))):
+        is_open = self._document.shapes(tuple(shape.all("additionalProperties")))
+        others = self.of((_STRINGS, *shape.all("propertyNames"))) if is_open else ()
+        for key in chain(matching, others):
             if key not in shape.declared and self._document.shapes(shape.member(key)):
                 yield key
 
@@ -142,7 +144,8 @@ class Values:
             return
         is_unique = bool(shape.all("uniqueItems"))
         taken = set(map(value_key, given.values()))
-        built, choices = [], iter([])
+        built: list[Any] = []
+        choices: Iterator[Any] = iter(())
         for index in range(length):
             self._document.spend()
             if index <= shape.fixed_items:

@@ -1,0 +1,210 @@
+"""What each server of a trace has offered: its revisions, capabilities and lists."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Final, NamedTuple
+
+from mcp_trace.protocol.json_values import Json, as_list, as_object, member
+from mcp_trace.protocol.names import (
+    INTERNAL_ERROR,
+    LISTS,
+    MODERN_ERRORS,
+    SERVER_INFO_KEY,
+    UNSUPPORTED_VERSION,
+    URL_ELICITATION_REQUIRED,
+    VERSION_KEY,
+)
+from mcp_trace.protocol.revisions import REVISIONS
+from mcp_trace.session.listeners import error, notification, result
+from mcp_trace.session.memos import Memo, Recent, ReportMemo, remember
+from mcp_trace.session.messages import is_well_formed, status_of
+from mcp_trace.session.subjects import SERVER, Error, Notification, Request, Response, Result
+
+_OPENINGS: Final = ("initialize", "server/discover")
+_LISTS: Final = {
+    "tools/list": ("tools", "tools", "name"),
+    "prompts/list": ("prompts", "prompts", "name"),
+    "resources/list": ("resources", "resources", "uri"),
+    "resources/templates/list": ("templates", "resourceTemplates", "uriTemplate"),
+}
+"""For each method: our name for the list, the member that holds it, and the key of an item."""
+_CHANGES: Final = [f"notifications/{n}/list_changed" for n in ("tools", "prompts", "resources")]
+_NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 408, 429, 502, 503, 504)
+_MOST_SERVERS: Final = 100
+_MOST_ITEMS: Final = 10_000
+_MOST_DEFINITIONS: Final = 8
+_MOST_FAILING_TOOLS: Final = 1000
+_MOST_FAILURES: Final = 20
+
+
+class Shown(NamedTuple):
+    definition: Json
+    page: Result
+    pointer: str
+
+
+@dataclass
+class OfferedList:
+    """One list under one revision, over all the times that it was read."""
+
+    last_page: Result
+    items: dict[str, list[Shown]] = field(default_factory=dict)
+    always: set[str] | None = None
+    """The names in every reading that reached the end; None if no reading did."""
+
+    def add(self, name: str, shown: Shown) -> bool:
+        """Returns false if there is no room for the item."""
+        if name not in self.items and len(self.items) >= _MOST_ITEMS:
+            return False
+        known = self.items.setdefault(name, [])
+        is_new = all(shown.definition != other.definition for other in known)
+        if is_new and len(known) < _MOST_DEFINITIONS:
+            known.append(shown)
+        return True
+
+    def end(self, names: set[str], page: Result) -> None:
+        if self.always is None:
+            self.always, self.last_page = names, page
+        else:
+            self.always &= names
+
+
+@dataclass
+class Offer:
+    granted: set[str] = field(default_factory=set)
+    refused: dict[str, Response] = field(default_factory=dict)
+    """The revisions that were asked for and not granted, each with the first such answer."""
+    lists: dict[tuple[str, str], OfferedList] = field(default_factory=dict)
+    """By the list's name and the revision. The capabilities count as a list."""
+    failures: dict[str, list[Response]] = field(default_factory=dict)
+    """The first failed calls of each tool."""
+
+
+class Offers(ReportMemo):
+    def __init__(self) -> None:
+        self.by_server: dict[str, Offer] = defaultdict(Offer)
+        """The name is empty for a server that has not given one."""
+
+
+class Readings(Memo):
+    def __init__(self) -> None:
+        self.server = ""
+        self.by_next_cursor: Recent[tuple[str, str], set[str]] = Recent(16)
+        """The names on the pages so far, by the method and the cursor that continue them."""
+
+
+@remember(on=result(*_OPENINGS, by=SERVER))
+def note_opening(answer: Result, offers: Offers, readings: Readings) -> None:
+    if (offer := _offer_of(answer, offers, readings)) is None or answer.request is None:
+        return
+    if answer.request.method == "initialize":
+        granted, asked = answer.result.get("protocolVersion"), _asked_revision(answer.request)
+        if granted in REVISIONS:
+            offer.granted.add(granted)
+        if asked and asked != granted:
+            offer.refused.setdefault(asked, answer)
+    if type(declared := answer.result.get("capabilities")) is dict:
+        listed = _list_of(offer, "capabilities", answer)
+        paths = set(_capability_paths(declared))
+        if all(listed.add(path, Shown({}, answer, "/result/capabilities")) for path in paths):
+            listed.end(paths, answer)
+
+
+@remember(on=error(*_OPENINGS, *LISTS, by=SERVER))
+def note_refused_revision(answer: Error, offers: Offers, readings: Readings) -> None:
+    request = answer.request
+    if request is None or answer.code == INTERNAL_ERROR:
+        return
+    is_about_revision = request.method in _OPENINGS or answer.code == UNSUPPORTED_VERSION
+    asked = _asked_revision(request) if is_about_revision else None
+    if asked and (offer := _offer_of(answer, offers, readings)):
+        offer.refused.setdefault(asked, answer)
+
+
+@remember(on=result(*LISTS, by=SERVER))
+def note_offered_page(page: Result, offers: Offers, readings: Readings) -> None:
+    if (offer := _offer_of(page, offers, readings)) is None or page.request is None:
+        return
+    method, cursor = page.request.method, page.request.params.get("cursor")
+    name, holder, key = _LISTS[method]
+    if type(page.result.get(holder)) is not list:
+        return
+    listed = _list_of(offer, name, page)
+    names = set() if cursor is None else readings.by_next_cursor.pop((method, str(cursor)), None)
+    for index, item in enumerate(as_list(page.result[holder])):
+        shown = Shown(item, page, f"/result/{holder}/{index}")
+        if type(member(item, key)) is not str or not listed.add(item[key], shown):
+            names = None  # The item could be any that seems to be gone.
+        elif names is not None:
+            names.add(item[key])
+    if names is not None:
+        if (following := page.result.get("nextCursor")) is None:
+            listed.end(names, page)
+        else:
+            readings.by_next_cursor.put((method, str(following)), names)
+
+
+@remember(on=notification(*_CHANGES, by=SERVER))
+def note_offer_change(change: Notification, readings: Readings) -> None:
+    """Pages from before and after a change may together miss an item."""
+    changed = change.method.split("/")[1]
+    for key in [key for key in readings.by_next_cursor if key[0].startswith(changed)]:
+        del readings.by_next_cursor[key]
+
+
+@remember(on=[error("tools/call", by=SERVER), result("tools/call", by=SERVER, having="isError")])
+def note_failed_call(answer: Error | Result, offers: Offers, readings: Readings) -> None:
+    if isinstance(answer, Error):
+        if answer.code in (URL_ELICITATION_REQUIRED, *MODERN_ERRORS):
+            return  # The tool did not run.
+    elif answer.result["isError"] is not True:
+        return
+    call, offer = answer.request, _offer_of(answer, offers, readings)
+    if offer is None or call is None or call.cancelled or type(call.params.get("name")) is not str:
+        return
+    name = call.params["name"]
+    if name in offer.failures or len(offer.failures) < _MOST_FAILING_TOOLS:
+        failures = offer.failures.setdefault(name, [])
+        failures += [answer] if len(failures) < _MOST_FAILURES else []
+
+
+def _offer_of(answer: Response, offers: Offers, readings: Readings) -> Offer | None:
+    """None if the answer says nothing of what the server offers to a sound client."""
+    request, session = answer.request, answer.session
+    if request is None or request.is_deliberate or status_of(answer) in _NOT_ABOUT_THE_REQUEST:
+        return None
+    if isinstance(answer, Result):
+        info = member(answer.result, "_meta", SERVER_INFO_KEY)
+        if request.method in _OPENINGS:
+            info = answer.result.get("serverInfo", info)
+        if type(name := member(info, "name")) is str:
+            readings.server = name
+    if readings.server not in offers.by_server and len(offers.by_server) >= _MOST_SERVERS:
+        return None
+    offer = offers.by_server[readings.server]
+    if isinstance(answer, Result) and not (session.traits.has_handshake or session.context.exempt):
+        offer.granted.update({session.revision} & {_asked_revision(request)})
+    return offer
+
+
+def _list_of(offer: Offer, name: str, page: Result) -> OfferedList:
+    return offer.lists.setdefault((name, page.session.revision), OfferedList(page))
+
+
+def _asked_revision(request: Request) -> str | None:
+    is_handshake = request.method == "initialize"
+    asked = request.params.get("protocolVersion") if is_handshake else request.meta.get(VERSION_KEY)
+    return asked if asked in REVISIONS and is_well_formed(request) else None
+
+
+def _capability_paths(declared: Any, above: str = "") -> Iterator[str]:
+    """Such as `tools` and `tools.listChanged`. The settings of an extension are left out."""
+    for name, value in as_object(declared).items():
+        if value is not True and type(value) is not dict:
+            continue
+        if not above and name in ("experimental", "extensions"):
+            yield from (f"{name}.{inner}" for inner in as_object(value))
+        else:
+            yield above + name
+            yield from _capability_paths(value, f"{above}{name}.") if above.count(".") < 3 else ()
