@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,12 @@ def test_a_loosening_is_named_with_its_file_and_can_be_shut_out(project, setting
         assert "pyproject.toml" in shown
         assert setting in shown
         assert "jobs = 1" not in shown
+
+
+@pytest.mark.parametrize("setting", ['write-contract = "c.json"', 'fail-on-change = "breaking"'])
+def test_a_looser_contract_is_named_too(setting):
+    Path("mcp-trace.toml").write_text(setting)
+    assert json_report("validate", "traces/sound.jsonl")["config"]["loosenings"] == [setting]
 
 
 def test_a_setting_that_a_flag_overrides_is_no_loosening():
@@ -82,3 +90,11 @@ def test_when_one_report_cannot_be_written_the_others_do_not_pass(unwritable):
 def test_a_failed_stream_is_told_in_the_files():
     done = run_cli("validate", "traces/sound.jsonl", "--json", "r.json", "--sarif", "/dev/full")
     assert done.exit_code == json.loads(Path("r.json").read_text())["exit_code"] == 2
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_failed_standard_output_is_told_in_the_files():
+    command = [sys.executable, "-m", "mcp_trace", "validate", "traces/sound.jsonl", "--json=r.json"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, check=False)
+    assert done.returncode == json.loads(Path("r.json").read_text())["exit_code"] == 2

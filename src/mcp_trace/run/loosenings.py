@@ -17,6 +17,7 @@ _LOOSENS: Final[dict[str, Callable[[Any], bool]]] = {
     "baseline": bool,
     "write_baseline": bool,
     "write_contract": bool,
+    "fail_on_change": lambda mildest: mildest != "any",
     "job_summary": lambda is_written: not is_written,
     "annotations": lambda are_written: not are_written,
 }

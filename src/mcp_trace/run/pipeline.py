@@ -94,14 +94,14 @@ def publish(report: Report, files: Mapping[str, str]) -> tuple[Report, list[str]
     streams = {format: path for format, path in files.items() if is_stream(path)}
     regular = {format: path for format, path in files.items() if format not in streams}
     errors = write_reports(report, regular)
-    errors += write_reports(_with_errors(report, errors), streams)
+    errors += write_reports(with_errors(report, errors), streams)
     if errors:
-        report = _with_errors(report, errors)
+        report = with_errors(report, errors)
         write_reports(report, regular)
     return report, errors
 
 
-def _with_errors(report: Report, errors: list[str]) -> Report:
+def with_errors(report: Report, errors: list[str]) -> Report:
     """The report of a run that went wrong after it had judged."""
     if not errors:
         return report
