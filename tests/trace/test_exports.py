@@ -158,7 +158,7 @@ def test_the_order_of_keys_changes_no_event(read, creator):
 
 
 def test_what_is_held_for_sorting_is_bounded(refusal, monkeypatch):
-    monkeypatch.setattr("mcp_trace.trace.formats.common.MAX_HELD_BYTES", 3500)
+    monkeypatch.setattr("mcp_trace.trace.formats.common._BYTES_PER_HELD_ENTRY", 200 * 2**20)
     error, events = refusal(SAMPLES["HAR"])
     assert (type(error), messages(events)) == (errors.TooLarge, START)
 

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -36,7 +37,7 @@ _CREDENTIALS: Final = frozenset({"authorization", "cookie", "set-cookie"})
 class Archive(ABC):
     """All entries for a URL are MCP traffic, once one of them shows that it is.
 
-    Entries are held pickled, which takes a fifth of the memory that their objects do.
+    Entries are held pickled and compressed, since their objects take many times the file's size.
     """
 
     name: str
@@ -120,7 +121,7 @@ class Archive(ABC):
             self._undecided.setdefault(endpoint, []).append(self._hold(entry))
 
     def _hold(self, entry: Entry) -> bytes:
-        return self._held.add(pickle.dumps(entry), entry.request.line)
+        return self._held.add(zlib.compress(pickle.dumps(entry), 1), entry.request.line)
 
     def _within_limit(self) -> Iterator[Exchange]:
         room = self.source.limits.max_events
@@ -135,7 +136,7 @@ class Archive(ABC):
             yield exchange
 
     def _exchange(self, held: bytes) -> Exchange:
-        entry: Entry = pickle.loads(held)
+        entry: Entry = pickle.loads(zlib.decompress(held))
         self.complete(entry)
         events = list(islice(events_of(entry, self.source), self.source.limits.max_events + 1))
         lacks = [*(events[0].lacks or ()), *entry.lacks]
