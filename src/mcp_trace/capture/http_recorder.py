@@ -89,6 +89,8 @@ class Exchange:
         self._sse: SseParser | None = None
         self._events_without_data: list[Sse] = []
         self._finished = writer is None
+        self.deliberate = False
+        """While this is set, what the server sends is marked as sent to test the client."""
 
     def response(self, status: int, headers: Mapping[str, str]) -> None:
         recorded = _recorded(headers)
@@ -140,6 +142,8 @@ class Exchange:
     def write(self, *events: Event) -> None:
         for event in events:
             event.exchange = self._number
+            if self.deliberate and event.direction == TO_CLIENT:
+                event.deliberate = True
         if self._writer:
             self._writer.write(*events)
 

@@ -25,11 +25,13 @@ class StdioRecorder:
             self._was_asked = True
             self._write(event)
 
-    def to_client(self, chunk: bytes) -> list[bytes]:
+    def to_client(self, chunk: bytes, *, deliberate: bool = False) -> list[bytes]:
         """Record and return the lines that this chunk completes."""
         lines = self._lines[TO_CLIENT].feed(chunk)
         for line in lines:
-            self._write(self._message(TO_CLIENT, line))
+            event = self._message(TO_CLIENT, line)
+            event.deliberate = deliberate or None
+            self._write(event)
         return lines
 
     def input_closed(self) -> None:

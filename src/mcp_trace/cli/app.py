@@ -11,10 +11,11 @@ from typer.core import TyperCommand, TyperGroup
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.version import VERSION
 
-# Each names a module of this package, which has a function of the same name.
+# Each names a module of this package, which has a function of the same name, with `_` for `-`.
 COMMANDS = (
     "validate",
     "probe",
+    "probe-client",
     "run",
     "record",
     "bridge",
@@ -65,9 +66,10 @@ def _escaped_errors() -> Iterator[None]:
 
 
 def _is_option_of_wrapped_command(error: Exception) -> bool:
-    """Whether `probe`, `run` or `record` got an unknown option that resembles none of its own."""
+    """Whether a command that wraps another got an unknown option, unlike any of its own."""
     command = getattr(getattr(error, "ctx", None), "info_name", None)
-    return command in ("probe", "run", "record") and not getattr(error, "possibilities", True)
+    wraps_another = command in ("probe", "probe-client", "run", "record")
+    return wraps_another and not getattr(error, "possibilities", True)
 
 
 def _print_version(wanted: bool) -> None:
@@ -95,7 +97,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in commands:
-        command = getattr(importlib.import_module(f"mcp_trace.cli.{name}"), name)
+        module = name.replace("-", "_")
+        command = getattr(importlib.import_module(f"mcp_trace.cli.{module}"), module)
         # Without `short_help`, the list of commands would cut each sentence short.
         summary = (command.__doc__ or "").partition("\n")[0]
         app.command(name, cls=_Command, short_help=summary)(command)
