@@ -28,7 +28,7 @@ PYTHON = {
 }
 _EITHER = {"memory": NO_WIRE, "custom": NO_WIRE, "stdio": STDIO, "http": HTTP, "request": HTTP}
 NODE = {f"{major} {name}": seen for major in "12" for name, seen in _EITHER.items()}
-NODE |= {"2 handler": NO_SOCKET, "2 handler by hand": NO_SOCKET}
+NODE |= {"1 sse": NO_WIRE, "2 handler": NO_SOCKET, "2 handler by hand": NO_SOCKET}
 
 
 def installed(name):
@@ -52,6 +52,7 @@ def assert_recorded(folder, done, expected, errors=()):
     report = mcp_trace.validate([str(folder / "my traces")], party="server")
     assert [trace.error for trace in report.traces] == [None] * len(traces)
     assert [finding.clauses[0] for finding in report.open_findings("error")] == list(errors)
+    assert report.verdict == ("fail" if errors else "pass")
 
 
 def assert_memory_matches_wire(folder, in_memory, on_stdio):

@@ -28,14 +28,21 @@ async function exercise({ Client }, transport, options) {
   await client.close();
 }
 
+async function listening(handle, use) {
+  const server = http.createServer(handle);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  try {
+    await use(new URL(`http://127.0.0.1:${server.address().port}/mcp`));
+  } finally {
+    server.close();
+    server.closeAllConnections();
+  }
+}
+
 async function serving(sdk, use) {
   const transport = new sdk.HttpServerTransport({ sessionIdGenerator: randomUUID });
   await build(sdk).connect(transport);
-  const server = http.createServer((request, response) => transport.handleRequest(request, response));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  await use(new URL(`http://127.0.0.1:${server.address().port}/mcp`));
-  server.close();
-  server.closeAllConnections();
+  await listening((request, response) => transport.handleRequest(request, response), use);
 }
 
 const CASES = {
@@ -74,6 +81,17 @@ const CASES = {
   },
 };
 
+const CASES_OF_1 = {
+  async sse(sdk) {
+    let transport;
+    await listening((request, response) => {
+      if (request.method === 'POST') return transport.handlePostMessage(request, response);
+      transport = new sdk.SSEServerTransport('/mcp', response);
+      return build(sdk).connect(transport);
+    }, (url) => exercise(sdk, new sdk.SSEClientTransport(url)));
+  },
+};
+
 const CASES_OF_2 = {
   async handler(sdk) {
     const handler = sdk.createMcpHandler(() => build(sdk));
@@ -89,7 +107,7 @@ const CASES_OF_2 = {
 };
 
 function define(test, one, two) {
-  for (const [name, run] of Object.entries(CASES)) test(`1 ${name}`, () => run(one));
+  for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_1 })) test(`1 ${name}`, () => run(one));
   for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_2 })) test(`2 ${name}`, () => run(two));
 }
 
