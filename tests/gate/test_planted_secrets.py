@@ -86,7 +86,7 @@ def leaks(text):
 
 def outputs(text, folder):
     (folder / "recording").write_text(text, encoding="utf-8")
-    stored = {"write_baseline": folder / "baseline.json"}
+    stored = {"write_baseline": folder / "baseline.json", "write_contract": folder / "tools.json"}
     for path in stored.values():
         path.unlink(missing_ok=True)
     report = mcp_trace.validate(folder / "recording", allow_partial=True, **stored)
@@ -120,6 +120,24 @@ def test_a_printed_secret_and_one_in_a_damaged_file(tmp_path, planted):
     printed = (tmp_path / "a.jsonl").read_text("utf-8")
     for text in (printed, f"{planted}\n", printed + f"{planted}\n", json.dumps({planted: 1})):
         assert leaks(outputs(text, tmp_path)) == []
+
+
+@pytest.mark.parametrize("planted", PLANTED, ids=range(len(PLANTED)))
+def test_a_contract_and_its_changes_hold_no_secret(tmp_path, planted):
+    sent = json.loads(json.dumps(SESSION[:7]))
+    tool = sent[4][1]["result"]["tools"][0]
+    tool |= {"description": planted if isinstance(planted, str) else "d", "_meta": {"a": planted}}
+    tool["inputSchema"]["properties"] = {
+        "city": {"default": planted, "examples": [planted], "enum": [planted, 1]},
+        "password": {"type": "string", "default": "koala"},
+    }
+    shown = outputs(WRITERS["Trace"](sent), tmp_path)
+    assert '"city"' in (tmp_path / "tools.json").read_text("utf-8")
+    tool["inputSchema"]["properties"]["city"]["enum"] = [1]
+    (tmp_path / "later").write_text(WRITERS["Trace"](sent), encoding="utf-8")
+    later = mcp_trace.validate(tmp_path / "later", contract=tmp_path / "tools.json")
+    assert later.changes
+    assert leaks(shown + repr(later)) == []
 
 
 @pytest.mark.parametrize("value", ["yak", 7312, ["yak"], {"pin": "yak"}])

@@ -41,11 +41,13 @@ class SpecificProblems:
     def _by_pointer(self) -> tuple[dict[str, list[Found]], dict[str, list[Found]]]:
         """For each pointer, the problems exactly there, and those there or below."""
         at, within = defaultdict(list), defaultdict(list)
-        for bound, problem in self._problems:
+        general = {problem.at for bound, problem in self._problems if bound.check.general}
+        for found in self._problems:
+            bound, problem = found
             if not bound.check.general:
-                at[problem.at].append((bound, problem))
-                for pointer in _pointers_to(problem.at):
-                    within[pointer].append((bound, problem))
+                at[problem.at].append(found)
+                for pointer in general.intersection(_pointers_to(problem.at)):
+                    within[pointer].append(found)
         return at, within
 
 

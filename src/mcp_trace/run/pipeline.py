@@ -65,7 +65,6 @@ def run(
     try:
         _place_findings(judgement, options, checkout)
         place_on_contract(judgement, contract_lines, checkout or Path(options.source_root or "."))
-        judgement.findings = masker.mask(judgement.findings)  # The baseline is written from these.
         gate = replace(gate, baseline=_baseline(options, gate, judgement, masker))
         previous = read_report(options.compare) if options.compare else None
         if options.write_contract:
@@ -183,6 +182,7 @@ def _baseline(options: Options, gate: Gate, judgement: Judgement, masker: Masker
     if options.baseline and options.baseline != target:
         sources.append(options.baseline)
     # An entry that holds a secret matches its finding only if the two are masked alike.
+    judgement.findings = masker.mask(judgement.findings)
     baseline = Baseline(masker.mask([e for path in sources for e in read_baseline(path).entries]))
     if not target:
         return baseline

@@ -28,6 +28,7 @@ class SeenSecrets:
     def __init__(self) -> None:
         self.values: set[str] = set()
         self._limit = _MOST_SECRETS
+        self._last_searched: Any = None
 
     def note_traffic(self, payload: Any, headers: Mapping[str, str] | None) -> None:
         """Looks only where secrets usually are, since it sees every event of a trace."""
@@ -35,7 +36,8 @@ class SeenSecrets:
             if type(params := payload.get("params")) is dict:
                 self._search(params.get("arguments"))
             elif type(result := payload.get("result")) is dict and not _LISTINGS.isdisjoint(result):
-                self._search(result)
+                self._search(payload)
+                self._last_searched = payload if len(self.values) < self._limit else None
         elif headers:
             self._note_headers(headers)
 
@@ -44,7 +46,8 @@ class SeenSecrets:
         self._limit = 2 * _MOST_SECRETS
         if type(payload) is str:
             self._add(secrets_in(payload[:_LONGEST_SECRET]))
-        self._search(payload)
+        if payload is not self._last_searched:
+            self._search(payload)
         self._note_headers(headers or {})
         self._limit = _MOST_SECRETS
 

@@ -46,7 +46,7 @@ class _Parser:
         self._lines: dict[tuple[str, ...], int] = {}
         self._events = yaml.parse(self, _LOADER)
 
-    def read(self, _size: int) -> bytes:
+    def read(self, _size: int = -1, /) -> bytes:
         """PyYAML reads the text through this method."""
         self._check_size(self._size)
         chunk = next(self._chunks, b"")

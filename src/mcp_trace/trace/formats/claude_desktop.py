@@ -12,6 +12,7 @@ from mcp_trace.trace.events import (
     STDIO,
     TO_CLIENT,
     TO_SERVER,
+    Direction,
     Event,
 )
 from mcp_trace.trace.formats.common import (
@@ -127,7 +128,7 @@ class _Log:
 
     def _message(self, number: int, entry: re.Match[bytes]) -> Event | None:
         text = _SUFFIX.sub(b"", entry.string[entry.end() :])
-        direction = TO_SERVER if entry["sent"] else TO_CLIENT
+        direction: Direction = TO_SERVER if entry["sent"] else TO_CLIENT
         if not text.startswith((b"{", b"[")):
             self.has_summaries = True
             self.numbering.declare_lack(LACKS_EVENTS)
