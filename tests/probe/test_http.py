@@ -140,7 +140,7 @@ def test_a_hang_aborts_its_exchange_and_the_session_goes_on(tmp_path):
     (abort,) = probed.timeouts
     assert (abort["event"], abort["timeout"]) == ("transport-abort", 1)
     assert abort["exchange"] < probed.events[-1]["exchange"]
-    assert len(probed.sent("initialize")) == 1
+    assert len(probed.sent("initialize")) == 2  # One is that of the second client.
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
 
 
