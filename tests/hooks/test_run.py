@@ -83,7 +83,19 @@ def test_success_with_no_session_names_the_sdk(tmp_path):
     (tmp_path / "mcp-0.1.dist-info" / "METADATA").write_text("Name: mcp\nVersion: 0.1\n")
     done = run_suite(tmp_path, sys.executable, "-c", "import mcp")
     assert done.returncode == 2
-    assert "The tests loaded mcp 0.1 (Python), but none of them opened a session" in done.stderr
+    assert "The tests loaded mcp 0.1 (Python), but opened no session" in done.stderr
+
+
+@needs_node
+@pytest.mark.parametrize("file", ["server.cjs", "server.mjs"])
+def test_success_with_no_session_names_the_sdk_for_node(tmp_path, file):
+    package = tmp_path / "my project/node_modules/@modelcontextprotocol/sdk"
+    package.mkdir(parents=True)
+    (package / "package.json").write_text('{"name": "@modelcontextprotocol/sdk", "version": "0.1"}')
+    (package / file).touch()
+    done = run_suite(tmp_path, "node", package / file)
+    assert done.returncode == 2
+    assert "The tests loaded @modelcontextprotocol/sdk 0.1 (Node)" in done.stderr
 
 
 def test_failure_with_no_session_keeps_its_status(tmp_path):

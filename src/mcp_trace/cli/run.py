@@ -1,11 +1,11 @@
 """`mcp-trace run`: record the sessions of a test suite."""
 
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from mcp_trace.render.safe_text import log_line
+from mcp_trace.cli.console import complain, fail
 
 
 def run(
@@ -29,16 +29,18 @@ def run(
     try:
         suite = run_suite(command, output)
     except CannotStart as error:
-        _fail(str(error), error.status)
+        fail(str(error), error.status)
     if suite.error or not suite.traces:
-        _say(suite.error or _why_nothing_was_recorded(suite.sdk_paths))
+        complain(suite.error or _why_nothing_was_recorded(suite.sdk_paths))
         if suite.ended.code == 0:
             raise typer.Exit(2)
     else:
         sessions = "1 session" if suite.traces == 1 else f"{suite.traces:,} sessions"
-        _say(f"recorded {sessions}. Next: mcp-trace validate --party server {_quoted(output)}")
+        complain(f"recorded {sessions}. Next: mcp-trace validate --party server {_quoted(output)}")
         if older:
-            _say(f"{output} also holds traces from before this run, and those will be judged too.")
+            complain(
+                f"{output} also holds traces from before this run, and those will be judged too."
+            )
     exit_like(suite.ended)
 
 
@@ -50,9 +52,9 @@ def _prepare(folder: Path) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except FileExistsError:
-        _fail(f"{folder} is a file; --output names a folder, since each session gets a trace")
+        fail(f"{folder} is a file; --output names a folder, since each session gets a trace")
     except OSError as error:
-        _fail(f"cannot write to {folder}: {error.strerror}")
+        fail(f"cannot write to {folder}: {error.strerror}")
     return any(folder.glob("*.jsonl"))
 
 
@@ -61,25 +63,16 @@ def _why_nothing_was_recorded(sdk_paths: set[str]) -> str:
 
     if sdks := sdk_versions(sdk_paths):
         cause = (
-            f"The tests loaded {', '.join(sdks)}, but none of them opened a session. "
-            "A test that calls a tool's function directly sends no message: connect a client"
+            f"The tests loaded {', '.join(sdks)}, but opened no session. "
+            "A test that calls a tool's function directly sends no message, so connect a client"
         )
     else:
         cause = (
-            "No MCP SDK for Python or Node was found in the command's processes. If a script or "
-            "tox starts the tests, have it pass on PYTHONPATH and NODE_OPTIONS"
+            "No MCP SDK for Python or Node was seen to load. The tests must connect a client, and "
+            "whatever starts them, such as tox, must pass on PYTHONPATH and NODE_OPTIONS"
         )
-    return f"nothing was recorded. {cause}, or use `mcp-trace probe` or `mcp-trace record`."
+    return f"nothing was recorded. {cause}. Or use `mcp-trace probe` or `mcp-trace record`."
 
 
 def _quoted(path: Path) -> str:
     return f'"{path}"' if " " in str(path) else str(path)
-
-
-def _say(message: str) -> None:
-    typer.echo(log_line(f"mcp-trace: {message}"), err=True)
-
-
-def _fail(message: str, status: int = 2) -> NoReturn:
-    _say(message)
-    raise typer.Exit(status)

@@ -5,7 +5,10 @@ const { once } = require('node:events');
 const http = require('node:http');
 const { join } = require('node:path');
 
-const HEADERS = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+const HEADERS = {
+  accept: 'application/json, text/event-stream',
+  'content-type': 'application/json',
+};
 const clientInfo = { name: 'test', version: '1' };
 const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo };
 const INITIALIZE = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
@@ -70,7 +73,9 @@ const CASES = {
   },
   async http(sdk) {
     const requestInit = { headers: { authorization: 'Bearer token-that-must-not-be-kept' } };
-    await serving(sdk, (url) => exercise(sdk, new sdk.StreamableHTTPClientTransport(url, { requestInit })));
+    await serving(sdk, (url) =>
+      exercise(sdk, new sdk.StreamableHTTPClientTransport(url, { requestInit })),
+    );
   },
   async request(sdk) {
     await serving(sdk, async (url) => {
@@ -84,11 +89,14 @@ const CASES = {
 const CASES_OF_1 = {
   async sse(sdk) {
     let transport;
-    await listening((request, response) => {
-      if (request.method === 'POST') return transport.handlePostMessage(request, response);
-      transport = new sdk.SSEServerTransport('/mcp', response);
-      return build(sdk).connect(transport);
-    }, (url) => exercise(sdk, new sdk.SSEClientTransport(url)));
+    await listening(
+      (request, response) => {
+        if (request.method === 'POST') return transport.handlePostMessage(request, response);
+        transport = new sdk.SSEServerTransport('/mcp', response);
+        return build(sdk).connect(transport);
+      },
+      (url) => exercise(sdk, new sdk.SSEClientTransport(url)),
+    );
   },
 };
 
@@ -96,19 +104,27 @@ const CASES_OF_2 = {
   async handler(sdk) {
     const handler = sdk.createMcpHandler(() => build(sdk));
     const fetch = (url, init) => handler.fetch(new Request(url, init));
-    const transport = new sdk.StreamableHTTPClientTransport(new URL('http://localhost/mcp'), { fetch });
+    const transport = new sdk.StreamableHTTPClientTransport(new URL('http://localhost/mcp'), {
+      fetch,
+    });
     await exercise(sdk, transport, { versionNegotiation: { mode: 'auto' } });
   },
   async 'handler by hand'(sdk) {
-    const request = new Request('http://localhost/mcp', { method: 'POST', headers: HEADERS, body: INITIALIZE });
+    const request = new Request('http://localhost/mcp', {
+      method: 'POST',
+      headers: HEADERS,
+      body: INITIALIZE,
+    });
     const response = await sdk.createMcpHandler(() => build(sdk)).fetch(request);
     assert.match(await response.text(), /clock/);
   },
 };
 
 function define(test, one, two) {
-  for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_1 })) test(`1 ${name}`, () => run(one));
-  for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_2 })) test(`2 ${name}`, () => run(two));
+  for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_1 }))
+    test(`1 ${name}`, () => run(one));
+  for (const [name, run] of Object.entries({ ...CASES, ...CASES_OF_2 }))
+    test(`2 ${name}`, () => run(two));
 }
 
 module.exports = { build, define };

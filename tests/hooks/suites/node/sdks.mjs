@@ -21,4 +21,9 @@ export const one = {
   StdioClientTransport,
   StreamableHTTPClientTransport,
 };
-export const two = { ...client, ...stdio, ...server, HttpServerTransport: NodeStreamableHTTPServerTransport };
+export const two = {
+  ...client,
+  ...stdio,
+  ...server,
+  HttpServerTransport: NodeStreamableHTTPServerTransport,
+};

@@ -19,7 +19,9 @@ function titles(test, parentOf) {
 }
 
 function named(file, names) {
-  return [file && relative(folder, file).replaceAll('\\', '/'), ...names].filter(Boolean).join(' > ');
+  return [file && relative(folder, file).replaceAll('\\', '/'), ...names]
+    .filter(Boolean)
+    .join(' > ');
 }
 
 function testIn(globals) {
@@ -44,7 +46,11 @@ function install() {
   // Node's own runner has no way to ask, but it calls each test through this method.
   before(AsyncResource.prototype, 'runInAsyncScope', ([, context], resource) => {
     const kind = resource.constructor.name;
-    if (kind === 'Test') lastStarted = named(process.argv[1], titles(resource, (test) => test.parent));
+    if (kind === 'Test')
+      lastStarted = named(
+        process.argv[1],
+        titles(resource, (test) => test.parent),
+      );
     else if (kind === 'TestHook') lastStarted = named(process.argv[1], [context?.name]);
   });
   after(Module.prototype, '_compile', ([, file], loaded) => {

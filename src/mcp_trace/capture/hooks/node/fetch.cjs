@@ -22,10 +22,13 @@ function asClient(owner, send) {
 
 /** `headers` is a list of pairs, with names in lower case. */
 function mayBeMcp(path, headers) {
-  const acceptsBoth = (value) => value.includes('application/json') && value.includes('text/event-stream');
+  const acceptsBoth = (value) =>
+    value.includes('application/json') && value.includes('text/event-stream');
   return (
     /\/mcp\/?(\?|$)|\/\.well-known\//.test(path) ||
-    headers.some(([name, value]) => name.startsWith('mcp-') || (name === 'accept' && acceptsBoth(value)))
+    headers.some(
+      ([name, value]) => name.startsWith('mcp-') || (name === 'accept' && acceptsBoth(value)),
+    )
   );
 }
 
@@ -56,7 +59,10 @@ function open(view, [input, options]) {
   const channel = new Channel(view, { verb, url, headers, client, lacks });
   if (body == null && request?.body) {
     const keep = (bytes) => channel.data('client', new Uint8Array(bytes));
-    request.clone().arrayBuffer().then(keep, () => channel.note('lost', { sender: 'client' }));
+    request
+      .clone()
+      .arrayBuffer()
+      .then(keep, () => channel.note('lost', { sender: 'client' }));
   } else {
     channel.data('client', body);
   }
@@ -95,7 +101,11 @@ function recordedResponse(channel, response) {
     channel.note('end', { sender: 'server' });
     return response;
   }
-  const copy = new response.constructor(recordedBody(channel, body), { status, statusText, headers });
+  const copy = new response.constructor(recordedBody(channel, body), {
+    status,
+    statusText,
+    headers,
+  });
   for (const name of ['url', 'redirected', 'type']) {
     Object.defineProperty(copy, name, { value: response[name] });
   }

@@ -13,7 +13,9 @@ function isServing() {
 }
 
 function requestHeaders({ rawHeaders }) {
-  return rawHeaders.flatMap((name, at) => (at % 2 ? [] : [[name.toLowerCase(), rawHeaders[at + 1]]]));
+  return rawHeaders.flatMap((name, at) =>
+    at % 2 ? [] : [[name.toLowerCase(), rawHeaders[at + 1]]],
+  );
 }
 
 /** `getHeaders` leaves out those that were given to `writeHead`. */

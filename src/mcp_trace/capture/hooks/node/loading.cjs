@@ -15,7 +15,9 @@ const { around, quietly } = require('./wrap.cjs');
 const KEY = 'mcp-trace.patch';
 const NAMES = Object.keys(PATCHES).join('|');
 const CLASS = new RegExp(
-  `^(?:(?:export )?class (${NAMES})|(?:var|let|const) (${NAMES}) = class)\\b[^{\\n]*\\{`, 'gm');
+  `^(?:(?:export )?class (${NAMES})|(?:var|let|const) (${NAMES}) = class)\\b[^{\\n]*\\{`,
+  'gm',
+);
 const FUNCTION = new RegExp(`^function (${NAMES})\\(`, 'gm');
 
 function isSdk(file) {
@@ -28,11 +30,10 @@ function patchCall(name, value) {
 
 function instrumented(source, file) {
   if (typeof source !== 'string' || !isSdk(file) || source.includes(KEY)) return source;
-  const changed = source
+  noteSdk(String(file));
+  return source
     .replace(CLASS, (head, one, other) => `${head} static { ${patchCall(one ?? other, 'this')} }`)
     .replace(FUNCTION, (head, name) => `;${name} = ${patchCall(name, name)} ?? ${name}; ${head}`);
-  if (changed !== source) noteSdk(String(file));
-  return changed;
 }
 
 /** Only Node's loader of ES modules reads a script by its URL, with no options. */
@@ -55,11 +56,14 @@ function install() {
     value: (name, value, globals) => quietly(() => PATCHES[name](value, globals)),
   });
   around(Module.prototype, '_compile', (call, [source, file, ...rest]) =>
-    call([instrumented(source, file), file, ...rest]));
+    call([instrumented(source, file), file, ...rest]),
+  );
   around(fs, 'readFileSync', (call, args) =>
-    isModuleLoad(args) ? instrumentedBytes(call(args), args[0]) : call(args));
+    isModuleLoad(args) ? instrumentedBytes(call(args), args[0]) : call(args),
+  );
   around(fs.promises, 'readFile', (call, args) =>
-    isModuleLoad(args) ? call(args).then((bytes) => instrumentedBytes(bytes, args[0])) : call(args));
+    isModuleLoad(args) ? call(args).then((bytes) => instrumentedBytes(bytes, args[0])) : call(args),
+  );
   for (const name of ['compileFunction', 'runInThisContext', 'runInContext']) {
     around(vm, name, (call, args) => call(withInstrumentedSource(args)));
   }

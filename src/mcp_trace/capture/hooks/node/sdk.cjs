@@ -83,7 +83,9 @@ function recordHandler(view, owner, name) {
 
 function patchCreateHandler(createMcpHandler) {
   const holder = { createMcpHandler };
-  after(holder, 'createMcpHandler', (_args, _self, made) => recordHandler('http-handler', made, 'fetch'));
+  after(holder, 'createMcpHandler', (_args, _self, made) =>
+    recordHandler('http-handler', made, 'fetch'),
+  );
   return holder.createMcpHandler;
 }
 

@@ -33,7 +33,8 @@ function noteSdk(sourceFile) {
 
 /** The bytes of what was given to a stream's `write` or `end`. */
 function bytesOf(chunk, encoding) {
-  if (ArrayBuffer.isView(chunk)) return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  if (ArrayBuffer.isView(chunk))
+    return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
   if (typeof chunk !== 'string') return Buffer.alloc(0);
   return Buffer.from(chunk, typeof encoding === 'string' ? encoding : 'utf8');
 }

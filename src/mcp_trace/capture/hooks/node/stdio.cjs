@@ -20,7 +20,10 @@ function record(child) {
   before(child, 'emit', ([event, code, signal]) => {
     if (event !== 'close') return;
     const by = child.killed || STOPPING.includes(signal) ? 'client' : null;
-    channel.note('end', { sender: 'server', exit: { code, signal: constants.signals[signal], by } });
+    channel.note('end', {
+      sender: 'server',
+      exit: { code, signal: constants.signals[signal], by },
+    });
   });
 }
 
