@@ -131,5 +131,5 @@ def test_the_sample_config_and_baseline_are_valid(tmp_path):
 def test_the_readmes_counts_are_the_catalogs():
     text = " ".join((ROOT / "README.md").read_text("utf-8").split())
     for revision in ("2025-11-25", "2026-07-28"):
-        judged = sum(c.judged and not c.is_advice for c in catalog.clauses(revision))
+        judged = sum(c.judged and c.is_in_specification for c in catalog.clauses(revision))
         assert re.search(rf"\b{judged} (clauses )?of {revision}", text), judged
