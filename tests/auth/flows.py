@@ -20,6 +20,7 @@ SERVER = {
     "issuer": ISSUER,
     "authorization_endpoint": f"{ISSUER}/authorize",
     "token_endpoint": f"{ISSUER}/token",
+    "registration_endpoint": f"{ISSUER}/register",
     "response_types_supported": ["code"],
     "code_challenge_methods_supported": ["S256"],
 }

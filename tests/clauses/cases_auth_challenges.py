@@ -24,7 +24,7 @@ NAMED = f'Bearer resource_metadata="{ORIGIN}{PATH}"'
 
 @keeps("challenge_names_resource_metadata")
 @keeps("challenge_names_scope")
-@keeps("resource_metadata_url_is_absolute")
+@silent("resource_metadata_url_is_absolute")
 def challenge_among_others(t):
     open_and_refuse(
         t, f'Basic realm="a, b", BEARER Scope = read,resource_metadata={ORIGIN}{PATH}, DPoP'

@@ -248,6 +248,11 @@ def metadata_turns_up_after_two_misses(t):
 
 @keeps(DISCOVERABLE)
 def challenge_says_where_the_metadata_is(t):
+    fetch(open_and_refuse(t, bearer(resource_metadata=f"{ORIGIN}/about")), "/about", RESOURCE)
+
+
+@silent(DISCOVERABLE)
+def named_metadata_is_never_fetched(t):
     open_and_refuse(t, bearer())
 
 

@@ -9,8 +9,6 @@ from tests.clauses.cases import all_cases
 from tests.traces import ABSENT, Trace, judgement_of
 
 OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
-MISPAIRED = "metadata_turns_up_after_two_misses"
-"""A legal case on which two clients together still raise a false alarm."""
 
 
 def stripped(events):
@@ -67,21 +65,11 @@ def interleaved(first, second, chance):
 def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
     found = {}
     for name, events in legal_cases():
-        if events[0]["transport"] == "stdio" or (prepare is stripped and MISPAIRED in name):
+        if events[0]["transport"] == "stdio":
             continue
         if error := errors(prepare(interleaved(events, events, random.Random(name)))):
             found[name] = error
     assert found == {}
-
-
-@pytest.mark.xfail(
-    reason="Without exchange numbers, a document that was served is missed when fetches overlap.",
-    strict=True,
-)
-def test_overlapping_fetches_do_not_hide_the_resource_metadata():
-    for name, events in legal_cases():
-        if MISPAIRED in name:
-            assert errors(stripped(interleaved(events, events, random.Random(name)))) == {}
 
 
 def test_a_real_recording_of_two_clients_may_start_anywhere(shared):

@@ -1,5 +1,6 @@
 """Reads bearer challenges, tokens, URLs and the responses to discovery fetches."""
 
+import ipaddress
 import re
 from typing import Final, NamedTuple
 
@@ -11,6 +12,7 @@ RESOURCE_METADATA: Final = "/.well-known/oauth-protected-resource"
 OAUTH_METADATA: Final = "/.well-known/oauth-authorization-server"
 OPENID_METADATA: Final = "/.well-known/openid-configuration"
 
+_PRIVATE_SUFFIXES: Final = (".test", ".local", ".internal", ".localhost")
 _URL: Final = (
     r"(?s)(?:([A-Za-z][A-Za-z0-9+.-]*+)://(?:[^/?#@]*+@)?([^/?#]*+))?([^?#]*+)\??([^#]*+).*"
 )
@@ -38,6 +40,18 @@ class Url(NamedTuple):
         host = self.host
         is_address = host.startswith("127.") and host.replace(".", "").isdigit()
         return is_address or host in ("[::1]", "0.0.0.0") or f".{host}".endswith(".localhost")
+
+    @property
+    def is_private(self) -> bool:
+        """Whether this is a private name or address, such as a test's containers have."""
+        try:
+            return ipaddress.ip_address(self.host.strip("[]")).is_private
+        except ValueError:
+            return "." not in self.host or self.host.endswith(_PRIVATE_SUFFIXES)
+
+    def covers(self, other: "Url") -> bool:
+        """Whether `other` is this URL or lies below it."""
+        return self.authority == other.authority and f"{other.path}/".startswith(f"{self.path}/")
 
     def has_parameter(self, name: str) -> bool:
         return any(pair.partition("=")[0] == name for pair in self.query.split("&"))
@@ -80,6 +94,13 @@ def fetched_url(fetch: SideFetch) -> Url:
 def went_to(fetch: SideFetch, url: Url) -> bool:
     place = fetched_url(fetch)
     return place.path == url.path and (place.authority in ("", url.authority) or not url.authority)
+
+
+def metadata_locations(issuer: Url) -> list[Url]:
+    """Where an authorization server's metadata may be, in the order in which a client looks."""
+    path = issuer.path
+    paths = dict.fromkeys((OAUTH_METADATA + path, OPENID_METADATA + path, path + OPENID_METADATA))
+    return [issuer._replace(path=place) for place in paths]
 
 
 def is_get(fetch: SideFetch) -> bool:

@@ -228,7 +228,9 @@ class Endpoint:
             self._remove_stateless(flow)
         elif flow.declared in STATELESS_REVISIONS:
             revision = self._stateless_revision(flow)
-            needs_handshake = probed or clues.server_wants_a_handshake(flow, revision)
+            # A 401 declines no revision, and the rules on authorization apply to it.
+            declined = probed and not clues.was_challenged(flow)
+            needs_handshake = declined or clues.server_wants_a_handshake(flow, revision)
             if needs_handshake and not (self._recording.forced or clues.was_denied_access(flow)):
                 refused = DISCOVER if probed else "a request without a handshake"
                 self._recording.note(

@@ -103,3 +103,8 @@ def was_denied_access(flow: Flow) -> bool:
     """Whether every request was refused for its credentials or its host, whatever its revision."""
     statuses = {request.exchange and request.exchange.status for request in flow.held_requests()}
     return statuses <= {401, 403, 421}
+
+
+def was_challenged(flow: Flow) -> bool:
+    """Whether every request got 401."""
+    return all(r.exchange and r.exchange.status == 401 for r in flow.held_requests())

@@ -1,11 +1,10 @@
 """Checks of the authorization server's metadata, and of the OAuth steps in a recording."""
 
-import ipaddress
 from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, named, quote
-from mcp_trace.protocol.json_values import as_list, as_object
+from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.session.authorization import (
     OPENID_METADATA,
     Url,
@@ -24,7 +23,6 @@ _ENDPOINTS: Final = (
     *("issuer", "authorization_endpoint", "token_endpoint", "registration_endpoint"),
     *("revocation_endpoint", "introspection_endpoint", "jwks_uri"),
 )
-_PRIVATE_SUFFIXES: Final = (".test", ".local", ".internal")
 
 
 def _member(name: str) -> Thing:
@@ -57,10 +55,60 @@ def server_metadata_is_well_formed(fetch: SideFetch) -> Verdict:
     if document is None:
         return None
     if parse_url(document.get("issuer")).is_web:
-        return OK
+        return _missing_endpoint(document) or OK
     seen = f"is {quote(document['issuer'])}, not a URL" if "issuer" in document else "is missing"
     return Problem(
         f"In the authorization server's metadata, `issuer` {seen}.", thing=_member("issuer")
+    )
+
+
+def _missing_endpoint(document: Json) -> Problem | None:
+    """The code flow needs both endpoints, at absolute URLs."""
+    grants = document.get("grant_types_supported", ["authorization_code"])
+    if "authorization_code" not in as_list(grants):
+        return None
+    if "code" not in as_list(document.get("response_types_supported")):
+        return None
+    for name in ("authorization_endpoint", "token_endpoint"):
+        if not parse_url(document.get(name)).is_web:
+            seen = f"is {quote(document[name])}, not a URL" if name in document else "is missing"
+            return Problem(
+                f"In the authorization server's metadata, `{name}` {seen}.", thing=_member(name)
+            )
+    return None
+
+
+@check(on=side_fetch(by=SERVER))
+def server_metadata_names_its_issuer(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    issuer = (server_metadata(fetch) or {}).get("issuer")
+    sought = oauth.issuers_sought(fetch) if parse_url(issuer).is_web else []
+    if not sought:
+        return None
+    if issuer in sought:
+        return OK
+    return Problem(
+        f"The metadata's `issuer` is {quote(issuer)}, but the resource metadata calls this "
+        f"authorization server {quote(sought[0])}. The two must be identical.",
+        thing=_member("issuer"),
+        see=oauth.issuers[sought[0]],
+        # Many libraries add or drop a last slash on both sides before they compare.
+        notice=parse_url(issuer) in map(parse_url, sought),
+    )
+
+
+@check(on=side_fetch(by=SERVER))
+def authorization_server_offers_registration(fetch: SideFetch) -> Verdict:
+    document = server_metadata(fetch)
+    if document is None or "authorization_endpoint" not in document:
+        return None
+    if document.get("registration_endpoint"):
+        return OK
+    return Problem(
+        "The authorization server's metadata has no `registration_endpoint`, "
+        "so a new client cannot register itself.",
+        thing=_member("registration_endpoint"),
+        # Later revisions put client ID metadata documents in the place of registration.
+        notice=document.get("client_id_metadata_document_supported") is True,
     )
 
 
@@ -89,19 +137,11 @@ def authorization_server_uses_https(fetch: SideFetch, oauth: OAuthEvidence) -> V
             return Problem(
                 f"The authorization server is reached over plain HTTP, at {quote(given)}.",
                 thing=_member("https"),
-                notice=_is_private(url.host),
+                notice=url.is_private,
             )
         if url.scheme == "https":
             verdict = OK
     return verdict
-
-
-def _is_private(host: str) -> bool:
-    """Whether this is a private name or address, such as a test's containers have."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_private
-    except ValueError:
-        return "." not in host or host.endswith(_PRIVATE_SUFFIXES)
 
 
 @check(on=side_fetch(by=CLIENT))

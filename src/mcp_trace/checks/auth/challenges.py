@@ -10,7 +10,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, quote
 from mcp_trace.protocol.headers import CHALLENGE_HEADER
-from mcp_trace.session.authorization import challenge_of, parse_url, token_of
+from mcp_trace.session.authorization import challenge_of, is_served, parse_url, token_of, went_to
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, side_fetch
 from mcp_trace.session.memos import TraceMemo
@@ -81,13 +81,17 @@ def challenge_names_resource_metadata(
         yield deferred.report_or_defer("resource_metadata", subject, seen, oauth)
 
 
-@check(on=http_response(statuses=(401, 403)))
-def resource_metadata_url_is_absolute(response: HttpResponse) -> Verdict:
-    url = (challenge_of(response) or {}).get("resource_metadata")
-    if url is None:
+@check(on=(http_response(statuses=(401, 403)), side_fetch(by=SERVER)))
+def resource_metadata_url_is_absolute(
+    subject: HttpResponse | SideFetch, oauth: OAuthEvidence
+) -> Verdict:
+    """A sound URL counts only once it has led to a document, or the clause would pass unseen."""
+    if isinstance(subject, SideFetch):
+        is_named = any(url.is_web and went_to(subject, url) for url in oauth.named)
+        return OK if is_named and is_served(subject) else None
+    url = (challenge_of(subject) or {}).get("resource_metadata")
+    if url is None or parse_url(url).is_web:
         return None
-    if parse_url(url).is_web:
-        return OK
     return Problem(
         f"The challenge's `resource_metadata` is {quote(url)}, which is no absolute URL.",
         thing=named("header", CHALLENGE_HEADER, "resource_metadata"),

@@ -15,9 +15,9 @@ from mcp_trace.session.authorization import (
 )
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
-from mcp_trace.session.memos import Recent, TraceMemo
+from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.state.oauth import MOST_KEPT, OAuthEvidence, same_host
-from mcp_trace.session.subjects import SERVER, HttpResponse, SessionEnd, SideFetch
+from mcp_trace.session.subjects import CLIENT, SERVER, HttpResponse, SessionEnd, SideFetch
 
 _ABSENT_STATUSES: Final = (401, 404, 405, 410)
 
@@ -61,6 +61,8 @@ class MetadataSearch(TraceMemo):
         self.misses: Recent[str, SideFetch] = Recent(MOST_KEPT)
         self.is_over = False
         self.has_authorization_server = False
+        self.unanswered = 0
+        """Fetches of the metadata whose answer is missing, or could not be told from another's."""
 
     def is_exhausted(self, refusal: HttpResponse) -> bool:
         missed = {path for path, fetch in self.misses.items() if same_host(fetch, refusal)}
@@ -68,6 +70,12 @@ class MetadataSearch(TraceMemo):
         if target is None:
             return RESOURCE_METADATA in missed and len(missed) > 1
         return missed >= {RESOURCE_METADATA, RESOURCE_METADATA + parse_url(target).path}
+
+
+@remember(on=side_fetch())
+def count_metadata_fetches(fetch: SideFetch, search: MetadataSearch) -> None:
+    if fetched_url(fetch).path.startswith(RESOURCE_METADATA):
+        search.unanswered += 1 if fetch.sender == CLIENT else -1
 
 
 @check(on=(http_response(statuses=(401,)), side_fetch(by=SERVER), session_end(of=SERVER)))
@@ -79,8 +87,7 @@ def resource_metadata_is_discoverable(
     if isinstance(subject, HttpResponse):
         if "resource_metadata" in (challenge_of(subject) or ()):
             search.is_over = True
-            return OK
-        if subject.headers is not None and subject.session.has(Evidence.HEADERS):
+        elif subject.headers is not None and subject.session.has(Evidence.HEADERS):
             search.refusal = search.refusal or subject
     elif server_metadata(subject):
         search.has_authorization_server = True
@@ -90,12 +97,16 @@ def resource_metadata_is_discoverable(
         elif is_served(subject):
             search.is_over = True
             return OK if oauth.resource_metadata(subject) else None
+    elif oauth.resource_metadata(subject):
+        return OK
     return None
 
 
 def _failed_search(end: SessionEnd, search: MetadataSearch) -> Verdict:
     refusal = search.refusal
     if refusal is None or search.is_over or refusal.session.revision != end.session.revision:
+        return None
+    if search.unanswered > 0:
         return None
     challenge = challenge_of(refusal)
     uses_oauth = search.has_authorization_server or "scope" in (challenge or ())
@@ -159,3 +170,32 @@ def resource_metadata_lists_authorization_server(fetch: SideFetch, oauth: OAuthE
             "it must be an array with at least one issuer URL."
         )
     return Problem(seen, thing=member("authorization_servers"))
+
+
+@check(on=side_fetch(by=SERVER))
+def resource_metadata_names_its_server(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    """RFC 9728 has a client discard metadata that describes another resource than it asked about.
+
+    Clients accept a resource that is above the endpoint, such as its origin, and so do we.
+    """
+    given = (oauth.resource_metadata(fetch) or {}).get("resource")
+    resource, place = parse_url(given), fetched_url(fetch)
+    if not resource.is_web or "#" in str(given) or not place.authority:
+        return None
+    # The metadata that a challenge names may be kept anywhere.
+    asked = [url for url in oauth.challenged if url.authority]
+    if place.path.startswith(RESOURCE_METADATA):
+        asked.append(place._replace(path=place.path.removeprefix(RESOURCE_METADATA)))
+    elif not asked:
+        return None
+    if any(resource.covers(url) or url.covers(resource) for url in asked):
+        return OK
+    if any(url.is_private for url in asked) and all(
+        url.authority != resource.authority for url in asked
+    ):
+        return None  # A test or a proxy reaches the server by another name than its public one.
+    return Problem(
+        f"The metadata's `resource` is {quote(given)}, but the client asked about "
+        f"{quote(asked[0].authority + asked[0].path)}, so it must discard the metadata.",
+        thing=member("resource"),
+    )

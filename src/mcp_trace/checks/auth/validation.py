@@ -34,6 +34,20 @@ class TokenRefusals(TraceMemo):
         self.deliberate: Exchange | None = None
         """The latest deliberate one, until the tester repeats it with a token."""
         self.retry: Exchange | None = None
+        self.served: Exchange | None = None
+        """The latest proper request that carried a token and succeeded."""
+
+    def repeats_served_request(self, response: HttpResponse) -> bool:
+        """Whether a deliberate fault looks just like a request that worked, but for its token.
+
+        A tester also repeats pings to find replicas, and requests of a session that has ended.
+        """
+        exchange, request = response.exchange, only_request(response.exchange)
+        if not (self.served and request and request.is_deliberate) or token_of(exchange) is None:
+            return False
+        if request.method == "ping" or response.session.terminated:
+            return False
+        return _differs_only_in_token(exchange, self.served)
 
     def has_invalid_token(self, exchange: Exchange | None) -> bool:
         """Tokens are masked, so we look for two other signs that one is invalid.
@@ -81,6 +95,13 @@ def note_token_refusal(response: HttpResponse, refusals: TokenRefusals) -> None:
         refusals.methods.put(request.method, response.event.line)
         if request.is_deliberate:
             refusals.deliberate = exchange
+
+
+@remember(on=http_response("POST", statuses=(200,)))
+def note_served_token(response: HttpResponse, refusals: TokenRefusals) -> None:
+    exchange = response.exchange
+    if token_of(exchange) is not None and only_request(exchange) and not response.is_deliberate:
+        refusals.served = exchange
 
 
 @check(on=(result(by=SERVER), http_response(statuses=(401,))))
@@ -139,7 +160,9 @@ def invalid_token_gets_no_500(
         for response in outages.confirmed(subject.session, "invalid token"):
             text = "A token that is not valid got status 500, not 401."
             yield Problem(text, thing=SESSION, on=response, see=response.exchange.request)
-    elif refusals.has_invalid_token(subject.exchange) and oauth.uses_oauth(subject):
+    elif oauth.uses_oauth(subject) and (
+        refusals.has_invalid_token(subject.exchange) or refusals.repeats_served_request(subject)
+    ):
         if subject.status == 401:
             yield OK
         elif (challenge_of(subject) or {}).get("error") != "invalid_token":

@@ -5,12 +5,14 @@ A 401 and its retry fall in different sessions, so we keep this for the whole tr
 
 from typing import Final
 
-from mcp_trace.protocol.json_values import Json
+from mcp_trace.protocol.json_values import Json, as_list
 from mcp_trace.session.authorization import (
     RESOURCE_METADATA,
     Url,
     challenge_of,
+    fetched_url,
     is_served,
+    metadata_locations,
     parse_url,
     server_metadata,
     went_to,
@@ -32,6 +34,20 @@ class OAuthEvidence(TraceMemo):
         self.oauth_hosts: Recent[str | None, None] = Recent(MOST_KEPT)
         """The hosts that have shown that they use OAuth. The empty string stands for any host."""
         self.last_fetch = -1
+        self.challenged: Recent[Url, None] = Recent(MOST_KEPT)
+        """The URLs of the MCP requests that got 401 or 403, with no scheme."""
+        self.issuers: Recent[str, int] = Recent(MOST_KEPT)
+        """Each authorization server that resource metadata named, and the line that did."""
+
+    def issuers_sought(self, fetch: SideFetch) -> list[str]:
+        """The named authorization servers whose metadata belongs at the URL of this fetch."""
+        if not fetched_url(fetch).authority:
+            return []
+        return [
+            issuer
+            for issuer in self.issuers
+            if any(went_to(fetch, url) for url in metadata_locations(parse_url(issuer)))
+        ]
 
     def line_of_challenge(self, fetch: SideFetch) -> int | None:
         """The line of the challenge that named the URL of this fetch."""
@@ -82,6 +98,9 @@ def same_host(one: Subject, other: Subject) -> bool:
 
 @remember(on=http_response(statuses=(401, 403)))
 def note_challenge(response: HttpResponse, oauth: OAuthEvidence) -> None:
+    if request := response.exchange.request:
+        url = parse_url(f"http://{_host(response)}{request.event.target_path or ''}")
+        oauth.challenged.put(url._replace(scheme=""), None)
     if named := (challenge_of(response) or {}).get("resource_metadata"):
         oauth.named.put(parse_url(named), response.event.line)
         oauth.note_oauth(response)
@@ -92,3 +111,6 @@ def note_discovery(fetch: SideFetch, oauth: OAuthEvidence) -> None:
     oauth.last_fetch = max(oauth.last_fetch, fetch.seq)
     if oauth.shows_oauth(fetch):
         oauth.note_oauth(fetch)
+    for issuer in as_list((oauth.resource_metadata(fetch) or {}).get("authorization_servers")):
+        if parse_url(issuer).is_web:
+            oauth.issuers.put(issuer, fetch.event.line)
