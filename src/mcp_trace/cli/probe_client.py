@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Final
 
@@ -88,7 +89,8 @@ def probe_client(
         )
         _check_plan(choice, settings)
         judgements = _probe_and_judge(settings, choice, options, is_kept=output is not None)
-    finish(run(options, also=judgements), options)
+    # The table of tools tells how a server did, and this one is ours.
+    finish(replace(run(options, also=judgements), tools=[]), options)
 
 
 def _choice(names: list[str], revision: str | None) -> "Choice":
@@ -162,9 +164,7 @@ def _judge(path: Path, options: Options, is_kept: bool) -> Judgement:
     return file_judge(options).judge(name, lambda: read_events(str(path), options.limits))
 
 
-def _explain(ended: "Run", trouble: str | None) -> None:
-    if trouble is None:
-        return
+def _explain(ended: "Run", trouble: str) -> None:
     lines = ended.output.lines()[-_OUTPUT_LINES:]
     more = " Its output ended with:" if lines else ""
     complain(f"{ended.scenario.name} on {ended.revision}: {trouble}.{more}")

@@ -61,6 +61,8 @@ class Tally:
             place = problem.on or subject
             if bound.party == CLIENT and (subject.is_deliberate or place.is_deliberate):
                 continue
+            if bound.party != CLIENT and place.is_scripted:
+                continue
             if bound.check.general and specific.displace(bound, problem):
                 continue
             self.count(bound, examined=1, violations=not problem.notice)

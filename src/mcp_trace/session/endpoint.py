@@ -162,7 +162,7 @@ class Endpoint:
             return
         version = answer.result.get("protocolVersion") if type(answer) is Result else None
         if version not in REVISIONS:
-            must_judge = self._recording.forced or initialize.is_deliberate or answer.is_deliberate
+            must_judge = self._recording.forced or initialize.is_deliberate or answer.is_scripted
             is_name = type(version) is str and clues.may_be_real_revision(version, initialize)
             if is_name and not must_judge:
                 cause = (

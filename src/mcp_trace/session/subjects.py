@@ -38,11 +38,16 @@ class Subject:
     @property
     def is_deliberate(self) -> bool:
         """Whether the client sent this, or the request of its exchange, wrongly on purpose."""
-        if self.event.deliberate:
+        if self.event.deliberate and self.event.direction == TO_SERVER:
             return True
         exchange = self.exchange
         parts = (exchange.request, exchange.message) if exchange else ()
         return any(part and part.event.deliberate for part in parts)
+
+    @property
+    def is_scripted(self) -> bool:
+        """Whether the server sent this on purpose, to test the client."""
+        return bool(self.event.deliberate) and self.event.direction != TO_SERVER
 
 
 @dataclass(slots=True, eq=False)

@@ -1,10 +1,10 @@
 """The first request of a session, and what it means when a server refuses it."""
 
+from mcp_trace.capture.draft import TraceDraft
 from mcp_trace.capture.http_recorder import media_type
 from mcp_trace.capture.probe.client import Call, Client
 from mcp_trace.capture.probe.constants import CLIENT_INFO, UNKNOWN_REVISION
 from mcp_trace.capture.probe.transports.base import Headers
-from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.protocol.json_values import Json, as_object, member
 from mcp_trace.protocol.names import MODERN_ERRORS, VERSION_KEY
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, TRAITS

@@ -13,6 +13,7 @@ from mcp_trace.protocol.revisions import TRAITS, Traits
 from mcp_trace.version import VERSION
 
 SERVER_INFO: Final = {"name": "mcp-trace-scripted-server", "version": VERSION}
+_ANSWER_SECONDS: Final = 5
 _CACHEABLE: Final = (*LISTINGS, "resources/read", "server/discover")
 
 
@@ -37,11 +38,16 @@ class Stage:
 
     revision: str
     tools: Sequence[Json]
-    patience: float | None
-    """How many seconds the server waits for an answer."""
+    sees_client_end: bool
+    """We run the client to its end, so what it has not done by then it will never do."""
     origin: str = ""
     """Where the HTTP server listens."""
     counts: Counter[str] = field(default_factory=Counter)
+    was_reached: bool = False
+    was_provoked: bool = False
+    """The client came as far as what the scenario is about."""
+    spoken: set[str] = field(default_factory=set)
+    """The revisions in which the client was served."""
 
     def is_first(self, what: str) -> bool:
         """True once in a run, so that a client that tries again gets through."""
@@ -58,7 +64,7 @@ class Reply:
     def open_stream(self, *, deliberate: bool = False) -> None:
         """Makes what follows an SSE stream."""
 
-    def interrupt(self, retry_ms: int) -> None:
+    def interrupt(self, retry_ms: int, *, deliberate: bool = False) -> None:
         """Closes the stream. What follows is kept until the client resumes it."""
 
     def close(self) -> None:
@@ -127,8 +133,10 @@ class Call:
         answer = self.session.asked[name] = asyncio.get_running_loop().create_future()
         message = {"jsonrpc": "2.0", "id": name, "method": method, "params": params}
         self.reply.send(message, deliberate=deliberate)
+        # A client that we do not run may be waiting for a person, who is given any time.
+        patience = _ANSWER_SECONDS if self.stage.sees_client_end else None
         try:
-            return await asyncio.wait_for(answer, self.stage.patience)
+            return await asyncio.wait_for(answer, patience)
         except TimeoutError:
             return None
         finally:

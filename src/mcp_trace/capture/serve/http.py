@@ -58,12 +58,12 @@ class _HttpReply(Reply):
         self._is_stream = True
         self.parts.put_nowait(_Part(deliberate=deliberate))
 
-    def interrupt(self, retry_ms: int) -> None:
+    def interrupt(self, retry_ms: int, *, deliberate: bool = False) -> None:
         self._is_stream = self._has_ids = True
         name = f"event-{len(self._resumable) + 1}"
         self._resumable[name] = self
         priming = f"id: {name}\nretry: {retry_ms}\ndata: \n\n"
-        self.parts.put_nowait(_Part(priming.encode(), is_last=True))
+        self.parts.put_nowait(_Part(priming.encode(), deliberate, is_last=True))
 
     def close(self) -> None:
         self.parts.put_nowait(_Part(is_last=True))
@@ -112,12 +112,12 @@ class HttpEndpoint:
             request.method, request.raw_path, request.headers, body, mcp=is_mcp
         )
         visit = Visit(request, body, exchange)
-        self._server.was_reached = True
+        self._server.stage.was_reached = True
         try:
             routes = filter(None, [self._site.guard]) if is_mcp else self._site.routes
             for route in routes:
                 if (response := await route(visit)) is not None:
-                    self._server.was_provoked = True
+                    self._server.stage.was_provoked = True
                     return _recorded(visit, response)
             return await self._serve_mcp(visit) if is_mcp else _status(visit, 404)
         finally:

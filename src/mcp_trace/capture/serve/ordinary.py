@@ -4,19 +4,19 @@ from typing import Final
 
 from mcp_trace.capture.serve.calls import SERVER_INFO, Call
 from mcp_trace.protocol.json_values import Json, as_object, is_number
-from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND
+from mcp_trace.protocol.names import METHOD_NOT_FOUND
 
 _CAPABILITIES: Final[Json] = {"tools": {}, "resources": {}, "prompts": {}}
-# A header cannot hold these names as they are, so a client has to encode them.
-_RESOURCE: Final = {"name": "notes", "uri": "test://notes/caf%C3%A9"}
+_RESOURCE: Final = {"name": "notes", "uri": "test://notes/today"}
+# A header cannot hold this name as it is, so a client has to encode it.
 _PROMPT: Final = {"name": "résumé"}
 
 
 async def answer(call: Call, *, deliberate: bool = False) -> None:
-    names = [tool["name"] for tool in call.stage.tools]
-    if call.method == "tools/call" and call.params.get("name") not in names:
-        call.refuse(INVALID_PARAMS, f"Unknown tool. The tools are: {', '.join(names)}")
-    elif (result := result_of(call)) is not None:
+    if call.method == "tools/call":
+        # A client may call a tool of its own choice. It is served, so that it goes on.
+        deliberate |= all(tool["name"] != call.params.get("name") for tool in call.stage.tools)
+    if (result := result_of(call)) is not None:
         call.answer(result, deliberate=deliberate)
     else:
         status = 200 if call.traits.has_handshake else 404

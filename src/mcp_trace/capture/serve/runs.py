@@ -3,10 +3,11 @@
 import asyncio
 import json
 import os
+import secrets
 import subprocess
 import threading
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Final
@@ -14,17 +15,20 @@ from typing import IO, Final
 from mcp_trace.capture.addresses import listen_on
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.pipes import read_chunks
+from mcp_trace.capture.serve.calls import Stage
 from mcp_trace.capture.serve.http import HttpEndpoint
 from mcp_trace.capture.serve.scenario import Scenario, Transport
 from mcp_trace.capture.serve.server import Server
 from mcp_trace.capture.serve.site import Site
 from mcp_trace.capture.serve.stdio import StdioEndpoint
+from mcp_trace.capture.serve.strays import kill_strays
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.trace.events import HTTP, STDIO, TO_SERVER, Event, Exit, RecorderNote
 from mcp_trace.trace.writer import TraceWriter
 
 _CONTEXT_VARIABLE: Final = "MCP_CONFORMANCE_CONTEXT"
+_RUN_VARIABLE: Final = "MCP_TRACE_CLIENT_RUN"
 _LAST_OUTPUT_SECONDS: Final = 0.5
 
 
@@ -49,9 +53,8 @@ class Run:
     context: Json = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        # A person may be at a desktop client, and so is given any time to answer.
-        patience = self.settings.timeout / 3 if self.settings.command else None
-        self.server = Server(self.scenario, self.revision, patience)
+        self.stage = Stage(self.revision, self.scenario.tools, bool(self.settings.command))
+        self.server = Server(self.scenario, self.stage)
         name = f"{self.revision}-{self.settings.transport}-{self.scenario.name.replace('/', '-')}"
         self.writer = TraceWriter(self.settings.folder / f"{name}.jsonl", force=True)
 
@@ -65,7 +68,7 @@ class Run:
                     yield command
                 return
             site = Site(self.revision, [listener])
-            self.server.stage.origin = str(site.url.origin())
+            self.stage.origin = str(site.url.origin())
             if self.scenario.set_up:
                 self.scenario.set_up(site)
             self.context = site.context
@@ -75,29 +78,29 @@ class Run:
             self.server.stop()
 
     async def run_client(self) -> None:
-        async with self.serving() as address:
-            with Child(
-                [*self.settings.command, address],
-                env=self._environment(),
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
-            ) as child:
-                reader = threading.Thread(
-                    target=self._read_output, args=[child.process.stdout], daemon=True
-                )
-                reader.start()
-                try:
+        # The recording ends first, since what happens when we kill the client is not its doing.
+        with ExitStack() as cleanup:
+            async with self.serving() as address:
+                child = self._start_client(address, cleanup)
+                with suppress(subprocess.TimeoutExpired):
                     self.ended = await asyncio.to_thread(child.wait, self.settings.timeout)
-                except subprocess.TimeoutExpired:
-                    self._end_recording()
-                except asyncio.CancelledError:
-                    self._end_recording()
-                    raise
-                else:
-                    await self._let_the_server_finish()
-            await asyncio.to_thread(reader.join, _LAST_OUTPUT_SECONDS)
 
-    def close(self, notes: list[RecorderNote]) -> None:
+    def _start_client(self, address: str, cleanup: ExitStack) -> Child:
+        mark = secrets.token_hex(16)
+        child = Child(
+            [*self.settings.command, address],
+            env=self._environment() | {_RUN_VARIABLE: mark},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+        )
+        reader = threading.Thread(target=self._read, args=[child.process.stdout], daemon=True)
+        reader.start()
+        cleanup.callback(reader.join, _LAST_OUTPUT_SECONDS)
+        cleanup.callback(kill_strays, _RUN_VARIABLE, mark)
+        return cleanup.enter_context(child)
+
+    def close(self, note: RecorderNote | None) -> None:
+        notes = [note] if note else []
         if self.writer.events:
             self.writer.close_with_notes(notes)
             return
@@ -106,15 +109,6 @@ class Run:
         transport = STDIO if self.settings.transport == "stdio" else HTTP
         self.writer.write(Event(0, TO_SERVER, transport, "lifecycle", event="transport-abort"))
         self.writer.close_with_notes(notes)
-
-    def _end_recording(self) -> None:
-        """What happens when we kill the client is not the client's doing."""
-        self.writer.close()
-
-    async def _let_the_server_finish(self) -> None:
-        """A relay needs a moment to see its input close, before it is killed as a child."""
-        if self.settings.transport == "stdio":
-            await asyncio.sleep(0.1)
 
     def _environment(self) -> dict[str, str]:
         name = self.scenario.known_as or self.scenario.name
@@ -126,7 +120,7 @@ class Run:
             variables[_CONTEXT_VARIABLE] = json.dumps({"name": name, **context})
         return variables
 
-    def _read_output(self, stream: IO[bytes]) -> None:
+    def _read(self, stream: IO[bytes]) -> None:
         with stream:
             for chunk in read_chunks(stream.fileno()):
                 self.output.add(chunk)

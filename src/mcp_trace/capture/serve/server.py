@@ -17,15 +17,10 @@ class Server:
     On a revision without a handshake it also accepts `initialize`, as a server of both eras does.
     """
 
-    def __init__(self, scenario: Scenario, revision: str, patience: float | None) -> None:
+    def __init__(self, scenario: Scenario, stage: Stage) -> None:
         self._scenario = scenario
         self._tasks: set[asyncio.Task[None]] = set()
-        self.stage = Stage(revision, scenario.tools, patience)
-        self.was_reached = False
-        self.was_provoked = False
-        """The client came as far as what the scenario is about."""
-        self.spoken: set[str] = set()
-        """The revisions in which the client was served."""
+        self.stage = stage
 
     def receive(self, message: Json, session: Session, reply: Reply) -> asyncio.Task[None] | None:
         """Returns the work on a request. Any other message is dealt with at once."""
@@ -66,11 +61,11 @@ class Server:
             await self._dispatch(call)
 
     async def _dispatch(self, call: Call) -> None:
-        self.spoken.add(call.revision)
+        self.stage.spoken.add(call.revision)
         handlers = self._scenario.handlers
         handler = handlers.get(call.method) if call.revision in self._scenario.revisions else None
-        if handler or not handlers:
-            self.was_provoked = True
+        if handler or not (handlers or self._scenario.set_up):
+            self.stage.was_provoked = True
         await (handler or ordinary.answer)(call)
 
     def _shake_hands(self, params: Json, session: Session) -> None:

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Final
 
+from mcp_trace.capture.draft import TraceDraft
 from mcp_trace.capture.jsonrpc import Message, messages_in
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.capture.serve.calls import Reply, Session
@@ -42,7 +43,7 @@ class StdioEndpoint:
         self._listener = listener
         self._writer = writer
         self._processes: set[asyncio.Task[None]] = set()
-        self._turn = asyncio.Lock()
+        self._drafts: list[TraceDraft] = []
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
@@ -54,27 +55,30 @@ class StdioEndpoint:
             if self._processes:
                 await asyncio.wait(self._processes, timeout=_SETTLE_SECONDS)
         finally:
+            for draft in self._drafts:
+                draft.keep()
             self._writer.close()
             listening.close()
             for process in self._processes:
                 process.cancel()
 
     def _accept(self, relay: asyncio.StreamReader, output: asyncio.StreamWriter) -> None:
-        process = asyncio.create_task(self._serve_in_turn(relay, output))
+        process = asyncio.create_task(self._serve_process(relay, output))
         self._processes.add(process)
         process.add_done_callback(self._processes.discard)
         process.add_done_callback(lambda _: output.close())  # This ends the relay.
 
-    async def _serve_in_turn(
+    async def _serve_process(
         self, relay: asyncio.StreamReader, output: asyncio.StreamWriter
     ) -> None:
-        """A trace cannot tell two processes apart, so each waits for the one before to end."""
-        async with self._turn:
-            recorder, session = StdioRecorder(self._writer), Session()
-            ended = await self._serve(relay, recorder, session, _StdioReply(recorder, output))
-            for work in session.working.values():
-                work.cancel()
-            recorder.exited(ended)
+        # A trace cannot tell two processes apart, so their events are written one after the other.
+        self._drafts.append(draft := TraceDraft(self._writer))
+        recorder, session = StdioRecorder(draft), Session()
+        ended = await self._serve(relay, recorder, session, _StdioReply(recorder, output))
+        for work in session.working.values():
+            work.cancel()
+        recorder.exited(ended)
+        draft.keep()
 
     async def _serve(
         self, relay: asyncio.StreamReader, recorder: StdioRecorder, session: Session, reply: Reply
@@ -89,7 +93,7 @@ class StdioEndpoint:
                     recorder.input_closed()
                     return Exit(code=0)
                 chunk = bytes.fromhex(data)
-                self._server.was_reached = True
+                self._server.stage.was_reached = True
                 recorder.to_server(chunk)
                 for line in lines.feed(chunk):
                     for message in messages_in(line):

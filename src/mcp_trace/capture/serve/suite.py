@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Final
 
 from mcp_trace.capture import signals
-from mcp_trace.capture.serve.outcomes import speaks, trouble
+from mcp_trace.capture.serve.outcomes import Outcomes, trouble
 from mcp_trace.capture.serve.runs import Run, Settings
 from mcp_trace.capture.serve.scenario import Scenario, Transport
 from mcp_trace.capture.serve.scenarios import ORDINARY, SCENARIOS
@@ -44,52 +44,64 @@ class Choice:
 class Suite:
     settings: Settings
     choice: Choice
-    on_end: Callable[[Run, str | None], None]
-    """Is told of each run, and of what went wrong in it."""
+    on_trouble: Callable[[Run, str], None]
+    """Is told what went wrong with the client's process."""
     runs: list[Run] = field(default_factory=list)
 
     async def run_client(self) -> None:
         """Runs the ordinary scenario first, since the rest prove nothing if that fails."""
         plan = self.choice.plan(self.settings.transport)
-        first = await self._run_all([each for each in plan if each[0] is ORDINARY])
-        working = [run.revision for run in first if self._works(run)]
-        unusable = {run.revision for run in first} - set(working)
-        rest = [each for each in plan if each[0] is not ORDINARY and each[1] not in unusable]
-        await self._run_all(rest)
-        for run in self.runs:
-            self._close(run)
+        with _cancelled_by_signals():
+            try:
+                await self._run_all([each for each in plan if each[0] is ORDINARY])
+                unusable = {run.revision for run in self.runs if not self._outcomes.works(run)}
+                rest = [each for each in plan if each[0] is not ORDINARY]
+                await self._run_all([each for each in rest if each[1] not in unusable])
+            except asyncio.CancelledError:
+                for run in self.runs:
+                    run.close(RecorderNote("probe-client was interrupted", "error"))
+                return
+        self._close_runs()
 
     async def serve(self, announce: Callable[[Run, str], None]) -> None:
         """Serves each scenario on its newest revision, until a signal asks us to stop."""
         choice = Choice(self.choice.names or [ORDINARY.name], self.choice.revision)
         newest = {each[0].name: each for each in choice.plan(self.settings.transport)}
         self.runs = [Run(*each, self.settings) for each in newest.values()]
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        with signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(stop.set)):
+        with _cancelled_by_signals(), suppress(asyncio.CancelledError):
             async with AsyncExitStack() as servers:
                 for run in self.runs:
                     announce(run, await servers.enter_async_context(run.serving()))
-                await stop.wait()
-        for run in self.runs:
-            self._close(run)
+                await asyncio.Event().wait()
+        self._close_runs()
 
-    async def _run_all(self, plan: list[tuple[Scenario, str]]) -> list[Run]:
+    @property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.runs, self.choice.names, self.choice.revision is not None)
+
+    async def _run_all(self, plan: list[tuple[Scenario, str]]) -> None:
         slots = asyncio.Semaphore(self.settings.jobs)
 
-        async def run_one(scenario: Scenario, revision: str) -> Run:
+        async def run_one(scenario: Scenario, revision: str) -> None:
             async with slots:
-                run = Run(scenario, revision, self.settings)
+                self.runs.append(run := Run(scenario, revision, self.settings))
                 await run.run_client()
-                return run
 
-        runs = await asyncio.gather(*(run_one(*each) for each in plan))
-        self.runs += runs
-        return runs
+        try:
+            async with asyncio.TaskGroup() as group:
+                for each in plan:
+                    group.create_task(run_one(*each))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
-    def _works(self, run: Run) -> bool:
-        return trouble(run) is None and speaks(run, exactly=bool(self.choice.revision))
+    def _close_runs(self) -> None:
+        for run in self.runs:
+            run.close(note := self._outcomes.note(run))
+            if note and note.effect in ("error", "partial") and (cause := trouble(run)):
+                self.on_trouble(run, cause)
 
-    def _close(self, run: Run) -> None:
-        cause = trouble(run)
-        run.close([RecorderNote(cause, "partial")] if cause else [])
-        self.on_end(run, cause)
+
+def _cancelled_by_signals() -> AbstractContextManager[None]:
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+    return signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(task.cancel))

@@ -8,6 +8,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import INVALID_REQUEST
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
+from mcp_trace.session.exchanges import seconds_between
 from mcp_trace.session.listeners import request, response, session_end
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import is_well_formed
@@ -17,6 +18,8 @@ from mcp_trace.session.subjects import PEER, SERVER, Error, Party, Request, Resu
 _ON_ANY_RESULT: Final = ("_meta", "resultType")
 _LATER_ANSWERS_NEEDED: Final = 2
 """Once this many later requests are answered, the ping's answer is not merely slow."""
+_SECONDS_FOR_A_SCRIPTED_PING: Final = 4
+"""A scripted server waits longer than this, and records the client to its end."""
 
 
 class OpenPings(Memo):
@@ -87,6 +90,9 @@ def ping_is_answered(end: SessionEnd, pings: OpenPings, issued: IssuedIds) -> Ve
         return None
     if next(iter(session.closed), None) == end.sender == SERVER:
         return None  # Another check reports all that a server left unanswered when it closed.
+    waited = seconds_between(ping.event.ts, end.event.ts) or 0
+    if ping.is_scripted and waited >= _SECONDS_FOR_A_SCRIPTED_PING:
+        return Problem(f"The client left a ping unanswered for {waited:.0f} seconds.", see=ping)
     still_open = sum(asked.seq >= ping.seq for asked in running.requests.values())
     answered = issued.ids[requester].count() - before - still_open
     if answered < _LATER_ANSWERS_NEEDED:

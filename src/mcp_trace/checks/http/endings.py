@@ -112,6 +112,15 @@ def forgotten_session_gets_404(refusal: Error) -> Verdict:
     )
 
 
+def _gave_up(end: SessionEnd, lost: LostSessions) -> Problem | None:
+    """Only a scripted server records a client to its end. Any other recording may stop early."""
+    refusal = lost.first.get(end.session.id)
+    if refusal is None or not refusal.is_scripted or not lost.awaits_restart:
+        return None
+    text = "After a 404 showed that the session was over, the client did not initialize again."
+    return Problem(text, thing=_HEADER, on=refusal.exchange.request, see=refusal)
+
+
 @check(on=[http_request("POST"), session_end(of=CLIENT)], needs=Evidence.ORDER)
 def lost_session_is_replaced(
     request: HttpRequest | SessionEnd, lost: LostSessions, crossing: CrossingRequests
@@ -119,7 +128,7 @@ def lost_session_is_replaced(
     if not lost.first:
         return None
     if isinstance(request, SessionEnd):
-        held = crossing.problems.pop(request.session, None)
+        held = crossing.problems.pop(request.session, None) or _gave_up(request, lost)
         return held if request.session.has(Evidence.COMPLETE) else None
     call, name = only_request(request.exchange), request.exchange.header(SESSION_HEADER)
     if call is None:

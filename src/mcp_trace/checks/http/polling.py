@@ -109,10 +109,13 @@ def interrupted_stream_is_polled(
         if stream is None or stream.closed is None or call.answered or call.cancelled:
             continue
         waited = seconds_between(stream.closed.ts, subject.event.ts)
-        if waited and (waited - _SECONDS_TO_RECONNECT) * 1000 > (stream.retry or 0):
+        is_late = waited and (waited - _SECONDS_TO_RECONNECT) * 1000 > (stream.retry or 0)
+        # A scripted server records the client to its end, however soon that comes.
+        if is_late or stream.closed.deliberate:
+            when = f" in the next {waited:.0f} seconds" if is_late else ""
             yield Problem(
                 f"The server closed the connection of {quote(call.method)} and offered to resume "
-                f"it, but the client did not reconnect in the next {waited:.0f} seconds.",
+                f"it, but the client did not reconnect{when}.",
                 thing=SESSION,
                 on=call,
                 see=stream.closed.line,

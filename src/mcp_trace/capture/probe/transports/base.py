@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mcp_trace.capture.draft import TraceDraft
 from mcp_trace.capture.jsonrpc import Message, messages_in
-from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.protocol.json_values import Json
 
 Headers = Mapping[str, str | None]

@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any, Final
 
 from mcp_trace.capture.child import Child
+from mcp_trace.capture.draft import TraceDraft
 from mcp_trace.capture.pipes import read_chunks, write_all
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.transports.base import Channel, Headers, Transport, decoded, encoded
-from mcp_trace.capture.probe.transports.draft import TraceDraft
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.trace.events import Exit

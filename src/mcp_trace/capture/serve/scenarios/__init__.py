@@ -3,12 +3,16 @@
 from typing import Final
 
 from mcp_trace.capture.serve.scenario import Scenario
+from mcp_trace.capture.serve.scenarios import headers, inputs, results, sessions
 
 ORDINARY: Final = Scenario("tools_call", "Answers every request as a sound server does.")
 SCENARIOS: Final = {
     scenario.name: scenario
     for scenario in (
         ORDINARY,
-        # Each module's `SCENARIOS` follow.
+        *sessions.SCENARIOS,
+        *results.SCENARIOS,
+        *inputs.SCENARIOS,
+        *headers.SCENARIOS,
     )
 }
