@@ -32,6 +32,7 @@ JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
         ("serve --password {} --port 80", "sesame"),
         ("serve --db-pass '{}'", "open sesame"),
         ("serve -token={}", "sesame"),
+        ("/properties/postgres:~1~1{}@db~1x", "admin:hunter2"),
         ('["serve", "--api-key", "{}"]', "sesame"),
         ("curl -u {} https://h", "me:sesame"),
         ("key ghp_abc\x1b[31m{}\x1b[0m", "defghijklmnop"),

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from mcp_trace.checks.verdicts import Problem
 from mcp_trace.report.model import Occurrence
-from mcp_trace.secrets import MASK, excerpt, is_secret_name, is_under_secret_name
+from mcp_trace.secrets import MASK, excerpt, is_secret_flag, is_secret_name, is_under_secret_name
 from mcp_trace.session.subjects import Body, HttpRequest, HttpResponse, SideFetch, Subject
 
 
@@ -62,12 +62,14 @@ def _member(payload: Any, pointer: str) -> Any:
 
 def member_at(payload: Any, pointer: str) -> Member:
     steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-    value, name = payload, None
+    value, name, follows_flag = payload, None, False
     for count, step in enumerate(steps):
         if type(value) is dict and step in value:
             value, name = value[step], step
         elif type(value) is list and step.isdecimal() and int(step) < len(value):
+            before = value[int(step) - 1] if int(step) else None
+            follows_flag |= type(before) is str and is_secret_flag(before)
             value, name = value[int(step)], None
         else:
-            return Member(value, name, False, is_under_secret_name(steps[:count]))
-    return Member(value, name, True, is_under_secret_name(steps))
+            return Member(value, name, False, follows_flag or is_under_secret_name(steps[:count]))
+    return Member(value, name, True, follows_flag or is_under_secret_name(steps))

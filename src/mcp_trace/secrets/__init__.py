@@ -12,7 +12,7 @@ from mcp_trace.secrets.patterns import (
     mask_urls,
 )
 from mcp_trace.secrets.seen import SHORTEST_SECRET, SeenSecrets, is_under_secret_name
-from mcp_trace.secrets.text import mask, secrets_in
+from mcp_trace.secrets.text import is_secret_flag, mask
 
 __all__ = [
     "MASK",
@@ -24,6 +24,7 @@ __all__ = [
     "excerpt",
     "given_secrets",
     "is_credential_name",
+    "is_secret_flag",
     "is_secret_name",
     "is_under_secret_name",
     "mask",
@@ -33,5 +34,4 @@ __all__ = [
     "mask_headers",
     "mask_target",
     "mask_urls",
-    "secrets_in",
 ]

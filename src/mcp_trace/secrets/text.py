@@ -24,6 +24,8 @@ _INVISIBLE: Final = re.compile(
 _FLAG: Final = re.compile(
     r"(?<![\w-])(--?[A-Za-z][\w-]{0,63})(?:\\{0,8}[\"'], {0,8}| {1,8}|=)(?![\s-]|\[masked)"
 )
+# A JSON pointer writes a slash as `~1`.
+_USERINFO_IN_POINTER: Final = re.compile(r"(?<=:~1~1)(?:[^\s/@~]|~0)+(?=@)")
 _USER_AND_PASSWORD: Final = re.compile(r"[^\s:]{1,256}:(?!//)\S")
 
 
@@ -34,6 +36,7 @@ def mask(text: str, *, by_shape: bool = True) -> str:
     """
     visible = without_colour(text)
     masked = replace_spans(visible, _flag_values(visible))
+    masked = _USERINFO_IN_POINTER.sub(MASK, masked) if "~1" in masked else masked
     masked = mask_for_fingerprint(masked) if by_shape else mask_credentials(masked)
     if visible == text or masked != visible:
         return masked
