@@ -105,7 +105,7 @@ def is_plain_word(value: str) -> bool:
 def is_under_secret_name(steps: list[str]) -> bool:
     """Whether the value at this path is a secret, and not a part of a secret's schema."""
     for index, step in enumerate(steps):
-        is_property = steps[index - 1 : index] == ["properties"]
+        is_property = steps[index - 1 : index] == ["properties"] and index + 1 < len(steps)
         if is_secret_name(step) and not (is_property and VALUE_KEYWORDS.isdisjoint(steps[index:])):
             return True
     return False
