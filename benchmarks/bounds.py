@@ -1,4 +1,4 @@
-"""Measures each bound of docs/security.md at one and at ten times its size, under 1 GiB.
+"""Measures each bound of docs/reference/security.md at one and at ten times its size, under 1 GiB.
 
 usage: python benchmarks/bounds.py [WORD]    (on Linux; WORD picks the rows whose name holds it)
 """

@@ -87,7 +87,11 @@ def tables() -> dict[str, str]:
     outputs = ((code(name), output["description"]) for name, output in action["outputs"].items())
     options = ((code(o.key), code(o.default), meaning(o)) for o in OPTIONS.values())
     counts = (
-        (f"[{r}](clauses/{r}.md)", len(specification(r)), sum(c.judged for c in specification(r)))
+        (
+            f"[{r}](../clauses/{r}.md)",
+            len(specification(r)),
+            sum(c.judged for c in specification(r)),
+        )
         for r in reversed(REVISIONS)
     )
     return {
@@ -135,7 +139,7 @@ def generated() -> dict[Path, str]:
         )
     files[ROOT / "action.yml"] = action_file()
     made = tables()
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.glob("reference/*.md"):
         files[page] = re.sub(
             r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
             lambda block: block[1] + made[block[2]] + block[3],

@@ -20,7 +20,7 @@ from mcp_trace.run.options import parse_options
 from scripts.generate_docs import generated
 from tests.action.runner import ACTION, ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *(p for p in ROOT.glob("docs/**/*.md") if p.parent.name != "clauses")]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -122,7 +122,7 @@ def test_workflow_snippets_use_real_inputs():
 
 
 def test_the_sample_config_and_baseline_are_valid(tmp_path):
-    page = ROOT / "docs/gating.md"
+    page = ROOT / "docs/reference/gate.md"
     assert parse_options(tomllib.loads(blocks(page, "toml")[0])).party == "server"
     (tmp_path / "baseline.json").write_text(blocks(page, "json")[0])
     assert len(read_baseline(str(tmp_path / "baseline.json")).entries) == 1

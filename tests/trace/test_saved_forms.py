@@ -43,7 +43,9 @@ FORMATS = SAMPLES | {"array": json.dumps(EVENTS, indent=2)}
 def test_each_format_has_a_sample_and_a_section_in_the_docs(format):
     sample = Recording(iter([SAMPLES[format.name].encode()]), Source("sample", Limits()))
     assert next(row for row in table.KNOWN_FILES if row.matches(sample)) is format
-    docs = (Path(__file__).parents[2] / "docs/trace-format.md").read_text(encoding="utf-8")
+    docs = (Path(__file__).parents[2] / "docs/reference/trace-format.md").read_text(
+        encoding="utf-8"
+    )
     assert f"# {format.name}" in docs
 
 
