@@ -13,6 +13,7 @@ from mcp_trace.capture.messages import (
     parse_json,
     placeholder_event,
 )
+from mcp_trace.capture.oauth_parameters import OAuthParameters
 from mcp_trace.protocol.framing import Buffer
 from mcp_trace.protocol.names import STREAM
 from mcp_trace.protocol.sse import SseParser
@@ -46,6 +47,7 @@ class HttpRecorder:
     def __init__(self, writer: Sink | None) -> None:
         self._writer = writer
         self._numbers = itertools.count(1)
+        self._oauth = OAuthParameters()
 
     def request(
         self,
@@ -56,16 +58,23 @@ class HttpRecorder:
         *,
         deliberate: bool = False,
         mcp: bool = True,
+        origin: str = "",
     ) -> "Exchange":
         """Record a request; call it before sending. `target` is its path and query.
 
-        With `mcp=False` (discovery, OAuth) the request's body is left out, and the response's
-        becomes a masked `document`.
+        With `mcp=False` (discovery, OAuth) the request's body is left out but for its OAuth
+        parameters, and the response's becomes a masked `document`. `origin` then says where the
+        request goes, if its Host header names a proxy.
         """
-        exchange = Exchange(self._writer, next(self._numbers), mcp)
+        exchange = Exchange(self._writer, next(self._numbers), mcp, self._oauth)
         head = Event(0, TO_SERVER, HTTP, "http", method=method, headers=_recorded(headers))
         head.target = mask_target(_valid_text(target))
-        head.path = None if mcp else head.target_path
+        authorization = _header(headers, "authorization")
+        if mcp:
+            head.oauth = self._oauth.of_mcp_request(authorization)
+        else:
+            head.path = f"{origin}{head.target_path}"
+            head.oauth = self._oauth.of_request(target, authorization, body)
         events = [head]
         if body and mcp:
             content = _Content(head.headers or {})
@@ -80,7 +89,8 @@ class HttpRecorder:
 class Exchange:
     """Records the response to one request. Record each part before using or forwarding it."""
 
-    def __init__(self, writer: Sink | None, number: int, mcp: bool) -> None:
+    def __init__(self, writer: Sink | None, number: int, mcp: bool, oauth: OAuthParameters) -> None:
+        self._oauth = oauth
         self._writer = writer
         self._number = number
         self._mcp = mcp
@@ -91,12 +101,17 @@ class Exchange:
         self._finished = writer is None
         self.deliberate = False
         """While this is set, what the server sends is marked as sent to test the client."""
+        self.protects: str | None = None
+        """For the member of that name, on the response."""
 
     def response(self, status: int, headers: Mapping[str, str]) -> None:
         recorded = _recorded(headers)
         self._head = Event(0, TO_CLIENT, HTTP, "http", status=status, headers=recorded)
+        self._head.protects = self.protects
         self._content = _Content(recorded)
-        if self._mcp:
+        if not self._mcp:
+            self._head.oauth = self._oauth.of_redirect(_header(headers, "location"))
+        else:
             if media_type(recorded) == STREAM:
                 self._sse = SseParser(MAX_MESSAGE_BYTES)
             self.write(self._head)
@@ -158,7 +173,9 @@ class Exchange:
         complete = (direction, how) == (TO_CLIENT, "transport-close")
         if not self._mcp:
             if self._head:
-                self._head.document = self._content.document()
+                document = self._content.document()
+                self._head.oauth = self._head.oauth or self._oauth.of_document(document)
+                self._head.document = _masked_document(document)
                 self.write(self._head)
             return
         if self._sse is None and self._content.received:
@@ -213,13 +230,22 @@ class _Content:
             )
         return message_event(direction, HTTP, self._buffer.take(), cut_short=cut_short)
 
-    def document(self) -> msgspec.Raw | None:
-        """Only JSON is kept, because we could not find the credentials in anything else."""
+    def document(self) -> object:
         with suppress(ValueError, RecursionError):
-            document = parse_json(self._buffer.take())
-            if isinstance(document, dict | list):
-                return msgspec.Raw(msgspec.json.encode(mask_document(document)))
+            return parse_json(self._buffer.take())
         return None
+
+
+def _masked_document(document: object) -> msgspec.Raw | None:
+    """Only JSON is kept, because we could not find the credentials in anything else."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(document, dict | list):
+            return msgspec.Raw(msgspec.json.encode(mask_document(document)))
+    return None
+
+
+def _header(headers: Mapping[str, str], wanted: str) -> str:
+    return next((value for name, value in headers.items() if name.lower() == wanted), "")
 
 
 def _recorded(headers: Mapping[str, str]) -> dict[str, str]:

@@ -81,6 +81,11 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     recorder_notes: list[RecorderNote] | None = None
     # The test that was running.
     test: str | None = None
+    # The OAuth parameters of a request or response, with a label in the place of each secret.
+    oauth: dict[str, Any] | None = None
+    # On a scripted server's challenge: the URL of that server. Its authorization server is new to
+    # the client, and all traffic with it is in the trace.
+    protects: str | None = None
 
     # The reader sets these two. Their names on disk are odd so that no trace sets them by chance.
     line: int = msgspec.field(default=0, name="mcp-trace:line")

@@ -1,5 +1,7 @@
 """Checks of how a client sends its access token."""
 
+from typing import Final
+
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
@@ -10,6 +12,8 @@ from mcp_trace.session.listeners import http_request, http_response, session_end
 from mcp_trace.session.memos import Memo
 from mcp_trace.session.state.oauth import OAuthEvidence
 from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
+
+_OPENINGS: Final = ("initialize", "server/discover")
 
 
 @check(on=http_request())
@@ -74,3 +78,37 @@ def _sent_without_token(request: HttpRequest) -> Problem:
         on=request,
         see=request.session.initialize,
     )
+
+
+class TokenUse(Memo):
+    def __init__(self) -> None:
+        self.accepted: HttpRequest | None = None
+        """The latest request with a token, unless the server has refused one since."""
+        self.tokenless: HttpRequest | None = None
+        """A later request that the scripted server refused for having none."""
+
+
+@check(on=(http_response("POST"), session_end(of=CLIENT)), blames=CLIENT)
+def token_is_on_every_stateless_request(
+    subject: HttpResponse | SessionEnd, use: TokenUse, oauth: OAuthEvidence
+) -> Verdict:
+    """With no session, only the scripted server knows that it has one client.
+
+    A client that has lost its token may ask without one, but then it signs in again.
+    """
+    if isinstance(subject, SessionEnd):
+        if use.tokenless is None or use.tokenless.seq < oauth.last_fetch:
+            return None
+        seen = "This request has no Authorization header, though the one before it had a token."
+        return Problem(seen, thing=named("header", "authorization"), on=use.tokenless)
+    request = subject.exchange.request
+    if request is None or not subject.exchange.numbered:
+        return None
+    if token_of(subject.exchange) is not None:
+        before, use.accepted = use.accepted, request if subject.status != 401 else None
+        return OK if before and request.event.oauth else None
+    is_opening = any(call.method in _OPENINGS for call in subject.exchange.calls)
+    is_later = use.accepted is not None and use.accepted.seq < request.seq
+    if subject.event.protects and is_later and not is_opening:
+        use.tokenless = use.tokenless or request
+    return None

@@ -39,6 +39,8 @@ _EXPECTED: Final = {
     "exit": "an object with an integer `code`, or a `signal`",
     "lacks": "a list of strings",
     "recorder_notes": "a list of objects with a string `text`",
+    "oauth": "an object",
+    "protects": "a URL",
     "timeout": "a number of seconds",
     **dict.fromkeys(("ts", "method", "path", "target", "test"), "a string"),
     **dict.fromkeys(("status", "exchange"), "an integer"),
