@@ -1,5 +1,6 @@
 """The steps of a sign-in: discovery, registration, authorization and tokens."""
 
+from mcp_trace.protocol.revisions import REVISIONS
 from tests.auth.flows import ISSUER, OAUTH, OPENID, ORIGIN, PATH, ROOT, breaks, keeps, silent
 from tests.auth.sign_in import (
     CALLBACK,
@@ -25,6 +26,7 @@ from tests.traces import ABSENT
 OTHER = "https://other.example"
 TENANT = f"{ISSUER}/a"
 CLIENT_URL = "https://app.example/client.json"
+CLIENT_TOO = {"redirect_uri_is_registered": REVISIONS[REVISIONS.index("2025-06-18") :]}
 TAKES_URLS = {"client_id_metadata_document_supported": True}
 
 
@@ -268,12 +270,12 @@ def registered_at_another_time(t):
     authorized(discovered(t))
 
 
-@breaks("unregistered_redirect_gets_no_code", also=["redirect_uri_is_registered"])
+@breaks("unregistered_redirect_gets_no_code", also=CLIENT_TOO)
 def code_goes_anywhere(t):
     authorized(ready(t), redirect_uri=CLIENT_URL)
 
 
-@keeps("unregistered_redirect_gets_no_code", also=["redirect_uri_is_registered"])
+@keeps("unregistered_redirect_gets_no_code", also=CLIENT_TOO)
 def unknown_callback_is_refused(t):
     authorized(ready(t), redirect_uri=CLIENT_URL, status=400)
 

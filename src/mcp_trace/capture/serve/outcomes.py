@@ -20,6 +20,9 @@ class Outcomes:
 
     def note(self, run: Run) -> RecorderNote | None:
         cause, name = trouble(run), run.scenario.name
+        if lacks_oauth(run):
+            text = "The client did not try to sign in, so its authorization was not tested."
+            return RecorderNote(text, "partial" if name in self.named_scenarios else "limit")
         if self._speaks_only_another_revision(run):
             text = f"The client does not speak {run.revision}, so it was not tested on that."
             return RecorderNote(text, "limit")
@@ -65,6 +68,13 @@ class Outcomes:
         if run.scenario.name not in self.named_scenarios:
             return True
         return any(o.scenario is run.scenario and self._was_provoked(o) for o in self.runs)
+
+
+def lacks_oauth(run: Run) -> bool:
+    """Authorization is optional, so a client may exit at a 401."""
+    has_exited = run.ended is not None and run.ended.signal is None
+    has_tried = run.site is not None and run.site.was_asked_to_sign_in
+    return run.scenario.needs_sign_in and has_exited and not has_tried
 
 
 def trouble(run: Run) -> str | None:

@@ -51,6 +51,7 @@ class Run:
     """How the client ended. None if it had to be stopped."""
     output: StderrTail = field(default_factory=StderrTail)
     context: Json = field(default_factory=dict)
+    site: Site | None = None
 
     def __post_init__(self) -> None:
         self.stage = Stage(self.revision, self.scenario.tools, bool(self.settings.command))
@@ -67,7 +68,7 @@ class Run:
                 async with StdioEndpoint(self.server, listener, self.writer).serving() as command:
                     yield command
                 return
-            site = Site(self.revision, [listener])
+            site = self.site = Site(self.revision, [listener])
             self.stage.origin = str(site.url.origin())
             if self.scenario.set_up:
                 self.scenario.set_up(site)

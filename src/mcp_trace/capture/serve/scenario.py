@@ -43,6 +43,9 @@ class Scenario:
     """Adds routes and a guard to the HTTP server. It is called once for each run."""
     may_give_up: bool = False
     """The client may exit with an error, once it has been provoked."""
+    by_default: bool = True
+    """It runs when no scenario is named."""
+    needs_sign_in: bool = False
 
     def runs_on(self, revision: str, transport: Transport) -> bool:
         has_transport = transport == "stdio" or TRAITS[revision].has_streamable_http

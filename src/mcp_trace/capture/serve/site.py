@@ -37,6 +37,8 @@ class Site:
     """Asked about each request for the MCP endpoint. None lets the request through."""
     context: Json = field(default_factory=dict)
     """Data for the client, beside the scenario's own."""
+    was_asked_to_sign_in: bool = False
+    """The client has looked for OAuth metadata or an OAuth endpoint."""
 
     @property
     def url(self) -> URL:

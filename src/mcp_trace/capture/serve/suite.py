@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from mcp_trace.capture import signals
-from mcp_trace.capture.serve.outcomes import Outcomes, trouble
+from mcp_trace.capture.serve.auth.scenarios import SIGN_IN
+from mcp_trace.capture.serve.outcomes import Outcomes, lacks_oauth, trouble
 from mcp_trace.capture.serve.runs import Run, Settings
 from mcp_trace.capture.serve.scenario import Scenario, Transport
 from mcp_trace.capture.serve.scenarios import ORDINARY, SCENARIOS
@@ -25,7 +26,8 @@ class Choice:
     revision: str | None = None
 
     def plan(self, transport: Transport) -> list[tuple[Scenario, str]]:
-        scenarios = [SCENARIOS[name] for name in dict.fromkeys(self.names or SCENARIOS)]
+        names = self.names or [name for name, each in SCENARIOS.items() if each.by_default]
+        scenarios = [SCENARIOS[name] for name in dict.fromkeys(names)]
         return [
             (scenario, revision)
             for scenario in scenarios
@@ -56,7 +58,7 @@ class Suite:
                 await self._run_all([each for each in plan if each[0] is ORDINARY])
                 unusable = {run.revision for run in self.runs if not self._outcomes.works(run)}
                 rest = [each for each in plan if each[0] is not ORDINARY]
-                await self._run_all([each for each in rest if each[1] not in unusable])
+                await self._run_usable([each for each in rest if each[1] not in unusable])
             except asyncio.CancelledError:
                 for run in self.runs:
                     run.close(RecorderNote("probe-client was interrupted", "error"))
@@ -78,6 +80,13 @@ class Suite:
     @property
     def _outcomes(self) -> Outcomes:
         return Outcomes(self.runs, self.choice.names, self.choice.revision is not None)
+
+    async def _run_usable(self, plan: list[tuple[Scenario, str]]) -> None:
+        """A client that has no OAuth is spared all but the plain sign-in."""
+        later = [each for each in plan if each[0].needs_sign_in and each[0] is not SIGN_IN]
+        await self._run_all([each for each in plan if each not in later])
+        without_oauth = {run.revision for run in self.runs if lacks_oauth(run)}
+        await self._run_all([each for each in later if each[1] not in without_oauth])
 
     async def _run_all(self, plan: list[tuple[Scenario, str]]) -> None:
         slots = asyncio.Semaphore(self.settings.jobs)

@@ -37,6 +37,7 @@ class ProtectedServer:
 
     async def _metadata(self, visit: Visit) -> web.Response | None:
         script, request = self._script, visit.request
+        self._site.was_asked_to_sign_in = True
         if (request.url.port, request.path) != (self._origin.port, script.resource_metadata):
             return None
         resource = str(self._origin if request.path == RESOURCE_METADATA else self._site.url)

@@ -41,6 +41,7 @@ def _scenario(
         set_up=lambda site: ProtectedServer(script, site).install(),
         may_give_up=may_give_up,
         by_default=by_default,
+        needs_sign_in=True,
     )
 
 

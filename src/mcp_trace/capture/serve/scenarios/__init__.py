@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.capture.serve.auth import scenarios as auth
 from mcp_trace.capture.serve.scenario import Scenario
 from mcp_trace.capture.serve.scenarios import headers, inputs, results, sessions
 
@@ -14,5 +15,6 @@ SCENARIOS: Final = {
         *results.SCENARIOS,
         *inputs.SCENARIOS,
         *headers.SCENARIOS,
+        *auth.SCENARIOS,
     )
 }
