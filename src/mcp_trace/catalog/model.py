@@ -49,7 +49,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     it, a rule that was not observed is not applicable."""
     extension: Extension | None = None
     """The protocol extension that states the rule. The rule is in force from the message in which
-    either party declares the extension, and is not applicable to a session where neither does."""
+    either party declares the extension, and is not applicable to a session where neither does.
+    Memos that only its checks take are filled from then on."""
     option: str = ""
     """For a rule that the user sets and no check judges: the option that puts it in force."""
     clients: tuple[str, ...] = ()

@@ -9,12 +9,14 @@ from mcp_trace.engine.recorder_notes import errors_of, gaps_of, notes_of
 from mcp_trace.engine.service import Outcomes
 from mcp_trace.engine.tally import Tally
 from mcp_trace.engine.tool_calls import ToolCalls
+from mcp_trace.engine.unjudged_extensions import UnjudgedExtensions
 from mcp_trace.report.judgement import Judgement
 from mcp_trace.report.model import COULD_NOT_JUDGE, MALFORMED, PASSED, Trace
 from mcp_trace.session.recording import Recording
 from mcp_trace.session.sorter import Sorter
 from mcp_trace.session.state.early_results import EarlyResults
 from mcp_trace.session.state.offers import Offers
+from mcp_trace.session.subjects import Session
 from mcp_trace.trace.errors import TraceError, UnreadableTrace
 from mcp_trace.trace.events import Event
 
@@ -29,9 +31,8 @@ class Judge:
         self._tally = Tally(path)
         self._dispatcher = Dispatcher(self._tally, advice_for)
         self._applicability = Applicability()
-        self._recording = Recording(
-            revision, self._dispatcher.observers_for, self._applicability.add
-        )
+        self._unjudged = UnjudgedExtensions()
+        self._recording = Recording(revision, self._dispatcher.observers_for, self._add_session)
 
     def judge(self, read: Read) -> Judgement:
         """If the file has a fault, the events before it are still judged."""
@@ -56,6 +57,10 @@ class Judge:
             errors=[*self._tally.crashes.values(), *errors_of(self._recording)],
         )
 
+    def _add_session(self, session: Session) -> None:
+        self._applicability.add(session)
+        self._unjudged.add(session)
+
     def _describe(self, events: int, fault: TraceError | None) -> Trace:
         recording = self._recording
         error, line, exit_code = None, None, PASSED
@@ -66,6 +71,7 @@ class Judge:
             line, cause = recording.unjudged
             advice = "name the revision to judge under with --revision"
             error, exit_code = f"{self._path}:{line}: {cause}; {advice}", COULD_NOT_JUDGE
+        notes = notes_of(recording) + self._unjudged.notes()
         return Trace(
             path=self._path,
             events=events,
@@ -75,7 +81,7 @@ class Judge:
             error=error,
             error_line=line,
             exit_code=exit_code,
-            notes=notes_of(recording) if events or error else ["The file holds no events."],
+            notes=notes if events or error else ["The file holds no events."],
             gaps=gaps_of(recording),
             service=recording.memos[Outcomes].service(),
         )

@@ -44,8 +44,7 @@ class Plan:
         ]
         in_force = [c for c in clauses if c.rule.extension in (None, *context.extensions)]
         self._checks = list(_bind(in_force, context))
-        # A party may declare an extension late, and its checks then need the whole history.
-        needed = {memo for bound in _bind(clauses, context) for memo in bound.check.memos}
+        needed = {memo for bound in self._checks for memo in bound.check.memos}
         needed |= {w.memos[0] for w in memos.writers() if issubclass(w.memos[0], ReportMemo)}
         self._writers = _writers_of(needed)
         listeners = [listener for bound in self._checks for listener in bound.check.listeners]

@@ -275,6 +275,8 @@ class Session:
         """From `initialize` or `server/discover`; None when unknown."""
         self.offered: Collection[str] = ()
         """The names of the capabilities that the server declared."""
+        self.extensions: set[str] = set()
+        """The extensions that either party declared, known to us or not."""
         self.prompts: dict[str, Json] = {}
         """The latest definition of each listed prompt, forgotten when the list changes."""
         self.id: str | None = None

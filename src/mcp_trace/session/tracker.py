@@ -1,7 +1,7 @@
 """Shows the subjects of a session to its checks, and keeps the session's state up to date."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from mcp_trace.protocol import extensions
 from mcp_trace.protocol.capabilities import declares
@@ -32,6 +32,8 @@ from mcp_trace.session.subjects import (
     StreamEnd,
     Subject,
 )
+
+_MOST_EXTENSIONS: Final = 100
 
 
 class SessionTracker:
@@ -198,6 +200,11 @@ class SessionTracker:
 
     def _add_extensions(self, capabilities: object) -> None:
         """It is called before the checks, so that an extension's rules cover its declaration."""
+        named = extensions.named_in(capabilities)
+        if not named:
+            return
+        if len(self.session.extensions) < _MOST_EXTENSIONS:
+            self.session.extensions.update(named)
         context, declared = self.session.context, extensions.declared_in(capabilities)
         if not declared <= context.extensions:
             self.change(context._replace(extensions=context.extensions | declared))

@@ -25,7 +25,7 @@ from mcp_trace.session.subjects import SERVER, Notification, Request, Result
 _JUDGED_ELSEWHERE: Final = ("notifications/message", CANCELLED)
 
 
-def _knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
+def knows_every_subscription(sent: Notification, known: Subscriptions) -> bool:
     session = sent.session
     is_whole = session.has(Evidence.START) and not known.by_id.has_forgotten
     return is_whole and session.is_stdio and session.initialize is None
@@ -43,7 +43,7 @@ def notification_names_its_subscription(sent: Notification, known: Subscriptions
         return OK
     else:
         needs_tag = sent.method == ACKNOWLEDGED or sent.method in known.requested
-        if not (needs_tag and _knows_every_subscription(sent, known)):
+        if not (needs_tag and knows_every_subscription(sent, known)):
             return None
     if tag is None:
         text = f"{quote(sent.method)} belongs to a subscription but has no {SUBSCRIPTION_KEY}."
@@ -83,7 +83,7 @@ def notification_was_subscribed_to(sent: Notification, known: Subscriptions) -> 
     if own is not None and own.method != LISTEN and SUBSCRIPTION_KEY not in sent.meta:
         text = f"The server sent {sent.method} on the stream of a {quote(own.method)} request."
         return Problem(f"{text} Only a subscription can ask for it.", "/method", see=own)
-    if sent.method in known.requested or not _knows_every_subscription(sent, known):
+    if sent.method in known.requested or not knows_every_subscription(sent, known):
         return None
     return Problem(
         f"The server sent {sent.method}, but no subscription asked for {name}.", "/method"

@@ -131,7 +131,7 @@ class MirroredHeaders(Memo):
             if sent is None and not call.session.has(Evidence.HEADERS):
                 yield MirroredHeader(source, header, State.UNKNOWN, sent, value)
             else:
-                yield MirroredHeader(source, header, _state(source, sent, value), sent, value)
+                yield MirroredHeader(source, header, header_state(source, sent, value), sent, value)
 
 
 @remember(on=request(by=CLIENT))
@@ -158,7 +158,7 @@ def _is_of_older_revision(call: Request, headers: dict[str, str]) -> bool:
     return call.method == "initialize" or headers.get(VERSION_HEADER) != call.session.revision
 
 
-def _state(source: Source, sent: str | None, value: object) -> State:
+def header_state(source: Source, sent: str | None, value: object) -> State:
     if source is Source.PARAM:
         if value is None:
             return State.OMITTED_NULL if sent is None else State.SENT_FOR_NULL
