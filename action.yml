@@ -56,7 +56,7 @@ inputs:
   anchor:
     description: A place for findings that have none. By default, the workflow's own file.
   format:
-    description: What to print on standard output. One of `text`, `json`, `sarif`, `junit`, `markdown`. By default, `text`.
+    description: What to print on standard output. One of `text`, `json`, `sarif`, `junit`, `markdown`, `html`, `codequality`, `badge`. By default, `text`.
   json-file:
     description: Write the JSON report to this file. Empty writes none.
     default: mcp-trace.json
@@ -68,6 +68,14 @@ inputs:
     default: mcp-trace.junit.xml
   summary-file:
     description: Write the summary to this file.
+  html-file:
+    description: Write the HTML report to this file.
+  codequality-file:
+    description: Write the GitLab Code Quality report to this file.
+  badge-file:
+    description: Write the badge to this file.
+  compact:
+    description: One SARIF result for each defect, and JUnit cases only for what was judged. By default, `false`.
   max-line-bytes:
     description: The longest line to read. By default, `67108864`.
   max-events:
@@ -107,6 +115,14 @@ outputs:
     description: The path of `sarif-file`, if it was written.
   junit-file:
     description: The path of `junit-file`, if it was written.
+  summary-file:
+    description: The path of `summary-file`, if it was written.
+  html-file:
+    description: The path of `html-file`, if it was written.
+  codequality-file:
+    description: The path of `codequality-file`, if it was written.
+  badge-file:
+    description: The path of `badge-file`, if it was written.
   # End of the generated part.
 
 runs:

@@ -26,7 +26,7 @@ from pathlib import Path
 
 from mcp_trace import validate
 from mcp_trace.capture.child import Child
-from mcp_trace.render.defects import defects
+from mcp_trace.report.defects import defects
 
 HERE = Path(__file__).resolve().parent
 SERVERS = tomllib.loads((HERE / "real_servers.toml").read_text())

@@ -12,7 +12,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from mcp_trace import catalog
-from mcp_trace.action.inputs import DEFAULT_FILES
+from mcp_trace.action.inputs import DEFAULT_FILES, FILE_OPTIONS
 from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.render.clause_reference import LISTINGS
 from mcp_trace.report.baseline_file import BaselineFile
@@ -65,7 +65,7 @@ def action_input(option: Option) -> dict[str, str]:
 def action_file() -> str:
     inputs = {option.input_name: action_input(option) for option in OPTIONS.values()}
     inputs["config"] = {"description": CONFIG_HELP}
-    files = [OPTIONS[name].input_name for name in DEFAULT_FILES]
+    files = [OPTIONS[name].input_name for name in FILE_OPTIONS]
     outputs = {name: {"description": f"The path of `{name}`, if it was written."} for name in files}
     blocks = {
         name: textwrap.indent(yaml.safe_dump(members, sort_keys=False, width=1000), "  ")

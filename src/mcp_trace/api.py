@@ -38,7 +38,7 @@ def _plain(value: object) -> object:
 
 def _run(values: dict[str, Any]) -> Report:
     options = parse_options({name: _plain(value) for name, value in values.items()})
-    report, errors = publish(run(options), options.files)
+    report, errors = publish(run(options), options)
     if errors:
         raise OSError("\n".join(errors))
     return report

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mcp_trace.action.inputs import DEFAULT_FILES
+from mcp_trace.action.inputs import DEFAULT_FILES, FILE_OPTIONS
 from mcp_trace.run.options import OPTIONS
 from tests.action.runner import ACTION, HOST_WORKSPACE, ROOT, run_action
 from tests.sample_runs import run_cli, session
@@ -20,7 +20,7 @@ def test_a_failing_gate_still_writes_everything(project):
         "exit-code": "1",
         "errors": "1",
         "warnings": "1",
-        **{field.replace("_", "-"): path for field, path in DEFAULT_FILES.items()},
+        **{field.replace("_", "-"): DEFAULT_FILES.get(field, "") for field in FILE_OPTIONS},
     }
     assert done.outputs.keys() == ACTION["outputs"].keys()
     assert all("TRAN-004" in (project / path).read_text("utf-8") for path in DEFAULT_FILES.values())

@@ -1,5 +1,6 @@
 """Renders a judgement in every format, and reads each output back as its consumer would."""
 
+import html
 import json
 import re
 from dataclasses import replace
@@ -33,6 +34,15 @@ def read_markdown(output):
     return " ".join(token.content for block in blocks for token in block.children or [block])
 
 
+def read_html(output):
+    findings = re.search(r'(?s)<section id="findings">.*?</section>', output)[0]
+    return html.unescape(re.sub("<[^>]*>", "", findings))
+
+
+def read_codequality(output):
+    return " ".join(entry["description"] for entry in json.loads(output))
+
+
 def read_annotations(output):
     for line in output.splitlines():
         assert re.fullmatch(r"::(error|warning|notice)( [^:]+)?::.+", line), line
@@ -45,9 +55,11 @@ READERS = {
     "sarif": read_sarif,
     "junit": read_junit,
     "markdown": read_markdown,
+    "html": read_html,
+    "codequality": read_codequality,
 }
 """A new format fails every case until it has a reader here."""
-WITHOUT_NOTICES = ("sarif", "annotations")
+WITHOUT_NOTICES = ("sarif", "codequality", "annotations")
 
 
 def missing_from_outputs(judgement, findings):
@@ -56,7 +68,7 @@ def missing_from_outputs(judgement, findings):
     # The hundreds of other rows are the same for every case, and would take most of the time.
     cited = {clause for finding in report.findings for clause in finding.clauses}
     report = replace(report, clauses=[row for row in report.clauses if row.id in cited])
-    assert READERS.keys() == FORMATS.keys()
+    assert READERS.keys() == FORMATS.keys() - {"badge"}  # A badge names no finding.
     texts = {name: read(render(report, name)) for name, read in READERS.items()}
     texts["annotations"] = read_annotations(annotations.render(report))
     return [

@@ -67,7 +67,7 @@ def test_events_that_show_no_clause_are_no_pass(parties, whose):
 
 def test_an_unmet_requirement_is_never_left_out_of_the_reason():
     both = judge(ERROR, require=["TOOL-011"])
-    assert both.reason == "The gate failed on 1 error and 1 unmet requirement."
+    assert both.reason == "The gate failed on 1 defect (1 error) and 1 unmet requirement."
     waived = judge(session(), require=["TOOL-011"], fail_on="never")
     assert "fail-on is never, despite 1 unmet requirement;" in waived.reason
 

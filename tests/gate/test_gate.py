@@ -12,16 +12,21 @@ SOUND, WARNING, ERROR = session("fine"), session("bad name"), session(junk="Read
         (SOUND, "error", 0, "The gate passed because there are no errors; "),
         (SOUND, "warning", 0, "The gate passed because there are no errors or warnings; "),
         (WARNING, "error", 0, "The gate passed because there are no errors; "),
-        (WARNING, "warning", 1, "The gate failed on 1 warning."),
-        (ERROR, "error", 1, "The gate failed on 1 error."),
-        (ERROR, "warning", 1, "The gate failed on 1 error."),
+        (WARNING, "warning", 1, "The gate failed on 1 defect (1 warning)."),
+        (ERROR, "error", 1, "The gate failed on 1 defect (1 error)."),
+        (ERROR, "warning", 1, "The gate failed on 1 defect (1 error)."),
         (
             session("a b", "c d", junk="x"),
             "warning",
             1,
-            "The gate failed on 1 error and 2 warnings.",
+            "The gate failed on 3 defects (1 error, 2 warnings).",
         ),
-        (ERROR, "never", 0, "The gate passed because fail-on is never, despite 1 error; "),
+        (
+            ERROR,
+            "never",
+            0,
+            "The gate passed because fail-on is never, despite 1 defect (1 error); ",
+        ),
     ],
 )
 def test_fail_on(trace, fail_on, exit_code, reason):
@@ -134,7 +139,7 @@ def test_portability_advice_is_off_by_default_and_fails_only_when_asked():
     assert not [row for row in report.clauses if row.id.startswith("PORT")]
     strict = judge(dotted, portability=["copilot-cli"], fail_on_portability=True)
     assert strict.exit_code == 1
-    assert strict.reason.startswith("The gate failed on 1 portability notice.")
+    assert strict.reason.startswith("The gate failed on 1 defect (1 portability notice).")
 
 
 def test_a_recurring_fault_is_one_finding_with_an_exact_count():

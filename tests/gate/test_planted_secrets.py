@@ -89,7 +89,8 @@ def outputs(text, folder):
     stored = {"write_baseline": folder / "baseline.json", "write_contract": folder / "tools.json"}
     for path in stored.values():
         path.unlink(missing_ok=True)
-    report = mcp_trace.validate(folder / "recording", allow_partial=True, **stored)
+    # Only a run that writes HTML collects the messages around its findings.
+    report = mcp_trace.validate(folder / "recording", allow_partial=True, format="html", **stored)
     written = [path.read_text("utf-8") for path in stored.values() if path.exists()]
     return "\n".join([repr(report), *written, *(render(report, name) for name in FORMATS)])
 

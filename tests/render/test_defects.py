@@ -1,7 +1,7 @@
 import pytest
 
 from mcp_trace.render import annotations, markdown, text
-from mcp_trace.render.defects import defects
+from mcp_trace.report.defects import defects
 from mcp_trace.report.model import Subject
 from tests.render.samples import KEY, MESSAGE, finding, report
 
@@ -21,12 +21,12 @@ def test_a_defect_under_three_revisions_is_read_once_under_the_newest(output):
 
 def test_the_counts_say_why_fewer_are_shown():
     shown = text.render(report(findings=[under("2025-06-18"), under("2025-11-25")]))
-    assert "Findings: 2 errors (1 distinct; the rest recur under other revisions)." in shown
+    assert "Findings: 1 defect, on 2 revisions (1 error)." in shown
 
 
 def test_accepted_findings_are_counted_apart_from_the_distinct_ones():
     findings = [under("2025-06-18"), under("2025-11-25"), under("2025-03-26", accepted="Known.")]
-    assert "under other revisions), 1 accepted." in text.render(report(findings=findings))
+    assert "on 2 revisions (1 error), 1 accepted." in text.render(report(findings=findings))
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_finding_reads_like_a_compiler_diagnostic():
         "",
         "2025-11-25: 1 fail, 0 warn, 0 pass, 0 not observed",
         "",
-        "Findings: 1 error.",
+        "Findings: 1 defect (1 error).",
         "Observed 1 of 1 applicable clause in 1 trace (1 session, 16 events).",
         "FAIL: The reason for this fail.",
     ]

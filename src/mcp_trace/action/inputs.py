@@ -13,12 +13,14 @@ from mcp_trace.run.config import resolve_options
 from mcp_trace.run.option_types import Group
 from mcp_trace.run.options import OPTIONS, Option, Options, find_option
 
+FILE_OPTIONS: Final = [format.file_option for format in FORMATS.values() if format.file_option]
+"""Each has an output of the same name."""
 DEFAULT_FILES: Final = {
     format.file_option: format.action_file
     for format in FORMATS.values()
     if format.file_option and format.action_file
 }
-"""The file options that have a default in the Action, and an output of the same name."""
+"""The file options that have a default in the Action."""
 
 _BOOLEANS: Final = {"true": True, "false": False}
 _MOUNTS: Final = {"host-workspace": "GITHUB_WORKSPACE", "host-temp": "RUNNER_TEMP"}
@@ -56,9 +58,9 @@ class Inputs:
     def report_files(self) -> dict[str, str]:
         """Where the inputs alone send each report. An input that is set but empty turns it off."""
         files = {}
-        for field, default in DEFAULT_FILES.items():
-            name = OPTIONS[field].input_name
-            paths = [default] if self._raw(name) is None else self.paths(name)
+        for field in FILE_OPTIONS:
+            name, default = OPTIONS[field].input_name, DEFAULT_FILES.get(field)
+            paths = [default] if default and self._raw(name) is None else self.paths(name)
             if len(paths) == 1 and paths[0].lower() not in ("-", *_BOOLEANS):
                 files[field] = paths[0]
         return files

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from mcp_trace.action.inputs import DEFAULT_FILES, Inputs
+from mcp_trace.action.inputs import FILE_OPTIONS, Inputs
 from mcp_trace.action.workspace import (
     allowed_roots,
     checkout_of,
@@ -45,8 +45,8 @@ def run_step(environment: Mapping[str, str]) -> int:
         _print("".join(f"{log_line(line)}\n" for line in traceback.format_exc().splitlines()))
         report = failed_report(crash_message())
     with owned_by_workspace_owner(options.files.values()):
-        report, write_errors = publish(report, options.files)
-    _print(render(report, options.format))
+        report, write_errors = publish(report, options)
+    _print(render(report, options.format, compact=options.compact))
     if options.format != "text" and report.config:  # The text report names the file itself.
         print(log_line(wording.config_sentence(report.config)), file=sys.stderr)
     if options.annotations:
@@ -78,7 +78,7 @@ def _outputs(report: Report, options: Options, write_errors: list[str]) -> str:
         "errors": str(len(report.open_findings("error"))),
         "warnings": str(len(report.open_findings("warning"))),
     }
-    for field in DEFAULT_FILES:
+    for field in FILE_OPTIONS:
         path = getattr(options, field)
         has_failed = any(error.startswith(f"{path}: ") for error in write_errors)
         values[field.replace("_", "-")] = path if path and not has_failed else ""

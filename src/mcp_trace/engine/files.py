@@ -12,12 +12,14 @@ from mcp_trace import catalog
 from mcp_trace.checks import registry
 from mcp_trace.engine.judge import Judge, Read
 from mcp_trace.report.judgement import Judgement
+from mcp_trace.trace.events import Event
 from mcp_trace.trace.limits import Limits
 from mcp_trace.trace.reader import read_events
 
 _BYTES_WORTH_A_PROCESS: Final = 2_000_000
 _BYTES_A_FILE_COSTS: Final = 20_000
 """Starting on a file takes about as long as judging this many bytes."""
+_MOST_KEPT_EVENTS: Final = 200_000
 
 OnProgress = Callable[[int, int], None]
 """It is called with the bytes judged so far and the total."""
@@ -29,13 +31,30 @@ class FileJudge:
     strict: bool
     revision: str | None
     advice_for: frozenset[str]
+    is_read_again: bool = False
+    """A report is to show the messages, so each judgement gets a way to read its trace again."""
 
     def __call__(self, path: str, on_read: Callable[[int], None] | None = None) -> Judgement:
-        read = partial(read_events, path, self.limits, strict=self.strict, on_read=on_read)
-        return self.judge(path, read)
+        read = partial(read_events, path, self.limits, strict=self.strict)
+        again = read if path != "-" and os.path.isfile(path) else None
+        return self.judge(path, partial(read, on_read=on_read), again)
 
-    def judge(self, path: str, read: Read) -> Judgement:
-        return Judge(path, self.revision, self.advice_for).judge(read)
+    def judge(self, path: str, read: Read, again: Read | None = None) -> Judgement:
+        """Without `again`, as for a pipe, the events that a report may show are kept in memory."""
+        kept: list[Event] = []
+        if self.is_read_again and again is None:
+            read = partial(_keeping, read, kept)
+        judgement = Judge(path, self.revision, self.advice_for).judge(read)
+        if self.is_read_again:
+            judgement.readers[path] = again or partial(iter, kept)
+        return judgement
+
+
+def _keeping(read: Read, kept: list[Event]) -> Iterator[Event]:
+    for event in read():
+        if len(kept) < _MOST_KEPT_EVENTS:
+            kept.append(event)
+        yield event
 
 
 def judge_files(

@@ -15,20 +15,32 @@ class Format(NamedTuple):
     file_option: str | None = None
     """The option that writes the output to a file."""
     action_file: str | None = None
-    """Where the Action writes it by default. The Action then has an output with the path."""
+    """Where the Action writes it by default."""
+    can_be_compact: bool = False
+    """Its `render` takes `compact`."""
 
 
 FORMATS: Final = {
     "text": Format("text", "text report"),
     "json": Format("json_report", "JSON report", "json_file", "mcp-trace.json"),
-    "sarif": Format("sarif", "SARIF report", "sarif_file", "mcp-trace.sarif"),
-    "junit": Format("junit", "JUnit report", "junit_file", "mcp-trace.junit.xml"),
+    "sarif": Format("sarif", "SARIF report", "sarif_file", "mcp-trace.sarif", True),
+    "junit": Format("junit", "JUnit report", "junit_file", "mcp-trace.junit.xml", True),
     "markdown": Format("markdown", "summary", "summary_file"),
+    "html": Format("html", "HTML report", "html_file"),
+    "codequality": Format("codequality", "GitLab Code Quality report", "codequality_file"),
+    "badge": Format("badge", "badge", "badge_file"),
 }
-"""A row here gives a format its flag, config key, library argument and Action input."""
+"""A row here gives a format its flag, config key, library argument and Action input and output."""
 
 
-def render(report: "Report", format: str) -> str:
-    """The report in one format. Only that format's libraries are imported."""
-    rendered: str = import_module(f"{__name__}.{FORMATS[format].module}").render(report)
+def render(report: "Report", format: str, *, compact: bool = False, path: str = "") -> str:
+    """The report in one format, for a file of that path. Only that format's code is imported."""
+    module = import_module(f"{__name__}.{FORMATS[format].module}")
+    rendered: str
+    if FORMATS[format].can_be_compact:
+        rendered = module.render(report, compact)
+    elif format == "badge" and path.lower().endswith(".svg"):
+        rendered = module.render_svg(report)
+    else:
+        rendered = module.render(report)
     return rendered

@@ -3,9 +3,9 @@
 from typing import Final
 
 from mcp_trace.render import wording
-from mcp_trace.render.defects import Defect, defects
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.render.tool_table import NONE_WORKED
+from mcp_trace.report.defects import Defect, defects
 from mcp_trace.report.model import Report, Severity
 from mcp_trace.report.tools import passed_with_no_working_tool
 

@@ -24,9 +24,10 @@ _CONTEXT_WORDS: Final = 5
 def add_changes(page: Page, report: Report) -> None:
     if report.contract is None:
         return
-    changes = _shown(report)
+    changes = shown_changes(report)
     page.add(
-        "### Changes to the contract", f"Since {code(report.contract.path)}: {_counts(changes)}."
+        "### Changes to the contract",
+        f"Since {code(report.contract.path)}: {change_counts(changes)}.",
     )
     head = "| Class | Change |\n|---|---|\n"
     page.add_entries(changes, _row, limit=500, max_bytes=200_000, head=head)
@@ -42,9 +43,11 @@ def add_changes(page: Page, report: Report) -> None:
 def change_lines(report: Report, builder: LineBuilder) -> list[str]:
     if report.contract is None:
         return []
-    changes = _shown(report)
+    changes = shown_changes(report)
     lines = [
-        builder.line(("strong", f"Since the contract {report.contract.path}: "), _counts(changes))
+        builder.line(
+            ("strong", f"Since the contract {report.contract.path}: "), change_counts(changes)
+        )
     ]
     # A change that is an open finding has been shown in full already.
     told = {finding.message for finding in report.findings if finding.is_open}
@@ -52,7 +55,7 @@ def change_lines(report: Report, builder: LineBuilder) -> list[str]:
     for change in rest[:_MOST_IN_TERMINAL]:
         level = change["class"]
         lines.append(builder.line("  ", (_STYLES[level], f"{level}: "), change["message"]))
-        if runs := _word_diff(change):
+        if runs := word_diff(change):
             marked = (_TEXT_MARKS[mark].format(words) for mark, words in runs)
             lines.append(builder.line("    ", ("faint", " ".join(marked))))
     if len(rest) > _MOST_IN_TERMINAL:
@@ -65,24 +68,24 @@ def change_lines(report: Report, builder: LineBuilder) -> list[str]:
     return lines
 
 
-def _shown(report: Report) -> list[ContractChange]:
+def shown_changes(report: Report) -> list[ContractChange]:
     """A rename is one change, and is told under the old name."""
     return [change for change in report.changes if "renamed_from" not in change]
 
 
-def _counts(changes: list[ContractChange]) -> str:
+def change_counts(changes: list[ContractChange]) -> str:
     counts = Counter(change["class"] for change in changes)
     words = ", ".join(f"{counts[level]:,} {level}" for level in CLASSES if counts[level])
     return f"{words} {'change' if len(changes) == 1 else 'changes'}" if changes else "no change"
 
 
 def _row(change: ContractChange) -> str:
-    marked = (_MARKDOWN_MARKS[mark].format(prose(words, 400)) for mark, words in _word_diff(change))
+    marked = (_MARKDOWN_MARKS[mark].format(prose(words, 400)) for mark, words in word_diff(change))
     cell = "<br>".join(filter(None, (prose(change["message"]), " ".join(marked))))
     return row(f"{_ICONS[change['class']]} {change['class']}", cell)
 
 
-def _word_diff(change: ContractChange) -> list[tuple[str, str]]:
+def word_diff(change: ContractChange) -> list[tuple[str, str]]:
     """Runs of words that are the `same`, `removed` or `added`. A long run of the same is cut."""
     before, after = change.get("before", "").split(), change.get("after", "").split()
     runs = [(mark, " ".join(words)) for mark, words in _runs(before, after) if words]

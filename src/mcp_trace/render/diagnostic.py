@@ -3,8 +3,8 @@
 from typing import Final
 
 from mcp_trace.render import wording
-from mcp_trace.render.defects import Defect
 from mcp_trace.render.safe_text import log_line, short_line
+from mcp_trace.report.defects import Defect
 from mcp_trace.report.model import Finding
 
 _ANSI_STYLES: Final = {

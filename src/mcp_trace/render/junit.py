@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from junit_xml import TestCase, TestSuite
 
 from mcp_trace.render import tool_table, wording
-from mcp_trace.render.defects import Defect
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.render.safe_text import short_line
+from mcp_trace.report.defects import Defect
 from mcp_trace.report.model import ClauseResult, Finding, Report, Tool
 from mcp_trace.report.required_tools import CLAUSE
 from mcp_trace.report.tools import passed_with_no_working_tool
@@ -22,19 +22,23 @@ _TOOLS: Final = "mcp-trace.tools"
 _TOTALS: Final = ("tests", "failures", "errors", "skipped")
 
 
-def render(report: Report) -> str:
+def render(report: Report, compact: bool = False) -> str:
     findings: dict[str, list[Finding]] = {}
     for finding in report.findings:
         for clause in finding.clauses:
             findings.setdefault(f"{clause}@{finding.revision}", []).append(finding)
     strict = report.fail_on == "warning"
     suites = {
-        f"MCP {revision}": [_clause(row, findings.get(row.key, []), strict) for row in rows]
+        f"MCP {revision}": [
+            _clause(row, findings.get(row.key, []), strict)
+            for row in rows
+            if row.examined or row.key in findings or not compact
+        ]
         for revision, rows in wording.by_revision(report).items()
     }
     advice = wording.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
-    suites["Tools"] = _tool_cases(report)
+    suites["Tools"] = _tool_cases(report, compact)
     a_clause_failed = any(case.is_failure() for cases in suites.values() for case in cases)
     return _document({"mcp-trace": _run_cases(report, a_clause_failed), **suites})
 
@@ -89,10 +93,10 @@ def _advice(key: str, findings: list[Finding]) -> Any:
     return case
 
 
-def _tool_cases(report: Report) -> list[Any]:
+def _tool_cases(report: Report, compact: bool) -> list[Any]:
     """A case for each tool. Only a tool that is required can fail, as in the gate."""
     unmet = {f.subject.name: f for f in report.findings if CLAUSE in f.clauses and f.is_open}
-    tools = tool_table.worst_first(report)
+    tools = [tool for tool in tool_table.worst_first(report) if tool.calls or not compact]
     others = [tool for tool in tools if tool.name not in unmet]
     room = tool_table.MOST_IN_FILES
     cases = [*map(_unmet_tool, list(unmet.values())[:room]), *map(_tool, others[:room])]

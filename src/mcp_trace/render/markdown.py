@@ -4,9 +4,9 @@ from typing import Final
 
 from mcp_trace.render import markdown_clauses, probe_entries, tool_table, wording
 from mcp_trace.render.changes import add_changes
-from mcp_trace.render.defects import Defect, defects, finding_counts
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
+from mcp_trace.report.defects import Defect, defects
 from mcp_trace.report.model import Change, Comparison, Config, Finding, Report, Trace, UnusedEntry
 from mcp_trace.report.tools import passed_with_no_working_tool
 
@@ -23,8 +23,7 @@ _EXCERPTS_PER_CLAUSE: Final = 3
 
 def render(report: Report) -> str:
     page = Page()
-    revisions = wording.by_revision(report)
-    counts = finding_counts(report)
+    counts = wording.finding_counts(report)
     page.add(f"## {_VERDICTS[report.verdict]}", prose(report.reason, 1000))
     if report.config:
         _add_config(page, report.config)
@@ -32,12 +31,12 @@ def render(report: Report) -> str:
         page.add(f"> [!WARNING]\n> {tool_table.NONE_WORKED}")
     if report.traces:
         page.add((counts and f"**Findings: {counts}.** ") + wording.coverage_sentence(report))
-    markdown_clauses.add_counts(page, revisions)
     run_errors = [found.message for found in wording.run_errors(report)]
     _add_sentences(page, "Could not judge", wording.not_in_reason(run_errors, report))
     _add_sentences(page, "Left out", wording.further_gaps(report))
     _add_sentences(page, "Requirements not met", wording.not_in_reason(report.unmet, report))
     _add_open_findings(page, report)
+    page.add_entries(report.notes, lambda note: f"> {prose(note)}", separator="\n\n")
     add_changes(page, report)
     tool_table.add_to_page(page, report)
     probe_entries.add_to_page(page, report)
@@ -45,7 +44,7 @@ def render(report: Report) -> str:
         _add_comparison(page, report.comparison)
     _add_accepted_and_ignored(page, report)
     _add_sentences(page, "What the recordings could not show", wording.notes(report))
-    markdown_clauses.add_tables(page, revisions)
+    markdown_clauses.add_tables(page, report)
     if report.traces:
         page.open_details(wording.plural(len(report.traces), "trace"))
         page.add_entries(report.traces, _trace_entry, limit=200)

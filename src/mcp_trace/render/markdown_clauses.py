@@ -6,7 +6,8 @@ from typing import Final
 from mcp_trace.render import wording
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import prose, row
-from mcp_trace.report.model import ClauseResult
+from mcp_trace.render.unobserved import Step, Unobserved, unobserved
+from mcp_trace.report.model import ClauseResult, Report
 
 _MAX_REVISIONS: Final = 8
 _MAX_ROWS: Final = 1000
@@ -20,7 +21,7 @@ _UNJUDGED: Final = {
 Revisions = dict[str, list[ClauseResult]]
 
 
-def add_counts(page: Page, revisions: Revisions) -> None:
+def _add_counts(page: Page, revisions: Revisions) -> None:
     tallies = {revision: wording.count_by_status(rows) for revision, rows in revisions.items()}
     excused = [s for s in ("accepted", "ignored") if any(tally[s] for tally in tallies.values())]
     statuses = ["fail", "warn", *excused, "pass", "not observed"]
@@ -35,14 +36,17 @@ def add_counts(page: Page, revisions: Revisions) -> None:
     page.add_entries(list(revisions), counts, limit=_MAX_REVISIONS, head=head)
 
 
-def add_tables(page: Page, revisions: Revisions) -> None:
-    if revisions:
-        page.add("### Clauses")
+def add_tables(page: Page, report: Report) -> None:
+    revisions = wording.by_revision(report)
+    if not revisions:
+        return
+    page.add("### Clauses")
+    _add_counts(page, revisions)
+    _add_not_observed(page, unobserved(report))
     for revision, rows in list(revisions.items())[:_MAX_REVISIONS]:
         name = revision if re.fullmatch(r"[0-9-]{10}", revision) else "Another revision"
         by_status = wording.grouped(rows, wording.status)
         _add_observed(page, name, by_status)
-        _add_not_observed(page, name, by_status.get("not observed", []))
         _add_unjudged(page, name, by_status)
     page.left_out(sum(map(len, list(revisions.values())[_MAX_REVISIONS:])))
 
@@ -73,33 +77,23 @@ def _observed_row(result: ClauseResult) -> str:
     )
 
 
-def _add_not_observed(page: Page, name: str, rows: list[ClauseResult]) -> None:
-    if not rows:
+def _add_not_observed(page: Page, missed: Unobserved) -> None:
+    if not missed.steps:
+        page.add(missed.left_out and f"No step would observe more. {missed.left_out}")
         return
-    by_traffic = wording.grouped(rows, _what_would_decide)
-
-    def traffic_row(exercise: str) -> str:
-        results = by_traffic[exercise]
-        links = ", ".join(_link(r, wording.guidance(r.id, r.revision)) for r in results)
-        return row(prose(exercise) or "Not known to this version.", links)
-
-    page.open_details(
-        f"<b>{name}</b>: {len(rows)} not observed, and the traffic that would exercise them"
-    )
-    page.add_entries(
-        sorted(by_traffic, key=lambda exercise: (not exercise, -len(by_traffic[exercise]))),
-        traffic_row,
-        limit=_MAX_ROWS,
-        max_bytes=_TABLE_BYTES,
-        head="| Record this | To judge |\n|:--|:--|\n",
-    )
+    page.add(prose(missed.best_step))
+    count = sum(len(step.rows) for step in missed.steps)
+    page.open_details(f"{count} not observed, and the traffic that would exercise them")
+    head = "| Record this | Adds | To judge |\n|:--|--:|:--|\n"
+    page.add_entries(missed.steps, _step_row, limit=_MAX_ROWS, max_bytes=_TABLE_BYTES, head=head)
+    page.add(missed.left_out)
     page.close_details()
 
 
-def _what_would_decide(result: ClauseResult) -> str:
-    if result.examined:
-        return "The same traffic, once the cause of its notice is gone."
-    return wording.guidance(result.id, result.revision).exercise
+def _step_row(step: Step) -> str:
+    newest = {result.id: result for result in step.rows}.values()
+    links = ", ".join(_link(r, wording.guidance(r.id, r.revision)) for r in newest)
+    return row(prose(step.traffic) or "Not known to this version.", str(len(step.rows)), links)
 
 
 def _add_unjudged(page: Page, name: str, by_status: Revisions) -> None:

@@ -12,6 +12,7 @@ import sarif_om as om
 from mcp_trace.render import tool_table, wording
 from mcp_trace.render.safe_markdown import prose, unsafe_words_as_code
 from mcp_trace.render.safe_text import log_json, short_line
+from mcp_trace.report.defects import Defect, defects
 from mcp_trace.report.model import Finding, Report
 from mcp_trace.version import VERSION
 
@@ -28,15 +29,16 @@ _MAX_RELATED: Final = 5
 _MARKUP: Final = re.compile(r"[`<@#\[\]*~$]|://|(?i:www\.)")
 
 
-def render(report: Report) -> str:
+def render(report: Report, compact: bool = False) -> str:
     # Code scanning ignores `suppressions`, so accepted and ignored findings are left out.
     findings = [f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice)]
+    shown = defects(findings) if compact else [Defect(finding, []) for finding in findings]
     run_errors = wording.run_errors(report)[:_MAX_PROBLEMS]
     if report.verdict == "incomplete" and not run_errors:
         run_errors = [wording.RunError(report.reason)]
-    kept = min(len(findings), _MAX_RESULTS - len(run_errors))
+    kept = min(len(shown), _MAX_RESULTS - len(run_errors))
     while True:
-        run = _run(report, run_errors, findings[:kept], left_out=len(findings) - kept)
+        run = _run(report, run_errors, shown[:kept], left_out=len(shown) - kept)
         text = log_json(om.SarifLog(schema_uri=_SCHEMA, version="2.1.0", runs=[run]), _members)
         if len(text) < _MAX_GZIPPED or not kept or len(zlib.compress(text.encode())) < _MAX_GZIPPED:
             return text
@@ -56,14 +58,15 @@ def _members(node: Any) -> dict[str, Any]:
 
 
 def _run(
-    report: Report, run_errors: list[wording.RunError], findings: list[Finding], left_out: int
+    report: Report, run_errors: list[wording.RunError], shown: list[Defect], left_out: int
 ) -> Any:
+    findings = (defect.finding for defect in shown)
     by_rule = wording.grouped(findings, lambda finding: short_line(finding.key, 255))
     rules = [_clause_rule(key, found[0]) for key, found in by_rule.items()]
     indexes = {key: index for index, key in enumerate(by_rule)}
     # An upload without results closes every alert, whatever `executionSuccessful` says.
     results = [_run_error_result(found, len(rules), report) for found in run_errors]
-    results += [_finding_result(finding, indexes) for finding in findings]
+    results += [_defect_result(defect, indexes) for defect in shown]
     if run_errors:
         summary = "The traces could not be judged in full, so other alerts may be missing."
         fix = "Remove the cause that the message names, and run the job again."
@@ -97,6 +100,7 @@ def _invocation(report: Report, run_errors: list[wording.RunError], left_out: in
     remarks = [("error", found.message) for found in run_errors]
     remarks += [("warning", sentence) for sentence in report.unmet[:_MAX_PROBLEMS]]
     remarks += [("warning", f"Left out: {gap.cause}.") for gap in report.gaps[:_MAX_PROBLEMS]]
+    remarks += [("note", note) for note in report.notes[:_MAX_PROBLEMS]]
     if left_out:
         more = wording.plural(left_out, "more finding")
         remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))
@@ -144,7 +148,8 @@ def _rule(key: str, level: str, guidance: wording.Guidance, is_advice: bool = Fa
     )
 
 
-def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
+def _defect_result(defect: Defect, indexes: dict[str, int]) -> Any:
+    finding = defect.finding
     key, first, place = short_line(finding.key, 255), finding.occurrences[0], finding.place
     lines = {(o.trace, o.line): "Seen here." for o in finding.occurrences[:_MAX_RELATED]}
     if first.related_line:
@@ -162,6 +167,7 @@ def _finding_result(finding: Finding, indexes: dict[str, int]) -> Any:
     seen += f", in test {_message_text(first.test)}" if first.test else ""
     others = ", ".join(finding.clauses[1:])
     also = others and f" Also breaks {_message_text(others)}."
+    also += f" Likewise {_message_text(defect.older_keys)}." if defect.older else ""
     text = f"{_message_text(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
     return om.Result(
         rule_id=key,

@@ -6,8 +6,9 @@ from typing import Final
 
 from mcp_trace.render import probe_entries, tool_table, wording
 from mcp_trace.render.changes import change_lines
-from mcp_trace.render.defects import defects, finding_counts
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
+from mcp_trace.render.unobserved import unobserved
+from mcp_trace.report.defects import defects
 from mcp_trace.report.model import ClauseResult, Comparison, Report
 
 _MAX_LONG_FORMS_PER_CLAUSE: Final = 3
@@ -23,10 +24,12 @@ _STATUS_STYLES: Final = {"fail": "error", "warn": "warning", "pass": "pass", "no
 def render(report: Report, color: bool = False) -> str:
     builder = LineBuilder(color)
     unmet, revisions = wording.not_in_reason(report.unmet, report), wording.by_revision(report)
+    best_step = unobserved(report).best_step
     paragraphs = [
-        _partial_passes(report, builder),
         *_findings(report, builder),
+        [builder.line(("notice", "note: "), note) for note in report.notes],
         change_lines(report, builder),
+        _partial_passes(report, builder),
         tool_table.text_lines(report, builder),
         probe_entries.text_lines(report, builder),
         *(_list(title, entries, builder) for title, entries in _exemptions(report).items()),
@@ -37,7 +40,8 @@ def render(report: Report, color: bool = False) -> str:
             for gap in _capped(wording.further_gaps(report))
         ],
         [builder.line(("error", "unmet: "), text) for text in unmet],
-        [_counts(revision, rows, builder) for revision, rows in revisions.items()],
+        [_counts(revision, rows, builder) for revision, rows in revisions.items()]
+        + ([builder.line(("faint", best_step))] if best_step else []),
         _verdict(report, builder),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -117,7 +121,7 @@ def _counts(revision: str, rows: list[ClauseResult], builder: LineBuilder) -> st
 
 def _verdict(report: Report, builder: LineBuilder) -> list[str]:
     style, word = _VERDICTS[report.verdict]
-    counts = finding_counts(report)
+    counts = wording.finding_counts(report)
     reason = report.reason
     if run_errors := wording.run_errors(report):
         errors = "error" if len(run_errors) == 1 else f"{len(run_errors):,} errors"

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import Final, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from mcp_trace import catalog
-from mcp_trace.report.model import ClauseResult, Config, Finding, Report, Severity, UnusedEntry
+from mcp_trace.report.defects import count_defects, defects
+from mcp_trace.report.defects import plural as plural
+from mcp_trace.report.model import ClauseResult, Config, Finding, Report, UnusedEntry
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
-
-SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning", "notice")
 
 
 class Guidance(NamedTuple):
@@ -185,5 +185,11 @@ def why_unused(entry: UnusedEntry) -> str:
     return f"It expired{since} and accepts nothing."
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+def finding_counts(report: Report) -> str:
+    """A phrase such as `2 defects (1 error, 1 warning), 1 notice, 1 accepted`."""
+    faults = report.open_findings("error") + report.open_findings("warning")
+    counts = [count_defects(faults)] if faults else []
+    if notices := defects(report.open_findings("notice")):
+        counts.append(plural(len(notices), "notice"))
+    excused = zip(accepted_and_ignored(report), ("accepted", "ignored"), strict=True)
+    return ", ".join(counts + [f"{len(found):,} {word}" for found, word in excused if found])

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass, field, replace
 
 from mcp_trace.report.baseline import Baseline, Entry
+from mcp_trace.report.defects import count_defects, plural
 from mcp_trace.report.gaps import find_gaps, what_was_left_out, why_partial
 from mcp_trace.report.judgement import NOTHING_EXAMINED, Judgement
 from mcp_trace.report.model import (
@@ -89,6 +90,7 @@ class Gate:
             tools=judgement.tools,
             unused_baseline=[e for e in unused if not (faults or unproven) or e.why == "expired"],
             gaps=gaps,
+            notes=judgement.notes,
             changes=judgement.changes,
             contract=judgement.contract,
             servers=judgement.servers,
@@ -154,11 +156,6 @@ def _why_incomplete(faults: list[str]) -> str:
 
 
 def _listed(blocking: list[Finding], unmet: list[str]) -> str:
-    counts = {
-        "error": sum(finding.severity == "error" for finding in blocking),
-        "warning": sum(finding.severity == "warning" for finding in blocking),
-        "portability notice": sum(finding.is_advice for finding in blocking),
-        "unmet requirement": len(unmet),
-    }
-    *others, last = (f"{n:,} {noun}{'s' if n > 1 else ''}" for noun, n in counts.items() if n)
-    return f"{', '.join(others)} and {last}" if others else last
+    counts = [count_defects(blocking)] if blocking else []
+    counts += [plural(len(unmet), "unmet requirement")] if unmet else []
+    return " and ".join(counts)

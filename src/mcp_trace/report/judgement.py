@@ -1,8 +1,9 @@
 """What judging found, before any gate is applied. Judgements of several traces add up."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from mcp_trace.report.contracts import (
     ContractChange,
@@ -51,6 +52,9 @@ class Judgement:
     """One for each merged report in which nothing was examined."""
     secrets: set[str] = field(default_factory=set, repr=False)
     """The secrets that the traces hold. A judgement is not yet masked, but a report is."""
+    notes: list[str] = field(default_factory=list)
+    readers: dict[str, Callable[[], Iterable[Any]]] = field(default_factory=dict, compare=False)
+    """For each trace whose messages a report is to show, a function that reads it again."""
 
 
 def combine(judgements: Iterable[Judgement]) -> Judgement:
@@ -64,6 +68,8 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.applicable |= part.applicable
         whole.errors += part.errors
         whole.secrets |= part.secrets
+        whole.notes += part.notes
+        whole.readers |= part.readers
         whole.tools += part.tools
         whole.servers += part.servers
         whole.changes += part.changes
@@ -76,6 +82,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
     whole.servers = joined(whole.servers)
     whole.changes = distinct_changes(whole.changes)
     whole.errors = sorted(set(whole.errors))
+    whole.notes = sorted(set(whole.notes))
     whole.empty_jobs.sort(key=lambda gap: gap.cause)
     whole.findings = sorted(map(_merged, by_fingerprint.values()), key=_most_important_first)
     return whole
@@ -84,7 +91,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
 def from_report(report: Report, path: str = "a report") -> Judgement:
     """Undoes the gate, so that another can be applied to the sum of several reports."""
     errors = [error for error in report.errors if not error.startswith(NOTHING_EXAMINED)]
-    judgement = Judgement(traces=list(report.traces), errors=errors)
+    judgement = Judgement(traces=list(report.traces), errors=errors, notes=list(report.notes))
     judgement.empty_jobs = [gap for gap in report.gaps if gap.kind == "job"]
     judgement.empty_jobs += [
         Gap(kind="job", cause=f"in the job of {path}, {error}", remedy="mend that job's recording")

@@ -168,6 +168,24 @@ class Location:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Step:
+    """One event near a finding, as the HTML report's sequence diagram shows it."""
+
+    line: int
+    sender: Party
+    kind: Literal["message", "http", "lifecycle"]
+    label: str
+    text: list[str]
+    """The lines of its content, shortened and masked."""
+    marked: list[int] = field(default_factory=list)
+    """The indexes in `text` of the member at fault."""
+    at_fault: bool = False
+    deliberate: bool = False
+    skipped: int = 0
+    """How many events of the file lie between the step before and this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """One defect, however often it recurs and however many clauses restate it."""
 
@@ -193,6 +211,8 @@ class Finding:
     """Lets older baselines and reports match a finding that has since been named otherwise."""
     stderr: list[str] = field(default_factory=list)
     """For a crash: the last lines of the server's standard error."""
+    context: list[Step] = field(default_factory=list)
+    """The events around the first occurrence. Only a run that writes HTML collects them."""
 
     @property
     def key(self) -> str:
@@ -300,6 +320,8 @@ class Report:
     """In order of name."""
     gaps: list[Gap] = field(default_factory=list)
     """What the run failed to show. It is empty if the run could not judge."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on why findings have no line in the source."""
     config: Config | None = None
     probe_entries: list[str] = field(default_factory=list)
     """From `probe`: TOML to paste into the config, for each tool that never succeeded."""

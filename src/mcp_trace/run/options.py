@@ -110,6 +110,12 @@ class Options(_OutputOptions):
     source_root: Text = path(None, Group.SOURCE, "Find each finding's line in this folder.", "DIR")
     anchor: Text = field(None, Group.SOURCE, "A place for findings that have none.", "FILE[:LINE]")
 
+    compact: bool = field(
+        False,
+        Group.OUTPUT,
+        "One SARIF result for each defect, and JUnit cases only for what was judged.",
+    )
+
     max_line_bytes: PositiveInt = field(MAX_LINE_BYTES, Group.LIMITS, "The longest line to read.")
     max_events: PositiveInt = field(MAX_EVENTS, Group.LIMITS, "The most events to read in a trace.")
     max_depth: Depth = field(MAX_DEPTH, Group.LIMITS, "The deepest nesting to read.")

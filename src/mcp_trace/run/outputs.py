@@ -21,7 +21,9 @@ _STREAMS: Final = {"/dev/stdout": 1, "/dev/stderr": 2}
 _NOT_REPLACEABLE: Final = (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-def write_reports(report: Report, files: Mapping[str, str | os.PathLike[str]]) -> list[str]:
+def write_reports(
+    report: Report, files: Mapping[str, str | os.PathLike[str]], compact: bool = False
+) -> list[str]:
     """Writes every report that can be written, and returns an error for each of the others."""
     errors = []
     written: dict[str, str] = {}
@@ -35,7 +37,7 @@ def write_reports(report: Report, files: Mapping[str, str | os.PathLike[str]]) -
             if _descriptor(path) is None and _is_trace_or_baseline(real):
                 errors.append(f"{failure} over a trace or baseline; name another file for it.")
                 continue
-            write_atomically(path, render(report, format))
+            write_atomically(path, render(report, format, compact=compact, path=os.fspath(path)))
             if _descriptor(path) is None and os.path.isfile(real):
                 written[real] = FORMATS[format].title
         except OSError as error:

@@ -1,7 +1,7 @@
 """One whole run: from options to a report."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -74,6 +74,11 @@ def run(
     report = replace(gate.apply(judgement), config=options.config_used)
     if previous is not None:
         report = replace(report, comparison=compare(previous, report, gate.parties))
+    if judgement.readers:
+        from mcp_trace.engine.context import with_context
+
+        findings = with_context(report.findings, judgement.readers, judgement.secrets)
+        report = replace(report, findings=findings)
     # The changes come from servers that are masked already, and a witness must stay as it is.
     masked = masker.mask(replace(report, servers=[], changes=[]))
     return replace(masked, servers=report.servers, changes=report.changes)
@@ -84,19 +89,20 @@ def failed_report(error: str) -> Report:
     return Masker().mask(Gate().apply(Judgement(errors=[error])))
 
 
-def publish(report: Report, files: Mapping[str, str]) -> tuple[Report, list[str]]:
+def publish(report: Report, options: Options) -> tuple[Report, list[str]]:
     """Writes the report's files, and returns it with the errors in doing so.
 
     After an error the other files are written again, so that none says that the run passed.
     A stream cannot be, so streams come last.
     """
+    files, compact = options.files, options.compact
     streams = {format: path for format, path in files.items() if is_stream(path)}
     regular = {format: path for format, path in files.items() if format not in streams}
-    errors = write_reports(report, regular)
-    errors += write_reports(with_errors(report, errors), streams)
+    errors = write_reports(report, regular, compact)
+    errors += write_reports(with_errors(report, errors), streams, compact)
     if errors:
         report = with_errors(report, errors)
-        write_reports(report, regular)
+        write_reports(report, regular, compact)
     return report, errors
 
 
@@ -114,7 +120,13 @@ def with_errors(report: Report, errors: list[str]) -> Report:
 
 
 def file_judge(options: Options) -> FileJudge:
-    return FileJudge(options.limits, options.strict_format, options.revision, options.advice_for)
+    return FileJudge(
+        options.limits,
+        options.strict_format,
+        options.revision,
+        options.advice_for,
+        is_read_again=options.format == "html" or "html" in options.files,
+    )
 
 
 def _judgements(
@@ -126,9 +138,11 @@ def _judgements(
     yield from judge_files(traces, file_judge(options), options.jobs, progress)
     client, server = options.client_log, options.server_log
     if client and server:
-        yield file_judge(options).judge(
+        pair = file_judge(options).judge(
             client, lambda: read_log_pair(client, server, options.limits)
         )
+        pair.readers |= {server: pair.readers[client]} if pair.readers else {}
+        yield pair
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
     yield from _stored_judgements(reports, options.files.get("json"))
@@ -164,12 +178,15 @@ def _place_findings(judgement: Judgement, options: Options, checkout: Path | Non
         raise UsageError(f"{options.source_root}: the source root is not a folder")
     if judgement.findings and (options.source_root or options.anchor):
         from mcp_trace.locate.place import place_in_checkout
+        from mcp_trace.locate.unplaced import why_unplaced
 
         root = Path(options.source_root or ".")
         judgement.findings, errors = place_in_checkout(
             judgement.findings, root, options.anchor, checkout
         )
         judgement.errors += errors
+        if options.source_root:
+            judgement.notes = why_unplaced(judgement.findings, root)
 
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement, masker: Masker) -> Baseline:

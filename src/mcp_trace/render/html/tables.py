@@ -1,0 +1,75 @@
+"""The page's contract changes, tools and traces."""
+
+import json
+from typing import Final
+
+from mcp_trace.render import tool_table, wording
+from mcp_trace.render.changes import change_counts, shown_changes, word_diff
+from mcp_trace.render.html.markup import Html, left_out, prose, section, table, tag
+from mcp_trace.report.contracts import ContractChange
+from mcp_trace.report.model import Report, Tool, Trace
+
+_MOST_ROWS: Final = 1000
+_CHIPS: Final = {"breaking": "error", "risky": "warning", "safe": "pass"}
+_DIFF_TAGS: Final = {"same": "span", "removed": "del", "added": "ins"}
+
+
+def changes(report: Report) -> Html | None:
+    if report.contract is None:
+        return None
+    found, accept = shown_changes(report), report.contract.accept
+    how = ["To accept them, run ", tag("code", accept)] if accept else "This run accepted them."
+    return section(
+        "changes",
+        "Changes to the contract",
+        tag("p", "Since ", tag("code", report.contract.path), f": {change_counts(found)}."),
+        table(["Class", "Change"], map(_change, found[:_MOST_ROWS])) if found else None,
+        left_out(len(found) - _MOST_ROWS),
+        (tag("p.faint", "Not compared: ", prose(text)) for text in report.contract.not_compared),
+        tag("p", how) if found else None,
+    )
+
+
+def _change(change: ContractChange) -> Html:
+    diff = [(tag(_DIFF_TAGS[mark], words), " ") for mark, words in word_diff(change)]
+    witness = change.get("witness")
+    example = None if witness is None else tag("code", json.dumps(witness, ensure_ascii=False))
+    details = (
+        tag("small", diff) if diff else None,
+        example and tag("small", "For example: ", example),
+    )
+    chip = tag(f"td.{_CHIPS[change['class']]}", tag("span.chip", change["class"]))
+    return tag("tr", chip, tag("td.wide", prose(change["message"]), details))
+
+
+def tools(report: Report) -> Html | None:
+    found = tool_table.worst_first(report)
+    titles = ["Tool", "Calls", "Succeeded", "Failed", "Commonest error"]
+    rows = table(titles, map(_tool, found[:_MOST_ROWS]), "counts")
+    return section("tools", "Tools", rows, left_out(len(found) - _MOST_ROWS)) if found else None
+
+
+def _tool(tool: Tool) -> Html:
+    kind, mark = (
+        ("pass", "✓") if tool.succeeded else ("fail", "✕") if tool.failed else ("none", "○")
+    )
+    counts = (tag("td.number", f"{n:,}") for n in (tool.calls, tool.succeeded, tool.failed))
+    name = tag(f"td.{kind}", tag("i", mark, aria_hidden="true"), tag("code", tool.name))
+    remarks = tool_table.remarks(tool)
+    error = tag("td.wide", tool.commonest_error, tag("small", remarks) if remarks else None)
+    return tag("tr", name, counts, error)
+
+
+def traces(report: Report) -> Html | None:
+    if not report.traces:
+        return None
+    titles = ["File", "Events", "Sessions", "Revisions"]
+    rows = table(titles, map(_trace, report.traces[:_MOST_ROWS]))
+    notes = (tag("p.faint", prose(note)) for note in wording.notes(report)[:_MOST_ROWS])
+    return section("traces", "Traces", rows, left_out(len(report.traces) - _MOST_ROWS), notes)
+
+
+def _trace(trace: Trace) -> Html:
+    name = tag("td", tag("code", trace.path), trace.error and tag("small", trace.error))
+    counts = (tag("td", f"{count:,}") for count in (trace.events, trace.sessions))
+    return tag("tr", name, counts, tag("td", ", ".join(trace.revisions)))
