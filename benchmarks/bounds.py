@@ -1,4 +1,4 @@
-"""Measures each bound of docs/reference/security.md at one and at ten times its size, under 1 GiB.
+"""Measures the cases of docs/measurements/large-input.md, each at two sizes, under 1 GiB.
 
 usage: python benchmarks/bounds.py [WORD]    (on Linux; WORD picks the rows whose name holds it)
 """

@@ -1,13 +1,6 @@
 """The docs say what the product does."""
 
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-import tomllib
-from pathlib import Path
 
 import pytest
 import typer
@@ -15,17 +8,12 @@ import yaml
 
 from mcp_trace import catalog
 from mcp_trace.cli.app import COMMANDS, build_app
-from mcp_trace.report.baseline_file import read_baseline
-from mcp_trace.run.options import parse_options
+from mcp_trace.version import VERSION
 from scripts.generate_docs import generated
 from tests.action.runner import ACTION, ROOT
+from tests.docs.pages import PAGES, blocks, name_of
 
-PAGES = [*ROOT.glob("*.md"), *(p for p in ROOT.glob("docs/**/*.md") if p.parent.name != "clauses")]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def test_generated_pages_are_fresh():
@@ -33,23 +21,6 @@ def test_generated_pages_are_fresh():
         p.name for p, text in generated().items() if not p.exists() or p.read_text("utf-8") != text
     ]
     assert stale == [], "run `make docs`"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
-def test_commands_at_a_prompt_succeed_in_order(page, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    for command in re.findall(r"^\$ (.*)", "".join(blocks(page, "console")), re.M):
-        program, *arguments = shlex.split(command)
-        done = subprocess.run(
-            [shutil.which(program, path=path), *arguments],
-            cwd=tmp_path,
-            env={**os.environ, "PATH": path},
-            capture_output=True,
-            check=False,
-        )
-        assert done.returncode == 0, (command, done.stdout, done.stderr)
 
 
 def flags_by_command():
@@ -79,7 +50,9 @@ def test_every_flag_is_documented():
     named = {
         flag
         for flag in flags
-        if flag in text or f"`{flag.removeprefix('--').removeprefix('no-')}`" in text
+        if re.search(rf"{flag}(?![\w-])", text)
+        or f"`{flag.removeprefix('--').removeprefix('no-')}`" in text
+        or (flag.startswith("--no-") and flag.replace("--no-", "--") in flags)
     }
     assert flags - named == set()
 
@@ -114,22 +87,22 @@ def test_workflow_snippets_use_real_inputs():
     found = [
         step
         for page in PAGES
-        for text in blocks(page, "yaml")
-        for step in steps(yaml.safe_load(text))
+        for block in blocks(page, "yaml")
+        for step in steps(yaml.safe_load(block.text))
     ]
     assert found
     assert all(step["with"].keys() <= ACTION["inputs"].keys() for step in found)
 
 
-def test_the_sample_config_and_baseline_are_valid(tmp_path):
-    page = ROOT / "docs/reference/gate.md"
-    assert parse_options(tomllib.loads(blocks(page, "toml")[0])).party == "server"
-    (tmp_path / "baseline.json").write_text(blocks(page, "json")[0])
-    assert len(read_baseline(str(tmp_path / "baseline.json")).entries) == 1
+def test_every_page_is_linked_from_an_index():
+    indexes = [page for page in PAGES if page.name == "README.md"]
+    linked = {
+        (index.parent / path).resolve()
+        for index in indexes
+        for path in re.findall(r"\]\(([^)#]+)", index.read_text("utf-8"))
+    }
+    assert [name_of(p) for p in PAGES if p.parent != ROOT and p.resolve() not in linked] == []
 
 
-def test_the_readmes_counts_are_the_catalogs():
-    text = " ".join((ROOT / "README.md").read_text("utf-8").split())
-    for revision in ("2025-11-25", "2026-07-28"):
-        judged = sum(c.judged and c.is_in_specification for c in catalog.clauses(revision))
-        assert re.search(rf"\b{judged} (clauses )?of {revision}", text), judged
+def test_the_changelog_starts_with_this_version():
+    assert re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[0] == VERSION

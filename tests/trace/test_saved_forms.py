@@ -43,9 +43,8 @@ FORMATS = SAMPLES | {"array": json.dumps(EVENTS, indent=2)}
 def test_each_format_has_a_sample_and_a_section_in_the_docs(format):
     sample = Recording(iter([SAMPLES[format.name].encode()]), Source("sample", Limits()))
     assert next(row for row in table.KNOWN_FILES if row.matches(sample)) is format
-    docs = (Path(__file__).parents[2] / "docs/reference/trace-format.md").read_text(
-        encoding="utf-8"
-    )
+    pages = Path(__file__).parents[2].glob("docs/reference/*format*.md")
+    docs = "".join(page.read_text(encoding="utf-8") for page in pages)
     assert f"# {format.name}" in docs
 
 
