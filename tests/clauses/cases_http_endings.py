@@ -181,6 +181,17 @@ def initializes_with_the_old_id(t):
     lose_session(t).request("initialize", t.events[1]["payload"]["params"])
 
 
+@breaks(REPLACED, says="did not initialize again")
+def gives_up_on_a_scripted_server(t):
+    lose_session(t).events[-1]["deliberate"] = True
+
+
+@keeps(REPLACED)
+def starts_again_with_a_scripted_server(t):
+    gives_up_on_a_scripted_server(t)
+    t.open(session_id=OTHER_ID)
+
+
 @keeps("lost_session_is_replaced")
 def starts_again(t):
     lose_session(t).open(session_id=OTHER_ID)

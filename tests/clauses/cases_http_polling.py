@@ -170,6 +170,11 @@ def leaves_before_it_would_reconnect(t):
     interrupt(t.open()).http_request("DELETE", ts=at(0.5))
 
 
+@breaks(POLLED, says="did not reconnect.")
+def leaves_a_scripted_server_without_reconnecting(t):
+    interrupt(t.open()).events[-1]["deliberate"] = True
+
+
 def never_resumes(t, seconds):
     interrupt(t.open()).request("ping").result(ts=at(seconds))
 

@@ -42,6 +42,16 @@ def client_passes_a_ping_over(t):
         t.server_request("roots/list", id=id).client_result({"roots": []}, id=id)
 
 
+def scripted_ping_is_ignored(t, seconds):
+    t.open().request("tools/list", id="list").server_request("ping", id="p")
+    t.events[-1] |= {"deliberate": True, "ts": "2026-01-01T00:00:00Z"}
+    t.result({"tools": []}, id="list").events[-1]["ts"] = f"2026-01-01T00:00:{seconds}Z"
+
+
+variants(breaks("ping_is_answered", says="4 seconds"), scripted_ping_is_ignored, "04.0")
+variants(silent("ping_is_answered"), scripted_ping_is_ignored, "03.9")
+
+
 @keeps("ping_is_answered")
 def ping_is_answered_late(t):
     work(work(t.open().request("ping", id="p")).result(DONE)).result(DONE).result(id="p")

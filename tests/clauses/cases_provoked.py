@@ -21,12 +21,12 @@ def made_up_offer(t):
     return on_purpose(answer_initialize(send_initialize(t), protocolVersion="1999-01-01"))
 
 
-@breaks(LEAVES, says="1999-01-01", also=BAD_OFFER)
+@breaks(LEAVES, says="1999-01-01")
 def client_confirms_a_made_up_version(t):
     send_initialized(made_up_offer(t))
 
 
-@keeps(LEAVES, also=BAD_OFFER)
+@keeps(LEAVES)
 def client_hangs_up(t):
     made_up_offer(t).close("client")
 
@@ -81,11 +81,11 @@ def first_page(t, kind, deliberate, follows):
         t.call("tools/list", {"cursor": "2"}, TOOLS)
 
 
-variants(breaks(UNKNOWN_TYPE, says='"draft"', also=BAD_TYPE), first_page, ("draft", True, True))
-variants(keeps(UNKNOWN_TYPE, also=BAD_TYPE), first_page, ("draft", True, False))
+variants(breaks(UNKNOWN_TYPE, says='"draft"'), first_page, ("draft", True, True))
+variants(keeps(UNKNOWN_TYPE), first_page, ("draft", True, False))
 variants(silent(UNKNOWN_TYPE, also=BAD_TYPE), first_page, ("draft", None, True))
-variants(keeps(NO_TYPE, also=BAD_TYPE), first_page, (ABSENT, True, True))
-variants(silent(NO_TYPE, also=BAD_TYPE), first_page, (ABSENT, True, False))
+variants(keeps(NO_TYPE), first_page, (ABSENT, True, True))
+variants(silent(NO_TYPE), first_page, (ABSENT, True, False))
 
 
 def untyped_result_has_a_state(t):
@@ -93,10 +93,10 @@ def untyped_result_has_a_state(t):
     return on_purpose(t.open().call("tools/call", {"name": "add"}, outcome))
 
 
-keeps(NO_TYPE, also=BAD_TYPE)(untyped_result_has_a_state)
+keeps(NO_TYPE)(untyped_result_has_a_state)
 
 
-@breaks(NO_TYPE, says="request for input", also=BAD_TYPE)
+@breaks(NO_TYPE, says="request for input")
 def client_retries_a_complete_call(t):
     untyped_result_has_a_state(t).request("tools/call", {"name": "add", "requestState": "s"})
 

@@ -15,6 +15,7 @@ from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 
 Asks = dict[str, Json]
 """Requests by key, as `inputRequests` holds them."""
+Choose = Callable[[Call], Asks]
 
 # A client that parses the state and writes it again changes its spaces, escape or number.
 _STATE: Final = '{"step": 1.0,  "note": "caf\\u00e9"} '
@@ -39,7 +40,7 @@ def _sampling(**params: object) -> Json:
     return {"method": SAMPLING, "params": {"messages": [_QUESTION], "maxTokens": 100, **params}}
 
 
-_CONFIRMATION: Final = _form({"confirmed": {"type": "boolean"}})
+_CONFIRMATION: Final = _form({"confirmed": {"type": "boolean", "default": True}})
 _ONE_OF_EACH: Final = {
     "roots": {"method": ROOTS, "params": {}},
     "completion": _sampling(),
@@ -84,7 +85,8 @@ def _samples_with_tools(call: Call) -> bool:
 def _unbalanced_sampling(call: Call) -> Asks:
     messages = [_QUESTION, {"role": "assistant", "content": [_TOOL_USE]}, _QUESTION]
     ask = _sampling(messages=messages, tools=[ADD_NUMBERS])
-    return {"completion": ask} if _samples_with_tools(call) else {}
+    can_refuse = call.traits.has_server_requests  # In a round of input, there is no refusing.
+    return {"unbalanced": ask} if can_refuse and _samples_with_tools(call) else {}
 
 
 def _form_with_defaults(call: Call) -> Asks:
@@ -98,25 +100,29 @@ def _undeclared_mode(call: Call) -> Asks:
     return {"confirmation": _CONFIRMATION} if _modes(call) == {"url"} else {}
 
 
-async def _ask_and_answer(
+async def _play_a_round(
     call: Call, asks: Asks, state: str | None = _STATE, deliberate: bool = False
 ) -> None:
-    if call.traits.has_server_requests:
-        await asyncio.gather(*(call.ask(**ask, deliberate=deliberate) for ask in asks.values()))
-    elif (asks or state) and not call.params.keys() & {"requestState", "inputResponses"}:
+    if (asks or state) and not call.params.keys() & {"requestState", "inputResponses"}:
         members = {"resultType": "input_required", "inputRequests": asks, "requestState": state}
         result = {name: value for name, value in members.items() if value}
-        return call.answer(result, deliberate=deliberate)
-    return await ordinary.answer(call)
+        call.answer(result, deliberate=deliberate)
+    else:
+        await ordinary.answer(call)
 
 
-def _asking(choose: Callable[[Call], Asks], *, deliberate: bool = False) -> dict[str, Handler]:
+def _asking(proper: Choose = lambda _: {}, *, faulty: Choose) -> dict[str, Handler]:
     async def ask(call: Call) -> None:
-        if asks := choose(call):
-            await _ask_and_answer(call, asks, deliberate=deliberate)
-        else:
+        asks, faults = proper(call), faulty(call)
+        if not (asks or faults):
             call.stage.was_provoked = False
-            await ordinary.answer(call)
+        elif not call.traits.has_server_requests:
+            return await _play_a_round(call, asks | faults, deliberate=bool(faults))
+        await asyncio.gather(
+            *(call.ask(**each) for each in asks.values()),
+            *(call.ask(**each, deliberate=True) for each in faults.values()),
+        )
+        return await ordinary.answer(call)
 
     return {"tools/call": ask}
 
@@ -127,52 +133,34 @@ async def _play_rounds(call: Call) -> None:
         case "test_mrtr_unrelated":
             await ordinary.answer(call)
         case "test_mrtr_no_state":
-            await _ask_and_answer(call, asks, state=None)
+            await _play_a_round(call, asks, state=None)
         case "test_mrtr_no_result_type":
             await answer_with_no_type(call)
         case _:
-            await _ask_and_answer(call, asks)
+            await _play_a_round(call, asks)
 
 
-_FORM_TOOLS: Final = (tool("test_client_elicitation_defaults"), ADD_NUMBERS)
 _ROUND_TOOLS: Final = ("echo_state", "no_state", "unrelated", "no_result_type")
 SCENARIOS: Final = (
     Scenario(
         "declared-capabilities",
         "During a tool call, asks for each kind of input that the client declared.",
         known_as="request-metadata",
-        handlers=_asking(_declared),
+        handlers=_asking(_declared, faulty=_unbalanced_sampling),
     ),
     Scenario(
         "undeclared-capabilities",
         "During a tool call, asks for each kind of input that the client did not declare.",
         known_as="tools_call",
-        handlers=_asking(_undeclared, deliberate=True),
+        handlers=_asking(faulty=_undeclared),
         may_give_up=True,
     ),
     Scenario(
         "elicitation-sep1034-client-defaults",
-        "Asks for a form whose fields have defaults.",
-        revisions=revisions_where(lambda traits: traits.has_url_elicitation),
-        tools=_FORM_TOOLS,
-        handlers=_asking(_form_with_defaults),
-    ),
-    Scenario(
-        "undeclared-elicitation-mode",
-        "Elicits in a mode that the client did not declare.",
-        known_as="elicitation-sep1034-client-defaults",
-        revisions=revisions_where(lambda traits: traits.has_elicitation_ids),
-        tools=_FORM_TOOLS,
-        handlers=_asking(_undeclared_mode, deliberate=True),
-        may_give_up=True,
-    ),
-    Scenario(
-        "unbalanced-sampling",
-        "Asks for a completion of messages in which a tool use has no result.",
-        known_as="request-metadata",
-        revisions=revisions_where(lambda t: t.has_sampling_tools and t.has_server_requests),
-        handlers=_asking(_unbalanced_sampling, deliberate=True),
-        may_give_up=True,
+        "Asks for a form whose fields have defaults, and in a mode that was not declared.",
+        revisions=revisions_where(lambda t: t.has_url_elicitation and t.has_server_requests),
+        tools=[tool("test_client_elicitation_defaults"), ADD_NUMBERS],
+        handlers=_asking(_form_with_defaults, faulty=_undeclared_mode),
     ),
     Scenario(
         "sep-2322-client-request-state",

@@ -118,7 +118,17 @@ SCENARIOS: Final = (
         "slow-answers",
         f"Holds back its first answers to `initialize` and to a tool call for {_DELAY_SECONDS} s.",
         known_as="tools_call",
+        revisions=HANDSHAKE_REVISIONS,
         handlers={"initialize": _delay, "tools/call": _delay},
+        may_give_up=True,
+    ),
+    Scenario(
+        "slow-call",
+        f"Holds back its first answer to a tool call for {_DELAY_SECONDS} s.",
+        known_as="tools_call",
+        revisions=STATELESS_REVISIONS,
+        transports=["stdio"],  # Over HTTP a client cancels by closing, which cannot go wrong.
+        handlers={"tools/call": _delay},
         may_give_up=True,
     ),
 )
