@@ -31,6 +31,11 @@ def client_hangs_up(t):
     made_up_offer(t).close("client")
 
 
+@silent("version_header_is_the_negotiated_one")
+def client_ends_the_session_in_its_own_version(t):
+    made_up_offer(t).http_request("DELETE", headers={"mcp-protocol-version": t.revision})
+
+
 @silent(LEAVES, also=BAD_OFFER)
 def client_puts_up_with_a_servers_slip(t):
     send_initialized(answer_initialize(send_initialize(t), protocolVersion="1.0"))

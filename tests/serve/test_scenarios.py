@@ -21,7 +21,7 @@ FAULTS = [
     ("ping", OLD, "http", "ignores-pings", "PING-001"),
     ("ping", OLD, "stdio", "ignores-pings", "PING-001"),
     ("slow-answers", OLD, "stdio", "cancels-initialize", "CANC-019"),
-    ("slow-call", NEW, "stdio", "cancels-without-an-id", "TRAN-123"),
+    ("slow-call", NEW, "stdio", "cancels-without-an-id", "CANC-005"),
     ("pagination", OLD, "http", "trims-cursors", "PAGE-002"),
     ("pagination", NEW, "http", "trims-cursors", "PAGE-010"),
     ("expired-cursor", NEW, "http", "keeps-a-dead-cursor", "CACH-014"),
@@ -72,6 +72,6 @@ def test_every_scenario_has_a_faulty_client():
 def test_a_sound_client_passes_and_the_traces_blame_nobody(flags, tmp_path):
     report = probe(client(), *flags, "-o", tmp_path)
     assert (report["verdict"], report["findings"], report["gaps"]) == ("pass", [], [])
-    assert [trace["path"] for trace in report["traces"] if trace["notes"]] == []
+    assert not any("not provoked" in note for trace in report["traces"] for note in trace["notes"])
     both = json.loads(invoke("validate", "--no-config", "--format", "json", tmp_path).stdout)
     assert (both["verdict"], both["findings"]) == ("pass", [])

@@ -34,7 +34,8 @@ class Outcomes:
             remedy = f"see why with --scenario {name}"
             return RecorderNote(f"{cause[0].upper()}{cause[1:]}.", "partial", remedy)
         if self._was_provoked(run):
-            return None
+            text = "The client gave up with an error once it was provoked."
+            return RecorderNote(text) if run.ended and run.ended.code else None
         text = "The client did not do what the scenario needs, so it was not provoked."
         is_needed = name in self.named_scenarios and not self._is_optional(run)
         return RecorderNote(text, "partial" if is_needed else None)

@@ -27,7 +27,8 @@ class Server:
         if is_request(message):
             task = asyncio.create_task(self._serve(message, session, reply))
             key = id_key(message["id"])
-            session.working[key] = task
+            if message["method"] != "initialize":  # which cannot be cancelled
+                session.working[key] = task
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
             task.add_done_callback(lambda _: session.working.pop(key, None))

@@ -48,6 +48,8 @@ def version_header_is_the_negotiated_one(request: HttpRequest) -> Verdict:
         return OK
     if not _is_in_session(request):
         return None
+    if request.verb == "DELETE" and request.session.initialized is None and agreed not in REVISIONS:
+        return None  # The client turns down the version, and ends the session in its own.
     return Problem(
         f"The MCP-Protocol-Version header says {quote(sent)}, but the handshake agreed on "
         f"{quote(agreed)}.",
