@@ -1,0 +1,1 @@
+"""Checks of the protocol extensions: tasks, skills and apps."""
