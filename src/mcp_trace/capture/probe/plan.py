@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from mcp_trace.capture.probe.capabilities import REDUCED_SETS
 from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps import content, interruptions, lists, notifications, tasks, tools
+from mcp_trace.capture.probe.steps.apps import offers_apps
+from mcp_trace.capture.probe.steps.extension_tasks import extension_tasks
 from mcp_trace.capture.probe.steps.faults import faults
 from mcp_trace.capture.probe.steps.http_clients import http_clients
 from mcp_trace.capture.probe.steps.http_faults import (
@@ -17,6 +19,7 @@ from mcp_trace.capture.probe.steps.http_faults import (
     http_faults,
     use_ended_session,
 )
+from mcp_trace.capture.probe.steps.skills import list_skills, offers_skills, skill_steps
 from mcp_trace.capture.probe.steps.tools import Tool
 from mcp_trace.capture.probe.steps.variants import variants
 
@@ -34,17 +37,23 @@ def full_plan(probe: RevisionProbe) -> Iterator[Step]:
         if probe.declares("logging"):
             yield Step("logging/setLevel", notifications.set_log_level, ("debug",))
     probe.facts.has_whole_tool_list |= not probe.declares("tools")
+    if offers_skills(probe):
+        yield Step("skills/list", list_skills)
     for method in lists.declared_lists(probe):
         yield Step(method, lists.read_list, (method,))
     lists.check_skipped(probe)
+    probe.facts.has_apps |= offers_apps(probe)
     subscribe = notifications.listen if traits.has_listen_streams else notifications.subscribe
     yield Step("subscribing", subscribe)
     yield from _content(probe)
+    if offers_skills(probe):
+        yield from skill_steps(probe)
     chosen = tools.chosen_tools(probe)
     non_task = [tool for tool in chosen if tool.task_support != "required"]
     yield from _calls(probe, non_task)
     if tasks.offers_tasks(probe):
         yield from _tasks(probe, chosen)
+    yield from extension_tasks(probe, chosen)
     if probe.thorough:
         yield from variants(probe, non_task)
     yield Step("overlapping requests", lists.list_at_once)

@@ -21,6 +21,7 @@ from mcp_trace.capture.probe.plan import full_plan, reduced_capabilities_plan
 from mcp_trace.capture.probe.sessions import Sessions
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.state import Incident, Outcome, RevisionProbe, Step
+from mcp_trace.capture.probe.steps.apps import apps_plan, host_capabilities
 from mcp_trace.capture.probe.steps.http_clients import retry_lost_session
 from mcp_trace.capture.probe.steps.http_faults import older_client_faults
 from mcp_trace.capture.probe.steps.lists import harmless_method
@@ -127,10 +128,15 @@ class _Runner:
         self._outcome.failure = f"no session opened: the server {first_error}"
 
     def _extra_sessions(self) -> list[Work]:
-        """What needs a session of its own: an unknown revision, and reduced capabilities."""
+        """What needs a session of its own: an unknown revision, and other capabilities."""
         stateless = self._outcome.accepted_stateless
         with_handshake = self._outcome.accepted_with_handshake
         extras: list[Work] = []
+        if self._outcome.facts.has_apps:
+            revision = (with_handshake or stateless)[0]
+            extras.append(
+                partial(self._follow_plan, revision, apps_plan, host_capabilities(revision))
+            )
         if stateless and not self._settings.url:
             extras.append(partial(self._ask_for_unknown_revision, stateless[0]))
         if with_handshake:

@@ -19,6 +19,7 @@ class ServerFacts:
 
     listed_tools: set[str] = field(default_factory=set)
     has_whole_tool_list: bool = False
+    has_apps: bool = False
     read_only_tools: set[str] = field(default_factory=set)
     reading_tools: dict[str, bool] = field(default_factory=dict)
     """Whether each tool seemed only to read, on the newest revision that listed it."""

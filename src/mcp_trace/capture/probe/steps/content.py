@@ -6,6 +6,7 @@ from uritemplate import URITemplate
 
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.capture.probe.steps.input_rounds import request_with_input
+from mcp_trace.protocol.extensions.apps import SCHEME, view_of
 from mcp_trace.protocol.json_values import Json, as_list, member, objects
 from mcp_trace.secrets import excerpt
 
@@ -24,11 +25,8 @@ async def read_resource(probe: RevisionProbe, uri: str) -> None:
 
 def app_links(probe: RevisionProbe) -> list[str]:
     """The `ui://` resources that tools name as their user interface."""
-    links = [
-        member(tool, "_meta", "ui", "resourceUri") or member(tool, "_meta", "ui/resourceUri")
-        for tool in probe.items("tools/list")
-    ]
-    return [link for link in links if isinstance(link, str) and link.startswith("ui://")]
+    links = map(view_of, probe.items("tools/list"))
+    return [link for link in links if link and link.startswith(SCHEME)]
 
 
 async def read_template(probe: RevisionProbe, template: str) -> None:

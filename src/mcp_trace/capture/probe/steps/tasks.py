@@ -25,8 +25,11 @@ async def run_task(probe: RevisionProbe, tool: Tool) -> None:
         return
     named = {"taskId": task["taskId"]}
     deadline = time.monotonic() + client.timeout
-    while member(task, "status") == "working" and time.monotonic() + _poll_seconds(task) < deadline:
-        await client.pause(_poll_seconds(task))
+    while (
+        member(task, "status") == "working"
+        and time.monotonic() + poll_seconds(task.get("pollInterval")) < deadline
+    ):
+        await client.pause(poll_seconds(task.get("pollInterval")))
         task = (await client.request("tasks/get", named)).result
     if task is None:
         return
@@ -87,14 +90,13 @@ async def _create(probe: RevisionProbe, tool: Tool) -> Any:
 
 
 async def _poll_once(probe: RevisionProbe, task: Json) -> Json | None:
-    if _poll_seconds(task) >= SLOW_SECONDS or "taskId" not in task:
+    if poll_seconds(task.get("pollInterval")) >= SLOW_SECONDS or "taskId" not in task:
         return None
-    await probe.client.pause(_poll_seconds(task))
+    await probe.client.pause(poll_seconds(task.get("pollInterval")))
     return (await probe.client.request("tasks/get", {"taskId": task["taskId"]})).result
 
 
-def _poll_seconds(task: Json) -> float:
-    interval = task.get("pollInterval")
+def poll_seconds(interval: Any) -> float:
     if interval is None or not is_number(interval):
         return _POLL_SECONDS
     return max(float(min(interval, 10**9)) / 1000, _LEAST_POLL_SECONDS)
