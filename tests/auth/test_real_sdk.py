@@ -114,19 +114,20 @@ def auth_findings(findings):
 @pytest.mark.parametrize(
     ("mode", "passes", "found"),
     [
-        ("legacy", (6, 8, 11, 12, 14, 40, 49, 65, 69), []),
+        ("legacy", (6, 8, 11, 12, 14, 33, 40, 49, 65, 66, 67, 69, 72), []),
         (
             "auto",
-            (91, 93, 142, 144, 97, 129, 130, 174, 178),
+            (91, 93, 142, 144, 97, 112, 129, 130, 158, 174, 175, 178),
             [("authorization_response_names_issuer", "warning")],
         ),
     ],
 )
-def test_a_recorded_sign_in(listener, tmp_path, mode, passes, found):
+@pytest.mark.parametrize("knows_the_proxy", [False, True])
+def test_a_recorded_sign_in(listener, tmp_path, mode, passes, found, knows_the_proxy):
     trace = tmp_path / "trace.jsonl"
     with running("record", "-o", trace, "--upstream", url_of(listener)) as proxy:
         url = proxy.stdout.readline().decode().strip()
-        with serving(listener, url):
+        with serving(listener, url if knows_the_proxy else url_of(listener)):
             asyncio.run(sign_in_and_list(url, mode))
             proxy.terminate()
             proxy.wait()

@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -14,10 +14,11 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from mcp_trace.capture import signals
-from mcp_trace.capture.addresses import is_loopback, origin_of, same_origin
+from mcp_trace.capture.addresses import is_loopback, listen_on, origin_of
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.http_client import MAX_HEADER_BYTES, HttpClient, HttpError, Response
 from mcp_trace.capture.http_recorder import Exchange
+from mcp_trace.capture.record.oauth_urls import OAuthUrls
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import KnownSecrets, credentials_in
 from mcp_trace.trace.events import Exit
@@ -30,6 +31,7 @@ _HOP_BY_HOP = frozenset(
     ("connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade")
 )
 _AIOHTTP_DEFAULTS = ("Content-Type", "Date", "Server")
+_FORM = "application/x-www-form-urlencoded"
 _SETTLE_SECONDS = 0.5
 
 
@@ -84,13 +86,16 @@ class _Proxy:
         self._endpoints = {upstream.raw_path.rstrip("/")}
         self._session_ids: set[str | None] = set()
         self._handlers: set[asyncio.Task[object]] = set()
+        self._oauth = OAuthUrls(upstream, self._relay_to)
+        self._other_origins: dict[int | None, URL] = {}
+        """The authorization servers, by the port on which we relay to each."""
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
         app = web.Application()
         app.router.add_route("*", r"/{path:[\s\S]*}", self._handle)
         app.on_response_prepare.append(_drop_default_headers)
-        runner = web.AppRunner(
+        runner = self._runner = web.AppRunner(
             app,
             access_log=None,
             auto_decompress=False,
@@ -114,19 +119,37 @@ class _Proxy:
                     handler.cancel()
                 await runner.cleanup()
 
+    async def _relay_to(self, origin: URL) -> URL | None:
+        """A client on another machine could not reach a further port, and so goes direct."""
+        if not self._local_only:
+            return None
+        listener = listen_on("0")
+        self._other_origins[origin_of(listener).port] = origin
+        await web.SockSite(self._runner, listener).start()
+        return origin_of(listener)
+
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         if handler := asyncio.current_task():
             self._handlers.add(handler)
             handler.add_done_callback(self._handlers.discard)
         body = await request.content.read()
         self._learn_secrets(request)
-        url = request.rel_url
-        mcp = self._is_mcp(url.raw_path, body)
+        other = self._other_origins.get(request.get_extra_info("sockname", ("", None))[1])
+        if other is None:
+            self._oauth.note_front(request.host)
+        origin, target = other or self._upstream.origin(), request.rel_url.raw_path_qs
+        mcp = other is None and self._is_mcp(request.rel_url.raw_path, body)
+        if not mcp:
+            target = self._oauth.for_server(target)
+            if request.content_type == _FORM:
+                body = self._oauth.for_server(body.decode("latin-1")).encode("latin-1")
+        named = str(origin) if self._oauth.is_translated(origin) else ""
         exchange = self._http.recorder.request(
-            request.method, url.raw_path_qs, request.headers, body, mcp=mcp
+            request.method, target, request.headers, body, mcp=mcp, origin=named
         )
+        url = URL(f"{origin}{target}", encoded=True)
         try:
-            return await self._forward(request, body, exchange)
+            return await self._forward(request, url if other else self._target(url), body, exchange)
         finally:
             exchange.client_closed()
 
@@ -145,25 +168,41 @@ class _Proxy:
         return path.rstrip("/") in self._endpoints
 
     async def _forward(
-        self, request: web.Request, body: bytes, exchange: Exchange
+        self, request: web.Request, url: URL, body: bytes, exchange: Exchange
     ) -> web.StreamResponse:
         headers = _end_to_end(request.headers)
         if self._is_proxy_host(request.host):
             headers.popall("Host", None)
-        url = self._target(request.rel_url)
+        if "Content-Length" in headers:
+            headers["Content-Length"] = str(len(body))
+        is_metadata = request.method == "GET" and self._oauth.is_metadata(url.raw_path)
+        if is_metadata:
+            headers.popall("Accept-Encoding", None)
         try:
             async with self._http.send(exchange, request.method, url, headers, body) as answer:
+                if is_metadata and answer.status == 200 and not answer.is_stream:
+                    return await self._relay_metadata(request, answer)
                 return await self._relay(request, answer)
         except HttpError as error:
             exchange.server_failed()
             _warn(text := f"the upstream server: {error}")
             return web.Response(status=502, text=f"mcp-trace: {text}\n")
 
+    async def _relay_metadata(self, request: web.Request, answer: Response) -> web.StreamResponse:
+        body = await self._oauth.metadata(await answer.read())
+        response = _RelayedResponse(answer.status, answer.reason, _end_to_end(answer.headers))
+        response.content_length = len(body)
+        await response.prepare(request)
+        await response.write(body)
+        return response
+
     async def _relay(self, request: web.Request, answer: Response) -> web.StreamResponse:
         self._session_ids.add(answer.headers.get(SESSION_HEADER))
         headers = _end_to_end(answer.headers)
         if "Location" in headers:
-            headers["Location"] = self._rewrite_location(headers["Location"], request)
+            headers["Location"] = self._oauth.location(headers["Location"])
+        for challenge in headers.popall("WWW-Authenticate", []):
+            headers.add("WWW-Authenticate", await self._oauth.challenge(challenge))
         response = _RelayedResponse(answer.status, answer.reason, headers)
         try:
             # The end is recorded before the last bytes are sent, so the client cannot react first.
@@ -195,14 +234,6 @@ class _Proxy:
             return not self._local_only or is_loopback(URL(f"http://{host}").host)
         except ValueError:
             return False
-
-    def _rewrite_location(self, location: str, request: web.Request) -> str:
-        """Point a redirect at the proxy if it leads to the upstream, or recording would stop."""
-        with suppress(ValueError):
-            url = URL(location, encoded=True)
-            if same_origin(url, self._upstream):
-                return f"http://{request.host}{url.relative()}"
-        return location
 
 
 def _server_log() -> logging.Logger:
