@@ -84,3 +84,9 @@ def registration_is_offered(t):
 @silent(REGISTRATION)
 def only_the_resource_metadata_was_fetched(t):
     discover(t)
+
+
+@silent(OWN_RESOURCE)
+def metadata_is_kept_elsewhere_and_the_endpoint_is_unknown(t):
+    open_and_refuse(t, bearer(resource_metadata=ISSUER + PATH))
+    fetch(t, PATH, RESOURCE, host="auth.example.com")

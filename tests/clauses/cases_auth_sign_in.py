@@ -46,9 +46,9 @@ def endpoints_are_built_in(t):
     authorized(found(challenged(t)))
 
 
-@breaks("client_reads_resource_metadata", also=["resource_metadata_names_its_server"])
+@breaks("client_reads_resource_metadata")
 def metadata_of_another_server_is_used(t):
-    registered(found(described(challenged(t), resource="https://other.example/mcp")))
+    registered(found(deliberately(described(challenged(t), resource=f"{OTHER}/mcp"))))
 
 
 @keeps("client_reads_resource_metadata")

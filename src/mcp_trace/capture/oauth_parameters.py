@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, unquote_plus
 
 from mcp_trace.capture.messages import parse_json
 from mcp_trace.protocol.json_values import Json, as_list, as_object
-from mcp_trace.secrets import mask_urls
+from mcp_trace.secrets import MASK, mask_urls
 
 _PUBLIC: Final = (
     *("response_type", "grant_type", "redirect_uri", "scope", "resource", "iss"),
@@ -67,7 +67,8 @@ class OAuthParameters:
 
     def of_request(self, target: str, authorization: str, body: bytes) -> Json | None:
         sent = _query(target) | body_parameters(body)
-        if _SIGNS_OF_A_REQUEST.isdisjoint(sent):
+        # Values that another recorder has masked cannot be compared.
+        if _SIGNS_OF_A_REQUEST.isdisjoint(sent) or MASK in sent.values():
             return None
         kept = self._kept(sent | basic_credentials(authorization))
         if type(verifier := sent.get("code_verifier")) is str:
@@ -84,7 +85,7 @@ class OAuthParameters:
 
     def of_redirect(self, location: str) -> Json | None:
         sent = _query(location)
-        return self._kept(sent) if "code" in sent else None
+        return self._kept(sent) if sent.get("code", MASK) != MASK else None
 
     def of_document(self, document: object) -> Json | None:
         sent = as_object(document)
@@ -94,7 +95,7 @@ class OAuthParameters:
     def _kept(self, sent: Mapping[str, object]) -> Json:
         kept: Json = {}
         for name in (*_PUBLIC, *_SECRET):
-            if type(value := sent.get(name)) is str and value:
+            if type(value := sent.get(name)) is str and value not in ("", MASK):
                 is_public = name in _PUBLIC or (name == "client_id" and "://" in value)
                 kept[name] = _masked(value) if is_public else self._label(value)
         return kept

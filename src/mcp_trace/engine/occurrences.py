@@ -47,6 +47,8 @@ def _excerpt(place: Subject, problem: Problem) -> str:
         shown |= {"path": event.path, name: (place.headers or {}).get(name)}
     if isinstance(place, SideFetch):
         shown["path"] = place.path
+        if problem.thing and problem.thing.kind == "parameter":
+            shown[problem.thing.name] = (event.oauth or {}).get(problem.thing.name)
         if problem.thing and problem.thing.kind == "document":
             shown["document"] = _member(event.document, f"/{problem.thing.part}")
     return excerpt({name: value for name, value in shown.items() if value is not None})

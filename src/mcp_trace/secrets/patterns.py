@@ -25,6 +25,14 @@ _QUERY_VALUE: Final = re.compile(
 _SCHEME_VALUE: Final = re.compile(
     r"(?i)\b((?:bearer|basic|dpop) {1,8})([\w.~+/-]*[\w~+/-]=*)(?![\w=\"])"
 )
+# In quoted JSON a backslash follows these, which makes them look like padded Base64.
+_CHALLENGE_PARAMETERS: Final = (
+    "resource_metadata=",
+    "error=",
+    "error_description=",
+    "realm=",
+    "scope=",
+)
 _NAMED_VALUE: Final = re.compile(
     r"(?<![\w-])([\w-]{3,64})(\\{0,8}[\"']? {0,8}[:=] {0,8})"
     r"(?=[^\s{\[]|\[(?!masked))"
@@ -129,7 +137,8 @@ def value_at(text: str, at: int) -> tuple[int, int, bool]:
 def _mask_scheme_value(found: re.Match[str]) -> str:
     # "a Bearer token" is prose, and `Bearer realm="x"` a challenge.
     is_word = re.fullmatch(r"[A-Za-z][a-z]{0,15}(?:[-_/][a-z]{1,15})?|[A-Z]{1,6}", found[2])
-    return found[0] if is_word else found[1] + MASK
+    is_parameter = found[2] in _CHALLENGE_PARAMETERS
+    return found[0] if is_word or is_parameter else found[1] + MASK
 
 
 def _mask_long_run(found: re.Match[str]) -> str:

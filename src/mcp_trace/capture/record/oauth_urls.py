@@ -50,6 +50,8 @@ class OAuthUrls:
         self._issuers: dict[str, str] = {}
         self._named_paths: set[str] = set()
         self._front = ""
+        self._has_changed_resource = False
+        """If not, the server knows the proxy's URL, and the client can sign in without us."""
 
     def note_front(self, host: str) -> None:
         """The client may call the proxy by any of its names."""
@@ -79,13 +81,14 @@ class OAuthUrls:
             return header
         if len(self._named_paths) < _MOST_ORIGINS:
             self._named_paths.add(parts[1].partition("?")[0])
-        return header.replace(url, await self._shown(url))
+        return header.replace(url, await self._shown(url, must_relay=True))
 
     async def metadata(self, body: bytes) -> bytes:
         given = body_parameters(body) if body.lstrip().startswith(b"{") else {}
         shown = dict(given)
         if (resource := _split(given.get("resource"))) and resource[0] == self._upstream:
             shown["resource"] = await self._shown(given["resource"])
+            self._has_changed_resource = True
         if type(issuers := given.get("authorization_servers")) is list:
             shown["authorization_servers"] = [
                 await self._shown(each) if type(each) is str else each for each in issuers
@@ -97,7 +100,7 @@ class OAuthUrls:
             self._issuers[issuer] = shown["issuer"]
         return body if shown == given else json.dumps(shown).encode()
 
-    async def _shown(self, url: str) -> str:
+    async def _shown(self, url: str, must_relay: bool = False) -> str:
         parts = _split(url)
         if parts is None or url.startswith(f"{self._front}/") or url == self._front:
             return url
@@ -107,7 +110,8 @@ class OAuthUrls:
         # A client must still get to refuse an authorization server on plain HTTP.
         is_safe = origin.scheme == "https" or is_loopback(origin.host)
         is_new = origin not in self._local and len(self._local) < _MOST_ORIGINS
-        if is_new and is_safe and (relay := await self._relay_to(origin)):
+        is_needed = must_relay or self._has_changed_resource
+        if is_new and is_safe and is_needed and (relay := await self._relay_to(origin)):
             self._local.setdefault(origin, str(relay))
         return self._local[origin] + rest if origin in self._local else url
 

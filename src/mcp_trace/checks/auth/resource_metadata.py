@@ -184,12 +184,15 @@ def resource_metadata_names_its_server(fetch: SideFetch, oauth: OAuthEvidence) -
         return None
     # The metadata that a challenge names may be kept anywhere.
     asked = [url for url in oauth.challenged if url.authority]
+    is_unplaced = not asked and oauth.line_of_challenge(fetch) is not None
     if place.path.startswith(RESOURCE_METADATA):
         asked.append(place._replace(path=place.path.removeprefix(RESOURCE_METADATA)))
     elif not asked:
         return None
     if any(resource.covers(url) or url.covers(resource) for url in asked):
         return OK
+    if is_unplaced and place.authority != resource.authority and not resource.is_private:
+        return None
     if any(url.is_private for url in asked) and all(
         url.authority != resource.authority for url in asked
     ):

@@ -207,6 +207,7 @@ class SignIns(TraceMemo):
     def __init__(self) -> None:
         self.oauth = OAuthEvidence()
         self._subjects: dict[object, Subject] = {}
+        self.revisions: set[str] = set()
         self._timeline: Timeline | None = None
 
     def add(self, key: object, subject: Subject) -> None:
@@ -219,6 +220,9 @@ class SignIns(TraceMemo):
         if self._timeline is None:
             is_whole = len(self._subjects) < _MOST_KEPT
             self._timeline = Timeline(self._subjects.values(), self.oauth, is_whole)
+            # Nothing ties a step to its client, so it could be held to another's revision.
+            if len(self.revisions) > 1 and not self._timeline.scripted:
+                self._timeline = Timeline((), self.oauth, is_whole)
         return self._timeline
 
 
@@ -227,6 +231,7 @@ class SignIns(TraceMemo):
 )
 def note_oauth_step(subject: Subject, sign_ins: SignIns, oauth: OAuthEvidence) -> None:
     sign_ins.oauth = oauth
+    sign_ins.revisions.add(subject.session.revision)
     if isinstance(subject, SideFetch) or subject.event.protects:
         sign_ins.add(subject, subject)
     elif isinstance(subject, HttpRequest) and (token := parameter(subject, "access_token")):

@@ -62,7 +62,9 @@ class AuthorizationServer:
 
     def _metadata(self, visit: Visit) -> web.Response:
         script = self._script
-        visit.exchange.deliberate = script.claims_another_issuer or not script.offers_pkce
+        visit.exchange.deliberate = (
+            script.claims_another_issuer or not script.offers_pkce or script.clients == "known"
+        )
         document: Json = {
             "issuer": _ANOTHER_ISSUER if script.claims_another_issuer else self.issuer,
             "authorization_endpoint": f"{self.issuer}/authorize",
