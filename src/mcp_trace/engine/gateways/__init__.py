@@ -1,0 +1,1 @@
+"""Compares the traces of the two sides of a gateway: its front, and its upstreams."""
