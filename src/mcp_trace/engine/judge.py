@@ -53,6 +53,7 @@ class Judge:
             examined=self._tally.examined,
             violations=self._tally.violations,
             findings=self._tally.findings(),
+            span=(sorter.first_time, sorter.last_time),
             secrets=self._tally.secrets.values,
             errors=[*self._tally.crashes.values(), *errors_of(self._recording)],
         )

@@ -50,6 +50,8 @@ class Judgement:
     contract: ContractComparison | None = None
     empty_jobs: list[Gap] = field(default_factory=list)
     """One for each merged report in which nothing was examined."""
+    span: tuple[str | None, str | None] = (None, None)
+    """In the judgement of one trace: the times of its first and last events."""
     secrets: set[str] = field(default_factory=set, repr=False)
     """The secrets that the traces hold. A judgement is not yet masked, but a report is."""
     notes: list[str] = field(default_factory=list)

@@ -70,6 +70,9 @@ class Options(_OutputOptions):
 
     client_log: Text = path(None, Group.READING, "What a client wrote, as JSON-RPC lines.")
     server_log: Text = path(None, Group.READING, "What the server of that client wrote.")
+    upstream_traces: Lines = path(
+        [], Group.READING, "Traces from behind a gateway, if their times do not show that."
+    )
     strict_format: bool = field(False, Group.READING, "Refuse anything but plain JSON Lines.")
     jobs: NonNegativeInt = field(0, Group.READING, "Files to judge at once; 0 means one per core.")
 

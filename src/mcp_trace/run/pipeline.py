@@ -135,7 +135,7 @@ def _judgements(
     traces, errors = expand(options.traces, TRACE_SUFFIXES, roots)
     reports, more_errors = expand(options.reports, REPORT_SUFFIXES, roots)
     yield Judgement(errors=errors + more_errors)
-    yield from judge_files(traces, file_judge(options), options.jobs, progress)
+    yield from _trace_judgements(traces, options, roots, progress)
     client, server = options.client_log, options.server_log
     if client and server:
         pair = file_judge(options).judge(
@@ -146,6 +146,23 @@ def _judgements(
     elif client or server:
         yield Judgement(errors=["--client-log and --server-log go together; give both"])
     yield from _stored_judgements(reports, options.files.get("json"))
+
+
+def _trace_judgements(
+    traces: list[str], options: Options, roots: Sequence[Path], progress: OnProgress | None
+) -> Iterator[Judgement]:
+    upstreams, errors = expand(options.upstream_traces, TRACE_SUFFIXES, roots)
+    yield Judgement(errors=errors)
+    if upstreams:
+        named = set(map(os.path.realpath, upstreams))
+        traces = [path for path in traces if os.path.realpath(path) not in named] + upstreams
+    judge_file = file_judge(options)
+    judged = judge_files(traces, judge_file, options.jobs, progress)
+    if len(traces) > 1 or upstreams:
+        from mcp_trace.engine.gateways.judge import with_gateways
+
+        judged = with_gateways(dict(zip(traces, judged, strict=True)), judge_file, upstreams)
+    yield from judged
 
 
 def _base_judgement(options: Options, roots: Sequence[Path], pattern: str) -> Judgement:

@@ -14,10 +14,14 @@ class Sorter:
         self._stdio = StdioSorter(recording)
         self._http = HttpSorter(recording)
         self.events = 0
+        self.first_time: str | None = None
+        self.last_time: str | None = None
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
             self.events += 1
+            if event.ts is not None:
+                self.first_time, self.last_time = self.first_time or event.ts, event.ts
             if event.recorder_notes is not None:
                 self._recording.recorder_notes |= dict.fromkeys(event.recorder_notes)
             if event.lacks is not None:
