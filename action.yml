@@ -15,6 +15,8 @@ inputs:
     description: What a client wrote, as JSON-RPC lines.
   server-log:
     description: What the server of that client wrote.
+  upstream-traces:
+    description: Traces from behind a gateway, if their times do not show that. One on each line.
   strict-format:
     description: Refuse anything but plain JSON Lines. By default, `false`.
   jobs:
