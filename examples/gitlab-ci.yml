@@ -14,8 +14,13 @@ conformance:
     name: ghcr.io/org/mcp-trace-action:v1
     entrypoint: [""]
   script:
-    - mcp-trace validate traces --party server --source-root . --junit mcp-trace.junit.xml
+    - >-
+      mcp-trace validate traces --party server --source-root . --compact
+      --junit mcp-trace.junit.xml --codequality mcp-trace.quality.json --html mcp-trace.html
   artifacts:
     when: always
+    expose_as: MCP conformance
+    paths: [mcp-trace.html]
     reports:
       junit: mcp-trace.junit.xml
+      codequality: mcp-trace.quality.json

@@ -50,3 +50,4 @@ jobs:
             reports/macOS.json
             reports/Windows.json
           party: server
+          compact: true

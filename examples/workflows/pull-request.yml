@@ -28,11 +28,16 @@ jobs:
         with:
           traces: traces/*.jsonl
           party: server
+          compact: true
+          html-file: mcp-trace.html
       - if: ${{ !cancelled() && steps.judge.outputs.sarif-file }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: mcp-trace-sarif
-          path: ${{ steps.judge.outputs.sarif-file }}
+          name: mcp-trace-reports # comment.yml reads the JSON report from it
+          path: |
+            ${{ steps.judge.outputs.sarif-file }}
+            ${{ steps.judge.outputs.json-file }}
+            ${{ steps.judge.outputs.html-file }}
 
   upload:
     needs: judge
@@ -46,7 +51,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          name: mcp-trace-sarif
+          name: mcp-trace-reports
       - uses: github/codeql-action/upload-sarif@5595ccaf912efad79be6eef63a5619ff05969be3 # v4.37.6
         with:
           sarif_file: mcp-trace.sarif

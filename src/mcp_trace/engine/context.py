@@ -97,15 +97,19 @@ def _windows(
 
 
 class _Sessions:
-    """Tells sessions apart by what the trace says outright: a new process, or a session's ID."""
+    """Tells sessions apart by what the trace says outright: a new start, or a session's ID."""
 
     def __init__(self) -> None:
         self._processes = 0
+        self._has_handshake = False
         self._by_exchange: dict[int, str] = {}
 
     def of(self, event: Event) -> Hashable:
         if event.transport == STDIO:
-            self._processes += event.event == "transport-open"
+            is_hello = type(event.payload) is dict and event.payload.get("method") == "initialize"
+            if event.event == "transport-open" or (is_hello and self._has_handshake):
+                self._processes, self._has_handshake = self._processes + 1, False
+            self._has_handshake |= is_hello
             return self._processes
         if event.exchange is None:
             return None

@@ -21,7 +21,8 @@ def clause_rows(
         _row(clause, judgement, parties, breaches.get((clause.id, revision), []), noticed, ignore)
         for revision in revisions
         for clause in catalog.clauses(revision)
-        if clause.is_in_specification or judgement.examined[clause.id, revision, "server"]
+        if clause.is_in_specification
+        or (clause.rule.option and judgement.examined[clause.id, revision, "server"])
     ]
 
 

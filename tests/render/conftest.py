@@ -1,0 +1,1 @@
+from tests.sample_runs import project  # noqa: F401
