@@ -1,9 +1,9 @@
-"""Measures how many client clauses `probe-client` observes on a client, for docs/clients.md.
+"""Measures how many client clauses `probe-client` observes on a client.
 
 usage: python -m benchmarks.client_coverage [--official COMMAND] -- CLIENT...
 
-A clause counts if it is judged, binds the client alone, and is not `not-applicable`. The `auth/`
-scenarios and the AUTH clauses are left out. Exits 1 below the target. With `--official`, such as
+A clause counts if it is judged, binds the client alone, and is not `not-applicable`. The AUTH
+clauses are left out. Exits 1 below the target. With `--official`, such as
 `npx @modelcontextprotocol/conformance@0.2.0-alpha.12`, that suite's scenarios are run as well.
 """
 
@@ -17,18 +17,15 @@ import sys
 import time
 
 from mcp_trace import catalog
-from mcp_trace.capture.serve.scenarios import SCENARIOS
-from mcp_trace.capture.serve.suite import CURRENT_REVISIONS, Choice
+from mcp_trace.capture.serve.suite import CURRENT_REVISIONS
 
 TARGET = 0.8
 
 
 def probe(client):
-    names = [scenario.name for scenario, _ in Choice().plan("http")]
-    flags = [f"--scenario={name}" for name in SCENARIOS if name in names and "/" not in name]
     command = [sys.executable, "-m", "mcp_trace", "probe-client", "--no-config", "--format=json"]
     start = time.monotonic()
-    done = subprocess.run([*command, *flags, "--", *client], stdout=subprocess.PIPE)
+    done = subprocess.run([*command, "--", *client], stdout=subprocess.PIPE)
     report, used = json.loads(done.stdout), os.times()
     print(
         f"{len(report['traces'])} runs took {time.monotonic() - start:.0f} s, "

@@ -114,6 +114,13 @@ def test_giving_up_is_allowed_but_crashing_is_not():
     assert "crashed" in probe(shell(f'{SOUND} "$0"; kill -KILL $$'), *flags)["reason"]
 
 
+@posix_only
+def test_a_client_that_lacks_a_name_is_run_under_the_ordinary_one():
+    picky = f'test $MCP_CONFORMANCE_SCENARIO = tools_call && {shlex.join(client("misfit"))} "$0"'
+    report = probe(shell(picky), "--scenario", "elicitation-sep1034-client-defaults")
+    assert (broken(report), report["gaps"]) == ({"ELIC-049"}, [])
+
+
 def test_a_named_scenario_that_provokes_nothing_is_no_pass():
     report = probe(client(f"speaks-{OLD}"), "--scenario", "unknown-result-type")
     assert report["verdict"] == "incomplete"

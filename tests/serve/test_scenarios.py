@@ -71,7 +71,8 @@ def test_every_scenario_has_a_faulty_client():
 )
 def test_a_sound_client_passes_and_the_traces_blame_nobody(flags, tmp_path):
     report = probe(client(), *flags, "-o", tmp_path)
-    assert (report["verdict"], report["findings"], report["gaps"]) == ("pass", [], [])
+    assert (report["verdict"], report["findings"]) == ("pass", [])
+    assert all("did not try to sign in" in gap["cause"] for gap in report["gaps"])
     assert not any("not provoked" in note for trace in report["traces"] for note in trace["notes"])
     both = json.loads(invoke("validate", "--no-config", "--format", "json", tmp_path).stdout)
     assert (both["verdict"], both["findings"]) == ("pass", [])

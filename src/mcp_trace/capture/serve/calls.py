@@ -67,9 +67,6 @@ class Reply:
     def interrupt(self, retry_ms: int, *, deliberate: bool = False) -> None:
         """Closes the stream. What follows is kept until the client resumes it."""
 
-    def close(self) -> None:
-        """Nothing more will be sent."""
-
 
 @dataclass
 class Call:

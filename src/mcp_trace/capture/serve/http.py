@@ -158,6 +158,7 @@ class HttpEndpoint:
         )
         if not requests:
             return _status(visit, 202)
+        work.add_done_callback(lambda _: reply.close())
         try:
             return await _relay(visit, reply, headers)
         except asyncio.CancelledError:

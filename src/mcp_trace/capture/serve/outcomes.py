@@ -78,6 +78,13 @@ def lacks_oauth(run: Run) -> bool:
     return run.scenario.needs_sign_in and has_exited and not has_tried
 
 
+def may_not_know_the_name(run: Run) -> bool:
+    """A conformance client exits with an error, before it connects, on a name that it lacks."""
+    name = run.scenario.known_as or run.scenario.name
+    has_refused = bool(run.ended and run.ended.code) and not run.stage.was_reached
+    return has_refused and name != ORDINARY.name and not run.scenario.needs_sign_in
+
+
 def trouble(run: Run) -> str | None:
     """What went wrong with the client's process, if anything did."""
     ended, stage = run.ended, run.stage

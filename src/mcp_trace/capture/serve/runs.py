@@ -47,6 +47,8 @@ class Run:
     scenario: Scenario
     revision: str
     settings: Settings
+    told: str | None = None
+    """The name to tell the client, in place of the scenario's."""
     ended: Exit | None = None
     """How the client ended. None if it had to be stopped."""
     output: StderrTail = field(default_factory=StderrTail)
@@ -112,7 +114,7 @@ class Run:
         self.writer.close_with_notes(notes)
 
     def _environment(self) -> dict[str, str]:
-        name = self.scenario.known_as or self.scenario.name
+        name = self.told or self.scenario.known_as or self.scenario.name
         variables = {key: value for key, value in os.environ.items() if key != _CONTEXT_VARIABLE}
         variables["MCP_CONFORMANCE_SCENARIO"] = name
         variables["MCP_CONFORMANCE_PROTOCOL_VERSION"] = self.revision

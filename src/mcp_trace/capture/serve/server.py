@@ -32,7 +32,6 @@ class Server:
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
             task.add_done_callback(lambda _: session.working.pop(key, None))
-            task.add_done_callback(lambda _: reply.close())
             return task
         if message.get("method") == CANCELLED:
             if work := session.working.get(id_key(member(message, "params", "requestId"))):

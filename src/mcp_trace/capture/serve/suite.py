@@ -8,7 +8,7 @@ from typing import Final
 
 from mcp_trace.capture import signals
 from mcp_trace.capture.serve.auth.scenarios import SIGN_IN
-from mcp_trace.capture.serve.outcomes import Outcomes, lacks_oauth, trouble
+from mcp_trace.capture.serve.outcomes import Outcomes, lacks_oauth, may_not_know_the_name, trouble
 from mcp_trace.capture.serve.runs import Run, Settings
 from mcp_trace.capture.serve.scenario import Scenario, Transport
 from mcp_trace.capture.serve.scenarios import ORDINARY, SCENARIOS
@@ -95,6 +95,12 @@ class Suite:
             async with slots:
                 self.runs.append(run := Run(scenario, revision, self.settings))
                 await run.run_client()
+                if may_not_know_the_name(run):
+                    # Every scenario has the ordinary one's tool, so that name provokes as well.
+                    run.writer.close()
+                    again = Run(scenario, revision, self.settings, told=ORDINARY.name)
+                    self.runs[self.runs.index(run)] = again
+                    await again.run_client()
 
         try:
             async with asyncio.TaskGroup() as group:

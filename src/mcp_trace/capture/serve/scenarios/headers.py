@@ -49,7 +49,8 @@ async def _list_the_changing_tool(call: Call) -> None:
         call.stage.counts["refusals"] = _MOST_REFUSALS
         await ordinary.answer(call)
     else:
-        call.answer({"tools": [tool("test_custom_headers", {"region": {"type": "string"}})]})
+        before = tool("test_custom_headers", {"region": {"type": "string"}})
+        call.answer({"tools": [before, ADD_NUMBERS]})
 
 
 async def _refuse_until_listed_again(call: Call) -> None:
@@ -93,7 +94,7 @@ SCENARIOS: Final = (
         known_as="http-custom-headers",
         revisions=_REVISIONS,
         transports=["http"],
-        tools=[tool("test_custom_headers", _REGION)],
+        tools=[tool("test_custom_headers", _REGION), ADD_NUMBERS],
         handlers={"tools/list": _list_the_changing_tool, "tools/call": _refuse_until_listed_again},
         context={"toolCalls": _CALLS[:1]},
         may_give_up=True,
