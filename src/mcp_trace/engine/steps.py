@@ -46,6 +46,7 @@ def _content(event: Event) -> Any:
         "path": event.path and mask_target(event.path),
         "status": event.status,
         "headers": event.headers and mask_headers(event.headers),
+        "oauth": mask_document(event.oauth),
         "document": mask_document(event.document),
         "exit": event.exit and {"code": event.exit.code, "signal": event.exit.signal},
         "timeout": event.timeout,
