@@ -60,10 +60,11 @@ def environment(tmp_path_factory):
 def folder(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copy(ROOT / "examples/notes-server/server.py", tmp_path)
+    handshake = samples.SESSION[:3]
     recordings = {
         "session.har": samples.SAMPLES["HAR"],
-        "in.log": samples.log_of(samples.C),
-        "out.log": samples.log_of(samples.S),
+        "in.log": samples.log_of(samples.C, handshake),
+        "out.log": samples.log_of(samples.S, handshake),
     }
     for name, text in recordings.items():
         (tmp_path / name).write_text(text, "utf-8")
