@@ -78,6 +78,8 @@ inputs:
     description: Write the badge to this file.
   compact:
     description: One SARIF result for each defect, and JUnit cases only for what was judged. By default, `false`.
+  readiness:
+    description: Advise on moving the server to 2026-07-28. By default, `false`.
   max-line-bytes:
     description: The longest line to read. By default, `67108864`.
   max-events:

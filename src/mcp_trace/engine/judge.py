@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from mcp_trace.contract.collect import collect_servers
 from mcp_trace.engine.applicability import Applicability
 from mcp_trace.engine.dispatch import Dispatcher
+from mcp_trace.engine.readiness import Uses
 from mcp_trace.engine.recorder_notes import errors_of, gaps_of, notes_of
+from mcp_trace.engine.sdk_signs import Wording
 from mcp_trace.engine.service import Outcomes
 from mcp_trace.engine.tally import Tally
 from mcp_trace.engine.tool_calls import ToolCalls
@@ -28,6 +30,7 @@ class Judge:
         self, path: str, revision: str | None = None, advice_for: frozenset[str] = frozenset()
     ) -> None:
         self._path = path
+        self._wants_readiness = Uses.advice in advice_for
         self._tally = Tally(path)
         self._dispatcher = Dispatcher(self._tally, advice_for)
         self._applicability = Applicability()
@@ -49,6 +52,7 @@ class Judge:
             traces=[self._describe(sorter.events, fault)],
             applicable=self._applicability.clauses(),
             tools=tools,
+            readiness=memos[Uses].readiness(self._path) if self._wants_readiness else None,
             servers=collect_servers(self._path, memos[Offers], tools),
             examined=self._tally.examined,
             violations=self._tally.violations,
@@ -84,5 +88,6 @@ class Judge:
             exit_code=exit_code,
             notes=notes if events or error else ["The file holds no events."],
             gaps=gaps_of(recording),
+            sdk_signs=recording.memos[Wording].signs(),
             service=recording.memos[Outcomes].service(),
         )

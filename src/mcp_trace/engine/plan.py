@@ -45,7 +45,7 @@ class Plan:
         in_force = [c for c in clauses if c.rule.extension in (None, *context.extensions)]
         self._checks = list(_bind(in_force, context))
         needed = {memo for bound in self._checks for memo in bound.check.memos}
-        needed |= {w.memos[0] for w in memos.writers() if issubclass(w.memos[0], ReportMemo)}
+        needed |= {w.memos[0] for w in memos.writers() if _is_reported(w.memos[0], advice_for)}
         self._writers = _writers_of(needed)
         listeners = [listener for bound in self._checks for listener in bound.check.listeners]
         listeners += [listener for writer in self._writers for listener in writer.listeners]
@@ -96,6 +96,10 @@ def _bind(clauses: Iterable[Clause], context: Context) -> Iterator[BoundCheck]:
                     citing.setdefault((name, party), []).append(clause)
     for (name, party), found in citing.items():
         yield BoundCheck(checks[name], party, tuple(sorted(found, key=lambda c: _rank(c, name))))
+
+
+def _is_reported(memo: type[Memo], advice_for: frozenset[str]) -> bool:
+    return issubclass(memo, ReportMemo) and memo.advice in (None, *advice_for)
 
 
 def _writers_of(needed: set[type[Memo]]) -> list[MemoWriter]:

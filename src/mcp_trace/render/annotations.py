@@ -69,6 +69,7 @@ def _annotation(defect: Defect) -> str:
         f"Test: {first.test}" if first.test else "",
         first.excerpt and f"{first.line} | {first.excerpt}",
         guidance.fix and f"Fix: {guidance.fix}",
+        *(f"SDK: {fault.sentence}" for fault in finding.sdks),
         f"Also breaks {', '.join(finding.clauses[1:])}" if finding.clauses[1:] else "",
         f"Likewise {defect.older_keys}" if defect.older else "",
         guidance.url,

@@ -25,6 +25,7 @@ def _defect_entry(defect: Defect) -> dict[str, Any]:
         f"Seen in test {test}." if test else "",
         defect.older_keys and f"Likewise {defect.older_keys}.",
         fix and f"Fix: {fix}",
+        *(fault.sentence for fault in finding.sdks),
     )
     description, place = " ".join(filter(None, sentences)), finding.place
     severity = _SEVERITIES[finding.severity]

@@ -71,7 +71,8 @@ def short_form(defect: Defect, builder: LineBuilder) -> list[str]:
     test = finding.occurrences[0].test
     seen = wording.trace_line(finding) + (f", in test {test}" if test else "")
     where = builder.line(("frame", "  --> "), source, seen, ("faint", times + older))
-    return [_headline(finding, builder), where]
+    sdks = [builder.line(("frame", "   = "), ("strong", "SDK: "), f.sentence) for f in finding.sdks]
+    return [_headline(finding, builder), where, *sdks]
 
 
 def _headline(finding: Finding, builder: LineBuilder) -> str:
@@ -95,5 +96,6 @@ def _labelled_notes(defect: Defect) -> list[tuple[str, str]]:
         ("also", ", ".join(finding.clauses[1:])),
         ("likewise", defect.older_keys),
         ("fix", guidance.fix),
+        *(("SDK", fault.sentence) for fault in finding.sdks),
         ("report" if finding.is_advice else "spec", guidance.url),
     ]

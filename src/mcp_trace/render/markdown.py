@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mcp_trace.render import markdown_clauses, probe_entries, tool_table, wording
+from mcp_trace.render import markdown_clauses, probe_entries, readiness, tool_table, wording
 from mcp_trace.render.changes import add_changes
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
@@ -40,6 +40,7 @@ def render(report: Report) -> str:
     add_changes(page, report)
     tool_table.add_to_page(page, report)
     probe_entries.add_to_page(page, report)
+    readiness.add_to_page(page, report)
     if report.comparison:
         _add_comparison(page, report.comparison)
     _add_accepted_and_ignored(page, report)
@@ -123,6 +124,7 @@ def _finding_entry(defect: Defect, with_excerpt: bool, is_new: bool) -> str:
     entry += f"  {' · '.join(filter(None, facts))}"
     if defect.older:
         entry += f"<br>\n  Likewise {', '.join(code(f.key, 80) for f in defect.older)}"
+    entry += "".join(f"<br>\n  **SDK:** {prose(fault.sentence, 1000)}" for fault in finding.sdks)
     if with_excerpt and first.excerpt:
         entry += "\n" + code_block(f"{first.line} | {first.excerpt}", indent="  ")
     if with_excerpt and finding.stderr:

@@ -169,6 +169,7 @@ def _defect_result(defect: Defect, indexes: dict[str, int]) -> Any:
     also = others and f" Also breaks {_message_text(others)}."
     also += f" Likewise {_message_text(defect.older_keys)}." if defect.older else ""
     text = f"{_message_text(finding.message)} Seen from the {finding.party} {times}at {seen}.{also}"
+    text += "".join(f" {_message_text(fault.sentence)}" for fault in finding.sdks)
     return om.Result(
         rule_id=key,
         rule_index=indexes[key],

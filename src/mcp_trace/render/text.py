@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.render import probe_entries, tool_table, wording
+from mcp_trace.render import probe_entries, readiness, tool_table, wording
 from mcp_trace.render.changes import change_lines
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.render.unobserved import unobserved
@@ -32,6 +32,7 @@ def render(report: Report, color: bool = False) -> str:
         _partial_passes(report, builder),
         tool_table.text_lines(report, builder),
         probe_entries.text_lines(report, builder),
+        readiness.text_lines(report, builder),
         *(_list(title, entries, builder) for title, entries in _exemptions(report).items()),
         _comparison(report.comparison, builder) if report.comparison else [],
         [builder.line(("notice", "note: "), note) for note in _capped(wording.notes(report))],

@@ -23,6 +23,8 @@ from mcp_trace.report.model import (
     Tool,
     Trace,
 )
+from mcp_trace.report.readiness import Readiness, combine_readiness
+from mcp_trace.report.sdks import distinct_faults
 from mcp_trace.report.tools import combine_tools
 
 ClauseKey = tuple[str, str]
@@ -48,6 +50,9 @@ class Judgement:
     servers: list[Server] = field(default_factory=list)
     changes: list[ContractChange] = field(default_factory=list)
     contract: ContractComparison | None = None
+    readiness: Readiness | None = None
+    without_readiness: list[str] = field(default_factory=list)
+    """The traces of merged reports that hold no such advice."""
     empty_jobs: list[Gap] = field(default_factory=list)
     """One for each merged report in which nothing was examined."""
     span: tuple[str | None, str | None] = (None, None)
@@ -63,7 +68,10 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
     """The sum is the same in whatever order, and in whatever groups, its parts are added."""
     whole = Judgement()
     by_fingerprint: dict[str, list[Finding]] = {}
+    advice = []
     for part in judgements:
+        advice.append(part.readiness)
+        whole.without_readiness += part.without_readiness
         whole.traces += part.traces
         whole.examined.update(part.examined)
         whole.violations.update(part.violations)
@@ -80,6 +88,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         for finding in part.findings:
             by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
     whole.traces.sort(key=lambda trace: (trace.path, trace.events, trace.revisions))
+    whole.readiness = combine_readiness(advice)
     whole.tools = combine_tools(whole.tools)
     whole.servers = joined(whole.servers)
     whole.changes = distinct_changes(whole.changes)
@@ -103,6 +112,8 @@ def from_report(report: Report, path: str = "a report") -> Judgement:
     judgement.tools = list(report.tools)
     judgement.servers, judgement.changes = list(report.servers), list(report.changes)
     judgement.contract = report.contract
+    judgement.readiness = report.readiness
+    judgement.without_readiness = [] if report.readiness else [t.path for t in report.traces]
     for row in report.clauses:
         if row.outcome not in ("not-applicable", "excluded"):
             judgement.applicable.add((row.id, row.revision))
@@ -125,6 +136,7 @@ def _merged(parts: list[Finding]) -> Finding:
         occurrences=occurrences[:MAX_OCCURRENCES],
         source=next((part.source for part in parts if part.source), None),
         formerly=list(formerly)[:MAX_FORMER_NAMES],
+        sdks=distinct_faults(fault for part in parts for fault in part.sdks),
         stderr=next((part.stderr for part in parts if part.stderr), []),
     )
 

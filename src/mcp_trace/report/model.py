@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from mcp_trace.report.contracts import ContractChange, ContractComparison, Server
+from mcp_trace.report.readiness import Readiness
+from mcp_trace.report.sdks import SdkFault, SdkSigns
 
 Party = Literal["client", "server"]
 Severity = Literal["error", "warning", "notice"]
@@ -88,6 +90,7 @@ class Trace:
     """None in a report of 1.0.0."""
     parties: list[Party] = field(default_factory=lambda: ["client", "server"])
     """Whose findings the report holds for this trace."""
+    sdk_signs: list[SdkSigns] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,6 +214,8 @@ class Finding:
     """Lets older baselines and reports match a finding that has since been named otherwise."""
     stderr: list[str] = field(default_factory=list)
     """For a crash: the last lines of the server's standard error."""
+    sdks: list[SdkFault] = field(default_factory=list)
+    """The SDKs whose known behaviour this is: more than one only if its traces differ in SDK."""
     context: list[Step] = field(default_factory=list)
     """The events around the first occurrence. Only a run that writes HTML collects them."""
 
@@ -330,6 +335,8 @@ class Report:
     contract: ContractComparison | None = None
     servers: list[Server] = field(default_factory=list)
     """What each server offers, so that `merge` can write a contract or compare with one."""
+    readiness: Readiness | None = None
+    """The advice of `--readiness`."""
 
     def open_findings(self, severity: Severity) -> list[Finding]:
         return [f for f in self.findings if f.severity == severity and f.is_open]

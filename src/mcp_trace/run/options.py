@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
+from mcp_trace.catalog.readiness import TARGET
 from mcp_trace.errors import UsageError, nearest
 from mcp_trace.render import FORMATS
 from mcp_trace.report.contracts import FailOnChange
@@ -119,6 +120,8 @@ class Options(_OutputOptions):
         "One SARIF result for each defect, and JUnit cases only for what was judged.",
     )
 
+    readiness: bool = field(False, Group.OUTPUT, f"Advise on moving the server to {TARGET}.")
+
     max_line_bytes: PositiveInt = field(MAX_LINE_BYTES, Group.LIMITS, "The longest line to read.")
     max_events: PositiveInt = field(MAX_EVENTS, Group.LIMITS, "The most events to read in a trace.")
     max_depth: Depth = field(MAX_DEPTH, Group.LIMITS, "The deepest nesting to read.")
@@ -136,8 +139,10 @@ class Options(_OutputOptions):
 
     @property
     def advice_for(self) -> frozenset[str]:
+        """The clients to give advice for, and the revision to advise on."""
         names = frozenset(name.lower() for name in self.portability)
-        return advised_clients() if "all" in names else names
+        clients = advised_clients() if "all" in names else names
+        return clients | {TARGET} if self.readiness else clients
 
     @property
     def files(self) -> dict[str, str]:

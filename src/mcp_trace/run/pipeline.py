@@ -21,6 +21,7 @@ from mcp_trace.run.contracts import place_on_contract, with_changes, write_contr
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import is_stream, write_atomically, write_reports
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
+from mcp_trace.run.sdks import with_sdks
 from mcp_trace.secrets import Masker
 from mcp_trace.trace.reader import read_log_pair
 
@@ -38,7 +39,8 @@ def run(
     With `roots`, no trace or report outside those folders is read. `also` adds judgements
     that were made elsewhere. Source paths are relative to `checkout`, or else to the source root.
     """
-    judgement = combine([*also, *_judgements(options, roots, progress)])
+    parts = [*also, *_judgements(options, roots, progress)]
+    judgement = combine(with_sdks(parts, options.source_root, checkout))
     if not (also or judgement.traces or judgement.errors):
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
     if options.fail_on_portability and not (options.portability or options.reports):
@@ -72,6 +74,11 @@ def run(
     except UsageError as error:
         judgement.errors.append(str(error))
     report = replace(gate.apply(judgement), config=options.config_used)
+    if options.readiness or judgement.readiness:
+        from mcp_trace.run.readiness import completed
+
+        lacking, root = judgement.without_readiness, options.source_root
+        report = replace(report, readiness=completed(judgement.readiness, lacking, root, checkout))
     if previous is not None:
         report = replace(report, comparison=compare(previous, report, gate.parties))
     if judgement.readers:

@@ -3,7 +3,7 @@
 import inspect
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from mcp_trace.session.listeners import Listener, Listeners, as_tuple
 
@@ -22,6 +22,9 @@ class TraceMemo(Memo):
 
 class ReportMemo(TraceMemo):
     """A memo that is filled even where no check takes it, because the report reads it."""
+
+    advice: ClassVar[str | None] = None
+    """If set, the memo is filled only when the run asks for this advice."""
 
 
 class MemoWriter(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from mcp_trace.render import tool_table, wording
-from mcp_trace.render.html import clauses, findings, tables
+from mcp_trace.render.html import clauses, findings, readiness, tables
 from mcp_trace.render.html.markup import Content, Html, prose, tag
 from mcp_trace.report.defects import defects
 from mcp_trace.report.model import Report
@@ -43,6 +43,7 @@ def render(report: Report) -> str:
         "Findings": findings.render(report),
         "Changes": tables.changes(report),
         "Tools": tables.tools(report),
+        "Readiness": readiness.render(report),
         "Clauses": clauses.render(report),
         "Traces": tables.traces(report),
     }

@@ -112,6 +112,7 @@ def _explanation(defect: Defect) -> list[tuple[str, Content]]:
     return [
         ("Accepted", finding.accepted),
         ("Fix", guidance.fix and prose(guidance.fix)),
+        *(("SDK", prose(fault.sentence)) for fault in finding.sdks),
         ("Rule", guidance.summary and [prose(guidance.summary), level, " ", link]),
         ("Also", ", ".join(finding.clauses[1:])),
         ("Likewise", defect.older_keys),

@@ -1,0 +1,1 @@
+"""Recognizes the SDK behind a trace, and the findings that are its known behaviour."""
