@@ -251,3 +251,41 @@ def test_a_front_that_lost_events_proves_no_drop(plain):
     plain.answer()
     plain.front.events[-1]["lacks"] = ["events"]
     assert plain.drops() == {}
+
+
+@pytest.mark.parametrize(("is_listening", "drops"), [(True, {"FWD-502": 1}), (False, {})])
+def test_a_log_from_a_get_stream_is_owed_to_a_client_that_has_one(tmp_path, is_listening, drops):
+    g = Gateway(tmp_path, http=True)
+    for side in (g.upstream, g.front)[: 1 + is_listening]:
+        side.http_request("GET").http_response(media="text/event-stream")
+    stream = g.upstream.exchange
+    g.call(level="info")
+    g.upstream.server_notify(LOG, {"level": "error", "data": "one"}, exchange=stream)
+    g.answer()
+    assert g.drops() == drops
+
+
+@pytest.mark.parametrize("is_front_late", [False, True])
+def test_sides_are_compared_beyond_the_first_sample(plain, is_front_late):
+    plain.call()
+    plain.answer()
+    for _ in range(1100):
+        plain.upstream.call("ping")
+    if is_front_late:
+        plain.front = plain.add("front")
+    plain.call()
+    plain.progress(1)
+    plain.answer()
+    assert plain.drops() == {"FWD-501": 1}
+
+
+def test_a_baseline_keeps_a_drop_that_a_run_of_one_side_cannot_see(plain):
+    plain.call()
+    plain.cancel(plain.front)
+    plain.wait(2)
+    plain.upstream.result(DONE)
+    baseline = plain.folder / "baseline.toml"
+    plain.report(write_baseline=str(baseline))
+    del plain.sides["upstream"]
+    plain.report(write_baseline=str(baseline))
+    assert "FWD-503" in baseline.read_text()

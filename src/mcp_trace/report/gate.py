@@ -100,6 +100,8 @@ class Gate:
         """Whether this run judged the entry's revision and party, and so could have matched it."""
         is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
         is_in_force = judgement.contract is not None or not entry.clause.startswith("API-")
+        if entry.clause.startswith("FWD-"):  # Only both sides of a gateway can show these.
+            is_in_force = judgement.examined[entry.clause, entry.revision, "server"] > 0
         return is_met and is_in_force and entry.party in self.parties
 
     def _with_parties(self, trace: Trace) -> Trace:

@@ -52,8 +52,10 @@ def log_is_forwarded(pairs: list[Forwarded]) -> Iterator[Passage]:
         for log in front.logs:
             if log.key in originals:
                 arrived[front, log.key] += 1
+            elif log.calls:
+                reworded.update((call, log.level) for call in log.calls)
             else:
-                reworded.update((call, log.level) for call in log.calls or [None])
+                reworded[None, log.level] += 1
     due: defaultdict[Forwarded, list[Log]] = defaultdict(list)
     for log in logs:
         found = [origins[call] for call in log.calls if call in origins]
@@ -82,6 +84,8 @@ def cancellation_is_forwarded(pairs: list[Forwarded]) -> Iterator[Passage]:
 
 
 def _is_wanted(log: Log, pair: Forwarded) -> bool:
+    if log.is_unattached and not pair.front.has_open_channel:
+        return False
     return pair.front.level is not None and log.level >= pair.front.level and _was_due(log, pair)
 
 

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 from mcp_trace.engine.files import FileJudge
 from mcp_trace.engine.gateways import drops
 from mcp_trace.engine.gateways.pairing import Forwarded, Pairing, pair_as_told, pair_by_evidence
-from mcp_trace.engine.gateways.sides import read_side, seconds
+from mcp_trace.engine.gateways.sides import Side, read_side, seconds
 from mcp_trace.protocol.names import CANCELLED, NAMED_CALLS, PROGRESS
 from mcp_trace.report.identity import fingerprint, stable
 from mcp_trace.report.judgement import Judgement
@@ -22,6 +22,8 @@ from mcp_trace.trace.reader import read_events
 _MOST_EVENTS: Final = 100_000
 """Traces that are compared share this many events, which bounds memory."""
 _FEWEST_EVENTS: Final = 500
+_SAMPLE: Final = 2000
+"""Traces that show no sign of a gateway in this many events are read no further."""
 
 
 class _Rule(NamedTuple):
@@ -66,12 +68,18 @@ def with_gateways(
     paired: set[str] = set()
     for group in [list(files)] if upstreams else _simultaneous(files):
         most = max(_FEWEST_EVENTS, _MOST_EVENTS // max(1, len(group)))
-        sides = [read_side(p, _read(p, judge_file), judge_file.revision, most) for p in group]
+        read = partial(_read_sides, group, judge_file)
         if upstreams:
+            sides = read(most)
             behind = [side for side in sides if side.path in upstreams]
             pairing = pair_as_told([side for side in sides if side not in behind], behind)
         else:
+            sides = read(min(most, _SAMPLE))
             pairing = pair_by_evidence(sides)
+            start = max(seconds(files[path].span[0]) for path in group)
+            # A sample that ends before another trace begins says nothing about the two.
+            if any(side.is_cut and (pairing.sides or side.last_time < start) for side in sides):
+                pairing = pair_by_evidence(read(most))
         for path, faults in pairing.forwarded_faults().items():
             judged[path] = judge_file.judge(path, partial(_marked, path, judge_file, faults))
         _add_notes(pairing, judged, most)
@@ -94,6 +102,10 @@ def _simultaneous(judged: dict[str, Judgement]) -> Iterator[list[str]]:
         groups[-1].append(path)
         latest = max(latest, end)
     return (group for group in groups if len({spans[path] for path in group}) > 1)
+
+
+def _read_sides(paths: list[str], judge_file: FileJudge, most: int) -> list[Side]:
+    return [read_side(path, _read(path, judge_file), judge_file.revision, most) for path in paths]
 
 
 def _read(path: str, judge_file: FileJudge) -> Iterable[Event]:

@@ -152,7 +152,8 @@ def _has_enough_signs(front: Side, upstream: Side, pairs: list[Forwarded]) -> bo
         )
     }
     signs = len(proofs) + 2 * is_handshake_forwarded
-    signs += is_other_server + _differ(front.clients, upstream.clients)
+    if is_other_server:  # Otherwise two names of clients are what unrelated recordings have.
+        signs += 1 + _differ(front.clients, upstream.clients)
     # Lists and pings are alike in all sessions, so they prove nothing alone.
     is_telling = any(call.name or call.is_deliberate for call in proofs)
     return signs >= _ENOUGH_SIGNS and (is_telling or any(_other_faults(front, upstream, 0.0)))

@@ -66,6 +66,8 @@ class Call(Sent):
     """The `seq` of its answer."""
     is_whole: bool = False
     """The trace shows all that the parties sent about it."""
+    has_open_channel: bool = False
+    """Meanwhile the client could receive messages that belong to no request."""
     outcome: int | None = None
     cancel: Sent | None = None
     progress: list[Sent] = field(default_factory=list)
@@ -76,6 +78,8 @@ class Log(Sent):
     level: int
     calls: list[Call]
     """The requests that it may be about."""
+    is_unattached: bool
+    """It came on an HTTP stream that belongs to no request."""
 
 
 @dataclass(eq=False)
@@ -89,6 +93,7 @@ class Side:
     servers: set[str] = field(default_factory=set)
     has_deliberate_faults: bool = False
     is_cut: bool = False
+    last_time: float = math.nan
 
 
 def seconds(timestamp: str | None) -> float:
@@ -105,7 +110,7 @@ def read_side(path: str, events: Iterable[Event], revision: str | None, most: in
     sorter = Sorter(Recording(revision, lambda _: observers, reader.end_session))
     with suppress(TraceError):  # Judging the file has reported it.
         sorter.take(islice(events, most))
-    reader.last_time = seconds(sorter.last_time)
+    reader.side.last_time = seconds(sorter.last_time)
     sorter.finish()
     reader.side.is_cut = sorter.events == most
     return reader.side
@@ -116,12 +121,12 @@ class _SessionState:
     open: dict[Request, Call] = field(default_factory=dict)
     by_token: dict[Hashable, Call] = field(default_factory=dict)
     level: int | None = None
+    get_stream: subjects.Exchange | None = None
 
 
 class _Reader:
     def __init__(self, side: Side) -> None:
         self.side = side
-        self.last_time = math.nan
         self._states: defaultdict[Session, _SessionState] = defaultdict(_SessionState)
 
     def take(self, subject: Subject) -> None:
@@ -137,6 +142,8 @@ class _Reader:
         elif isinstance(subject, subjects.HttpResponse) and (subject.status or 0) >= 300:
             for request in subject.exchange.calls:
                 self._answer(request, subject, state)
+        elif isinstance(subject, subjects.HttpResponse) and subject.exchange.verb == "GET":
+            state.get_stream = subject.exchange
         elif isinstance(subject, Notification) and subject.method == PROGRESS:
             call = state.by_token.get(id_key(subject.params.get("progressToken")))
             if call and is_number(value := subject.params.get("progress")):
@@ -150,7 +157,7 @@ class _Reader:
             stream = request.exchange.end if request.exchange else None
             endings: list[Subject | None] = [*session.closed.values(), session.terminated]
             endings.append(stream if stream and stream.sender != CLIENT else None)
-            last = self.last_time
+            last = self.side.last_time
             if session.is_stdio and session.last:  # The file may go on with another process.
                 last = seconds(session.last.event.ts)
             call.end = min((seconds(e.event.ts) for e in endings if e), default=last)
@@ -195,6 +202,10 @@ class _Reader:
             return
         call.end, call.is_answered = seconds(answer.event.ts), True
         call.last_seq = answer.seq
+        stream = state.get_stream
+        call.has_open_channel = request.session.is_stdio or bool(
+            stream and stream.response and stream.response.seq < request.seq and not stream.end
+        )
         _note_ending(request, call)
         if not isinstance(answer, subjects.Result):
             return
@@ -212,11 +223,13 @@ class _Reader:
             return
         owner = stream_owner(log)
         running = list(state.open.values()) if len(state.open) <= _MOST_AT_ONCE else []
-        if owner or (log.exchange and log.exchange.numbered):
+        if owner:
             running = [state.open[owner]] if owner in state.open else []
-        event, key = log.event, digest(log.params.get("data"))
+        is_unattached = not owner and log.exchange is not None and log.exchange.verb == "GET"
+        place = log.event.line, log.seq, seconds(log.event.ts)
+        key = digest(log.params.get("data"))
         self.side.logs.append(
-            Log(event.line, event.seq, seconds(event.ts), key, level=level, calls=running)
+            Log(*place, key, level=level, calls=running, is_unattached=is_unattached)
         )
 
 
@@ -233,9 +246,9 @@ def _key_of_other(subject: Subject) -> Hashable:
     if isinstance(subject, Notification):
         return subject.method[:_LONGEST_NAME]
     if isinstance(subject, subjects.Body):
-        return type(subject), digest(subject.payload)
+        return "body", digest(subject.payload)
     if isinstance(subject, subjects.HttpRequest) and subject.exchange.message is None:
-        return type(subject), subject.verb
+        return "verb", subject.verb
     return None
 
 
