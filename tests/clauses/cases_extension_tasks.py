@@ -377,6 +377,13 @@ def an_undeclared_subscription_is_accepted(t):
     listen(started(t), UNDECLARED)
 
 
+@silent("undeclared_task_subscription_is_refused")
+def a_server_that_pushes_no_tasks_drops_the_filter(t):
+    wanted = {"notifications": {"taskIds": [ID]}} | UNDECLARED
+    started(t).request("subscriptions/listen", wanted, id="listen", deliberate=True)
+    t.server_notify("notifications/subscriptions/acknowledged", {"notifications": {}} | TAG)
+
+
 @breaks("task_notification_was_subscribed_to")
 def news_of_another_task(t):
     listen(started(t)).server_notify("notifications/tasks", task(taskId=OTHER_ID) | TAG)

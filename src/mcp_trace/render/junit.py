@@ -40,7 +40,8 @@ def render(report: Report, compact: bool = False) -> str:
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
     suites["Tools"] = _tool_cases(report, compact)
     a_clause_failed = any(case.is_failure() for cases in suites.values() for case in cases)
-    return _document({"mcp-trace": _run_cases(report, a_clause_failed), **suites})
+    notes = "\n".join(short_line(note, 2000) for note in wording.notes(report))
+    return _document({"mcp-trace": _run_cases(report, a_clause_failed), **suites}, notes)
 
 
 def _clause(row: ClauseResult, findings: list[Finding], warnings_fail: bool) -> Any:
@@ -176,13 +177,14 @@ def _details(findings: list[Finding]) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
 
-def _document(suites: dict[str, list[Any]]) -> str:
+def _document(suites: dict[str, list[Any]], notes: str) -> str:
     """junit-xml builds the suites. Its own root counts no skips, and its indenting is slow."""
     root = ElementTree.Element("testsuites", name="mcp-trace")
     for name, cases in suites.items():
         if cases:
             _number_repeats(cases)
-            root.append(TestSuite(short_line(name), cases).build_xml_doc())
+            output = None if len(root) else notes  # The first suite carries the notes.
+            root.append(TestSuite(short_line(name), cases, stdout=output).build_xml_doc())
     for total in _TOTALS:
         root.set(total, str(sum(int(suite.attrib[total]) for suite in root)))
     for element in (root, *root.iter("testcase")):

@@ -100,7 +100,8 @@ def _invocation(report: Report, run_errors: list[wording.RunError], left_out: in
     remarks = [("error", found.message) for found in run_errors]
     remarks += [("warning", sentence) for sentence in report.unmet[:_MAX_PROBLEMS]]
     remarks += [("warning", f"Left out: {gap.cause}.") for gap in report.gaps[:_MAX_PROBLEMS]]
-    remarks += [("note", note) for note in report.notes[:_MAX_PROBLEMS]]
+    notes = [*report.notes, *wording.notes(report)]
+    remarks += [("note", note) for note in notes[:_MAX_PROBLEMS]]
     if left_out:
         more = wording.plural(left_out, "more finding")
         remarks.append(("warning", f"Left out to keep within code scanning's limits: {more}."))

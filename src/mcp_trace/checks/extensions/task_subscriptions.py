@@ -31,6 +31,9 @@ def undeclared_task_subscription_is_refused(sent: Notification, known: Subscript
         return declared
     if TASKS not in declared_in(sent.session.server_capabilities):
         return None
+    # An SDK that pushes no tasks drops the filter unread, and only a tester asked for it here.
+    if subscription.request.is_deliberate and not member(sent.params, "notifications", "taskIds"):
+        return None
     text = f"A subscription to tasks that does not declare {TASKS} was accepted, not refused."
     return Problem(text, thing=SESSION, see=subscription.request)
 
