@@ -19,6 +19,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.shared.auth import OAuthToken
 
 import mcp_trace
+from tests.auth.serving import serve
 from tests.capture.support import running
 from tests.probe.probing import invoke, probe
 from tests.traces import outcome
@@ -164,3 +165,21 @@ def test_a_probe_with_no_token_still_judges_the_challenge_and_the_metadata(liste
     report = mcp_trace.validate([str(tmp_path / "trace.jsonl")])
     assert auth_findings(report.findings) == []
     assert {outcome(report, f"AUTH-0{number}") for number in (10, 11, 12, 14, 49)} == {"pass"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_a_recorded_sign_in_at_another_origin(tmp_path, mode, revision):
+    trace = tmp_path / "trace.jsonl"
+
+    def use(upstream, context):
+        with running("record", "-o", trace, "--upstream", upstream) as proxy:
+            asyncio.run(sign_in_and_list(proxy.stdout.readline().decode().strip(), mode))
+            proxy.terminate()
+            proxy.wait()
+
+    _, served = serve(tmp_path, "metadata-var3", revision, use)
+    for path in (trace, served):
+        report = mcp_trace.validate([str(path)])
+        assert auth_findings(report.findings) == []
+        assert outcome(report, "AUTH-033" if mode == "legacy" else "AUTH-112") == "pass"

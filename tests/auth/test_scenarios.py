@@ -1,18 +1,15 @@
 """Each authorization scenario catches a client with its fault, and lets a sound one pass."""
 
-import asyncio
 import json
 import sys
 
 import pytest
 
 import mcp_trace
-from mcp_trace.capture.serve.auth.scenarios import SCENARIOS
-from mcp_trace.capture.serve.runs import Run, Settings
 from tests.auth.client import Client
+from tests.auth.serving import BY_NAME, serve
 from tests.capture.support import running
 
-BY_NAME = {scenario.name.removeprefix("auth/"): scenario for scenario in SCENARIOS}
 FAULTS = [
     ("metadata-default", "no resource", "resource_is_sent"),
     ("metadata-default", "plain PKCE", "pkce_method_is_s256"),
@@ -52,17 +49,6 @@ FAULTS = [
 ENDS_IN_A_CALL = {"scope-step-up", "authorization-server-migration"}
 
 
-def serve(folder, name, revision, use):
-    """Calls `use` with the scenario's URL and context, and gives its result and the trace."""
-
-    async def run_scenario():
-        run = Run(BY_NAME[name], revision, Settings([], folder))
-        async with run.serving() as url:
-            return await asyncio.to_thread(use, url, run.context), run.writer.path
-
-    return asyncio.run(run_scenario())
-
-
 def probe(folder, name, revision, fault=None):
     def use(url, context):
         client = Client(url, revision, context, fault)
@@ -92,6 +78,7 @@ def test_a_client_that_withholds_its_secret_gets_no_token(tmp_path, name):
     assert probe(tmp_path, name, "2025-11-25", "no secret") == (False, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["metadata-default", "metadata-var2", "metadata-var3", "token-expired"]
 )

@@ -22,7 +22,7 @@ _RESOURCE: Final = named("parameter", "resource")
 
 def _published(timeline: Timeline) -> list[str]:
     resources = (document.members.get("resource") for document in timeline.resource_metadata)
-    return [resource for resource in resources if parse_url(resource).is_web]
+    return [each for each in resources if type(each) is str and parse_url(each).is_web]
 
 
 def _requests(end: SessionEnd, timeline: Timeline) -> list[Step]:
