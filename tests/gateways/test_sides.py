@@ -289,3 +289,13 @@ def test_a_baseline_keeps_a_drop_that_a_run_of_one_side_cannot_see(plain):
     del plain.sides["upstream"]
     plain.report(write_baseline=str(baseline))
     assert "FWD-503" in baseline.read_text()
+
+
+def test_other_client_names_are_no_sign_on_one_server(plain):
+    plain.front.name = plain.upstream.name
+    plain.front.events[0]["payload"]["params"]["clientInfo"] = {"name": "other", "version": "1"}
+    for _ in range(2):
+        plain.call()
+        plain.progress(1)
+        plain.answer()
+    assert plain.drops() == {}
