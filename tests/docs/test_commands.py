@@ -2,9 +2,10 @@
 
 - In a `console` block, a line that starts with `$ ` is a command. It must exit 0, or as its comment
   `# exits N` says. The lines below it must be in its output, where `...` stands for any text. A
-  command that ends in `&` is a server, and port 8000 stands for a free one.
+  command that ends in `&` is a server on the last port that it names. 8000 and 9000 stand for free
+  ports.
 - A block marked `file=NAME` is saved under that name, and one marked `python run` is run.
-- The `run` steps of the `yaml` blocks are run too.
+- The `mcp-trace` steps of the `yaml` blocks are run too.
 - A command that cannot run here goes in an `sh` block, and needs a reason in `NOT_RUN`.
 """
 
@@ -43,7 +44,7 @@ def commands_not_run():
 
 def workflow_commands():
     texts = (block.text for page in PAGES for block in blocks(page, "yaml"))
-    return sorted({command for text in texts for command in re.findall(r"\brun: (.*)", text)})
+    return sorted({c for text in texts for c in re.findall(r"- (?:run: )?(mcp-trace .*)", text)})
 
 
 @pytest.fixture(scope="session")
@@ -71,12 +72,14 @@ def folder(tmp_path):
     return tmp_path
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+def free_ports():
+    address = ("127.0.0.1", 0)
+    with socket.create_server(address) as one, socket.create_server(address) as other:
+        return {"8000": str(one.getsockname()[1]), "9000": str(other.getsockname()[1])}
 
 
-def start_server(command, port, folder, environment, cleanup):
+def start_server(command, folder, environment, cleanup):
+    port = int(re.findall(r"\d+", command)[-1])
     server = subprocess.Popen(shlex.split(command), cwd=folder, env=environment)
     cleanup.enter_context(server)
     cleanup.callback(server.kill)
@@ -104,7 +107,7 @@ def run(command, folder, environment, shown=""):
 @needs_a_shell
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=name_of)
 def test_a_pages_examples_do_what_it_shows(page, folder, environment):
-    port = free_port()
+    ports = free_ports()
     with ExitStack() as cleanup:
         for language, attribute, text in blocks(page):
             if attribute.startswith("file="):
@@ -113,10 +116,11 @@ def test_a_pages_examples_do_what_it_shows(page, folder, environment):
                 run(shlex.join(["python", "-c", text]), folder, environment)
             elif language == "console":
                 assert text.startswith("$ "), text
-                for example in re.split(r"^\$ ", text.replace("8000", str(port)), flags=re.M)[1:]:
+                session = re.sub("|".join(ports), lambda port: ports[port[0]], text)
+                for example in re.split(r"^\$ ", session, flags=re.M)[1:]:
                     command, _, shown = example.partition("\n")
                     if command.endswith("&"):
-                        start_server(command[:-1], port, folder, environment, cleanup)
+                        start_server(command[:-1], folder, environment, cleanup)
                     else:
                         run(command, folder, environment, shown)
 
@@ -124,9 +128,12 @@ def test_a_pages_examples_do_what_it_shows(page, folder, environment):
 @pytest.mark.slow
 @needs_a_shell
 @pytest.mark.parametrize("command", workflow_commands())
-def test_a_workflows_step_leaves_traces_for_the_action(command, folder, environment):
+def test_a_workflows_step_writes_a_file_for_the_next(command, folder, environment):
+    (folder / "traces").mkdir()
+    shutil.copy(ROOT / "examples/traces/sound.jsonl", folder / "traces")
+    before = set(folder.rglob("*.json*"))
     run(command, folder, environment)
-    assert list(folder.glob("traces/*.jsonl"))
+    assert set(folder.rglob("*.json*")) > before
 
 
 def test_each_command_that_is_not_run_has_a_reason():
