@@ -1,4 +1,4 @@
-"""Writes the parts of docs/ and action.yml that come from the code. A test holds them fresh."""
+"""Writes the parts of the docs and action.yml that come from the code. A test holds them fresh."""
 
 import json
 import re
@@ -79,6 +79,14 @@ def action_file() -> str:
     )
 
 
+def judged_sentence() -> str:
+    clauses = specification(REVISIONS[-1])
+    return (
+        f"mcp-trace knows {len(REVISIONS)} revisions of the specification. In the newest,"
+        f" {REVISIONS[-1]}, it judges {sum(c.judged for c in clauses)} of {len(clauses)} clauses.\n"
+    )
+
+
 def tables() -> dict[str, str]:
     action = yaml.safe_load(action_file())
     inputs = (
@@ -99,6 +107,7 @@ def tables() -> dict[str, str]:
         "outputs": table(("Output", "Meaning"), outputs),
         "options": table(("Key", "Default", "Meaning"), options),
         "counts": table(("Revision", "Clauses", "Judged"), counts),
+        "judged": judged_sentence(),
     }
 
 
@@ -139,7 +148,7 @@ def generated() -> dict[Path, str]:
         )
     files[ROOT / "action.yml"] = action_file()
     made = tables()
-    for page in DOCS.glob("reference/*.md"):
+    for page in (ROOT / "README.md", *DOCS.glob("reference/*.md")):
         files[page] = re.sub(
             r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
             lambda block: block[1] + made[block[2]] + block[3],
