@@ -1,5 +1,6 @@
 """A clause that was not observed is applicable unless the trace shows that it cannot be."""
 
+from tests.clauses.cases_lifecycle import send_initialize
 from tests.traces import Trace, judge
 
 
@@ -20,3 +21,9 @@ def test_tasks_apply_when_either_party_declares_them():
     assert "not-observed" not in outcomes(Trace().open(), "TASK")
     assert "not-observed" in outcomes(Trace().open(server={"tasks": {}}), "TASK")
     assert "not-observed" in outcomes(Trace().open(client={"tasks": {}}), "TASK")
+
+
+def test_a_handshake_that_ends_at_a_401_does_not_make_tasks_apply():
+    refused = send_initialize(Trace(http=True)).http_response(401)
+    assert "not-observed" not in outcomes(refused.open(), "TASK")
+    assert "not-observed" not in outcomes(send_initialize(refused).http_response(401), "TASK")

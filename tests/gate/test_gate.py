@@ -158,6 +158,7 @@ def test_a_fingerprint_names_the_fault_and_not_the_recording():
     assert fingerprint(session("a b")) != fingerprint(session("c d"))
 
 
-def test_a_deliberate_fault_is_never_charged_to_the_client():
+def test_a_deliberate_fault_is_never_charged_to_its_sender():
     assert judge(session().client("hello", raw=True, deliberate=True)).findings == []
-    assert judge(session().server("hello", raw=True, deliberate=True)).exit_code == 1
+    assert judge(session().server("hello", raw=True, deliberate=True)).findings == []
+    assert judge(session().server("hello", raw=True)).exit_code == 1

@@ -38,7 +38,9 @@ def _is_absent(capability: str, session: Session) -> bool:
         return _needs_no_token(session)
     party, *steps = capability.split(".")
     holders = {"server": [session.server_capabilities], "client": [session.client_capabilities]}
-    holders["either"] = holders["server"] + holders["client"]
+    # A handshake that ends at a 401 leaves only what the client declared.
+    was_turned_away = session.was_challenged and session.initialize_result is None
+    holders["either"] = holders["client"] + ([] if was_turned_away else holders["server"])
     return all(declares(declared, *steps) is False for declared in holders[party])
 
 
