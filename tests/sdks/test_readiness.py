@@ -125,6 +125,15 @@ def test_it_is_only_advice_and_is_not_collected_when_off(tmp_path, monkeypatch):
     assert replace(advised, readiness=None) == mcp_trace.validate(path, fail_on="warning")
 
 
+def test_a_running_tool_is_named_only_for_what_it_can_have_sent(tmp_path):
+    t = Trace(http=True).open().http_request("GET").http_response(media="text/event-stream")
+    standing = t.exchange
+    calling(t).server_notify("notifications/message", exchange=standing)
+    calling(t, "other").server_notify("notifications/message").result(TEXT)
+    [logs] = [item for item in advice(t, tmp_path).items if item.id == "log-messages"]
+    assert [use.tool for use in logs.uses] == ["", "other"]
+
+
 PYTHON = """from mcp.server.fastmcp import FastMCP
 mcp = FastMCP("notes")
 

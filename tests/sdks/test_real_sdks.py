@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import mcp_trace
+from mcp_trace.sdks.attribute import describes
 from mcp_trace.sdks.knowledge import faults
 from tests.traces import INFO, SESSION_ID, Trace
 
@@ -40,19 +41,20 @@ SERVERS = {
         "python-url-safe-base64 python-unknown-method",
         "",
     ),
-    "mcp 1.9.3": (
+    "mcp 1.9.4": (
         python(1, "mcp", "PORT"),
-        older("1.9.3"),
-        "python-origin python-progress-stream python-1-logging",
-        "python-url-safe-base64",
+        older("1.9.4"),
+        "python-progress-stream python-1-logging",
+        "",
     ),
     "mcp 1.30.0": (
-        python(1, "mcp", "stdio"),
+        python(1, "mcp", "stdio", "announces"),
         {},
         "python-1-logging python-1-prompt-code python-1-resource-code python-1-cancelled "
-        "python-cursor",
+        "python-cursor python-resource-updates python-list-changes",
         "python-unknown-method python-url-safe-base64",
     ),
+    "mcp 1.30.0 over HTTP": (python(1, "mcp", "PORT"), {}, "python-origin", ""),
     "mcp 1.30.0, mended": (
         python(1, "mcp", "PORT", "origins", "logging"),
         {},
@@ -72,9 +74,9 @@ SERVERS = {
         "python-2-logging python-origin",
     ),
     "mcp 2.4.1 on stdio": (
-        python(2, "mcp", "stdio"),
+        python(2, "mcp", "stdio", "announces"),
         {},
-        "python-2-logging python-cursor",
+        "python-2-logging python-cursor python-resource-updates python-list-changes",
         "python-1-cancelled",
     ),
     "fastmcp 2.14.7": (
@@ -91,7 +93,7 @@ SERVERS = {
         "fastmcp-2-meta-key",
     ),
     "fastmcp 4.2.10, protected": (
-        python(2, "fastmcp", "PORT"),
+        python(2, "fastmcp", "PORT", "app"),
         {"FASTMCP_HTTP_HOST_ORIGIN_PROTECTION": "true"},
         "",
         "fastmcp-origin",
@@ -104,8 +106,8 @@ SERVERS = {
         "fastmcp-2-prompt-code",
     ),
     "fastmcp 4.2.10, unprotected": (
-        python(2, "fastmcp", "PORT"),
-        {"FASTMCP_HTTP_HOST_ORIGIN_PROTECTION": "false"},
+        python(2, "fastmcp", "PORT", "app"),
+        {},
         "fastmcp-origin",
         "",
     ),
@@ -162,9 +164,11 @@ def probe(command, environment, trace):
         port = str(listener.getsockname()[1])
     flags = ["--url", f"http://127.0.0.1:{port}/mcp"] if "PORT" in command else ["--one-process"]
     flags += [f"--env={name}={value}" for name, value in environment.items()]
-    old = {"1.5.0": "2024-11-05", "1.9.3": "2025-03-26"}
+    old = {"1.5.0": "2024-11-05", "1.9.4": "2025-03-26"}
     revision = old.get(environment.get("PYTHONPATH", "")[-5:], "2025-11-25")
     flags += ["--no-config", "--call-all", "--revision", revision, "-o", trace]
+    if revision == "2024-11-05":  # This SDK leaves a request unanswered, and the probe waits.
+        flags += ["--timeout", "8"]
     server = [port if word == "PORT" else word for word in command]
     done = run([sys.executable, "-m", "mcp_trace", "probe", *flags, "--", *server])
     assert trace.exists(), done.stderr
@@ -189,10 +193,9 @@ def test_server(name, tmp_path):
     findings = [finding for report in reports for finding in report.findings]
     assert [tool.name for tool in reports[0].tools if tool.succeeded][:1] == ["count"]
     assert set(shown.split()) <= {fault.id for finding in findings for fault in finding.sdks}
+    assert not (mended and reports[0].gaps), "the probe stopped before it could show the remedy"
     for row in (faults()[id] for id in mended.split()):
-        assert not [
-            f.message for f in findings if f.check in row.checks and row.message in f.message
-        ]
+        assert not [finding.message for finding in findings if describes(row, finding)]
 
 
 class Forgetful(BaseHTTPRequestHandler):

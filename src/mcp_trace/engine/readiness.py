@@ -26,6 +26,7 @@ from mcp_trace.session.subjects import (
     Error,
     HttpResponse,
     Message,
+    Notification,
     Response,
     Result,
     SideFetch,
@@ -147,7 +148,9 @@ def note_handshake_use(answer: Result, uses: Uses, server: Server) -> None:
 @remember(on=[request(*_SENT, by=SERVER), notification(*_SENT, by=SERVER)])
 def note_sent_use(call: Call, uses: Uses, server: Server) -> None:
     id = _SENT[call.method]
-    tool = "" if id == "ping" else _running_tool(call)
+    # A notification on the GET stream belongs to no request, whichever is running.
+    is_apart = type(call) is Notification and call.exchange and call.exchange.verb == "GET"
+    tool = "" if id == "ping" or is_apart else _running_tool(call)
     uses.note(id, call, server, tool, call.method if id == "list-changes" else "")
     if id == "sampling" and call.params.get("includeContext") in ("thisServer", "allServers"):
         uses.note("include-context", call, server, tool)

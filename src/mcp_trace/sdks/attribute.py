@@ -1,5 +1,6 @@
 """Marks the findings that are a known behaviour of an SDK."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from mcp_trace.sdks.recognize import Locked, Recognized, recognize
 
 
 def may_be_known(finding: Finding) -> bool:
-    return any(_describes(fault, finding) for fault in faults().values())
+    return any(describes(fault, finding) for fault in faults().values())
 
 
 def attribute(
@@ -39,7 +40,7 @@ def _faults_of(match: Recognized, finding: Finding, trace: str) -> Iterator[SdkF
     source = f" and by {match.version_source}" if match.version_source else ""
     for name, fault in faults().items():
         is_its_code = fault.sdk == match.sdk and (match.is_high_level or not fault.high_level)
-        if is_its_code and _describes(fault, finding) and match.is_within(fault):
+        if is_its_code and describes(fault, finding) and match.is_within(fault):
             yield SdkFault(
                 id=name,
                 sdk=sdks()[match.sdk].title,
@@ -50,6 +51,6 @@ def _faults_of(match: Recognized, finding: Finding, trace: str) -> Iterator[SdkF
             )
 
 
-def _describes(fault: Fault, finding: Finding) -> bool:
+def describes(fault: Fault, finding: Finding) -> bool:
     is_same_check = finding.party == fault.party and finding.check in fault.checks
-    return is_same_check and fault.message in finding.message
+    return is_same_check and re.search(fault.message, finding.message) is not None

@@ -56,6 +56,9 @@ async def count(ctx: Context) -> str:
     """Log, report progress, and wait long enough to be cancelled."""
     await ctx.info("counting")
     await ctx.report_progress(1, 2)
+    if "announces" in settings:
+        await ctx.session.send_resource_updated("note://logo")
+        await ctx.session.send_tool_list_changed()
     await anyio.sleep(0.3)
     return "counted"
 
@@ -72,6 +75,8 @@ def greet(name: str) -> str:
 
 if where == "stdio":
     server.run()
+elif "app" in settings:
+    uvicorn.run(server.http_app(), host="127.0.0.1", port=int(where), log_level="critical")
 elif framework == "fastmcp":
     server.run("http", host="127.0.0.1", port=int(where))
 else:
