@@ -11,6 +11,7 @@ from mcp_trace.engine import files
 from mcp_trace.engine.steps import step_of
 from mcp_trace.render import render
 from mcp_trace.trace.events import Event
+from tests.action.runner import run_action
 from tests.render.samples import finding, occurrence, report
 from tests.render.test_hostile_text import WORST, assert_inert, poisoned
 from tests.sample_runs import run_cli, session
@@ -141,3 +142,20 @@ def test_contract_changes_are_listed(project):
 def test_the_test_is_named():
     found = finding(occurrences=[occurrence(test="test_a")])
     assert "<code>test_a</code>" in render(report(findings=[found]), "html")
+
+
+def test_backticks_from_a_trace_stay():
+    page = render(report(findings=[finding(message='`name` is "a `b`".')]), "html")
+    assert "<code>name</code> is &quot;a `b`&quot;." in page
+
+
+def test_the_action_writes_each_file_that_is_asked_for_and_names_it(project):
+    names = {"html-file": "a.html", "codequality-file": "a.json", "badge-file": "a.svg"}
+    inputs = {name.replace("-", "_"): path for name, path in names.items()}
+    done = run_action(project, traces="traces", compact="true", **inputs)
+    assert done.outputs.items() >= names.items()
+    assert "tools/list #list-1" in Path("a.html").read_text("utf-8")
+    assert "Not observed" not in Path("mcp-trace.junit.xml").read_text("utf-8")
+    # A wrong input must not leave an earlier run's verdict in place.
+    run_action(project, traces="traces", party="nobody", **inputs)
+    assert ">incomplete<" in Path("a.svg").read_text("utf-8")

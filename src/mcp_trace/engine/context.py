@@ -38,6 +38,10 @@ class _Window:
     before: list[_Seen]
     after: list[_Seen] = field(default_factory=list)
 
+    def events(self) -> dict[int, Event]:
+        shown = (*self.causes, *self.before, self.focus, *self.after)
+        return {seen.number: seen.event for seen in shown}
+
 
 def with_context(
     findings: list[Finding], readers: Mapping[str, Read], known_secrets: set[str]
@@ -51,13 +55,16 @@ def with_context(
     contexts: dict[int, list[Step]] = {}
     secrets = set(known_secrets)
     for read, found in by_reader.items():
-        # The secrets of the events that are shown get room of their own.
-        anywhere, quoted = SeenSecrets(), SeenSecrets()
+        anywhere = SeenSecrets()
         windows = _windows(read, [finding.occurrences[0] for finding in found], anywhere)
         for finding in found:
             first = finding.occurrences[0]
             if window := windows.get((first.line, first.seq)):
-                contexts[id(finding)] = _steps(window, first, quoted)
+                contexts[id(finding)] = _steps(window, first)
+        # The secrets of the events that are shown get room of their own.
+        quoted = SeenSecrets()
+        for event in {n: e for w in windows.values() for n, e in w.events().items()}.values():
+            quoted.note_quoted(event.payload, event.headers)
         secrets |= anywhere.values | quoted.values
     contexts = Masker(secrets).mask(contexts)
     return [replace(f, context=contexts.get(id(f), f.context)) for f in findings]
@@ -140,11 +147,9 @@ def _pair(seen: _Seen, requests: dict[Hashable, _Seen]) -> _Seen | None:
     return requests.pop(key, None)
 
 
-def _steps(window: _Window, at: Occurrence, secrets: SeenSecrets) -> list[Step]:
-    shown = (*window.causes, *window.before, window.focus, *window.after)
+def _steps(window: _Window, at: Occurrence) -> list[Step]:
     steps, previous = [], None
-    for number, event in sorted({seen.number: seen.event for seen in shown}.items()):
-        secrets.note_quoted(event.payload, event.headers)
+    for number, event in sorted(window.events().items()):
         step = step_of(event, at.pointer if number == window.focus.number else None)
         steps.append(replace(step, skipped=0 if previous is None else number - previous - 1))
         previous = number

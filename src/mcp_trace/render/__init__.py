@@ -36,11 +36,8 @@ FORMATS: Final = {
 def render(report: "Report", format: str, *, compact: bool = False, path: str = "") -> str:
     """The report in one format, for a file of that path. Only that format's code is imported."""
     module = import_module(f"{__name__}.{FORMATS[format].module}")
-    rendered: str
     if FORMATS[format].can_be_compact:
-        rendered = module.render(report, compact)
-    elif format == "badge" and path.lower().endswith(".svg"):
-        rendered = module.render_svg(report)
-    else:
-        rendered = module.render(report)
-    return rendered
+        return str(module.render(report, compact))
+    if format == "badge" and path.lower().endswith(".svg"):
+        return str(module.render_svg(report))
+    return str(module.render(report))

@@ -1,13 +1,14 @@
 """One page that needs no other file and no network."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
 
 from mcp_trace.render import tool_table, wording
 from mcp_trace.render.html import clauses, findings, readiness, tables
-from mcp_trace.render.html.markup import Content, Html, prose, tag
+from mcp_trace.render.html.markup import Html, prose, tag
 from mcp_trace.report.defects import defects
 from mcp_trace.report.model import Report
 from mcp_trace.report.tools import known_tools, passed_with_no_working_tool
@@ -88,7 +89,7 @@ def _verdict(report: Report) -> Html:
     )
 
 
-def _figures(report: Report) -> Content:
+def _figures(report: Report) -> Iterator[Html]:
     for severity in ("error", "warning"):
         count = len(defects(report.open_findings(severity)))
         noun = severity if count == 1 else f"{severity}s"

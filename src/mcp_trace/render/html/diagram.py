@@ -1,5 +1,6 @@
 """A finding's place in its session: a sequence diagram, and beside it the chosen message."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.render import wording
@@ -18,7 +19,8 @@ def diagram(finding: Finding) -> Content:
         quoted = tag("pre", tag("span", first.excerpt)) if first.excerpt else None
         return tag("div.absent", quoted, tag("p.faint", _NOT_AT_HAND))
     parties = tag("div.parties", tag("span", "Client"), tag("span", "Server"), aria_hidden="true")
-    arrows = (_arrow(step, first.related_line) for step in finding.context)
+    related = None if first.related_line == first.line else first.related_line
+    arrows = (_arrow(step, related) for step in finding.context)
     return tag(
         "div.session",
         tag("div.diagram", parties, arrows, role="group", aria_label="Sequence diagram"),
@@ -26,7 +28,7 @@ def diagram(finding: Finding) -> Content:
     )
 
 
-def _arrow(step: Step, related_line: int | None) -> Content:
+def _arrow(step: Step, related_line: int | None) -> Iterator[Content]:
     remark = "related" if step.line == related_line else "on purpose" if step.deliberate else ""
     remark = "at fault" if step.at_fault else remark
     yield tag("div.gap", wording.plural(step.skipped, "other event")) if step.skipped else None

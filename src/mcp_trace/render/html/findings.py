@@ -1,7 +1,7 @@
 """The page's findings: a folded card for each defect, and the filters above them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Final
 
 from mcp_trace.render import wording
@@ -11,7 +11,7 @@ from mcp_trace.report.defects import Defect, defects
 from mcp_trace.report.model import Comparison, Finding, Report
 
 _MOST_CARDS: Final = 1000
-_UNFOLDED: Final = 3
+_MOST_UNFOLDED: Final = 3
 
 
 def shown_defects(report: Report) -> list[Defect]:
@@ -42,7 +42,9 @@ def render(report: Report) -> Html:
         tag("output.faint"),
         data_for="#findings .finding",
     )
-    cards = (_card(defect, index < _UNFOLDED, new) for index, defect in enumerate(shown))
+    # A longer list is easier to scan when it is folded.
+    unfolded = _MOST_UNFOLDED if len(shown) <= _MOST_UNFOLDED else 1
+    cards = (_card(defect, index < unfolded, new) for index, defect in enumerate(shown))
     more = left_out(len(found) - len(shown))
     return section("findings", "Findings", filters, cards, more, _earlier_runs(report))
 
@@ -122,7 +124,7 @@ def _explanation(defect: Defect) -> list[tuple[str, Content]]:
     ]
 
 
-def _earlier_runs(report: Report) -> Content:
+def _earlier_runs(report: Report) -> Iterator[Html]:
     since = report.comparison or Comparison()
     lists = {
         "Fixed since the earlier report": [

@@ -8,6 +8,7 @@ from typing import Final
 from mcp_trace.render.safe_text import short_line
 
 _LONGEST_TEXT: Final = 4000
+_QUOTATION_OR_CODE: Final = re.compile(r"""("(?:[^"\\]|\\.)*"|`[^`]+`)""")
 _VOID: Final = {"input", "meta", "link"}
 
 
@@ -39,9 +40,12 @@ def join(content: Content) -> Html:
 
 
 def prose(sentence: str) -> Content:
-    """A sentence whose backticks mark code."""
-    pieces = re.split(r"`([^`]+)`", sentence[:_LONGEST_TEXT])
-    return [tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+    """A sentence whose backticks mark code. Those inside a quotation are the trace's, and stay."""
+    pieces = _QUOTATION_OR_CODE.split(sentence[:_LONGEST_TEXT])
+    return [
+        tag("code", piece[1:-1]) if index % 2 and piece.startswith("`") else piece
+        for index, piece in enumerate(pieces)
+    ]
 
 
 def section(name: str, title: str, *content: Content) -> Html:
