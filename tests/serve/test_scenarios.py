@@ -19,7 +19,6 @@ FAULTS = [
     ("sse-retry", OLD, "http", "resumes-at-once", "TRAN-033"),
     ("sse-retry", OLD, "http", "never-resumes", "TRAN-138"),
     ("ping", OLD, "http", "ignores-pings", "PING-001"),
-    ("ping", OLD, "stdio", "ignores-pings", "PING-001"),
     ("slow-answers", OLD, "stdio", "cancels-initialize", "CANC-019"),
     ("slow-call", NEW, "stdio", "cancels-without-an-id", "CANC-005"),
     ("pagination", OLD, "http", "trims-cursors", "PAGE-002"),

@@ -127,7 +127,7 @@ class Call:
     async def ask(self, method: str, params: Json, *, deliberate: bool = False) -> Json | None:
         """Sends a request, and returns the client's response, or None if none came in time."""
         name = f"server-{next(self.session.request_ids)}"
-        answer = self.session.asked[name] = asyncio.get_running_loop().create_future()
+        answer = self.session.asked[name] = asyncio.Future[Json]()
         message = {"jsonrpc": "2.0", "id": name, "method": method, "params": params}
         self.reply.send(message, deliberate=deliberate)
         # A client that we do not run may be waiting for a person, who is given any time.

@@ -109,7 +109,7 @@ class Run:
             return
         # The notes need an event to stand on, so that the trace alone tells what happened.
         self.writer = TraceWriter(self.writer.path, force=True)
-        transport = STDIO if self.settings.transport == "stdio" else HTTP
+        transport: Final = STDIO if self.settings.transport == "stdio" else HTTP
         self.writer.write(Event(0, TO_SERVER, transport, "lifecycle", event="transport-abort"))
         self.writer.close_with_notes(notes)
 
