@@ -112,7 +112,7 @@ def test_the_newest_revision_gets_no_advice(tmp_path):
 
 
 def test_a_server_that_speaks_both_is_spared_the_basics(tmp_path):
-    Trace(TARGET).open().write(tmp_path / "new.jsonl")
+    calling(Trace(TARGET)).result(TEXT).write(tmp_path / "new.jsonl")
     asking(Trace().open(), "roots/list").write(tmp_path / "old.jsonl")
     assert [i.id for i in mcp_trace.validate(tmp_path, readiness=True).readiness.items] == ["roots"]
 

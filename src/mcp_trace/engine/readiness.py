@@ -5,6 +5,7 @@ from typing import Final
 
 from mcp_trace.catalog.readiness import TARGET, differences
 from mcp_trace.protocol.json_values import member, objects
+from mcp_trace.protocol.names import SERVER_INFO_KEY
 from mcp_trace.report.readiness import Line, Readiness, ReadinessItem, Use
 from mcp_trace.session.listeners import (
     batch,
@@ -126,7 +127,8 @@ def note_era_and_event_ids(sent: Message, uses: Uses, server: Server) -> None:
     if _is_older(sent):
         uses.has_older_traffic = True
     elif isinstance(sent, Result) and "resultType" in sent.result and len(uses.speakers) < 100:
-        uses.speakers.add(server.name[:_LONGEST_NAME])
+        name = member(sent.result, "_meta", SERVER_INFO_KEY, "name")
+        uses.speakers.add((name if type(name) is str else server.name)[:_LONGEST_NAME])
     if any(sse and sse.id for sse in (sent.event.sse, *(sent.event.sse_before or ()))):
         uses.note("resumable-streams", sent, server)
 
