@@ -38,8 +38,8 @@ needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="the examples
 
 
 def commands_not_run():
-    lines = (line for page in PAGES for b in blocks(page, "sh") for line in b.text.splitlines())
-    return sorted(set(lines))
+    text = "".join(block.text for page in PAGES for block in blocks(page, "sh"))
+    return sorted(set(text.replace("\\\n", "").splitlines()))
 
 
 def workflow_commands():
@@ -144,7 +144,7 @@ def test_each_command_that_is_not_run_has_a_reason():
 
 def test_the_commands_that_are_not_run_name_real_scripts_and_targets():
     text = "\n".join(commands_not_run())
-    scripts = re.findall(r"python (\S+\.py)", text)
+    scripts = re.findall(r"^\S*python (\S+\.py)", text, re.M)
     modules = [f"{name.replace('.', '/')}*" for name in re.findall(r"python -m (\S+)", text)]
     assert [path for path in scripts + modules if not list(ROOT.glob(path))] == []
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text("utf-8"), re.M)
