@@ -181,3 +181,46 @@ def test_every_uuid_gives_one_fingerprint(form):
 
 def test_the_date_in_a_tools_name_is_part_of_it():
     assert verdict_after_accepting(crash("v2026-03-01"), crash("v2026-11-20")) == "fail"
+
+
+@pytest.mark.parametrize(
+    "form", ["started {}", "job-{}", "run_{}_done", "/tmp/{}/out.txt", "id={}"]
+)
+def test_a_stray_line_has_one_subject_whatever_its_uuid(form):
+    numbers, trace = random.Random(1), Trace().open()
+    for _ in range(200):
+        line = form.format(uuid.UUID(int=numbers.getrandbits(128), version=4))
+        trace.server(line, raw=True).call("ping")
+    assert [finding.count for finding in validate(trace).findings] == [200]
+
+
+def junk_body(tool):
+    trace = Trace(http=True).open().call("ping").request("tools/call", {"name": tool})
+    return trace.http_response().server("Oops", raw=True)
+
+
+def test_a_junk_body_names_its_tool():
+    assert verdict_after_accepting(junk_body("search"), junk_body("search")) == "pass"
+    assert validate(junk_body("delete"), baseline="b.json").verdict == "fail"
+    (finding,) = validate(junk_body("search")).findings
+    write_baseline_of_1_0(finding.clauses[0], finding.check, "method tools/call")
+    assert validate(junk_body("search"), baseline="b.json").verdict == "pass"
+
+
+def test_a_null_task_stays_accepted_by_the_entry_of_1_0():
+    trace = Trace().open(server={"tools": {}, "tasks": {"requests": {"tools": {"call": {}}}}})
+    tool = {"name": "find", "inputSchema": PLACE, "execution": {"taskSupport": "optional"}}
+    trace.call("tools/list", None, {"tools": [tool]})
+    trace.call("tools/call", {"name": "find", "task": {}}, {"content": [], "task": None})
+    assert [f.check for f in validate(trace).findings] == ["accepted_task_gets_a_handle"]
+    write_baseline_of_1_0("WIRE-503", "result_has_its_shape", "tool find result/task")
+    assert validate(trace, baseline="b.json", fail_on="warning").verdict == "pass"
+
+
+def test_a_ping_refused_for_its_batch_stays_accepted_by_the_entry_of_1_0():
+    trace = Trace("2025-03-26").open().client([{"jsonrpc": "2.0", "id": 9, "method": "ping"}])
+    trace.error(-32600, "No batches", id=9)
+    assert [f.check for f in validate(trace).findings] == ["batch_is_accepted"]
+    write_baseline_of_1_0("PING-001", "ping_gets_empty_result", "method ping")
+    Path("b.json").write_text(Path("b.json").read_text().replace("2025-11-25", "2025-03-26"))
+    assert validate(trace, baseline="b.json").verdict == "pass"

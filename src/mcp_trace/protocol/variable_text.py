@@ -29,6 +29,10 @@ _TIMES: Final = re.compile(rf"(?<!\d)(?:{_DATE_AND_TIME}|{_CLOCK}|{_UNIX_TIME})(
 _DATES: Final = re.compile(rf"(?<!\d){_DATE}(?!\d)")
 
 
+def without_uuids(text: str) -> str:
+    return re.sub(_UUID, PLACEHOLDER, text, flags=re.IGNORECASE)
+
+
 def without_ids(text: str, placeholder: str = PLACEHOLDER) -> str:
     return _IDS.sub(placeholder, text)
 

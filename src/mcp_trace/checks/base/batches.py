@@ -5,7 +5,7 @@ from typing import Final
 
 from mcp_trace.checks.base.response_ids import has_faulty_request_open
 from mcp_trace.checks.registry import check
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict
+from mcp_trace.checks.verdicts import OK, SESSION, Formerly, Problem, Verdict, named
 from mcp_trace.protocol.names import (
     INVALID_REQUEST,
     JSON,
@@ -163,4 +163,6 @@ def _judge_item(answer: Response, asked: Request, history: History) -> Verdict:
     if sent is None or asked not in sent.items or not _is_acceptable(sent):
         return None
     text = f"The {answer.sender} refused a well-formed request because it came in a batch."
-    return Problem(text, thing=SESSION, see=sent)
+    as_ping = Formerly(named("method", "ping"), "ping_gets_empty_result")
+    formerly = as_ping if asked.method == "ping" else None
+    return Problem(text, thing=SESSION, see=sent, formerly=formerly)

@@ -5,6 +5,7 @@ from typing import Final
 
 from mcp_trace.checks.base.log_lines import is_log_line
 from mcp_trace.checks.registry import check
+from mcp_trace.checks.unanswered_calls import called_thing
 from mcp_trace.checks.verdicts import (
     OK,
     SESSION,
@@ -17,7 +18,7 @@ from mcp_trace.checks.verdicts import (
     quote,
 )
 from mcp_trace.protocol.names import STREAM
-from mcp_trace.protocol.variable_text import without_ids_and_day_names
+from mcp_trace.protocol.variable_text import without_ids_and_day_names, without_uuids
 from mcp_trace.secrets import MASK, mask_for_fingerprint
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import junk, message, session_end
@@ -90,13 +91,15 @@ def _things_for_line(line: Junk) -> tuple[Thing, Formerly | None]:
     if line.sender == CLIENT or '"jsonrpc"' in text:
         return SESSION, None
     # Mask first, because a token without its digits would not be recognized.
-    masked = mask_for_fingerprint(text.strip()).replace(MASK, "0")
+    # A UUID goes earlier still, since how much of it is masked depends on its digits.
     exact, steady = (
-        named("stdout", _DIGITS.sub("#", words)[:80])
-        for words in (masked, without_ids_and_day_names(masked))
+        mask_for_fingerprint(words).replace(MASK, "0")
+        for words in (text.strip(), without_uuids(text.strip()))
     )
-    thing = _LOGGER if is_log_line(line.payload) else steady
-    return thing, None if thing == exact else Formerly(exact)
+    steady = without_ids_and_day_names(steady)
+    former, thing = (named("stdout", _DIGITS.sub("#", words)[:80]) for words in (exact, steady))
+    thing = _LOGGER if is_log_line(line.payload) else thing
+    return thing, None if thing == former else Formerly(former)
 
 
 def _not_a_message_over_http(sent: Junk) -> Problem:
@@ -106,6 +109,8 @@ def _not_a_message_over_http(sent: Junk) -> Problem:
     if calls and is_event and "jsonrpc" not in text_of(sent)[:400]:
         # A keep-alive is one habit, whichever request's stream it is on.
         return _not_a_message(sent, SESSION, Formerly(thing))
+    if len(calls) == 1 and sent.sender == SERVER and (called := called_thing(calls[0])):
+        return _not_a_message(sent, called, Formerly(thing))
     return _not_a_message(sent, thing)
 
 

@@ -10,7 +10,7 @@ from mcp_trace.checks.tasks.common import (
     receiver_declares,
     takes_tasks,
 )
-from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
+from mcp_trace.checks.verdicts import OK, SESSION, Formerly, Problem, Verdict, named, quote
 from mcp_trace.protocol.json_values import as_object
 from mcp_trace.protocol.names import (
     INVALID_PARAMS,
@@ -168,10 +168,13 @@ def accepted_task_gets_a_handle(answer: Result, tools: ToolList) -> Verdict:
         _task_support(call, tools) not in ("optional", "required") or call.seq < tools.listed_seq
     ):
         return None
+    owner = thing if is_tool else named("method", call.method)
+    misshapen = Formerly(owner._replace(part="result/task"), "result_has_its_shape")
     return Problem(
         f"The {answer.sender} supports {call.method} as a task, yet answered such a request "
         "with its final result and no `task`.",
         at="/result/task",
         thing=thing,
         see=call,
+        formerly=misshapen if "task" in outcome else None,
     )
