@@ -165,3 +165,12 @@ def test_merged_reports_have_the_table_of_one_run(tmp_path):
     merged = merge([f"{trace}.json" for trace in reversed(traces)])
     assert merged.tools == validate(traces).tools
     assert [(t.calls, t.succeeded, t.failed) for t in merged.tools] == [(2, 1, 1)]
+
+
+@pytest.mark.parametrize("http", [False, True])
+def test_a_variant_counts_only_if_it_succeeds(http):
+    t = serving(http=http).call("tools/call", ADD, failure("No."))
+    t.request("tools/call", ADD, variant=True).result(failure("Unusual."))
+    t.request("tools/call", ADD, variant=True).error(-32602)
+    assert counts(t) == {"add": (1, 0, 1)}
+    assert counts(t.request("tools/call", ADD, variant=True).result(DONE)) == {"add": (2, 1, 1)}

@@ -1,6 +1,7 @@
 """Processes are started ahead of need, unless the server cannot run twice."""
 
 import itertools
+import sys
 
 import pytest
 
@@ -56,3 +57,30 @@ def test_a_crash_in_a_later_session_is_still_reported(tmp_path):
     probed = probe(tmp_path, *scripted("both", "die-at=ping"))
     assert (probed.exit_code, probed.stderr.count("At ping on 2025-11-25")) == (1, 1)
     assert probed.revisions[:-1] == sorted(REVISIONS)
+
+
+# Like the Python SDK, it writes its messages past the buffer that holds what `print` wrote.
+PRINTING_SERVER = """
+import json, os, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    answer = {"error": {"code": -32601, "message": "Unknown"}}
+    if asked.get("method") == "initialize":
+        revision = min(max(asked["params"]["protocolVersion"], "2025-06-18"), "2025-11-25")
+        info = {"name": "printer", "version": "1"}
+        answer = {"result": {"protocolVersion": revision, "capabilities": {}, "serverInfo": info}}
+    elif asked.get("method") == "ping":
+        print("got a ping")
+        answer = {"result": {}}
+    if "id" in asked:
+        os.write(1, json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}).encode() + b"\\n")
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_seen"), [((), True), (("--env", "PYTHONUNBUFFERED="), False)]
+)
+def test_a_print_that_python_would_hold_back_is_seen(tmp_path, flags, is_seen):
+    probed = probe(tmp_path, *flags, "--", sys.executable, "-S", "-c", PRINTING_SERVER)
+    assert any("got a ping" in finding["message"] for finding in probed.errors) == is_seen

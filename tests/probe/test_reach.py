@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_trace.capture.probe.arguments import seems_to_read
+from mcp_trace.capture.probe.arguments import KnownValues, seems_to_read, variations
 from mcp_trace.capture.probe.steps.variants import NON_ASCII
 from tests.probe.probing import NEWEST, probe, scripted
 
@@ -45,7 +45,7 @@ def test_no_tool_gets_a_web_address_or_a_hidden_file(probed):
 
 
 def test_each_legal_variant_follows_its_twin(probed):
-    assert arguments_of(probed, "list_beds")[-2:] == [{}, None]
+    assert arguments_of(probed, "list_beds")[:2] == [{}, None]
     assert arguments_of(probed, "sowing_time") == [{"crop": "leek"}, {"crop": NON_ASCII}]
     assert ["_meta" in params for params in probed.sent("tools/list")[:2]] == [False, True]
     assert probed.own_faults() == []
@@ -90,3 +90,32 @@ def test_named_tools_are_called_in_the_order_given(tmp_path):
     calls = ("--call=erase", "--call=environment", "--call=erase")
     names = [p["name"] for p in probe(tmp_path, *NEWEST, *calls, *scripted()).sent("tools/call")]
     assert [name for name, _ in itertools.groupby(names)][:3] == ["erase", "environment", "erase"]
+
+
+def test_the_variants_are_marked_in_the_trace(probed):
+    marked = [event["payload"]["params"] for event in probed.events if event.get("variant")]
+    assert {"crop": NON_ASCII} in [params.get("arguments") for params in marked]
+    assert {"crop": "leek"} not in [params.get("arguments") for params in marked]
+
+
+@pytest.mark.parametrize(
+    ("description", "value"),
+    [
+        ("The time (HH:MM)", "12:30"),
+        ("A day, as yyyy-mm-dd.", "2025-01-15"),
+        ("YYYY-MM-DDTHH:mm:ssZ", "2025-01-15T12:30:00Z"),
+        ("HH:MM, e.g. '09:00'", "09:00"),
+        ("Any text", "example"),
+    ],
+)
+def test_a_date_or_time_has_the_layout_of_its_description(description, value):
+    schema = {"properties": {"when": {"type": "string", "description": description}}}
+    tried = variations({"name": "t", "inputSchema": schema}, {"when": "example"}, KnownValues(None))
+    assert next(tried) == {"when": value}
+
+
+def test_the_trace_says_what_was_skipped(tmp_path):
+    assert (
+        'config file asks: "get_bed"'
+        in probe(tmp_path, *NEWEST, "--skip", "get_bed", *GARDEN).notes
+    )

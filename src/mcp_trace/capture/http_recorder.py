@@ -57,6 +57,7 @@ class HttpRecorder:
         body: bytes = b"",
         *,
         deliberate: bool = False,
+        variant: bool = False,
         mcp: bool = True,
         origin: str = "",
     ) -> "Exchange":
@@ -80,6 +81,7 @@ class HttpRecorder:
             content = _Content(head.headers or {})
             content.add(body)
             events.append(content.message(TO_SERVER))
+            events[-1].variant = variant or None
         for event in events:
             event.deliberate = deliberate or None
         exchange.write(*events)

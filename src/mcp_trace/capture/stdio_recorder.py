@@ -18,10 +18,10 @@ class StdioRecorder:
         self.stderr = stderr or StderrTail()
         writer.write(Event(0, TO_SERVER, STDIO, "lifecycle", event="transport-open"))
 
-    def to_server(self, chunk: bytes, *, deliberate: bool = False) -> None:
+    def to_server(self, chunk: bytes, *, deliberate: bool = False, variant: bool = False) -> None:
         for line in self._lines[TO_SERVER].feed(chunk):
             event = self._message(TO_SERVER, line)
-            event.deliberate = deliberate or None
+            event.deliberate, event.variant = deliberate or None, variant or None
             self._was_asked = True
             self._write(event)
 

@@ -1,7 +1,8 @@
 """Counts how the calls of each tool ended, for the report's table of tools.
 
 A call counts once, however many rounds of input or polls of a task it takes. A deliberate fault
-does not count, and a call that was cancelled or is still running neither succeeded nor failed.
+does not count, and the probe's variant of a call counts only if it succeeds. A call that was
+cancelled or is still running neither succeeded nor failed.
 """
 
 from collections import Counter
@@ -112,6 +113,8 @@ class ToolCalls(ReportMemo):
         """The record of the tool that a request calls, unless the call does not count."""
         if call is None or type(name := call.params.get("name")) is not str or call.is_deliberate:
             return None
+        if call.event.variant:
+            return None
         record = self.records.get(name)
         if record is None and self._unlisted < _MOST_UNLISTED:
             self._unlisted += 1
@@ -178,6 +181,16 @@ def note_tool_result(answer: Result, calls: ToolCalls, server: Server) -> None:
         calls.start_task(member(outcome, "task", "taskId"), _Task(record, server.name))
     else:
         _count_result(record, server.name, outcome, answer)
+
+
+@remember(on=result(_CALL, by=SERVER, having="content"))
+def note_working_variant(answer: Result, calls: ToolCalls, server: Server) -> None:
+    call = answer.request
+    if call is None or not call.event.variant or answer.result.get("isError"):
+        return
+    if record := calls.records.get(str(call.params.get("name"))):
+        record.calls += 1
+        record.succeed(server.name)
 
 
 @remember(on=error(_CALL, by=SERVER))

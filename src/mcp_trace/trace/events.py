@@ -74,6 +74,8 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     sse: Sse | None = None
     sse_before: list[Sse] | None = None
     deliberate: bool | None = None
+    # A legal but unusual form of an earlier request, which says little about the tool itself.
+    variant: bool | None = None
     exit: Exit | None = None
     lacks: list[str] | None = None
     # On a client's `transport-abort`: it gave up on an answer after this many seconds.

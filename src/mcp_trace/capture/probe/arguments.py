@@ -18,6 +18,10 @@ _MAX_LENGTH: Final = 300
 _WORD: Final = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _EXAMPLES: Final = re.compile(r"\b(?:e\.g\.|for example|examples?|such as|like|one of)(.*)", re.I)
 _QUOTED: Final = re.compile(r"""(?<!\w)(['"`])(\S.{0,80}?)\1(?!\w)""")
+_LAYOUT: Final = re.compile(
+    r"\b(?:YYYY-MM-DD(?:[T ]HH:MM(?::SS)?Z?)?|HH:MM(?::SS)?)(?![\w:-])", re.I
+)
+_LAYOUT_PARTS: Final = {"YYYY-MM-DD": "2025-01-15", "HH:MM": "12:30", "SS": "00"}
 # A tool might fetch an address, so none is passed on unless the schema itself proposes it.
 _WEB_ADDRESS: Final = re.compile(r"(https?|wss?|ftp)://|www\.", re.I)
 _ADDRESS_WORDS: Final = frozenset({"url", "host", "hostname", "domain", "address", "ip", "link"})
@@ -133,6 +137,7 @@ def _choices(name: str, schema: Json, made_up: Any, shown: list[Any]) -> list[An
     proposed = [*as_list(schema.get("examples")), schema.get("example"), schema.get("default")]
     if _ADDRESS_WORDS.isdisjoint(words_of(name)):
         proposed += _quoted_examples(schema.get("description"))
+    proposed.append(_time_as_described(schema.get("description")))
     found = [_like(made_up, value) for value in [*shown[:_MAX_VALUES], *proposed]]
     values = [value for value in found if value is not None] + [made_up]
     return [value for index, value in enumerate(values) if value not in values[:index]]
@@ -143,6 +148,14 @@ def _quoted_examples(description: Any) -> list[str]:
     found = _EXAMPLES.search(description) if isinstance(description, str) else None
     quoted = [text for _, text in _QUOTED.findall(found[1])] if found else []
     return [text for text in quoted if _can_be_passed_on(text)]
+
+
+def _time_as_described(description: Any) -> str | None:
+    """A date or time in the layout that a description spells out, such as `HH:MM`."""
+    found = _LAYOUT.search(description) if isinstance(description, str) else None
+    if found is None:
+        return None
+    return re.sub("|".join(_LAYOUT_PARTS), lambda part: _LAYOUT_PARTS[part[0]], found[0].upper())
 
 
 def _like(model: Any, value: Any) -> Any:

@@ -126,6 +126,7 @@ class Client:
         progress: bool = False,
         text_id: bool = False,
         deliberate: bool = False,
+        variant: bool = False,
     ) -> Call:
         """Send a request. `meta` and `headers` change the usual ones; None leaves one out."""
         self._count_request()
@@ -140,7 +141,7 @@ class Client:
         }
         if wanted:
             params = {**(params or {}), "_meta": wanted}
-        channel = self._send(_message(method, params) | {"id": id}, headers, deliberate)
+        channel = self._send(_message(method, params) | {"id": id}, headers, deliberate, variant)
         topic = f"{method} {member(params, 'name') or member(params, 'uri')}"
         call = self._calls[str(id)] = Call(id, method, channel, None if deliberate else topic)
         return call
@@ -252,12 +253,14 @@ class Client:
             raise SessionLost(self.transport.lost)
         self.budget.count_request()
 
-    def _send(self, message: Json, headers: Headers | None, deliberate: bool) -> Channel:
+    def _send(
+        self, message: Json, headers: Headers | None, deliberate: bool, variant: bool = False
+    ) -> Channel:
         routing = {}
         if self.traits.has_routing_headers and self.http:
             params = self.param_headers.get(str(member(message, "params", "name")))
             routing = {name.lower(): v for name, v in routing_headers(message, params).items()}
-        return self.transport.send(message, {**routing, **(headers or {})}, deliberate)
+        return self.transport.send(message, {**routing, **(headers or {})}, deliberate, variant)
 
     def _receive(self, message: Json) -> None:
         if "method" not in message:

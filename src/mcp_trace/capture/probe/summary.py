@@ -52,6 +52,10 @@ def _advice(settings: Settings, outcome: Outcome) -> list[str]:
             "HTTP server with --url. It gets only the variables that a program needs to start; "
             "pass others with --env NAME."
         )
+    if choice.skipped:
+        found.append(
+            f"Skipped, as --skip or the config file asks: {_list_names(set(choice.skipped))}."
+        )
     unmarked = facts.listed_tools - facts.read_only_tools - set(choice.named)
     not_called = {name for name in unmarked if not choice.skips(name)}
     if not_called and not (choice.only_named or choice.everything):

@@ -44,7 +44,7 @@ _EXPECTED: Final = {
     "timeout": "a number of seconds",
     **dict.fromkeys(("ts", "method", "path", "target", "test"), "a string"),
     **dict.fromkeys(("status", "exchange"), "an integer"),
-    **dict.fromkeys(("raw", "deliberate"), "true or false"),
+    **dict.fromkeys(("raw", "deliberate", "variant"), "true or false"),
 }
 _MEMBERS: Final = (*_EXPECTED, "document")
 _REQUIRED: Final = ("seq", "direction", "transport", "kind")

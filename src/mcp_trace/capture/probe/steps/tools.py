@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Final
 
-from mcp_trace.capture.probe.arguments import seems_to_read, variations
+from mcp_trace.capture.probe.arguments import KnownValues, seems_to_read, variations
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.capture.probe.steps.input_rounds import (
     await_answer,
@@ -79,7 +79,10 @@ def _may_call(probe: RevisionProbe, definition: Json) -> bool:
         facts.read_only_tools.discard(name)
     facts.reading_tools.setdefault(name, seems_to_read(definition))
     if name not in facts.made_up_arguments:
-        facts.made_up_arguments[name] = example_object(schema) or {}
+        made_up = example_object(schema) or {}
+        if name in facts.read_only_tools:  # The user then has less to put right.
+            made_up = next(variations(definition, made_up, KnownValues(None)))
+        facts.made_up_arguments[name] = made_up
     if not probe.settings.tools.allows(name, name in facts.read_only_tools):
         return False
     if probe.traits.has_routing_headers and probe.client.http:

@@ -57,4 +57,4 @@ async def _leave_out_arguments(probe: RevisionProbe, tool: Tool) -> None:
 
 
 async def _send(probe: RevisionProbe, method: str, params: Json) -> None:
-    await request_with_input(probe.client, method, params)
+    await request_with_input(probe.client, method, params, variant=True)

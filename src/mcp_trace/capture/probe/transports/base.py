@@ -71,7 +71,9 @@ class Transport(ABC):
         return self.usual_troubles is not None and not self.troubles <= self.usual_troubles
 
     @abstractmethod
-    def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel: ...
+    def send(
+        self, message: Any, headers: Headers, deliberate: bool, variant: bool = False
+    ) -> Channel: ...
 
     @abstractmethod
     async def close(self) -> None: ...
@@ -87,7 +89,7 @@ class Connector(ABC):
     def new_transport(self) -> Transport: ...
 
     def expect(self, sessions: int) -> None:  # noqa: B027
-        """So many more sessions will follow, and may be prepared."""
+        """A session has gone well. So many more will follow, and may be prepared."""
 
     async def stop_starting_ahead(self) -> None:  # noqa: B027
         """End what was prepared, and prepare no more."""

@@ -95,8 +95,10 @@ class HttpTransport(Transport):
         """The value of the version header."""
         self.channels: set[HttpChannel] = set()
 
-    def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel:
-        return HttpChannel(self, "POST", headers, encoded(message), deliberate)
+    def send(
+        self, message: Any, headers: Headers, deliberate: bool, variant: bool = False
+    ) -> Channel:
+        return HttpChannel(self, "POST", headers, encoded(message), deliberate, variant)
 
     def request_without_body(
         self, verb: str, headers: Headers, deliberate: bool = False
@@ -133,6 +135,7 @@ class HttpChannel(Channel):
         headers: Headers,
         message: Message | None,
         deliberate: bool,
+        variant: bool = False,
     ) -> None:
         super().__init__(asyncio.Event())
         self._transport = transport
@@ -141,6 +144,7 @@ class HttpChannel(Channel):
         self._header_changes = headers
         self._message = message
         self._deliberate = deliberate
+        self._variant = variant
         self._retry_ms = _DEFAULT_RETRY_MS
         self._unanswered = set(message.request_ids()) if message else set()
         self._got_a_response = False
@@ -187,7 +191,12 @@ class HttpChannel(Channel):
         }
         target = self._endpoint.url.raw_path_qs
         self._exchange = self._endpoint.http.recorder.request(
-            self._verb, target, masked, self._body, deliberate=self._deliberate
+            self._verb,
+            target,
+            masked,
+            self._body,
+            deliberate=self._deliberate,
+            variant=self._variant,
         )
 
     async def _send_and_follow(self) -> None:

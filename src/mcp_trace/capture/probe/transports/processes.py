@@ -4,6 +4,10 @@ A process that is started ahead gets no message until the one before it has exit
 servers cannot run twice: they hold a lock or a port. So the first session runs alone. If anything
 goes wrong in a later one that did not go wrong in the first, that session is left out of the trace
 and repeated, and from then on only one process runs at a time.
+
+Python holds back what a stray `print` writes until there are 8 KB of it, which a short session
+never reaches. So once a session has shown that the server flushes its own messages, the later
+processes run with Python's buffer turned off.
 """
 
 import asyncio
@@ -29,6 +33,7 @@ class Processes(Connector):
         self._budget = budget
         self._waiting: deque[Child] = deque()
         self._expected = 0
+        self._env = settings.env
         self._may_start_ahead = not settings.one_process
         self._alone: Transport | None = None
         """The latest session that had the only process."""
@@ -49,6 +54,7 @@ class Processes(Connector):
 
     def expect(self, sessions: int) -> None:
         self._expected = sessions
+        self._env = {"PYTHONUNBUFFERED": "1", **self._settings.env}
 
     async def stop_starting_ahead(self) -> None:
         self._may_start_ahead = False
@@ -58,7 +64,7 @@ class Processes(Connector):
 
     def _start(self) -> Child:
         try:
-            return Child(self._settings.command, env=self._settings.env, stderr=subprocess.PIPE)
+            return Child(self._settings.command, env=self._env, stderr=subprocess.PIPE)
         except CannotStart as error:
             raise ProbeError(str(error)) from None
 

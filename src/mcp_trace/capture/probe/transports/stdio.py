@@ -44,10 +44,12 @@ class StdioTransport(Transport):
         readers = _start(self._read, process.stdout), _start(self._read_stderr, process.stderr)
         _start(self._watch, readers)
 
-    def send(self, message: Any, headers: Headers, deliberate: bool) -> Channel:
+    def send(
+        self, message: Any, headers: Headers, deliberate: bool, variant: bool = False
+    ) -> Channel:
         if self._input_open:
             line = encoded(message).text + b"\n"
-            self._recorder.to_server(line, deliberate=deliberate)
+            self._recorder.to_server(line, deliberate=deliberate, variant=variant)
             self._outgoing.put(line)
         return _StdioChannel(self._exited, self._time_out)
 
