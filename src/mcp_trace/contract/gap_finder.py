@@ -12,11 +12,17 @@ from itertools import chain, islice
 from typing import Any, Final
 
 from mcp_trace.contract import phrases
+from mcp_trace.contract.annotation_gaps import annotation_gaps
 from mcp_trace.contract.gap import ANY_ITEM, ANY_KEY, REFUSALS, WORDING, Gap, Kind
-from mcp_trace.contract.pattern_proofs import is_within
+from mcp_trace.contract.plain_limits import plainly_covers
 from mcp_trace.contract.proofs import covers
+from mcp_trace.contract.undeclared_keys import (
+    for_key_pattern,
+    for_other_keys,
+    is_map,
+    under_patterns,
+)
 from mcp_trace.protocol.schemas.exact import exact_validator
-from mcp_trace.protocol.schemas.normal import value_key
 from mcp_trace.protocol.schemas.scalars import bounds_of
 from mcp_trace.protocol.schemas.shapes import Document, Parts, Shape
 from mcp_trace.protocol.schemas.values import Values
@@ -26,18 +32,6 @@ _LONGEST_WITNESS: Final = 20_000
 _MOST_GAPS: Final = 100
 _MOST_TRIES: Final = 1000
 _STRINGS: Final = {"type": ["string"]}
-_ZOD_PATTERNS: Final = {
-    "email": (r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+", r"^(?:[A-Za-z0-9_'+"),
-    "uuid": ("^([0-9a-fA-F]{8}-[0-9a-fA-F]{4}-",),
-    "date": (r"^(?:(?:\d\d[2468][048]|",),
-    "date-time": (r"^(?:(?:\d\d[2468][048]|",),
-    "time": (r"^(?:[01]\d|2[0-3]):",),
-    "duration": (r"^P(?:(\d+W)|",),
-    "ipv4": ("^(?:(?:25[0-5]|",),
-    "ipv6": ("^(([0-9a-fA-F]{1,4}:){7}",),
-    "base64": ("^$|^(?:[0-9a-zA-Z+/]{4})",),
-}
-"""How the patterns begin that zod 4 writes beside a format. zod 3 wrote the format alone."""
 
 
 class GapFinder:
@@ -105,11 +99,11 @@ class GapFinder:
             words = phrases.type_of(shape) if is_whole_type else phrases.values(lost)
             yield Gap(Kind.VALUES, words, "", lambda: (v for v in lost if _all_refuse(others, v)))
         for taker in islice(takers, 1):
-            yield from _of_annotations(shape, taker)
+            yield from annotation_gaps(shape, taker)
 
     def _of_scalar(self, shape: Shape, others: list[Shape]) -> Iterator[Gap]:
-        plain = next((other for other in others if self._plainly_covers(other, shape)), None)
-        yield from _of_annotations(shape, plain or others[0])
+        plain = next((other for other in others if plainly_covers(other, shape)), None)
+        yield from annotation_gaps(shape, plain or others[0])
         if plain or self._union_covers(others, shape):
             return
         if shape.type == "number":
@@ -117,18 +111,6 @@ class GapFinder:
         else:
             near = [n + 1 for other in others for n in other.all("maxLength")]
         yield Gap(Kind.LIMITS, *phrases.limits(shape, others), self._refused(shape, others, near))
-
-    def _plainly_covers(self, other: Shape, shape: Shape) -> bool:
-        """Whether the shape repeats every limit of the other."""
-        if other.listed is not None or other.rules or other.is_integer > shape.is_integer:
-            return False
-        formats = () if shape.all("pattern") else shape.all("format")
-        implied = tuple(start for format in formats for start in _ZOD_PATTERNS.get(format, ()))
-        return all(
-            (keyword, value) in shape.limits
-            or (keyword == "pattern" and (value.startswith(implied) or _keeps_to(shape, value)))
-            for keyword, value in other.limits
-        )
 
     def _union_covers(self, others: list[Shape], shape: Shape) -> bool:
         branches = [{"type": [other.type], "allOf": list(other.parts)} for other in others]
@@ -154,7 +136,7 @@ class GapFinder:
                 if not (is_covered and gap.kind in REFUSALS)
             ]
         yield from gaps
-        yield from _of_annotations(shape, best)
+        yield from annotation_gaps(shape, best)
 
     def _closest(self, shape: Shape, others: list[Shape]) -> Shape:
         distances = {}
@@ -178,17 +160,17 @@ class GapFinder:
         return self._known[key]
 
     def _of_objects(self, shape: Shape, other: Shape) -> Iterator[Gap]:
-        is_map = self._is_map(shape)
+        takes_any_key = is_map(shape)
         for name in other.required:
             if name not in shape.required:
                 kind = Kind.REQUIRES if name in shape.declared else Kind.REQUIRES_UNKNOWN
                 yield Gap(kind, "", "", self._without(shape, name), (("properties", name),))
-        for name in shape.declared | (other.declared if is_map else {}):
+        for name in shape.declared | (other.declared if takes_any_key else {}):
             yield from self._of_member(shape, other, name)
-        if is_map:
+        if takes_any_key:
             yield from self._of_map(shape, other)
         elif not shape.all("propertyNames"):  # Those list every key, or it would be a map.
-            mine, theirs = _for_other_keys(shape), _for_other_keys(other)
+            mine, theirs = for_other_keys(shape), for_other_keys(other)
             if theirs and _text(mine) != _text(theirs) and self._first.shapes(mine):
                 yield Gap(Kind.RESTRICTS if self._second.shapes(theirs) else Kind.CLOSES)
 
@@ -212,19 +194,6 @@ class GapFinder:
                     ("properties", name), lambda v: self._values.object_with(shape, {name: v})
                 )
 
-    def _is_map(self, shape: Shape) -> bool:
-        """Whether the schema tells its users of keys that it does not name."""
-        rest = tuple(shape.all("additionalProperties"))
-        if shape.all("patternProperties"):
-            return True
-        if any("enum" in names for names in shape.all("propertyNames")):
-            return False
-        if any(rest):
-            return bool(shape.document.shapes(rest))
-        is_root = shape in shape.document.shapes((shape.document.root,))
-        is_free_form = rest and not (shape.all("properties") or is_root)
-        return bool(is_free_form or shape.all("propertyNames"))
-
     def _of_map(self, shape: Shape, other: Shape) -> Iterator[Gap]:
         def keys() -> list[str]:
             theirs = (
@@ -240,8 +209,8 @@ class GapFinder:
 
         patterns = [*chain(*shape.all("patternProperties"))]
         for pattern in (*patterns, None):
-            mine = _for_key_pattern(shape, pattern)
-            theirs = _for_key_pattern(other, pattern) + _under_patterns(other, but=patterns)
+            mine = for_key_pattern(shape, pattern)
+            theirs = for_key_pattern(other, pattern) + under_patterns(other, but=patterns)
             if self._second.shapes(theirs):
                 gaps = self._between(mine, theirs)
             else:
@@ -293,7 +262,7 @@ class GapFinder:
     def _breaking(self, shape: Shape, rule: Schema) -> Callable[[], Iterator[Any]]:
         def candidates() -> Iterator[Any]:
             values = islice(self._values.of_shape(shape), 200)
-            if "maxProperties" in rule and self._is_map(shape):
+            if "maxProperties" in rule and is_map(shape):
                 keys = islice(self._values.keys(shape), int(rule["maxProperties"]) + 1)
                 values = islice(chain(self._values.object_with(shape, {}, keys), values), 200)
             validator = exact_validator(rule)
@@ -305,10 +274,6 @@ class GapFinder:
 def _text(value: Any) -> str:
     """Unlike the values themselves, their texts tell true from 1."""
     return json.dumps(value, sort_keys=True)
-
-
-def _keeps_to(shape: Shape, pattern: str) -> bool:
-    return any(is_within(own, pattern) for own in shape.all("pattern"))
 
 
 def _all_refuse(shapes: list[Shape], value: Any) -> bool:
@@ -325,43 +290,3 @@ def _filtered(
 def _as_one(gaps: list[Gap]) -> Gap:
     words = phrases.either(list(dict.fromkeys(gap.first for gap in gaps)))
     return Gap(Kind.VALUES, words, "", lambda: chain.from_iterable(g.candidates() for g in gaps))
-
-
-def _for_other_keys(shape: Shape) -> Parts:
-    """Whatever limits the members that the shape does not declare."""
-    limits = (*shape.all("additionalProperties"), *_under_patterns(shape, but=[]))
-    return tuple(filter(None, (*limits, *shape.all("propertyNames"))))
-
-
-def _for_key_pattern(shape: Shape, pattern: str | None) -> Parts:
-    """The parts for an undeclared key that matches this pattern, or that matches none."""
-    found = (
-        part.get("patternProperties", {}).get(pattern, part.get("additionalProperties"))
-        for part in shape.parts
-    )
-    return tuple(filter(None, found))
-
-
-def _under_patterns(shape: Shape, but: list[str]) -> Parts:
-    named = chain.from_iterable(each.items() for each in shape.all("patternProperties"))
-    return tuple(schema for pattern, schema in named if pattern not in but)
-
-
-def _of_annotations(shape: Shape, other: Shape) -> Iterator[Gap]:
-    # Null is a branch of its own in some spellings, and there it has no annotations.
-    if shape.type == "null":
-        return
-    mine, theirs = shape.all("description"), other.all("description")
-    # A schema that is written inline keeps only the outermost description.
-    pairs = zip(mine, theirs, strict=True) if len(mine) == len(theirs) else [_firsts(mine, theirs)]
-    yield from (Gap(Kind.DESCRIPTION, a, b) for a, b in pairs if a.split() != b.split())
-    mine, theirs = shape.all("default")[:1], other.all("default")[:1]
-    if value_key(mine) != value_key(theirs):
-        yield Gap(Kind.DEFAULT, phrases.values(mine), phrases.values(theirs))
-    if shape.listed is None and set(other.all("format")) - set(shape.all("format")):
-        mine, theirs = shape.all("format"), other.all("format")
-        yield Gap(Kind.FORMAT, phrases.values(mine), phrases.values(theirs))
-
-
-def _firsts(mine: list[str], theirs: list[str]) -> tuple[str, str]:
-    return "".join(mine[:1]), "".join(theirs[:1])
