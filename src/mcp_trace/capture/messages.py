@@ -1,10 +1,11 @@
 """Turns the bytes of one message into its event."""
 
 import json
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 
+from mcp_trace.protocol.strict_json import refuse_constant
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import CUT_SHORT, LACKS_PAYLOAD, Direction, Event, Transport
 from mcp_trace.trace.limits import MAX_DEPTH, MAX_LINE_BYTES, Limits
@@ -23,11 +24,7 @@ def parse_json(data: bytes) -> Any:
         return msgspec.json.decode(data)
     except ValueError:
         # msgspec also refuses lone surrogate escapes and huge numbers, which are JSON.
-        return json.loads(data.decode(), parse_constant=_refuse)
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON")
+        return json.loads(data.decode(), parse_constant=refuse_constant)
 
 
 def one_line(json_text: bytes) -> bytes:

@@ -61,7 +61,7 @@ def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _refuse_constant(name: str) -> None:
+def refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
@@ -81,7 +81,7 @@ def _parse_int(text: str) -> int:
 
 DECODER: Final = json.JSONDecoder(
     object_pairs_hook=_parse_object,
-    parse_constant=_refuse_constant,
+    parse_constant=refuse_constant,
     parse_float=_parse_float,
     parse_int=_parse_int,
 )

@@ -1,6 +1,5 @@
 """The baseline, as the file that people read and review."""
 
-import datetime
 import json
 import re
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mcp_trace import catalog
 from mcp_trace.errors import UsageError, nearest
+from mcp_trace.protocol.revisions import is_date
 from mcp_trace.report.baseline import Baseline, Entry
 from mcp_trace.report.user_files import first_fault, line_of, parse_json, read_text
 
@@ -48,18 +48,11 @@ def read_baseline(path: str) -> Baseline:
             known = (clause.key for clause in catalog.every_clause())
             line = _line_in_entry(text, index, '"clause"')
             raise UsageError(f"{path}:{line}: {key} names no clause{nearest(key, known)}")
-        if entry.expires is not None and not _is_date(entry.expires):
+        if entry.expires is not None and not is_date(entry.expires):
             line = _line_in_entry(text, index, '"expires"')
             fault = "should be null or a date, written YYYY-MM-DD"
             raise UsageError(f"{path}:{line}: accepted/{index}/expires {fault}")
     return Baseline(entries)
-
-
-def _is_date(text: str) -> bool:
-    try:
-        return datetime.date.fromisoformat(text).isoformat() == text
-    except ValueError:
-        return False
 
 
 def _line_in_entry(text: str, index: int | str | None, word: str) -> int:

@@ -22,8 +22,6 @@ class Listing:
 
     asked_seq: int
     """The earliest request for one of its pages."""
-    answered_seq: int = -1
-    """Its latest page."""
     lines: dict[str, int] = field(default_factory=dict)
     """The line that listed each name, in the order of the list."""
 
@@ -97,7 +95,7 @@ class ToolList(Memo):
             lines.setdefault(name, line)
         if listing is None:
             return
-        listing.asked_seq, listing.answered_seq = min(listing.asked_seq, page.request.seq), page.seq
+        listing.asked_seq = min(listing.asked_seq, page.request.seq)
         if not _names_every_tool(page):
             self.complete = None
         elif is_last_page(page):
