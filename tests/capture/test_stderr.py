@@ -12,3 +12,11 @@ def test_standard_error_passes_unchanged_and_explains_a_crash(trace, status, kep
     done = run("record", "-o", trace, "--", *server, input=b"{}\n")
     assert (done.returncode, done.stderr) == (status, said)
     assert events(trace)[-1]["exit"].get("stderr_tail") == kept
+
+
+def test_a_given_secret_that_a_crash_repeats_stays_out_of_the_trace(trace, monkeypatch):
+    monkeypatch.setenv("NOTES_API_KEY", "barley-and-rye")
+    said = "'refused', sys.argv[2], 'and', os.environ['NOTES_API_KEY']"
+    server = python(f"import os, sys\nsys.stdin.read()\nsys.exit(' '.join([{said}]))")
+    run("record", "-o", trace, "--", *server, "--password", "open-sesame", input=b"{}\n")
+    assert events(trace)[-1]["exit"]["stderr_tail"] == ["refused REDACTED and REDACTED"]

@@ -101,3 +101,25 @@ def test_the_stored_table_is_read_whole_and_fits_the_schema():
         None,
     ]
     jsonschema.validate(table, json.loads((ROOT / "docs/schemas/config.json").read_text("utf-8")))
+
+
+def test_an_entry_repeats_no_secret_default():
+    properties = {
+        "password": {"type": "integer", "default": 83920174},
+        "api_key": {"type": "array", "default": ["barley-and-rye"]},
+        "flags": {"type": "array", "default": ["--token", "open-sesame"]},
+        "limit": {"type": "integer", "default": 100000},
+    }
+    script = (
+        f"import sys; sys.path.append({str(Path(__file__).parent)!r}); from scripted import *\n"
+        f"PAGES['2']['tools'].append(tool('sign', False, **{properties})); main()"
+    )
+    report = json.loads(invoke(*NEWEST, "--format", "json", *scripted()[:3], "-c", script).stdout)
+    Path("mcp-trace.toml").write_text("\n".join(report["probe_entries"]))
+    calls = {call.tool: call.arguments for call in read_probe_options("mcp-trace.toml").calls}
+    assert calls["sign"] == {
+        "password": "[masked]",
+        "api_key": ["[masked]"],
+        "flags": ["--token", "[masked]"],
+        "limit": 100000,
+    }

@@ -202,3 +202,10 @@ def test_an_interrupted_run_is_no_pass(tmp_path):
         code, report = stopped(child)
     assert code == 2
     assert "interrupted" in report
+
+
+def test_a_given_secret_that_the_client_repeats_is_not_shown(monkeypatch):
+    monkeypatch.setenv("NOTES_API_KEY", "barley-and-rye")
+    script = "import os, sys; print('refused', sys.argv[2], 'and', os.environ['NOTES_API_KEY'])"
+    command = [sys.executable, "-S", "-c", script, "--password", "open-sesame"]
+    assert "refused REDACTED and REDACTED" in probe(command, *ORDINARY, "--revision", OLD)["stderr"]

@@ -46,7 +46,8 @@ def probe(options: Options, wanted: ProbeOptions) -> None:
     options = options.replace(party="server", traces=[], reports=[])
     report = run(options, also=[judgement])
     table = probe_table_name(options.config_used.path if options.config_used else None)
-    finish(replace(report, probe_entries=probe_entries(report.tools, arguments, table)), options)
+    entries = probe_entries(report.tools, arguments, table, judgement.secrets)
+    finish(replace(report, probe_entries=entries), options)
 
 
 def _settings(wanted: ProbeOptions, revision: str | None) -> "Settings":

@@ -2,20 +2,26 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.report.model import Tool
+from mcp_trace.secrets import MASK, Masker
 
 
-def probe_entries(tools: list[Tool], arguments: Mapping[str, Json], table: str) -> list[str]:
+def probe_entries(
+    tools: list[Tool], arguments: Mapping[str, Json], table: str, secrets: Set[str] = frozenset()
+) -> list[str]:
     """An entry for each tool that never succeeded. `arguments` lacks those that the user skips."""
-    return [
-        f"[[{table}.calls]]\ntool = {_toml(tool.name)}\narguments = {_table(arguments[tool.name])}"
-        for tool in tools
-        if not tool.succeeded and tool.name in arguments
-    ]
+    masker, entries = Masker(secrets), []
+    for tool in tools:
+        if not tool.succeeded and tool.name in arguments:
+            # The masker keeps numbers, and a schema's default for a password can be one.
+            given = {k: MASK if str(v) in secrets else v for k, v in arguments[tool.name].items()}
+            shown = _table(masker.mask(given))
+            entries.append(f"[[{table}.calls]]\ntool = {_toml(tool.name)}\narguments = {shown}")
+    return entries
 
 
 def _table(arguments: Json) -> str:

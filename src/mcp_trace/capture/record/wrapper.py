@@ -1,5 +1,6 @@
 """Records a stdio server by running between it and its client."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
@@ -15,7 +16,9 @@ from mcp_trace.capture.pipes import (
     read_chunks,
     write_all,
 )
+from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.capture.stdio_recorder import StdioRecorder
+from mcp_trace.secrets import given_secrets
 from mcp_trace.trace.events import Exit
 from mcp_trace.trace.writer import TraceWriter
 
@@ -29,7 +32,8 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
         server_input, server_output = child.process.stdin, child.process.stdout
         server_errors = child.process.stderr
         assert server_input and server_output and server_errors
-        recorder = StdioRecorder(writer)
+        secrets = given_secrets({}, None, os.environ, command)
+        recorder = StdioRecorder(writer, StderrTail(secrets.redact))
 
         def client_done() -> None:
             recorder.input_closed()

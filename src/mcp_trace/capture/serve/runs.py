@@ -24,6 +24,7 @@ from mcp_trace.capture.serve.stdio import StdioEndpoint
 from mcp_trace.capture.serve.strays import kill_strays
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.json_values import Json
+from mcp_trace.secrets import given_secrets
 from mcp_trace.trace.events import HTTP, STDIO, TO_SERVER, Event, Exit, RecorderNote
 from mcp_trace.trace.writer import TraceWriter
 
@@ -51,11 +52,11 @@ class Run:
     """The name to tell the client, in place of the scenario's."""
     ended: Exit | None = None
     """How the client ended. None if it had to be stopped."""
-    output: StderrTail = field(default_factory=StderrTail)
     context: Json = field(default_factory=dict)
     site: Site | None = None
 
     def __post_init__(self) -> None:
+        self.output = StderrTail(given_secrets({}, None, os.environ, self.settings.command).redact)
         self.stage = Stage(self.revision, self.scenario.tools, bool(self.settings.command))
         self.server = Server(self.scenario, self.stage)
         name = f"{self.revision}-{self.settings.transport}-{self.scenario.name.replace('/', '-')}"
