@@ -5,10 +5,13 @@ A case is a function that adds traffic to an empty `Trace`. The decorators `brea
 """
 
 import importlib
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import pytest
 
 from mcp_trace import catalog
 from mcp_trace.protocol.revisions import REVISIONS
@@ -97,3 +100,23 @@ def load_cases():
 def all_cases():
     """Each case with each revision that it runs on."""
     return [(case, revision) for case in load_cases() for revision in case.cited_in()]
+
+
+@cache
+def sampled_cases():
+    """A twentieth of `all_cases`. Each is drawn by its name, so a new case displaces no other."""
+    return [
+        (case, revision)
+        for case, revision in all_cases()
+        if random.Random(f"{case.name}@{revision}").random() < 0.05
+    ]
+
+
+sweep = pytest.mark.parametrize(
+    "cases",
+    [
+        pytest.param(sampled_cases, id="sample"),
+        pytest.param(all_cases, id="all", marks=pytest.mark.slow),
+    ],
+)
+"""Runs a test on a sample of the cases, and on all of them among the slow tests."""

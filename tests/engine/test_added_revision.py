@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import mcp_trace
-from tests.clauses.cases import all_cases
+from tests.clauses.cases import sweep
 from tests.traces import judgement_of
 
 OLD, NEW = "2026-07-28", "2026-07-29"
@@ -26,14 +26,15 @@ def verdicts(traces):
     return found
 
 
-def test_the_cases_give_the_same_verdicts_under_a_new_date(tmp_path):
+@sweep
+def test_the_cases_give_the_same_verdicts_under_a_new_date(cases, tmp_path):
     package = shutil.copytree(Path(mcp_trace.__file__).parent, tmp_path / "mcp_trace")
     revisions = package / "protocol" / "revisions.py"
     before, after = revisions.read_text("utf-8").split(TABLE)
     revisions.write_text(before + NEW_ROW + TABLE + after, "utf-8")
     events = {
         f"{case.build.__module__}.{case.build.__name__}, http={case.http}": case.trace(OLD).events
-        for case, revision in all_cases()
+        for case, revision in cases()
         if revision == OLD
     }
     traces = json.dumps(events)
@@ -44,7 +45,7 @@ def test_the_cases_give_the_same_verdicts_under_a_new_date(tmp_path):
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
     )
     moved, usual = json.loads(printed), verdicts(traces)
-    assert len(usual) > 500
+    assert len(usual) > len(cases()) / 10
     assert {name: moved[name] for name in usual if moved[name] != usual[name]} == {}
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_trace.protocol.revisions import REVISIONS
-from tests.clauses.cases import all_cases
+from tests.clauses.cases import all_cases, sweep
 from tests.traces import judge
 
 CLIENTS = ("claude", "cursor", "copilot-cli", "vscode", "openai", "gemini")
@@ -24,7 +24,11 @@ any_json = st.recursive(
     ),
     max_leaves=6,
 )
-TRACES = [case.trace(revision).events for case, revision in all_cases() if revision]
+any_trace = st.sampled_from(range(len(all_cases()))).map(lambda n: events_of(*all_cases()[n]))
+
+
+def events_of(case, revision):
+    return case.trace(revision).events
 
 
 def positions(value):
@@ -55,10 +59,11 @@ def mutate(event, chance, value):
         del event[chance.choice(optional)]
 
 
+@sweep
 @pytest.mark.parametrize("shard", range(8))
-def test_odd_values_in_the_traffic_of_every_case(shard):
-    chance = random.Random(shard)
-    for events in TRACES[shard::8]:
+def test_odd_values_in_the_traffic_of_every_case(shard, cases):
+    for case, revision in cases()[shard::8]:
+        chance, events = random.Random(f"{case.name}@{revision}"), events_of(case, revision)
         for _ in range(3):
             changed = copy.deepcopy(events)
             for _ in range(2):
@@ -69,7 +74,7 @@ def test_odd_values_in_the_traffic_of_every_case(shard):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(TRACES), st.lists(any_json, min_size=1, max_size=4), st.integers())
+@given(any_trace, st.lists(any_json, min_size=1, max_size=4), st.integers())
 def test_arbitrary_json_in_any_position(events, values, seed):
     chance, events = random.Random(seed), copy.deepcopy(events)
     for value in values:
@@ -79,7 +84,7 @@ def test_arbitrary_json_in_any_position(events, values, seed):
 
 @settings(max_examples=600)
 @given(
-    st.lists(st.sampled_from(TRACES), min_size=1, max_size=3),
+    st.lists(any_trace, min_size=1, max_size=3),
     st.sampled_from((None, None, *REVISIONS)),
     st.integers(),
 )

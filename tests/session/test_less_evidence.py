@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.clauses.cases import all_cases
+from tests.clauses.cases import all_cases, sweep
 from tests.traces import ABSENT, Trace, judgement_of
 
 OPTIONAL = ("exchange", "sse", "sse_before", "target", "exit", "ts")
@@ -30,10 +30,16 @@ def added(before, after):
     return {key: message for key, message in after.items() if key not in before}
 
 
-def legal_cases():
-    for case, revision in all_cases():
-        if case.expect != "breaks" and not case.also and not case.forced:
-            yield f"{case.build.__name__}@{revision}", case.trace(revision).events
+def legal(cases):
+    """The events of each case that keeps every rule. Cases that share their traffic come once."""
+    traces = {
+        (case.build, case.http, revision): case
+        for case, revision in cases
+        if case.expect != "breaks" and not case.also and not case.forced
+    }
+    assert traces
+    for (*_, revision), case in traces.items():
+        yield f"{case.name}@{revision}", case.trace(revision).events
 
 
 def test_stripping_the_optional_members_of_a_real_recording_adds_no_error(shared):
@@ -44,8 +50,9 @@ def test_stripping_the_optional_members_of_a_real_recording_adds_no_error(shared
         assert added(errors(events), errors(stripped(events))) == {}, path.name
 
 
-def test_stripping_the_optional_members_of_a_legal_case_adds_no_error():
-    found = {name: errors(stripped(events)) for name, events in legal_cases()}
+@sweep
+def test_stripping_the_optional_members_of_a_legal_case_adds_no_error(cases):
+    found = {name: errors(stripped(events)) for name, events in legal(cases())}
     assert {name: error for name, error in found.items() if error} == {}
 
 
@@ -61,10 +68,11 @@ def interleaved(first, second, chance):
     return events
 
 
+@sweep
 @pytest.mark.parametrize("prepare", [list, stripped], ids=["numbered", "stripped"])
-def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare):
+def test_two_clients_that_each_keep_the_rules_keep_them_together(prepare, cases):
     found = {}
-    for name, events in legal_cases():
+    for name, events in legal(cases()):
         if events[0]["transport"] == "stdio":
             continue
         if error := errors(prepare(interleaved(events, events, random.Random(name)))):
@@ -90,7 +98,8 @@ def test_a_real_recording_of_two_clients_may_start_anywhere(shared):
     ],
 )
 def test_a_closing_or_a_document_is_not_pinned_on_the_other_client(case, prepare):
-    events = next(events for name, events in legal_cases() if name == f"{case}@2025-11-25")
+    named = (c for c in all_cases() if (c[0].build.__name__, c[1]) == (case, "2025-11-25"))
+    _, events = next(legal(named))
     for seed in range(40):
         assert errors(prepare(interleaved(events, events, random.Random(seed)))) == {}, seed
 
