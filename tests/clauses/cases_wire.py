@@ -149,7 +149,7 @@ def input_required_owes_no_content(t):
 def result_type_of_an_extension(t):
     extensions = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
     t.open(SERVER_CAPABILITIES | extensions, CLIENT_CAPABILITIES | extensions)
-    t.call("tools/call", {"name": "add"}, {"resultType": "task", **TASK})
+    t.call("tools/call", {"name": "add"}, {"resultType": "task", **TASK, "ttlMs": 60000})
 
 
 @keeps("result_has_its_shape", revisions=NOVEMBER)
