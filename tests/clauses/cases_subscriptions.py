@@ -283,6 +283,11 @@ def unnumbered_change_may_have_been_sent_before_the_closing_result(t):
     deliver(finish(acknowledge(listen(t.open())))).unnumbered()
 
 
+@keeps("subscription_is_acknowledged_first", http=True)
+def unnumbered_change_may_belong_to_the_last_subscription_with_its_id(t):
+    deliver(listen(finish(acknowledge(listen(t.open()))))).unnumbered()
+
+
 @silent(GRACEFUL, http=True)
 def stream_of_a_notification_is_no_subscription(t):
     t.open().notify("notifications/example/idle").close()

@@ -29,6 +29,8 @@ class Subscription:
     request: Request
     is_shared: bool
     """An earlier subscription with this ID may still be delivering."""
+    may_hear_earlier: bool
+    """An earlier one had this ID, and the trace does not tell their streams apart."""
     has_begun: bool = False
     agreed: frozenset[str] = frozenset()
     """The notifications that the client asked for and the server acknowledged."""
@@ -46,6 +48,13 @@ class Subscriptions(Memo):
         self.has_unmatched_acknowledgment = False
 
     def of(self, sent: Notification) -> Subscription | None:
+        found = self._addressed_by(sent)
+        # A notification may be recorded after the result that closed its stream.
+        if found and found.may_hear_earlier and not found.has_begun and sent.method != ACKNOWLEDGED:
+            return None
+        return found
+
+    def _addressed_by(self, sent: Notification) -> Subscription | None:
         own = stream_owner(sent)
         if own is not None and own.method == LISTEN:
             return self.by_seq.get(own.seq)
@@ -63,7 +72,8 @@ def notifications_in(holder: Request | Notification) -> frozenset[str]:
 def note_subscription(listen: Request, known: Subscriptions) -> None:
     earlier = known.by_id.get(listen.key)
     is_shared = earlier is not None and (earlier.is_shared or not earlier.request.answered)
-    subscription = Subscription(listen, is_shared)
+    is_unnumbered = listen.exchange is not None and not listen.exchange.numbered
+    subscription = Subscription(listen, is_shared, earlier is not None and is_unnumbered)
     known.by_id.put(listen.key, subscription)
     known.by_seq.put(listen.seq, subscription)
     known.requested |= notifications_in(listen)
