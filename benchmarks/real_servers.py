@@ -1,4 +1,4 @@
-"""Probes published servers, and records the official conformance suite against some of them.
+"""Probes published servers, and records the official conformance suite against a few others.
 
     python benchmarks/real_servers.py FOLDER [--only NAME]... [install] [probe] [suite] [report]
 
@@ -105,13 +105,12 @@ def probe(folder: Path, name: str) -> None:
     def run(transport: str, *target: str) -> None:
         trace = folder / "probe" / f"{name}.{transport}.jsonl"
         trace.parent.mkdir(exist_ok=True)
-        calls = [f"--call={call}" for call in SERVERS[name]["calls"]]
         with trace.with_suffix(".txt").open("w") as text:
-            words = [*MCP_TRACE, "probe", "-o", trace, "--force", *calls, *target]
+            words = [*MCP_TRACE, "probe", "-o", trace, "--force", *target]
             done = subprocess.run(words, stdout=text, stderr=text, cwd=folder)
         print(f"{trace.stem}: exit {done.returncode}", flush=True)
 
-    if "calls" not in SERVERS[name]:
+    if "suite" in SERVERS[name]:
         return
     if "stdio" in SERVERS[name]:
         run("stdio", "--", *command(folder, name, "stdio"))
