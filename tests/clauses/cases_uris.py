@@ -15,6 +15,11 @@ def space_in_a_custom_uri(t):
     resources(t.open(), "note://my notes")
 
 
+@breaks("resource_uri_is_well_formed", says="percent-encoded")
+def json_in_a_custom_uri(t):
+    resources(t.open(), 'note://find?where={"id":1}')
+
+
 @breaks("resource_uri_is_well_formed", says="my_notes")
 def underscore_in_the_scheme_of_a_template(t):
     templates(t.open(), "my_notes://{id}")
@@ -78,7 +83,7 @@ variants(
 variants(breaks(WELL_FORMED), template, "notes", "db://{table}:users", "café://{id}", "a://b c/{d}")
 
 
-@breaks(WELL_FORMED, says='"{"')
+@breaks(WELL_FORMED, says="belongs in resources/templates/list")
 def template_is_listed_as_a_resource(t):
     resources(t.open(), "note://{id}")
 

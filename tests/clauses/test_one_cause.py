@@ -4,8 +4,9 @@ import pytest
 
 from mcp_trace.report.baseline import Baseline, Entry
 from tests.clauses.cases_envelope import NO_ID
+from tests.clauses.cases_pagination import page
 from tests.clauses.http_steps import STREAM, TOOLS
-from tests.traces import Trace, judge
+from tests.traces import ABSENT, Trace, judge
 
 
 def printing(*lines):
@@ -79,3 +80,9 @@ def test_an_older_baseline_accepts_an_answer_that_was_taken_for_a_requests():
     trace = Trace().open().request("tools/list").server(NO_ID).result(TOOLS)
     older = accepting(("BASE-009", "error_answers_an_open_request", "session"))
     assert (judge(trace).verdict, judge(trace, baseline=older).verdict) == ("fail", "pass")
+
+
+def test_a_result_that_lacks_both_caching_hints_is_seen_once():
+    trace = Trace("2026-07-28").open()
+    page(trace, ttlMs=ABSENT, cacheScope=ABSENT)
+    assert [(f.clauses[0], f.count) for f in judge(trace).findings] == [("CACH-001", 1)]

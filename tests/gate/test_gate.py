@@ -35,6 +35,11 @@ def test_fail_on(trace, fail_on, exit_code, reason):
     assert report.reason.startswith(reason)
 
 
+def test_a_failure_does_not_suggest_that_uncalled_tools_failed():
+    reason = judge(WARNING, fail_on="warning").reason
+    assert reason.endswith("(1 warning). 0 of 1 tool succeeded (none was called).")
+
+
 def test_a_pass_says_how_much_was_observed():
     report = judge(SOUND)
     passed = sum(row.outcome == "pass" for row in report.clauses)

@@ -57,6 +57,7 @@ class Tally:
 
     def add_problems(self, subject: Subject, problems: list[tuple[BoundCheck, Problem]]) -> None:
         specific = SpecificProblems(problems)
+        told = set()
         for bound, problem in problems:
             place = problem.on or subject
             if bound.party == CLIENT and (subject.is_deliberate or place.is_deliberate):
@@ -65,6 +66,11 @@ class Tally:
                 continue
             if bound.check.general and specific.displace(bound, problem):
                 continue
+            # One sentence about several members of a message is one sighting.
+            sighting = (id(bound), id(place), problem.message, problem.thing)
+            if sighting in told:
+                continue
+            told.add(sighting)
             self.count(bound, examined=1, violations=not problem.notice)
             self._add(bound, problem, subject, place)
 

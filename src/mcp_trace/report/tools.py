@@ -33,9 +33,10 @@ def how_many_succeeded(tools: list[Tool]) -> str:
 
 def tools_sentence(tools: list[Tool], has_passed: bool) -> str:
     """A sentence to follow the verdict's own, with a space before it."""
-    if has_passed and _none_succeeded(tools):
+    if _none_succeeded(tools):
         why = "no call succeeded" if any(tool.calls for tool in tools) else "none was called"
-        return f" NO TOOL WAS SHOWN TO WORK: {how_many_succeeded(tools)} ({why})."
+        alert = " NO TOOL WAS SHOWN TO WORK:" if has_passed else ""
+        return f"{alert} {how_many_succeeded(tools)} ({why})."
     return f" {how_many_succeeded(tools)}." if tools else ""
 
 

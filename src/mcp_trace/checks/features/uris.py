@@ -52,6 +52,11 @@ def _expanded(template: str) -> str | None:
     return re.sub(r"\{([^{}]?)[^{}]*+\}", lambda v: "/0" if v[1] in _ENDS_A_HOST else "0", encoded)
 
 
+def _is_template(uri: str) -> bool:
+    """Braces around anything but variable names, as in JSON, are only unencoded characters."""
+    return re.search(r"\{[+#./;?&]?\w[\w.,:*]*\}", uri) is not None
+
+
 def _uris(answer: Result) -> Iterator[tuple[str, Problem | None]]:
     if answer.request is None:
         return
@@ -64,6 +69,8 @@ def _uris(answer: Result) -> Iterator[tuple[str, Problem | None]]:
         if judged is None:
             continue
         if flaw := uri_flaw(judged):
+            if key == "uri" and _is_template(uri):
+                flaw = "is a template, which belongs in resources/templates/list as a `uriTemplate`"
             at = pointer("result", member, index, key)
             yield uri, Problem(f"The URI {quote(uri)} {flaw}.", at, named(kind, uri))
         else:
