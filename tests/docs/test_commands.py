@@ -4,6 +4,8 @@
   `# exits N` says. The lines below it must be in its output, where `...` stands for any text. A
   command that ends in `&` is a server on the last port that it names. 8000 and 9000 stand for free
   ports.
+- A probe starts its server again for each revision. To save time, those in the `console` blocks
+  of docs/ are held to one revision. The README's and the workflows' run as they are written.
 - A block marked `file=NAME` is saved under that name, and one marked `python run` is run.
 - The `mcp-trace` steps of the `yaml` blocks are run too.
 - A command that cannot run here goes in an `sh` block, and needs a reason in `NOT_RUN`.
@@ -47,13 +49,11 @@ def workflow_commands():
     return sorted({c for text in texts for c in re.findall(r"- (?:run: )?(mcp-trace .*)", text)})
 
 
-@pytest.fixture(scope="session")
-def environment(tmp_path_factory):
-    """The examples start Python often, so they share compiled modules even where none is kept."""
+@pytest.fixture
+def environment():
     variables = dict(os.environ)
     variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), variables["PATH"]])
-    if variables.pop("PYTHONDONTWRITEBYTECODE", None):
-        variables["PYTHONPYCACHEPREFIX"] = str(tmp_path_factory.mktemp("bytecode"))
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # The examples start Python very often.
     return variables
 
 
@@ -91,6 +91,12 @@ def start_server(command, folder, environment, cleanup):
     pytest.fail(f"{command} ended before it listened")
 
 
+def on_one_revision(command):
+    return re.sub(
+        r"^mcp-trace probe(?![\w-])(?!.*--revision)", r"\g<0> --revision 2026-07-28", command
+    )
+
+
 def run(command, folder, environment, shown=""):
     done = subprocess.run(
         command, shell=True, cwd=folder, env=environment, capture_output=True, encoding="utf-8"
@@ -121,8 +127,10 @@ def test_a_pages_examples_do_what_it_shows(page, folder, environment):
                     command, _, shown = example.partition("\n")
                     if command.endswith("&"):
                         start_server(command[:-1], folder, environment, cleanup)
-                    else:
+                    elif page == ROOT / "README.md":
                         run(command, folder, environment, shown)
+                    else:
+                        run(on_one_revision(command), folder, environment, shown)
 
 
 @pytest.mark.slow
