@@ -1,6 +1,9 @@
 """Runs the Action's step in this process, with the variables that a runner would set."""
 
 import io
+import os
+import subprocess
+import sys
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -42,3 +45,19 @@ def run_action(workspace, environment=(), **inputs):
             outputs=dict(line.split("=", 1) for line in output.read_text("utf-8").splitlines()),
             summary=summary.read_text("utf-8"),
         )
+
+
+def run_setup(temp, project=ROOT, **variables):
+    """Runs the script of the setup action, with `temp` as the runner's temporary folder."""
+    [step] = yaml.safe_load((ROOT / "setup/action.yml").read_text("utf-8"))["runs"]["steps"]
+    runner = {
+        "WANTED_PYTHON": sys.executable,
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": str(temp),
+        "GITHUB_ACTION_PATH": str(project / "setup"),
+        "GITHUB_PATH": str(temp / "path"),
+        "GITHUB_OUTPUT": str(temp / "output"),
+    }
+    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+    environment = os.environ | runner | variables
+    return subprocess.run(command, cwd=temp, env=environment, capture_output=True, text=True)

@@ -8,10 +8,9 @@ import sys
 import tomllib
 
 import pytest
-import yaml
 
 from mcp_trace import __version__
-from tests.action.runner import ROOT
+from tests.action.runner import ROOT, run_setup
 
 
 def pins(path):
@@ -27,21 +26,6 @@ def test_the_container_pins_every_dependency():
 def test_setup_installs_what_the_container_does():
     differing = pins("requirements.txt").items() - pins("setup/requirements.txt").items()
     assert not differing, "run scripts/lock-setup"
-
-
-def run_setup(temp, project=ROOT, **variables):
-    [step] = yaml.safe_load((ROOT / "setup/action.yml").read_text("utf-8"))["runs"]["steps"]
-    runner = {
-        "WANTED_PYTHON": sys.executable,
-        "RUNNER_OS": "Linux",
-        "RUNNER_TEMP": str(temp),
-        "GITHUB_ACTION_PATH": str(project / "setup"),
-        "GITHUB_PATH": str(temp / "path"),
-        "GITHUB_OUTPUT": str(temp / "output"),
-    }
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-    environment = os.environ | runner | variables
-    return subprocess.run(command, cwd=temp, env=environment, capture_output=True, text=True)
 
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="stands in for a Linux runner")
