@@ -52,7 +52,7 @@ class Route:
                 if answer is OK:
                     step.passes += 1
                 else:
-                    problems += _record_verdicts(step, answer)
+                    _record_verdicts(step, answer, problems)
             except Exception as error:
                 self._tally.add_crash(step.function.name, subject, error)
         if problems:
@@ -74,11 +74,11 @@ class Route:
 
 
 def _record_verdicts(
-    step: _Step, answer: Problem | Iterable[Verdict]
-) -> Iterable[tuple[BoundCheck, Problem]]:
-    """Counts the passes in an answer, and yields its problems."""
+    step: _Step, answer: Problem | Iterable[Verdict], problems: list[tuple[BoundCheck, Problem]]
+) -> None:
+    """Counts the passes in an answer, and adds its problems to the list."""
     for verdict in (answer,) if isinstance(answer, Problem) else answer:
         if verdict is OK:
             step.passes += 1
         elif verdict is not None and step.bound:
-            yield step.bound, verdict
+            problems.append((step.bound, verdict))

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from functools import lru_cache
 
 from mcp_trace.protocol.variable_text import without_dates, without_ids_and_times
 from mcp_trace.report.model import Finding, Party, Subject
 
 
+@lru_cache(maxsize=1024)  # Many findings name the same part of different things.
 def stable(kind: str, text: str) -> str:
     """A subject's text without what the next run would change.
 

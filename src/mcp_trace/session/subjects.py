@@ -40,8 +40,9 @@ class Subject:
         """Whether the client sent this, or the request of its exchange, wrongly on purpose."""
         if self.event.deliberate and self.event.direction == TO_SERVER:
             return True
-        exchange = self.exchange
-        parts = (exchange.request, exchange.message) if exchange else ()
+        if self.exchange is None:
+            return False
+        parts = (self.exchange.request, self.exchange.message)
         return any(part and part.event.deliberate for part in parts)
 
     @property
