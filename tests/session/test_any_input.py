@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mcp_trace.protocol.revisions import REVISIONS
 from tests.clauses.cases import all_cases, sweep
-from tests.traces import judge
+from tests.traces import Trace, judge
 
 CLIENTS = ("claude", "cursor", "copilot-cli", "vscode", "openai", "gemini")
 ODD = (
@@ -71,6 +71,13 @@ def test_odd_values_in_the_traffic_of_every_case(shard, cases):
                     chance.choice(changed[-4:] + changed[-2:] + changed), chance, chance.choice(ODD)
                 )
             assert_survives(changed)
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_refusal_that_is_recorded_before_the_body_that_it_refuses(revision):
+    trace = Trace(revision, http=True).request("tools/list").http_response(404)
+    head, body, refusal = trace.events
+    assert_survives([head, refusal, body, *trace.start_recording().open().events])
 
 
 @settings(max_examples=300)

@@ -28,7 +28,7 @@ class Subject:
     exchange: Exchange | None
     """The HTTP exchange that it belongs to; None on stdio, and where that is in doubt."""
     session: Session = field(init=False, repr=False)
-    """It is set when a session accepts the subject, before any check sees it."""
+    """It is set before any check sees the subject, by itself or through its exchange."""
 
     @property
     def seq(self) -> int:
@@ -95,6 +95,8 @@ class Request(Call):
     key: Hashable
     cancelled: Subject | None = None
     """The notification that cancelled it or, where that cancels, the closing of its stream."""
+    is_accepted: bool = field(default=False, init=False)
+    """It is false while a flow still holds the request back."""
     answered: bool = False
     has_twin: bool = False
     """Another request in flight has the same ID, so a response cannot be paired by its ID."""

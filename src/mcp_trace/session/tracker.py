@@ -17,6 +17,7 @@ from mcp_trace.session.subjects import (
     Body,
     Closing,
     Error,
+    Exchange,
     HttpRequest,
     HttpResponse,
     InFlight,
@@ -60,7 +61,16 @@ class SessionTracker:
     def accept(self, subject: Subject) -> None:
         subject.session = self.session
         self.session.last = subject
+        if subject.exchange is not None:
+            self._adopt_held_back(subject.exchange)
         _ACCEPT[type(subject)](self, subject)
+
+    def _adopt_held_back(self, exchange: Exchange) -> None:
+        """A check can reach a body through its exchange before any session has accepted it."""
+        body = exchange.message
+        if body is not None and not hasattr(body, "session"):
+            for part in (body, *body.items) if type(body) is Batch else (body,):
+                part.session = self.session
 
     def end(self) -> None:
         if self.session.last is not None:
@@ -71,7 +81,7 @@ class SessionTracker:
         self.session.memos = Memos()
 
     def _request(self, request: Request) -> None:
-        sender = request.sender
+        sender, request.is_accepted = request.sender, True
         if sender == CLIENT and request.method == "initialize":
             self._add_extensions(request.params.get("capabilities"))
         elif sender == CLIENT and CAPABILITIES_KEY in request.meta:
@@ -235,8 +245,8 @@ def _pair(response: Response, in_flight: InFlight) -> Request | None:
     if (
         type(asked) is Request
         and asked.sender != response.sender
-        # A request that another flow still holds back has no session yet.
-        and getattr(asked, "session", None) is response.session
+        and asked.is_accepted
+        and asked.session is response.session
         and not asked.answered
         and (asked.key == key or (key is None and type(response) is Error))
     ):
