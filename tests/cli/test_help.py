@@ -14,7 +14,10 @@ def sections(command):
 @pytest.mark.parametrize("command", ["validate", "merge", "probe"])
 def test_options_are_grouped_by_purpose(command):
     found = sections(command)
-    assert found["Reports"] == ["--format", "--json", "--sarif", "--junit", "--summary"]
+    assert found["Reports"] == [
+        *("--format", "--json", "--sarif", "--junit", "--summary"),
+        *("--html", "--codequality", "--badge", "--compact", "--readiness"),
+    ]
     assert "--fail-on" in found["Passing and failing"]
     assert found["Options"] == ["--config", "--no-config", "--help"]
 
