@@ -80,6 +80,7 @@ def test_a_refusal_that_is_recorded_before_the_body_that_it_refuses(revision):
     assert_survives([head, refusal, body, *trace.start_recording().open().events])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(any_trace, st.lists(any_json, min_size=1, max_size=4), st.integers())
 def test_arbitrary_json_in_any_position(events, values, seed):
@@ -89,6 +90,7 @@ def test_arbitrary_json_in_any_position(events, values, seed):
     assert_survives(events)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(
     st.lists(any_trace, min_size=1, max_size=3),
