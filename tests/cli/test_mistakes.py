@@ -136,6 +136,7 @@ def test_a_report_on_a_revision_that_is_unknown_here_is_not_merged_in_silence(pr
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -127,5 +127,6 @@ def test_every_member_survives_an_array(read):
     full |= {"path": "/p", "document": {}, "exchange": 1, "target": "/t", "raw": True}
     full |= {"sse": {"id": "1"}, "sse_before": [], "deliberate": True, "exit": {"code": 1}}
     full |= {"lacks": ["order"], "timeout": 1.5, "test": "t", "recorder_notes": [{"text": "a"}]}
+    full |= {"variant": True, "oauth": {"state": "s"}, "protects": "http://localhost/mcp"}
     assert full.keys() == set(Event.__struct_fields__) - {"line", "origin"}
     assert read(json.dumps([full])) == read(lines([full]))
