@@ -5,10 +5,11 @@ from functools import partial
 from typing import Final, cast
 
 from mcp_trace.contract.tidy import tidy_arguments, tidy_definition, tidy_name
-from mcp_trace.protocol.json_values import Json, as_object, member
+from mcp_trace.protocol.json_values import Json, as_object, member, objects
 from mcp_trace.protocol.tool_errors import failure_text
 from mcp_trace.report.contracts import (
     FailedCall,
+    FailedRead,
     Item,
     Listing,
     ListName,
@@ -19,8 +20,8 @@ from mcp_trace.report.contracts import (
 )
 from mcp_trace.report.model import Tool
 from mcp_trace.secrets import excerpt
-from mcp_trace.session.state.offers import Offer, OfferedList, Offers
-from mcp_trace.session.subjects import Response, Result
+from mcp_trace.session.state.offers import Called, Ending, Offer, OfferedList, Offers
+from mcp_trace.session.subjects import HttpResponse, Notification, Response, Result
 
 _MOST_UNCHECKED_CALLS: Final = 5
 
@@ -41,7 +42,18 @@ def _parts(path: str, name: str, offer: Offer) -> Iterator[Server]:
         name=name,
         revisions=list(offer.granted),
         refused=[Refusal(revision=r, seen=_at(path, by)) for r, by in offer.refused.items()],
-        failed=[call for tool in offer.failures for call in _failed_calls(path, tool, offer)],
+        failed=[
+            call
+            for called in offer.failures
+            if called.kind == "tool"
+            for call in _failed_calls(path, called.name, offer)
+        ],
+        served=[_subject(called) for called in offer.served if _definitions(called, offer)],
+        unserved=[
+            read
+            for called in offer.failures
+            if called.kind != "tool" and (read := _failed_read(path, called, offer))
+        ],
     )
     for (list_name, revision), listed in offer.lists.items():
         listing = _listing(path, list_name, revision, listed)
@@ -67,8 +79,8 @@ def _listing(path: str, list_name: str, revision: str, listed: OfferedList) -> L
 def _failed_calls(path: str, tool: str, offer: Offer) -> list[FailedCall]:
     """One failed call whose arguments are valid, or a few if the tool is not listed."""
     calls = []
-    for answer in offer.failures[tool]:
-        arguments = answer.request.params.get("arguments", {}) if answer.request else None
+    for request, answer in offer.failures[Called("tool", tool)].items():
+        arguments = request.params.get("arguments", {})
         if type(arguments) is not dict:
             continue
         revision = answer.session.revision
@@ -84,6 +96,27 @@ def _failed_calls(path: str, tool: str, offer: Offer) -> list[FailedCall]:
     return calls[:_MOST_UNCHECKED_CALLS]
 
 
+def _failed_read(path: str, called: Called, offer: Offer) -> FailedRead | None:
+    """One failed request for a listed prompt or resource, with all the required arguments."""
+    definitions = _definitions(called, offer)
+    arguments = (a for listed in definitions for a in objects(listed.get("arguments"), "name"))
+    required = {argument["name"] for argument in arguments if argument.get("required")}
+    for request, answer in offer.failures[called].items() if definitions else ():
+        if required <= as_object(request.params.get("arguments")).keys():
+            seen = _at(path, answer)
+            return FailedRead(subject=_subject(called), error=_error_of(answer), seen=seen)
+    return None
+
+
+def _definitions(called: Called, offer: Offer) -> list[Json]:
+    lists = (listed for (name, _), listed in offer.lists.items() if name == f"{called.kind}s")
+    return [shown.definition for listed in lists for shown in listed.items.get(called.name, ())]
+
+
+def _subject(called: Called) -> str:
+    return f"{called.kind} {tidy_name(called.name)}"
+
+
 def fits(tool: Json, arguments: object, revision: str) -> bool:
     from mcp_trace.protocol.schemas.fit import fitter
 
@@ -91,12 +124,20 @@ def fits(tool: Json, arguments: object, revision: str) -> bool:
     return schema is not None and schema.check(arguments) is True
 
 
-def _error_of(answer: Response) -> str:
-    text = failure_text(answer.result) if isinstance(answer, Result) else None
+def _error_of(answer: Ending) -> str:
+    if isinstance(answer, HttpResponse):
+        return f"HTTP {answer.status}"
+    if isinstance(answer, Notification):
+        return "no answer before the client's timeout"
+    text: object = None
+    if isinstance(answer, Result):
+        outcome = as_object(answer.result.get("result")) or answer.result
+        text = failure_text(outcome) or answer.result.get("statusMessage")
     text = text or member(answer.payload, "error", "message")
     return excerpt(text) if type(text) is str else ""
 
 
-def _at(path: str, answer: Response, pointer: str = "") -> Sighting:
-    event, within = answer.event, answer.pointer + pointer
+def _at(path: str, answer: Ending, pointer: str = "") -> Sighting:
+    event = answer.event
+    within = answer.pointer + pointer if isinstance(answer, Response) else ""
     return Sighting(trace=event.origin or path, line=event.line, seq=event.seq, pointer=within)

@@ -51,6 +51,7 @@ class ServerComparison:
         for list_name in KINDS:
             self.changes += self._of_list(list_name)
         self.changes += self._of_calls()
+        self.changes += self._of_reads()
 
     def _of_revisions(self) -> Iterator[Change]:
         refused = {refusal.revision: refusal.seen for refusal in self.new.refused}
@@ -127,15 +128,25 @@ class ServerComparison:
         for call in self.new.failed:
             if call.tool in wanted and self._is_valid(call.tool, call.arguments):
                 wanted.remove(call.tool)
-                words = "it used to succeed, and now every valid call fails"
-                words += f", as with {call.error}" if call.error else ""
-                yield Change(
-                    "tool", call.tool, Difference(Rule.FAILS, "breaking", "fails", words), call.seen
-                )
+                yield Change("tool", call.tool, _now_fails("call", call.error), call.seen)
         if wanted:
             self._skip(
                 f"the success of tool {_listed(sorted(wanted))}", "no valid call was answered"
             )
+
+    def _of_reads(self) -> Iterator[Change]:
+        gone = {f"{change.kind} {change.name}" for change in self.changes if change.in_contract}
+        wanted = set(self.old.served) - gone
+        if wanted & set(self.new.served):
+            self.examined.add(Rule.FAILS)
+        wanted -= set(self.new.served)
+        for read in self.new.unserved:
+            if read.subject in wanted:
+                wanted.remove(read.subject)
+                kind, _, name = read.subject.partition(" ")
+                yield Change(kind, name, _now_fails("request", read.error), read.seen)
+        if wanted:
+            self._skip(f"the success of {_listed(sorted(wanted))}", "no valid request was answered")
 
     def _is_valid(self, tool: str, arguments: object) -> bool:
         if arguments is None:
@@ -148,6 +159,11 @@ class ServerComparison:
     def _skip(self, what: str, why: str) -> None:
         if (sentence := f"{what}: {why}.") not in self.not_compared:
             self.not_compared.append(sentence)
+
+
+def _now_fails(noun: str, error: str) -> Difference:
+    words = f"it used to succeed, and now every valid {noun} fails"
+    return Difference(Rule.FAILS, "breaking", "fails", words + (error and f", as with {error}"))
 
 
 def _readings_to_compare(old: Listing, new: Listing) -> list[tuple[Reading, Reading]]:

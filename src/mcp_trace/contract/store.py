@@ -52,6 +52,7 @@ def _stored_server(server: Server) -> dict[str, Any]:
         revisions=server.revisions,
         refused=[{"revision": refusal.revision} for refusal in server.refused],
         succeeded=server.succeeded,
+        served=server.served,
         lists=lists,
     )
 

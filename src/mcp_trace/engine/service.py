@@ -7,21 +7,17 @@ from typing import Final
 
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import (
-    CAPABILITIES_KEY,
     LISTINGS,
     METHOD_NOT_FOUND,
     MODERN_ERRORS,
     REQUEST_METHODS,
-    SESSION_HEADER,
-    VERSION_KEY,
 )
 from mcp_trace.report.model import Failure, Service
 from mcp_trace.secrets import excerpt
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.exchanges import has_other_flaw, lacks_header
 from mcp_trace.session.listeners import error, http_response, result, session_end
 from mcp_trace.session.memos import ReportMemo, remember
-from mcp_trace.session.messages import is_well_formed
+from mcp_trace.session.proper_requests import is_proper
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -34,8 +30,6 @@ from mcp_trace.session.subjects import (
 )
 
 _OPENERS: Final = ("initialize", "server/discover")
-_CLIENTS_FAULT: Final = (307, 308, 401, 403, 406, 415)
-"""After these statuses the client has to ask again, in another way."""
 _MOST_KEPT: Final = 20
 _OTHER: Final = "other"
 
@@ -105,7 +99,7 @@ def note_failed_post(response: HttpResponse, outcomes: Outcomes) -> None:
         # A server may end a session at any time, so its 404s count once for each session.
         is_lost = status == 404 and asked.session.traits.has_handshake
         is_outage = (is_lost or status >= 500) and asked.method not in _OPENERS
-        if is_outage and len(outcomes.outages) < _MOST_KEPT and _is_proper(asked):
+        if is_outage and len(outcomes.outages) < _MOST_KEPT and is_proper(asked):
             failure = _failure(asked, response, f"HTTP {status}")
             outcomes.outages.setdefault(asked.session if is_lost else asked, failure)
 
@@ -131,24 +125,5 @@ def _is_proper_list_request(asked: Request) -> bool:
     return (
         declares(asked.session.server_capabilities, *capability) is not False
         and asked.params.get("cursor") is None
-        and _is_proper(asked)
+        and is_proper(asked)
     )
-
-
-def _is_proper(asked: Request) -> bool:
-    """Whether nothing in the request, or in its timing, gave the server a reason to refuse it."""
-    session, exchange = asked.session, asked.exchange
-    if asked.is_deliberate or asked.pointer or not is_well_formed(asked) or session.terminated:
-        return False
-    if session.traits.has_handshake:
-        if session.initialized is None or asked.seq < session.initialized.seq:
-            return False
-    elif asked.meta.get(VERSION_KEY) != session.revision or CAPABILITIES_KEY not in asked.meta:
-        return False
-    if exchange is None or exchange.request is None:
-        return True
-    if exchange.status in _CLIENTS_FAULT:
-        return False
-    if session.id and lacks_header(exchange.request, SESSION_HEADER):
-        return False
-    return exchange.status != 400 or not has_other_flaw(exchange.request)

@@ -9,6 +9,7 @@ from mcp_trace.locate.definitions import KINDS, find_definition
 from mcp_trace.locate.git import Repository
 from mcp_trace.locate.prints import find_print
 from mcp_trace.locate.properties import find_property
+from mcp_trace.locate.tracebacks import find_failing_line
 from mcp_trace.locate.tree import SearchLimitReached, Tree
 from mcp_trace.report.model import Finding, Location
 
@@ -21,7 +22,7 @@ def place_findings(findings: list[Finding], root: Path, anchor: str | None) -> l
     fallback = parse_anchor(anchor, root) if anchor else None
     placed = []
     for finding in findings:
-        source = _source(finding, tree)
+        source = _source(finding, tree) or find_failing_line(tree, finding.stderr)
         shown_at = None if source else _anchor(finding, root, repository, fallback)
         placed.append(replace(finding, source=source, anchor=shown_at))
     return placed

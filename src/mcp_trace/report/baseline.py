@@ -36,7 +36,7 @@ class Baseline:
         self.entries = list(entries)
         self._by_subject: dict[tuple[str, str, str], list[Entry]] = {}
         for entry in self.entries:
-            key = (entry.revision, entry.party, stable_subject(entry.subject))
+            key = (_scope(entry.clause, entry.revision), entry.party, stable_subject(entry.subject))
             self._by_subject.setdefault(key, []).append(entry)
 
     def entries_for(self, finding: Finding) -> list[Entry]:
@@ -58,7 +58,7 @@ class Baseline:
         return [self._naming(finding, name.check, name.subject) for name in finding.formerly]
 
     def _naming(self, finding: Finding, check: str, subject: Subject) -> list[Entry]:
-        key = (finding.revision, finding.party, stable_subject(subject))
+        key = (_scope(finding.clauses[0], finding.revision), finding.party, stable_subject(subject))
         return [
             entry
             for entry in self._by_subject.get(key, ())
@@ -96,6 +96,11 @@ class Baseline:
             elif is_breach and not finding.ignored and finding.subject.kind != THE_REST:
                 entries.append(_entry_for(finding))
         return Baseline(sorted(set(entries), key=_reading_order))
+
+
+def _scope(clause: str, revision: str) -> str:
+    """A change of contract is filed under the server's newest revision, but belongs to none."""
+    return "" if clause.startswith("API-") else revision
 
 
 def _is_judged_by(entry: Entry, former_check: str, finding: Finding) -> bool:

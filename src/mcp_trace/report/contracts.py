@@ -80,6 +80,14 @@ class FailedCall:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FailedRead:
+    subject: str
+    """As in `Server.served`."""
+    error: str
+    seen: Sighting | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Server:
     name: str
     revisions: list[str] = field(default_factory=list)
@@ -89,6 +97,10 @@ class Server:
     """The tools of which some call succeeded."""
     failed: list[FailedCall] = field(default_factory=list)
     """Calls of the other tools. A contract file holds none."""
+    served: list[str] = field(default_factory=list)
+    """The listed prompts and resources that it gave, as `prompt NAME` and `resource URI`."""
+    unserved: list[FailedRead] = field(default_factory=list)
+    """Valid requests for the other listed ones. A contract file holds none."""
     lists: dict[ListName, Listing] = field(default_factory=dict)
 
 
@@ -144,6 +156,8 @@ def with_names(servers: list[Server]) -> list[Server]:
 def _joined_server(name: str, parts: list[Server]) -> Server:
     granted = {revision for part in parts for revision in part.revisions}
     succeeded = {tool for part in parts for tool in part.succeeded}
+    served = {subject for part in parts for subject in part.served}
+    unserved = (read for part in parts for read in part.unserved if read.subject not in served)
     refusals = sorted((r for part in parts for r in part.refused), key=_order, reverse=True)
     refused = {r.revision: r for r in refusals if r.revision not in granted}
     return Server(
@@ -152,6 +166,8 @@ def _joined_server(name: str, parts: list[Server]) -> Server:
         refused=[refused[revision] for revision in sorted(refused)],
         succeeded=sorted(succeeded),
         failed=sorted((c for p in parts for c in p.failed if c.tool not in succeeded), key=_order),
+        served=sorted(served),
+        unserved=sorted(unserved, key=_order),
         lists={
             list_name: _joined_listing([p.lists[list_name] for p in parts if list_name in p.lists])
             for list_name in sorted({list_name for part in parts for list_name in part.lists})
@@ -179,5 +195,5 @@ def _joined_listing(parts: list[Listing]) -> Listing:
     return Listing(whole=sorted(always), partial=sorted(partial), items=items, seen=parts[0].seen)
 
 
-def _order(thing: Item | Listing | Refusal | FailedCall) -> tuple[str, int]:
+def _order(thing: Item | Listing | Refusal | FailedCall | FailedRead) -> tuple[str, int]:
     return (thing.seen.trace, thing.seen.line) if thing.seen else ("", 0)

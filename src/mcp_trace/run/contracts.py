@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcp_trace.contract.store import Contract, contract_text, looks_like_contract, read_contract
 from mcp_trace.errors import UsageError
-from mcp_trace.report.contracts import CLASSES, with_names
+from mcp_trace.report.contracts import CLASSES, ContractComparison, with_names
 from mcp_trace.report.judgement import CountKey, Judgement, combine
 from mcp_trace.report.model import Location, Report
 from mcp_trace.run.options import Options
@@ -31,6 +31,12 @@ def with_changes(
         judgement.errors.append("a contract is about the server; set party to server or both")
     try:
         contract = _read(path, judge_traces)
+        if _never_worked(judgement) and not options.allow_partial:
+            # The gate will not pass, and it names the cause better than we could here.
+            skipped = ["Everything: the server gave no successful result."]
+            return replace(
+                judgement, contract=ContractComparison(path=path, not_compared=skipped)
+            ), {}
         failing = () if is_rewritten else _FAILING[options.fail_on_change]
         accept = "" if is_rewritten else _accept_command(options, path, contract)
         added, lines = ContractCheck(contract, path, failing, accept).judge(judgement)
@@ -38,6 +44,12 @@ def with_changes(
         # A contract that is about to be replaced need not be there, or be whole.
         return combine([judgement, Judgement(errors=[] if is_rewritten else [str(error)])]), {}
     return combine([judgement, added]), lines
+
+
+def _never_worked(judgement: Judgement) -> bool:
+    services = [trace.service for trace in judgement.traces if trace.service]
+    has_refused_revision = any(server.refused for server in judgement.servers)
+    return bool(services) and not has_refused_revision and not any(s.succeeded for s in services)
 
 
 def _without_changes(judgement: Judgement) -> Judgement:

@@ -142,6 +142,10 @@ def _judgements(
     traces, errors = expand(options.traces, TRACE_SUFFIXES, roots)
     reports, more_errors = expand(options.reports, REPORT_SUFFIXES, roots)
     yield Judgement(errors=errors + more_errors)
+    if options.contract:
+        # Judged as today's traces too, the earlier ones would hide what is gone or broken.
+        base = set(map(os.path.realpath, expand([options.contract], TRACE_SUFFIXES, roots)[0]))
+        traces = [path for path in traces if os.path.realpath(path) not in base] or traces
     yield from _trace_judgements(traces, options, roots, progress)
     client, server = options.client_log, options.server_log
     if client and server:

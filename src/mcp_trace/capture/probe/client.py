@@ -223,7 +223,9 @@ class Client:
                 channel.time_out(self.timeout)
             channel.close()
 
-    async def cancel(self, call: Call) -> None:
+    async def cancel(
+        self, call: Call, reason: str = "The probe no longer needs the answer."
+    ) -> None:
         """Cancel a request in the way that its revision and transport prescribe."""
         if call.response is not None or call.abandoned:
             return
@@ -231,7 +233,6 @@ class Client:
         if self.cancels_by_closing:
             call.channel.close()
         else:
-            reason = "The probe no longer needs the answer."
             await self.notify(CANCELLED, {"requestId": call.id, "reason": reason})
 
     async def check_alive(self, seconds: float | None = None) -> None:

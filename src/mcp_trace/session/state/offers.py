@@ -1,25 +1,40 @@
 """What each server of a trace has offered: its revisions, capabilities and lists."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple
 
+from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import Json, as_list, as_object, member
 from mcp_trace.protocol.names import (
+    CANCELLED,
     INTERNAL_ERROR,
     LISTS,
     MODERN_ERRORS,
+    NAMED_CALLS,
     SERVER_INFO_KEY,
     UNSUPPORTED_VERSION,
     URL_ELICITATION_REQUIRED,
     VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import REVISIONS
-from mcp_trace.session.listeners import error, notification, result
+from mcp_trace.session.exchanges import least_seconds_between
+from mcp_trace.session.listeners import error, http_response, notification, result
 from mcp_trace.session.memos import Memo, Recent, ReportMemo, remember
 from mcp_trace.session.messages import is_well_formed, status_of
-from mcp_trace.session.subjects import SERVER, Error, Notification, Request, Response, Result
+from mcp_trace.session.proper_requests import is_proper
+from mcp_trace.session.subjects import (
+    CLIENT,
+    SERVER,
+    Error,
+    HttpResponse,
+    Notification,
+    Request,
+    Response,
+    Result,
+)
 
 _OPENINGS: Final = ("initialize", "server/discover")
 _LISTS: Final = {
@@ -34,14 +49,26 @@ _NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 408, 429, 502, 503, 504)
 _MOST_SERVERS: Final = 100
 _MOST_ITEMS: Final = 10_000
 _MOST_DEFINITIONS: Final = 8
-_MOST_FAILING_TOOLS: Final = 1000
+_MOST_CALLED: Final = 1000
 _MOST_FAILURES: Final = 20
+_SAYS_TIMEOUT: Final = re.compile("timed?[ -]?out", re.IGNORECASE)
+_SECONDS_OF_A_HANG: Final = 10
+"""A test of cancellation gives up much sooner."""
+
+Ending = Response | HttpResponse | Notification
+"""What ended a failed call: its answer, or the cancellation of a client that gave up."""
 
 
 class Shown(NamedTuple):
     definition: Json
     page: Result
     pointer: str
+
+
+class Called(NamedTuple):
+    kind: str
+    """`tool`, `prompt` or `resource`."""
+    name: str
 
 
 @dataclass
@@ -77,8 +104,10 @@ class Offer:
     """The revisions that were asked for and not granted, each with the first such answer."""
     lists: dict[tuple[str, str], OfferedList] = field(default_factory=dict)
     """By the list's name and the revision. The capabilities count as a list."""
-    failures: dict[str, list[Response]] = field(default_factory=dict)
-    """The first failed calls of each tool."""
+    served: set[Called] = field(default_factory=set)
+    """The prompts and resources that it has given. The table of tools has the same for tools."""
+    failures: dict[Called, dict[Request, Ending]] = field(default_factory=dict)
+    """The first failed calls of each."""
 
 
 class Offers(ReportMemo):
@@ -92,6 +121,7 @@ class Readings(Memo):
         self.server = ""
         self.by_next_cursor: Recent[tuple[str, str], set[str]] = Recent(16)
         """The names on the pages so far, by the method and the cursor that continue them."""
+        self.call_by_task: Recent[str, Request] = Recent()
 
 
 @remember(on=result(*_OPENINGS, by=SERVER))
@@ -153,20 +183,79 @@ def note_offer_change(change: Notification, readings: Readings) -> None:
         del readings.by_next_cursor[key]
 
 
-@remember(on=[error("tools/call", by=SERVER), result("tools/call", by=SERVER, having="isError")])
+@remember(
+    on=[
+        result("prompts/get", by=SERVER, having="messages"),
+        result("resources/read", by=SERVER, having="contents"),
+    ]
+)
+def note_served(answer: Result, offers: Offers, readings: Readings) -> None:
+    offer, called = _offer_of(answer, offers, readings), _called_by(answer.request)
+    if offer and called and len(offer.served) < _MOST_ITEMS:
+        offer.served.add(called)
+
+
+@remember(on=[error(*NAMED_CALLS, by=SERVER), result("tools/call", by=SERVER, having="isError")])
 def note_failed_call(answer: Error | Result, offers: Offers, readings: Readings) -> None:
     if isinstance(answer, Error):
         if answer.code in (URL_ELICITATION_REQUIRED, *MODERN_ERRORS):
-            return  # The tool did not run.
+            return  # The handler did not run.
+        is_session_over = status_of(answer) == 404 and answer.session.id is not None
+        if is_session_over or not (answer.request and is_proper(answer.request)):
+            return
     elif answer.result["isError"] is not True:
         return
-    call, offer = answer.request, _offer_of(answer, offers, readings)
-    if offer is None or call is None or call.cancelled or type(call.params.get("name")) is not str:
+    _add_failure(_offer_of(answer, offers, readings), answer.request, answer)
+
+
+@remember(on=http_response("POST", statuses=(500,)))
+def note_call_that_got_500(response: HttpResponse, offers: Offers, readings: Readings) -> None:
+    if len(calls := response.exchange.calls) == 1 and is_proper(calls[0]):
+        _add_failure(offers.by_server.get(readings.server), calls[0], response)
+
+
+@remember(on=notification(CANCELLED, by=CLIENT))
+def note_call_that_hung(notice: Notification, offers: Offers, readings: Readings) -> None:
+    call = notice.session.in_flight[CLIENT].requests.get(id_key(notice.params.get("requestId")))
+    if call and is_proper(call) and _SAYS_TIMEOUT.search(str(notice.params.get("reason"))):
+        waited = least_seconds_between(call.event.ts, notice.event.ts)
+        if waited >= _SECONDS_OF_A_HANG:
+            _add_failure(offers.by_server.get(readings.server), call, notice)
+
+
+@remember(on=[result("tools/call", by=SERVER, having=name) for name in ("task", "taskId")])
+def note_call_as_task(handle: Result, readings: Readings) -> None:
+    task_id = member(handle.result, "task", "taskId") or handle.result.get("taskId")
+    if type(task_id) is str and handle.request:
+        readings.call_by_task.put(task_id, handle.request)
+
+
+@remember(on=result("tasks/get", "tasks/result", by=SERVER))
+def note_failed_task(answer: Result, offers: Offers, readings: Readings) -> None:
+    # Where tasks are an extension, the report on a task holds its result.
+    outcome = as_object(answer.result.get("result")) or answer.result
+    has_failed = answer.result.get("status") == "failed" or outcome.get("isError") is True
+    if has_failed and answer.request:
+        call = readings.call_by_task.get(str(answer.request.params.get("taskId")))
+        _add_failure(_offer_of(answer, offers, readings), call, answer)
+
+
+def _called_by(call: Request | None) -> Called | None:
+    if call is None or call.method not in NAMED_CALLS:
+        return None
+    kind, key = NAMED_CALLS[call.method]
+    return Called(kind, name) if type(name := call.params.get(key)) is str else None
+
+
+def _add_failure(offer: Offer | None, call: Request | None, answer: Ending) -> None:
+    called = _called_by(call)
+    if not (offer and call and called) or call.cancelled not in (None, answer):
         return
-    name = call.params["name"]
-    if name in offer.failures or len(offer.failures) < _MOST_FAILING_TOOLS:
-        failures = offer.failures.setdefault(name, [])
-        failures += [answer] if len(failures) < _MOST_FAILURES else []
+    has_room = called in offer.failures or len(offer.failures) < _MOST_CALLED
+    if has_room and not call.event.variant:
+        failures = offer.failures.setdefault(called, {})
+        if len(failures) < _MOST_FAILURES:
+            failures[call] = answer  # A later answer, such as the body of a 500, says more.
 
 
 def _offer_of(answer: Response, offers: Offers, readings: Readings) -> Offer | None:

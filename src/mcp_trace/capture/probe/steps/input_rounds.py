@@ -28,7 +28,7 @@ async def await_answer(client: Client, call: Call) -> None:
     elif await client.wait(call, client.timeout):
         client.raise_if_broken_off(call)
     else:
-        await client.cancel(call)
+        await client.cancel(call, "The call timed out.")
         await client.check_alive(2 * client.timeout)
 
 
