@@ -5,7 +5,7 @@ import pytest
 from mcp_trace.checks import registry
 from mcp_trace.engine.plan import plan_for
 from mcp_trace.session import memos
-from tests.clauses.cases import all_cases
+from tests.clauses.cases import sweep
 from tests.traces import judgement_of
 
 
@@ -22,10 +22,9 @@ def test_the_order_of_registration_does_not_change_the_order_of_running(monkeypa
     assert memos.writers() == usual
 
 
-def test_reversing_each_stage_changes_no_case(monkeypatch):
-    traces = {
-        (case.build.__name__, case.http): case.trace(revision) for case, revision in all_cases()
-    }
+@sweep
+def test_reversing_each_stage_changes_no_case(cases, monkeypatch):
+    traces = {(case.build.__name__, case.http): case.trace(revision) for case, revision in cases()}
     usual = {name: judgement_of(trace) for name, trace in traces.items()}
     backwards = memos.writers()[::-1]
     backwards.sort(key=lambda writer: writer.stage)
