@@ -36,6 +36,7 @@ jobs:
         with:
           traces: traces/*.jsonl
           party: server
+          compact: true
           fail-on: warning
           baseline: mcp-trace-baseline.json # from `mcp-trace validate --write-baseline`
           require: TOOL-003 TOOL-011
