@@ -1,4 +1,4 @@
-"""Times the whole `mcp-trace validate` process, and prints the tables of docs/performance.md.
+"""Times the whole `mcp-trace validate` process, for docs/measurements/performance.md.
 
 usage: python benchmarks/run.py [TRACE...]
 
