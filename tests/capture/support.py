@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -51,6 +52,17 @@ def events(path, **wanted):
     lines = [json.loads(line) for line in path.read_bytes().splitlines()]
     assert len(list(read_events(str(path)))) == len(lines)
     return [line for line in lines if all(line.get(key) == wanted[key] for key in wanted)]
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rpartition(") ")[2][0] != "Z"
+    except ProcessLookupError:
+        return False
+    except FileNotFoundError:
+        return not os.path.isdir("/proc")
 
 
 def eventually(condition):

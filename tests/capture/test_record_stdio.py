@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from mcp_trace.capture.messages import MAX_MESSAGE_BYTES
 from mcp_trace.cli.app import build_app
-from tests.capture.support import events, eventually, posix_only, python, run
+from tests.capture.support import events, eventually, is_running, posix_only, python, run
 
 CAT = python("import os\nwhile data := os.read(0, 65536): os.write(1, data)")
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n'
@@ -19,17 +19,6 @@ WITH_CHILD = python(
     "print([os.getpid(), child.pid], flush=True)\n"
     "sys.stdin.read()"
 )
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-        with open(f"/proc/{pid}/stat") as stat:
-            return stat.read().rpartition(") ")[2][0] != "Z"
-    except ProcessLookupError:
-        return False
-    except FileNotFoundError:
-        return not os.path.isdir("/proc")
 
 
 def test_junk_passes_unchanged_and_is_recorded(trace):

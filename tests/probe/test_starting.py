@@ -2,12 +2,12 @@
 
 import socket
 import sys
-import time
 
 import pytest
 
 from tests.action.runner import ROOT
-from tests.probe.probing import NEWEST, free_port, probe
+from tests.capture.support import eventually, is_running
+from tests.probe.probing import NEWEST, free_port, probe, scripted
 from tests.probe.scripted_http import serving
 
 # The process that listens is a child of the command.
@@ -31,10 +31,28 @@ def test_the_server_is_started_awaited_and_stopped_with_its_children(tmp_path):
     command = ("--", sys.executable, "-c", PARENT, SERVER, str(port))
     probed = probe(tmp_path, *NEWEST, "--url", f"http://127.0.0.1:{port}/mcp", *command)
     assert (probed.exit_code, probed.report["findings"]) == (0, [])
-    deadline = time.monotonic() + 10
-    while is_open(port) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not is_open(port)
+    eventually(lambda: not is_open(port))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_server_in_a_session_of_its_own_is_asked_to_stop(tmp_path):
+    port, stopped = free_port(), tmp_path / "stopped"
+    on_stop = f"lambda *_: sys.exit(open({str(stopped)!r}, 'w').close())"
+    server = f"import signal, sys; signal.signal(signal.SIGTERM, {on_stop})\n{SERVER}"
+    command = ("--", "setsid", "--fork", sys.executable, "-c", server, str(port))
+    probed = probe(tmp_path, *NEWEST, "--url", f"http://127.0.0.1:{port}/mcp", *command)
+    assert (probed.exit_code, stopped.exists(), is_open(port)) == (0, True, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("is_http", [True, False])
+def test_a_daemon_that_ignores_sigterm_ends_with_the_probe(tmp_path, is_http):
+    pid, port = tmp_path / "pid", free_port()
+    script = f'(trap "" TERM; exec setsid sleep 100) > /dev/null 2>&1 & echo $! > {pid}; exec "$@"'
+    url = ("--url", f"http://127.0.0.1:{port}/mcp") if is_http else ()
+    server = (sys.executable, "-c", SERVER, str(port)) if is_http else scripted()[1:]
+    assert probe(tmp_path, *NEWEST, *url, "--", "sh", "-c", script, "sh", *server).exit_code == 0
+    eventually(lambda: not is_running(int(pid.read_text())))
 
 
 def test_a_command_that_fails_shows_its_output(tmp_path):

@@ -14,6 +14,7 @@ import pytest
 
 from mcp_trace.capture.child import Child
 from mcp_trace.capture.serve.scenarios import SCENARIOS
+from tests.capture.support import eventually, is_running
 from tests.serve.probing import NEW, OLD, broken, client, invoke, probe
 
 ORDINARY = ("--scenario", "tools_call")
@@ -24,11 +25,6 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and si
 def shell(script):
     """A client written in sh, whose `$0` is the server's address."""
     return ["sh", "-c", script]
-
-
-def is_running(pid):
-    state = Path(f"/proc/{pid}/stat")
-    return state.exists() and state.read_text().rpartition(")")[2].split()[0] != "Z"
 
 
 def test_the_list_shows_every_scenario():
@@ -146,10 +142,7 @@ def test_no_child_of_the_client_is_left(tmp_path):
     start = f"sleep 60 & echo $! >> {pids}; setsid sleep 60 & echo $! >> {pids}"
     assert probe(shell(f'{start}; {SOUND} "$0"'), *ORDINARY)["verdict"] == "pass"
     assert len(pids.read_text().split()) == 4
-    deadline = time.monotonic() + 10
-    while any(map(is_running, pids.read_text().split())):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    eventually(lambda: not any(is_running(int(pid)) for pid in pids.read_text().split()))
 
 
 def started(*arguments):

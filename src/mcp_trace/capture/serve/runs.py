@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import secrets
 import subprocess
 import threading
 from collections.abc import AsyncIterator, Sequence
@@ -21,15 +20,14 @@ from mcp_trace.capture.serve.scenario import Scenario, Transport
 from mcp_trace.capture.serve.server import Server
 from mcp_trace.capture.serve.site import Site
 from mcp_trace.capture.serve.stdio import StdioEndpoint
-from mcp_trace.capture.serve.strays import kill_strays
 from mcp_trace.capture.stderr_tail import StderrTail
+from mcp_trace.capture.strays import Strays
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.secrets import given_secrets
 from mcp_trace.trace.events import HTTP, STDIO, TO_SERVER, Event, Exit, RecorderNote
 from mcp_trace.trace.writer import TraceWriter
 
 _CONTEXT_VARIABLE: Final = "MCP_CONFORMANCE_CONTEXT"
-_RUN_VARIABLE: Final = "MCP_TRACE_CLIENT_RUN"
 _LAST_OUTPUT_SECONDS: Final = 0.5
 
 
@@ -90,17 +88,17 @@ class Run:
                     self.ended = await asyncio.to_thread(child.wait, self.settings.timeout)
 
     def _start_client(self, address: str, cleanup: ExitStack) -> Child:
-        mark = secrets.token_hex(16)
+        strays = Strays()
         child = Child(
             [*self.settings.command, address],
-            env=self._environment() | {_RUN_VARIABLE: mark},
+            env=self._environment() | strays.mark,
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,
         )
         reader = threading.Thread(target=self._read, args=[child.process.stdout], daemon=True)
         reader.start()
         cleanup.callback(reader.join, _LAST_OUTPUT_SECONDS)
-        cleanup.callback(kill_strays, _RUN_VARIABLE, mark)
+        cleanup.enter_context(strays)
         return cleanup.enter_context(child)
 
     def close(self, note: RecorderNote | None) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from mcp_trace.capture.probe.budget import Budget
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.probe.transports.base import Connector
 from mcp_trace.capture.probe.transports.processes import Processes
 from mcp_trace.capture.stderr_tail import StderrTail
+from mcp_trace.capture.strays import Strays
 from mcp_trace.trace.writer import TraceWriter
 
 
@@ -16,11 +18,14 @@ async def connect(
     settings: Settings, writer: TraceWriter, budget: Budget
 ) -> AsyncIterator[Connector]:
     if settings.url is None:
-        processes = Processes(settings, writer, budget)
-        try:
-            yield processes
-        finally:
-            await processes.stop_starting_ahead()
+        # A daemon may serve several sessions, so strays are left alone until the last has ended.
+        with Strays() as strays:
+            marked = replace(settings, env={**settings.env, **strays.mark})
+            processes = Processes(marked, writer, budget)
+            try:
+                yield processes
+            finally:
+                await processes.stop_starting_ahead()
         return
     from yarl import URL
 

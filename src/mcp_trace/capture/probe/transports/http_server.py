@@ -17,6 +17,7 @@ from mcp_trace.capture.pipes import read_chunks
 from mcp_trace.capture.probe.errors import NeverListened, ProbeError
 from mcp_trace.capture.probe.settings import Settings
 from mcp_trace.capture.stderr_tail import StderrTail
+from mcp_trace.capture.strays import Strays
 
 _POLL_SECONDS: Final = 0.05
 _EXIT_SECONDS: Final = 5.0
@@ -35,11 +36,14 @@ async def running_server(settings: Settings, url: URL, output: StderrTail) -> As
             f"another program already listens on {url.host}:{url.port}; "
             "stop it, or leave out the command to probe that one"
         )
+    strays = Strays()
     try:
-        child = Child(settings.command, env=settings.env, stderr=subprocess.STDOUT)
+        child = Child(
+            settings.command, env={**settings.env, **strays.mark}, stderr=subprocess.STDOUT
+        )
     except CannotStart as error:
         raise ProbeError(str(error)) from None
-    with child:
+    with strays, child:
         reader = threading.Thread(target=_read, args=(child.process.stdout, output), daemon=True)
         reader.start()
         try:
@@ -50,6 +54,7 @@ async def running_server(settings: Settings, url: URL, output: StderrTail) -> As
             yield
         finally:
             child.send_signal(signal.SIGTERM)
+            strays.send_signal(signal.SIGTERM, except_group=child.process.pid)
             # The output ends once the server's children have gone too.
             await asyncio.to_thread(reader.join, _EXIT_SECONDS)
 
