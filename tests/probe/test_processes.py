@@ -41,6 +41,21 @@ def test_processes_run_side_by_side_unless_that_is_turned_off(tmp_path, monkeypa
     assert all(child.process.returncode == 0 for child in children)
 
 
+def test_the_rules_load_while_the_first_process_starts(tmp_path, monkeypatch):
+    from mcp_trace.capture.probe.transports import processes
+
+    order = []
+
+    def start(*arguments, start=processes.Child, **keywords):
+        order.append("start")
+        return start(*arguments, **keywords)
+
+    monkeypatch.setattr(processes, "Child", start)
+    monkeypatch.setattr("mcp_trace.cli.probe.load_rules", lambda: order.append("load"))
+    assert probe(tmp_path, *scripted()).exit_code == 0
+    assert (order[:3], order.count("load")) == (["start", "load", "start"], 1)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("quirk", ["lock-exits", "lock-waits", "lock-prints", "lock-fails"])
 def test_a_server_that_cannot_run_twice_is_judged_as_if_it_ran_alone(tmp_path, quirk):

@@ -3,6 +3,7 @@ from subprocess import DEVNULL
 
 import pytest
 
+from tests.capture.support import run
 from tests.probe.probing import NEWEST, invoke, probe, scripted, spawn
 from tests.probe.scripted import MODERN, REVISIONS
 
@@ -175,6 +176,12 @@ def test_a_server_that_dies_at_start_gives_a_finding_and_its_stderr(tmp_path):
     assert (probed.exit_code, len(probed.errors)) == (1, 1)
     assert "  | ModuleNotFoundError: no module named 'weather'" in probed.stderr
     assert "pass others with --env NAME" in probed.notes
+
+
+@pytest.mark.parametrize("flags", [(), ("--ignore", "RPC-501")])
+def test_the_log_has_the_stderr_of_a_crash_once(flags):
+    done = run("probe", "--no-config", *flags, *scripted("crash"))
+    assert (done.stdout + done.stderr).count(b"no module named 'weather'") == 1
 
 
 @pytest.mark.parametrize("method", ["initialize", "ping", "tools/list", "mcp-trace-probe/unknown"])

@@ -6,8 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import IO, Self
 
 from mcp_trace.trace.events import Exit
@@ -93,14 +93,15 @@ class Child:
 
     def stop(self, grace: float = 2.0) -> Exit:
         """End it as a client should: close its input, then SIGTERM, then SIGKILL. This blocks."""
+        # With a timeout, `Popen.wait` polls, and notices the exit up to 50 ms late.
+        waiting = threading.Thread(target=self.process.wait, daemon=True)
+        waiting.start()
         if self.process.stdin:
             self.process.stdin.close()
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(grace)
+            waiting.join(grace)
         if self.process.poll() is None:
             self.send_signal(signal.SIGTERM)
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(grace)
+            waiting.join(grace)
         self.kill()
         return self.wait()
 

@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from mcp_trace.cli.console import fail
+from mcp_trace.cli.console import fail, is_output_redirected
 from mcp_trace.cli.flags import with_options
 from mcp_trace.cli.judging import finish
 from mcp_trace.cli.probe_flags import with_probe_options
-from mcp_trace.protocol.json_values import Json
+from mcp_trace.engine.files import load_rules
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.judgement import Judgement
+from mcp_trace.report.model import Report
 from mcp_trace.run.config import probe_table_name
 from mcp_trace.run.option_types import Group
 from mcp_trace.run.options import Options
@@ -26,6 +27,7 @@ from mcp_trace.trace.reader import read_events
 
 if TYPE_CHECKING:
     from mcp_trace.capture.probe.settings import Settings
+    from mcp_trace.capture.probe.state import Outcome
 
 # What reports call the trace when it is not kept.
 UNKEPT_TRACE: Final = "probe.jsonl"
@@ -35,17 +37,21 @@ UNKEPT_TRACE: Final = "probe.jsonl"
 @with_probe_options
 def probe(options: Options, wanted: ProbeOptions) -> None:
     """Drive a server through the specification, and judge how it answers."""
+    from mcp_trace.capture.probe import summary
+
     if options.party == "client":
         fail("probe judges the server alone, so the party cannot be client")
     settings, output, force = _settings(wanted, options.revision), wanted.output, wanted.force
     with tempfile.TemporaryDirectory() as folder:
         destination = os.path.join(folder, UNKEPT_TRACE) if output is None else output
-        judgement, arguments = _probe_and_judge(
+        judgement, outcome = _probe_and_judge(
             settings, options, destination, force, output is not None
         )
     options = options.replace(party="server", traces=[], reports=[])
     report = run(options, also=[judgement])
     table = probe_table_name(options.config_used.path if options.config_used else None)
+    _explain_incidents(summary.stderr_tails(settings, outcome), report, options)
+    arguments = summary.suggested_arguments(settings, outcome)
     entries = probe_entries(report.tools, arguments, table, judgement.secrets)
     finish(replace(report, probe_entries=entries), options)
 
@@ -91,13 +97,13 @@ def _settings(wanted: ProbeOptions, revision: str | None) -> "Settings":
 
 def _probe_and_judge(
     settings: "Settings", options: Options, destination: str, force: bool, kept: bool
-) -> tuple[Judgement, dict[str, Json]]:
-    """The judgement, and for each tool the arguments to suggest."""
+) -> tuple[Judgement, "Outcome"]:
     import asyncio
 
     from mcp_trace.capture.child import CannotStart, find_program
     from mcp_trace.capture.probe import summary
     from mcp_trace.capture.probe.runner import run_probe
+    from mcp_trace.capture.probe.state import Outcome
     from mcp_trace.trace.writer import CannotWriteTrace, TraceWriter
 
     try:
@@ -105,23 +111,21 @@ def _probe_and_judge(
             find_program(settings.command[0])  # before --force empties the old trace
         writer = TraceWriter(destination, force=force, scrub=settings.secrets().redact)
     except CannotStart as error:
-        return Judgement(errors=[str(error)]), {}
+        return Judgement(errors=[str(error)]), Outcome()
     except CannotWriteTrace as error:
         fail(str(error))
     with writer, _progress() as show:
-        outcome = asyncio.run(run_probe(settings, writer, show))
-    for what, lines in summary.stderr_tails(settings, outcome):
-        print(short_line(f"mcp-trace: {what} Its standard error ended with:"), file=sys.stderr)
-        print(*(short_line(f"  | {line}") for line in lines), sep="\n", file=sys.stderr)
+        outcome = asyncio.run(run_probe(settings, writer, show, load_rules))
     notes = summary.notes(settings, outcome)
     writer.close_with_notes(notes)
     errors = [note.text for note in notes if note.effect == "error"]
     if not writer.events:
         if writer.path.is_file():
             writer.path.unlink()  # or the next run would need --force
-        return Judgement(errors=errors or [outcome.failure or "the trace could not be written"]), {}
+        errors = errors or [outcome.failure or "the trace could not be written"]
+        return Judgement(errors=errors), outcome
     if outcome.is_wrong_address:
-        return Judgement(errors=errors), {}
+        return Judgement(errors=errors), outcome
     name = writer.path.as_posix() if kept else UNKEPT_TRACE
     judgement = file_judge(options).judge(
         name, lambda: read_events(str(writer.path), options.limits)
@@ -131,7 +135,21 @@ def _probe_and_judge(
             *errors,
             f"the trace could not be written after {writer.events} events",
         ]
-    return judgement, summary.suggested_arguments(settings, outcome)
+    return judgement, outcome
+
+
+def _explain_incidents(
+    tails: list[tuple[str, list[str]]], report: Report, options: Options
+) -> None:
+    """Prints the server's last lines, unless a finding will show them in the same log."""
+    is_logged = options.format == "text" and not is_output_redirected()
+    shown = [finding.stderr for finding in report.findings if is_logged and finding.is_open]
+    for what, lines in tails:
+        # A finding cuts long lines short.
+        if any(len(lines) == len(cut) and all(map(str.startswith, lines, cut)) for cut in shown):
+            continue
+        print(short_line(f"mcp-trace: {what} Its standard error ended with:"), file=sys.stderr)
+        print(*(short_line(f"  | {line}") for line in lines), sep="\n", file=sys.stderr)
 
 
 @contextmanager

@@ -83,13 +83,17 @@ def judge_files(
         yield judge_file(path, advance)
 
 
+def load_rules() -> None:
+    """Loads now what the first judgement would otherwise wait for."""
+    catalog.rules()
+    registry.load()
+
+
 def _in_pool(paths: list[str], judge_file: FileJudge, workers: int) -> Iterator[Judgement]:
     """Stops early if a sandbox allows no pool, or if a worker is killed."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    # Forked workers inherit these, and so need not load them again.
-    catalog.rules()
-    registry.load()
+    load_rules()  # Forked workers inherit them, and so need not load them again.
     with (
         suppress(OSError, NotImplementedError, BrokenExecutor),
         ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool,

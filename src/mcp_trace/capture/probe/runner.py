@@ -39,14 +39,18 @@ Progress = Callable[[str], None]
 
 
 async def run_probe(
-    settings: Settings, writer: TraceWriter, progress: Progress = lambda text: None
+    settings: Settings,
+    writer: TraceWriter,
+    progress: Progress = lambda text: None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Outcome:
+    """`meanwhile` is the caller's own work, done while a stdio server's first process starts."""
     outcome, budget = Outcome(), Budget(settings)
     try:
         with tempfile.TemporaryDirectory(prefix="mcp-trace-", ignore_cleanup_errors=True) as empty:
             root_uri = (settings.root or Path(empty)).as_uri()
             async with connect(settings, writer, budget) as connector:
-                sessions = Sessions(settings, budget, outcome, connector, root_uri)
+                sessions = Sessions(settings, budget, outcome, connector, root_uri, meanwhile)
                 await _Runner(sessions, progress).run()
     except StopProbe as stop:
         effect: Effect = "limit" if stop.is_users_limit else "partial"

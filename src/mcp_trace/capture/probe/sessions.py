@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Final
@@ -30,6 +30,7 @@ class Sessions:
     outcome: Outcome
     connector: Connector
     root_uri: str
+    meanwhile: Callable[[], None]
     # No header tells stateless clients apart, so their request IDs must not repeat.
     _stateless_ids: "itertools.count[int]" = field(default_factory=itertools.count)
     _latest: Transport | None = None
@@ -66,6 +67,8 @@ class Sessions:
         """Send the session's first request, and return the server's capabilities."""
         revision, timeout = client.traits.date, self.opening_timeout(client)
         started = time.monotonic()
+        if self._first_start_seconds is None and not client.http:
+            self.meanwhile()
         try:
             if client.traits.has_handshake:
                 return await initialize(client, revision, timeout)
