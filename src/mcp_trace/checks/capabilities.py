@@ -73,6 +73,8 @@ def completions_capability_declared(completion: Result) -> Verdict:
 def _client_declared(subject: Asking, method: str) -> Verdicts:
     capability = CAPABILITY_FOR[method]
     for ask in input_requests_in(subject, method):
+        if ask.is_of_task:
+            continue  # The extension has a clause of its own for this.
         declared = declares(ask.capabilities, capability)
         if declared is not False:
             yield declared

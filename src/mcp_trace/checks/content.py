@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Final, Literal
 
-from mcp_trace.checks.members import member_name, part
+from mcp_trace.checks.members import by_scheme, member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
-from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdicts, named, pointer, quote
+from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
 from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import SAMPLING
-from mcp_trace.session.listeners import request, result
-from mcp_trace.session.subjects import SERVER, Request, Result
+from mcp_trace.session.listeners import notification, request, result
+from mcp_trace.session.state.input_requests import Asking
+from mcp_trace.session.subjects import SERVER, Result
 
 Path = tuple[str | int, ...]
 Blocks = Iterable[tuple[Path, Json]]
@@ -34,12 +35,9 @@ class _ContentJudge:
     def problem(self, path: Path, words: str, notice: bool = False) -> Problem:
         # The keys of `inputRequests` and `inputResponses` are IDs, which a fingerprint leaves out.
         stable = path[3:] if str(path[1]).startswith("input") else path
-        return Problem(
-            f"In {self._label}, `{member_name(path[1:])}` {words}.",
-            at=pointer(*path),
-            thing=Thing(self._thing.kind, self._thing.name, part(stable)),
-            notice=notice,
-        )
+        text = f"In {self._label}, `{member_name(path[1:])}` {words}."
+        thing = self._thing._replace(part=part(stable))
+        return by_scheme(Problem(text, pointer(*path), thing, notice=notice))
 
     def base64(self, holder: Json, *path: str | int) -> Verdicts:
         data = holder.get(str(path[-1]))
@@ -187,13 +185,14 @@ def tool_media_is_encoded(answer: Result) -> Verdicts | None:
         result(SAMPLING),
         request(having="inputResponses"),
         result(having="inputRequests"),
+        notification(having="inputRequests"),
     ]
 )
-def sampling_media_is_encoded(message: Request | Result) -> Verdicts:
-    root: Literal["params", "result"] = "params" if isinstance(message, Request) else "result"
+def sampling_media_is_encoded(message: Asking) -> Verdicts:
+    root: Literal["params", "result"] = "result" if isinstance(message, Result) else "params"
     body, judge = as_object(message.payload.get(root)), _ContentJudge("method", SAMPLING)
     if message.session.traits.has_server_requests:
-        call = message if isinstance(message, Request) else message.request
+        call = message.request if isinstance(message, Result) else message
         if call and call.method == SAMPLING:
             yield from judge.binary(_message_blocks(body, root))
             yield from judge.binary(_blocks(body.get("content"), root, "content"))

@@ -82,7 +82,7 @@ def _fails_with_tool_error(report: Json) -> bool:
     return any(member(report, holder, "isError") is True for holder in ("result", "error"))
 
 
-@check(on=DETAILED_REPORTS)
+@check(on=DETAILED_REPORTS, general=True)
 def task_has_what_its_status_needs(subject: TaskMessage) -> Verdicts:
     at, report = report_in(subject) or ("", {})
     status = report.get("status")
@@ -111,7 +111,7 @@ def completed_task_holds_a_tool_result(subject: TaskMessage, tasks: Tasks) -> Ve
     at, report = report_in(subject) or ("", {})
     task, outcome = tasks.named_in(report), report.get("result")
     if report.get("status") == "completed" and type(outcome) is dict:
-        call = task.handle.request if task and task.handle else None
+        call = task.call if task else None
         tool = named("tool", call.params.get("name")) if call else _TASK
         yield from judge_shape(
             shapes.tool_result(), outcome, (at, "result"), "a task's result", tool

@@ -24,7 +24,7 @@ from mcp_trace.session.state.mirrored_headers import (
 from mcp_trace.session.subjects import CLIENT, Notification, Request
 
 
-@check(on=request(*OPERATIONS, LISTEN, by=CLIENT))
+@check(on=request(*OPERATIONS, LISTEN, by=CLIENT), general=True)
 def task_request_has_its_members(call: Request) -> Verdicts:
     is_about_tasks = "taskIds" in as_object(call.params.get("notifications"))
     if (call.method != LISTEN or is_about_tasks) and not is_legacy_attempt(call):
@@ -61,7 +61,7 @@ def task_request_names_its_task_in_a_header(call: Request) -> Verdict:
 
 def _cancels_its_call(cancel: Notification, task: Task) -> bool:
     """Until the client has used the handle, the two may have crossed on the wire."""
-    call, key = task.handle.request if task.handle else None, cancelled_key(cancel)
+    call, key = task.call, cancelled_key(cancel)
     if call is None or call.key != key or cancel.session.in_flight[CLIENT].expects(key):
         return False
     return task.latest_request is not None and task.ending is None and not task.was_cancelled

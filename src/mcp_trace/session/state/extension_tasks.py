@@ -33,6 +33,8 @@ class Question:
 
     content: int | None
     line: int
+    entry: Json | None
+    """None once it is answered, or if its key has stood for another question too."""
     is_answered: bool = False
     withdrawn_seq: int | None = None
     """The first report that left it out after it was answered."""
@@ -51,6 +53,10 @@ class Task:
     was_cancelled: bool = False
     early_refusal: Error | None = None
     """A poll that did not find it, although it had been announced."""
+
+    @property
+    def call(self) -> Request | None:
+        return self.handle.request if self.handle else None
 
 
 class Tasks(Memo):
@@ -118,7 +124,8 @@ def note_task_report(subject: TaskMessage, tasks: Tasks) -> None:
     for key, entry in asked.items():
         known = task.questions.get(key)
         if known is None or known.withdrawn_seq is not None or known.content != content_of(entry):
-            task.questions.put(key, Question(content_of(entry), subject.event.line))
+            sole = None if known else as_object(entry)
+            task.questions.put(key, Question(content_of(entry), subject.event.line, sole))
 
 
 @remember(on=request(*OPERATIONS, by=CLIENT))
@@ -133,4 +140,4 @@ def note_task_answers(acknowledgment: Result, tasks: Tasks) -> None:
     call = acknowledgment.request
     if call and (task := tasks.named_in(call.params)):
         for key in task.questions.keys() & as_object(call.params.get("inputResponses")):
-            task.questions[key].is_answered = True
+            task.questions[key].is_answered, task.questions[key].entry = True, None
