@@ -63,15 +63,21 @@ def test_an_unwritable_path_loses_no_other_output(project):
     assert "traces: cannot write the SARIF report" in done.stderr
 
 
-def test_a_check_that_crashes_is_never_a_pass(project, monkeypatch):
+@pytest.mark.parametrize(
+    ("error", "says"), [(KeyError, "crashed"), (MemoryError, "ran out of memory")]
+)
+def test_a_check_that_crashes_is_never_a_pass(project, monkeypatch, error, says):
+    def crash(*subject):
+        raise error
+
     checks = registry.load()
     name = mcp_trace.validate("traces/warning.jsonl").findings[0].check
-    monkeypatch.setitem(checks, name, checks[name]._replace(run=lambda *subject: 1 / 0))
+    monkeypatch.setitem(checks, name, checks[name]._replace(run=crash))
     plan_for.cache_clear()
     report = json_report("validate", "traces")
     plan_for.cache_clear()
     assert (report["exit_code"], report["findings"][0]["clauses"][0]) == (2, "TRAN-004")
-    assert f"traces/error.jsonl:5: the check {name} crashed" in report["errors"][0]
+    assert f"traces/error.jsonl:5: the check {name} {says}" in report["errors"][0]
 
 
 def test_many_cores_give_the_same_bytes_as_one(project):

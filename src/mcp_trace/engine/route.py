@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcp_trace.checks.registry import Check
-from mcp_trace.checks.verdicts import OK, Problem, Verdict
+from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
 from mcp_trace.engine.plan import BoundCheck, Listening
-from mcp_trace.engine.tally import Tally
+from mcp_trace.engine.tally import MOST_THINGS, THE_REST, Tally
 from mcp_trace.session.memos import Memo, MemoWriter, TraceMemo
 from mcp_trace.session.subjects import Session, Subject
 
@@ -77,8 +77,20 @@ def _record_verdicts(
     step: _Step, answer: Problem | Iterable[Verdict], problems: list[tuple[BoundCheck, Problem]]
 ) -> None:
     """Counts the passes in an answer, and adds its problems to the list."""
+    at_fault: set[Thing | None] = set()
     for verdict in (answer,) if isinstance(answer, Problem) else answer:
         if verdict is OK:
             step.passes += 1
         elif verdict is not None and step.bound:
+            if not verdict.notice:
+                at_fault.add(verdict.thing)
+            if len(at_fault) > MOST_THINGS:
+                problems.append((step.bound, _as_the_last(verdict)))
+                break
             problems.append((step.bound, verdict))
+
+
+def _as_the_last(problem: Problem) -> Problem:
+    """It stands for all that the check did not read, so no baseline is written for it."""
+    why = f"After {MOST_THINGS:,} faults in one message, this check read no further."
+    return Problem(f"{problem.message} {why}", problem.at, THE_REST, problem.on)

@@ -17,9 +17,9 @@ from mcp_trace.report.judgement import CountKey
 from mcp_trace.secrets import MASK, mask, mask_for_fingerprint
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
-_MOST_THINGS: Final = 10_000
+MOST_THINGS: Final = 10_000
 """When one check finds more things at fault, the rest share a finding, which bounds memory."""
-_THE_REST: Final = Thing(model.THE_REST)
+THE_REST: Final = Thing(model.THE_REST)
 _LONGEST_NAME: Final = 300
 _MOST_STDERR_LINES: Final = 20
 
@@ -64,7 +64,11 @@ class Tally:
                 continue
             if bound.party != CLIENT and place.is_scripted:
                 continue
-            if bound.check.general and specific.displace(bound, problem):
+            if (
+                bound.check.general
+                and problem.thing != THE_REST
+                and specific.displace(bound, problem)
+            ):
                 continue
             # One sentence about several members of a message is one sighting.
             sighting = (id(bound), id(place), problem.message, problem.thing)
@@ -75,11 +79,11 @@ class Tally:
             self._add(bound, problem, subject, place)
 
     def add_crash(self, check: str, subject: Subject, error: Exception) -> None:
-        self.crashes.setdefault(
-            check,
-            f"{self._path}:{subject.event.line}: the check {check} crashed "
-            f"({type(error).__name__}); this is a bug in mcp-trace, so please report it",
-        )
+        what = f"crashed ({type(error).__name__}); this is a bug in mcp-trace, so please report it"
+        if isinstance(error, MemoryError):
+            what = "ran out of memory on this message; allow more"
+        where = f"{self._path}:{subject.event.line}"
+        self.crashes.setdefault(check, f"{where}: the check {check} {what}")
 
     def findings(self) -> list[model.Finding]:
         return [
@@ -93,8 +97,8 @@ class Tally:
         defects = self._defects.setdefault(kind, {})
         exact = _default_thing(subject) if problem.thing is None else problem.thing
         thing = _stable_thing(without_session_secrets(exact, subject))
-        if thing not in defects and len(defects) >= _MOST_THINGS:
-            thing = _THE_REST
+        if thing not in defects and len(defects) >= MOST_THINGS:
+            thing = THE_REST
         defect = defects.get(thing)
         if defect is None:
             message = message_of(problem, place)
@@ -102,7 +106,7 @@ class Tally:
                 [], severity_of(bound, problem), message, _stderr(place)
             )
         former = problem.formerly or Formerly(exact)
-        is_renamed = problem.formerly or thing not in (exact, _THE_REST)
+        is_renamed = problem.formerly or thing not in (exact, THE_REST)
         if is_renamed and len(defect.formerly) < model.MAX_FORMER_NAMES:
             former_thing = without_session_secrets(former.thing, subject)
             defect.formerly[Formerly(former_thing, former.check)] = None

@@ -18,7 +18,8 @@ def log_line(text: str) -> str:
     """Any text as one line that is safe to print to a terminal or a runner's log."""
     if not text.isprintable():
         text = _NOT_PLAIN_ASCII.sub(_escape, text)
-    text = _BRACKET_COMMAND.sub(r"\1\\[", text)
+    if "#" in text:
+        text = _BRACKET_COMMAND.sub(r"\1\\[", text)
     opening = _COLON_COMMAND.match(text)
     return f"{opening[0]}\\{text[opening.end() :]}" if opening else text
 

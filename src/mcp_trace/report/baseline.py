@@ -58,6 +58,8 @@ class Baseline:
         return [self._naming(finding, name.check, name.subject) for name in finding.formerly]
 
     def _naming(self, finding: Finding, check: str, subject: Subject) -> list[Entry]:
+        if not self.entries:
+            return []
         key = (_scope(finding.clauses[0], finding.revision), finding.party, stable_subject(subject))
         return [
             entry

@@ -45,6 +45,8 @@ def _none_succeeded(tools: list[Tool]) -> bool:
 
 
 def _sum(parts: list[Tool]) -> Tool:
+    if len(parts) == 1 and not parts[0].calls:
+        return parts[0]
     errors: Counter[str] = Counter()
     servers: dict[str, bool] = {}
     for part in parts:
