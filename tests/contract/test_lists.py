@@ -257,3 +257,19 @@ def offering(*uris):
     session.call("resources/list", None, {"resources": resources})
     templates = [{"uriTemplate": "db://rows/{id}", "name": "row"}]
     return session.call("resources/templates/list", None, {"resourceTemplates": templates})
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", LATEST_STATELESS])
+def test_a_name_that_fastmcp_makes_up_at_each_start_is_one_server(folder, revision):
+    def started(suffixes, *tools):
+        return [named(f"FastMCP-{end}", serving(*tools, revision=revision)) for end in suffixes]
+
+    report = compared(folder, started(["24c9", "2e45"], A, B), started(["955d", "e72c"], A))
+    assert [(c["server"], c["subject"]) for c in report.changes] == [("FastMCP", "tool b")]
+    assert report.contract.not_compared == []
+
+
+def test_an_empty_cursor_that_leads_only_to_itself_ends_the_list(folder):
+    page = {"tools": [A], "nextCursor": ""}
+    after = serving().call("tools/list", None, page).call("tools/list", {"cursor": ""}, page)
+    assert classes(compared(folder, serving(A, B), after)) == {"tool b": "breaking"}

@@ -8,6 +8,7 @@ import pytest
 import mcp_trace
 from mcp_trace.trace.events import CUT_SHORT
 from tests.action.runner import run_action
+from tests.contract.support import listing, named, serving, tool
 from tests.sample_runs import client_fault, run_cli, session
 from tests.traces import INFO, LATEST_STATELESS, Trace, judge
 
@@ -53,7 +54,23 @@ def unknown_methods():
     return trace.request("a").error(-32601, status=404).request("b").error(-32601, status=404)
 
 
+def first_page(**options):
+    return listing(serving(**options), tool("a"), then="2")
+
+
+def second_page_failing(trace=None, code=-32603):
+    return failing(code=code, params={"cursor": "2"}, trace=trace or first_page())
+
+
 UNPROVEN = {
+    "next page of tools/list got error -32603": second_page_failing(),
+    "next page of tools/list got error -32602": second_page_failing(
+        first_page(revision=LATEST_STATELESS), -32602
+    ),
+    "next page of tools/list got HTTP 500": first_page(http=True)
+    .request("tools/list", {"cursor": "2"})
+    .http_response(500),
+    "the same page and cursor again": listing(first_page(), tool("a"), cursor="2", then="2"),
     "ping got HTTP 404": losing_sessions("0c9e4b7a5d1f48e2a6b3", "f15e94a8d07c3b6a2e84"),
     "initialize got HTTP 503": answered_with(503),
     "initialize got HTTP 404": answered_with(404),
@@ -71,6 +88,16 @@ UNPROVEN = {
     "the probe gave up": noted("partial"),
 }
 PROVEN = {
+    "the client read one page": first_page(),
+    "the next page came later": listing(second_page_failing(), tool("b"), cursor="2"),
+    "the cursor went stale": second_page_failing(
+        first_page().server_notify("notifications/tools/list_changed"), -32602
+    ),
+    "an empty cursor ends it": failing(
+        params={"cursor": ""},
+        trace=serving().call("tools/list", None, {"tools": [], "nextCursor": ""}),
+    ),
+    "one cursor serves all pages": listing(first_page(), tool("b"), cursor="2", then="2"),
     "one session expired": losing_sessions("0c9e4b7a5d1f48e2a6b3"),
     "unknown methods": unknown_methods(),
     "the list worked once": failing().call("tools/list", result={"tools": []}),
@@ -146,6 +173,30 @@ def test_one_sound_trace_is_proof_enough_also_in_a_merge(project, refusals):
     mcp_trace.validate("traces/sound.jsonl", json="b.json")
     assert mcp_trace.merge("a.json").verdict == "incomplete"
     assert mcp_trace.merge(["a.json", "b.json"]).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("broken", "other", "verdict"),
+    [
+        (failing, named("two", serving(tool("a"))), "incomplete"),
+        (failing, named("one", serving(tool("a"))), "pass"),
+        (failing, named("", serving(tool("a"))), "pass"),
+        (second_page_failing, named("one", first_page()), "incomplete"),
+        (second_page_failing, named("one", listing(first_page(), cursor="2")), "pass"),
+    ],
+)
+def test_only_the_same_list_of_the_same_server_is_proof(project, broken, other, verdict):
+    jobs = [report_on(named("one", broken()), "a"), report_on(other, "b")]
+    report = mcp_trace.validate(["a.jsonl", "b.jsonl"])
+    assert (report.verdict, mcp_trace.merge(jobs).reason) == (verdict, report.reason)
+    assert ('server "one"' in report.reason) == (verdict == "incomplete" and broken is failing)
+
+
+@pytest.mark.parametrize(("status", "is_named"), [(503, True), (404, True), (403, False)])
+def test_a_server_that_was_down_in_one_job_is_named(project, status, is_named):
+    jobs = [report_on(answered_with(status), "a"), report_on(session("fine"), "b")]
+    merged = mcp_trace.merge(jobs, party="server")
+    assert (merged.verdict, f"HTTP {status} at a.jsonl" in merged.reason) == ("pass", is_named)
 
 
 def test_every_output_of_the_action_says_that_the_run_is_incomplete(project):

@@ -18,7 +18,7 @@ from mcp_trace.session.listeners import (
     side_fetch,
 )
 from mcp_trace.session.memos import ReportMemo, remember
-from mcp_trace.session.state.server_name import Server, note_server_name
+from mcp_trace.session.state.server_name import Server, name_in, note_server_name
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -127,8 +127,8 @@ def note_era_and_event_ids(sent: Message, uses: Uses, server: Server) -> None:
     if _is_older(sent):
         uses.has_older_traffic = True
     elif isinstance(sent, Result) and "resultType" in sent.result and len(uses.speakers) < 100:
-        name = member(sent.result, "_meta", SERVER_INFO_KEY, "name")
-        uses.speakers.add((name if type(name) is str else server.name)[:_LONGEST_NAME])
+        name = name_in(member(sent.result, "_meta", SERVER_INFO_KEY))
+        uses.speakers.add((name or server.name)[:_LONGEST_NAME])
     if any(sse and sse.id for sse in (sent.event.sse, *(sent.event.sse_before or ()))):
         uses.note("resumable-streams", sent, server)
 

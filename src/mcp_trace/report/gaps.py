@@ -55,15 +55,13 @@ def _unserved(services: _Services) -> Iterator[Gap]:
         )
         return
     failed = [(path, failure) for path, service in services for failure in service.failed_lists]
-    never_worked = {
-        f.method: (path, f) for path, f in reversed(failed) if f.method not in succeeded
-    }
-    for method, (path, failure) in sorted(never_worked.items()):
-        yield Gap(
-            kind="server",
-            cause=f"a list that the server declares never worked ({_described(path, failure)})",
-            remedy=f"make {method} succeed or stop declaring it",
-        )
+    firsts = {(f.method, f.server, f.is_later_page): (path, f) for path, f in reversed(failed)}
+    never_worked = [
+        _list_gap(path, failure, services)
+        for _, (path, failure) in sorted(firsts.items())
+        if not any(service.disproves(failure) for _, service in services)
+    ]
+    yield from never_worked
     outage = next(((path, s.outage) for path, s in services if s.outage), None)
     if outage and succeeded <= _OPENERS and not never_worked:
         yield Gap(
@@ -71,10 +69,33 @@ def _unserved(services: _Services) -> Iterator[Gap]:
             cause=f"the server opened sessions but served nothing ({_described(*outage)})",
             remedy="check its log and where it keeps its sessions",
         )
+    down = [(path, s.first_failure) for path, s in services if s.first_failure and not s.succeeded]
+    for path, failure in [(path, f) for path, f in down if _is_outage(f)][:1]:
+        # It may have been another server, or a test of how a client takes an outage.
+        cause = f"one trace shows only a server that was down ({_described(path, failure)})"
+        yield Gap(kind="server", cause=cause, blocks=False)
+
+
+def _list_gap(path: str, failure: Failure, services: _Services) -> Gap:
+    names = {name for _, s in services for names in s.listed.values() for name in names}
+    has_others = failure.server and names - {"", failure.server}
+    which = f'server "{failure.server}"' if has_others else "the server"
+    fault, remedy = "never worked", f"make {failure.method} succeed or stop declaring it"
+    if failure.is_later_page:
+        fault, remedy = "never reached its end", "make each nextCursor lead to the next page"
+    cause = f"a list that {which} declares {fault} ({_described(path, failure)})"
+    return Gap(kind="server", cause=cause, remedy=remedy)
+
+
+def _is_outage(failure: Failure) -> bool:
+    """An older server may ignore `server/discover`, or answer it with any status."""
+    is_absent = failure.method == "initialize" and failure.outcome in ("HTTP 404", "no answer")
+    return is_absent or failure.outcome in ("HTTP 502", "HTTP 503", "HTTP 504")
 
 
 def _described(path: str, failure: Failure) -> str:
-    return f"{failure.method} got {failure.outcome} at {path}:{failure.line}"
+    asked = f"the next page of {failure.method}" if failure.is_later_page else failure.method
+    return f"{asked} got {failure.outcome} at {path}:{failure.line}"
 
 
 def _unjudged_parties(traces: list[Trace], parties: Sequence[Party]) -> Iterator[Gap]:

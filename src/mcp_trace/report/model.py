@@ -52,6 +52,9 @@ class Failure:
     line: int
     outcome: str
     """What it got, such as `HTTP 503` or `no answer`."""
+    server: str = ""
+    """For a list, the name that the server gave."""
+    is_later_page: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +65,19 @@ class Service:
     """The methods that got a result. `other` stands for any that is unknown."""
     first_failure: Failure | None = None
     failed_lists: list[Failure] = field(default_factory=list)
-    """One for each declared list that was properly asked for and never worked."""
+    """The first for each declared list that was properly asked for and never worked."""
+    listed: dict[str, list[str]] = field(default_factory=dict)
+    """For each list's method, the names of the servers that gave a page."""
+    listed_to_end: dict[str, list[str]] = field(default_factory=dict)
+    """Likewise for the last page."""
     outage: Failure | None = None
     """The first of several proper requests that got HTTP 404 or 5xx after a session opened."""
+
+    def disproves(self, failure: Failure) -> bool:
+        """Whether that list did work here. A server with no name may be any of them."""
+        worked = self.listed_to_end if failure.is_later_page else self.listed
+        names = worked.get(failure.method, ())
+        return any(name in ("", failure.server) or not failure.server for name in names)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,7 @@ from mcp_trace.session.listeners import error, http_response, notification, resu
 from mcp_trace.session.memos import Memo, Recent, ReportMemo, remember
 from mcp_trace.session.messages import is_well_formed, status_of
 from mcp_trace.session.proper_requests import is_proper
+from mcp_trace.session.state.server_name import name_in
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -169,7 +170,9 @@ def note_offered_page(page: Result, offers: Offers, readings: Readings) -> None:
         elif names is not None:
             names.add(item[key])
     if names is not None:
-        if (following := page.result.get("nextCursor")) is None:
+        following = page.result.get("nextCursor")
+        # An empty cursor may lead on, but one that leads only to itself marks the last page.
+        if following is None or following == cursor == "":
             listed.end(names, page)
         else:
             readings.by_next_cursor.put((method, str(following)), names)
@@ -267,7 +270,7 @@ def _offer_of(answer: Response, offers: Offers, readings: Readings) -> Offer | N
         info = member(answer.result, "_meta", SERVER_INFO_KEY)
         if request.method in _OPENINGS:
             info = answer.result.get("serverInfo", info)
-        if type(name := member(info, "name")) is str:
+        if (name := name_in(info)) is not None:
             readings.server = name
     if readings.server not in offers.by_server and len(offers.by_server) >= _MOST_SERVERS:
         return None
