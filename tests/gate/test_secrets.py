@@ -40,3 +40,39 @@ def test_a_wordy_session_id_or_credential_that_a_server_echoes(project, secret, 
     shown = every_output(project, trace.result({"tools": [tool]}))
     assert "TOOL-006" in shown
     assert "wombat" not in shown
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"db_pass": "wombat_77"},
+        {"name": "API_KEY", "value": "wombat_77"},
+        {"command": "psql --password wombat_77"},
+        {"dsn": "postgres://me:wombat_77@db/x"},
+        {"body": '{"password": "wombat_77"}'},
+    ],
+)
+def test_a_secret_inside_an_argument_that_a_result_repeats(project, arguments):
+    trace = Trace().open().request("tools/call", {"name": "a", "arguments": arguments})
+    shown = every_output(project, trace.result({"content": "no login with wombat_77"}))
+    assert "no login with" in shown
+    assert "wombat" not in shown
+
+
+def test_the_password_of_basic_authentication_that_a_server_echoes(project):
+    trace = Trace(http=True).open()
+    trace.request("tools/list", headers={"authorization": "Basic bWU6d29tYmF0Xzc3"})
+    shown = every_output(project, trace.result({"tools": "no login with wombat_77"}))
+    assert "no login with" in shown
+    assert "wombat" not in shown
+
+
+def test_a_word_for_the_state_of_a_secret_stays_in_other_findings(project):
+    trace = Trace().open().server("API_KEY: missing", raw=True).call("tools/list")
+    assert "`tools` is missing" in every_output(project, trace)
+
+
+def test_a_baseline_accepts_a_printed_secret_after_it_has_changed(project):
+    for secret, flag in (("wombat_77", "--write-baseline"), ("numbat_8", "--baseline")):
+        path = session("fine", junk=f"DB_PASS={secret}").write(project / "a.jsonl")
+        assert run_cli("validate", path, flag, "b.json").exit_code == 0

@@ -7,7 +7,7 @@ from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Final
 
-from mcp_trace.secrets.patterns import MASK, is_secret_name
+from mcp_trace.secrets.patterns import MASK, is_secret_name, names_a_secret
 from mcp_trace.secrets.text import is_secret_flag, mask
 
 _UNPRINTABLE: Final = (
@@ -44,7 +44,8 @@ def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[obj
             yield f"{', ' if index else ''}{_quote(str(key), limit)}: "
             # The object under a secret's name is most often that argument's schema.
             inherited = secret and key not in ("type", "description", "title", "format")
-            yield item, inherited or is_secret_name(str(key))
+            is_paired = key == "value" and names_a_secret(value)
+            yield item, inherited or is_paired or is_secret_name(str(key))
         yield "}"
     elif isinstance(value, list | tuple):
         yield "["

@@ -1,9 +1,9 @@
 """What a secret looks like, by its name or by its shape. Every search here takes linear time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Final
+from typing import Any, Final
 
 MASK: Final = "[masked]"
 
@@ -13,6 +13,14 @@ _CREDENTIAL_ENDINGS: Final = (
     *("credential", "credentials", "codeverifier", "clientassertion", "devicecode", "dpop"),
 )
 _HARMLESS_ENDINGS: Final = ("progresstoken", "pagetoken", "allowcredentials")
+# Only reports hide these too. Recorders and fingerprints keep to the names above.
+_OTHER_SECRET_NAME: Final = re.compile(
+    r"(?i:(?:.*[_.-])?(?:pass|passwords)|.+[_.-]pwd|secrets"
+    r"|.*(?:account|encryption|signing|master|license|api)[_. -]?keys?"
+    r"|.*(?:connection_?string|password_?hash|secret_key_base))"
+    r"|[Pp]wd|[A-Z\d#_]+_(?:KEY|PAT)"
+    r"|(?:[A-Z\d#_]+_)?(?:PASSWORD|SECRET|TOKEN|KEY)_(?:[\d#]+|DEV|TEST|STAGING|PROD|PRODUCTION)"
+)
 
 _PRIVATE_KEY: Final = re.compile(
     r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
@@ -69,7 +77,18 @@ def is_credential_name(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Whether a report hides this member's value: a credential, or a session's id."""
+    return _is_hidden_in_fingerprints(name) or bool(_OTHER_SECRET_NAME.fullmatch(name[-64:]))
+
+
+@lru_cache(maxsize=4096)
+def _is_hidden_in_fingerprints(name: str) -> bool:
     return is_credential_name(name) or _normalize(name).endswith("sessionid")
+
+
+def names_a_secret(holder: Mapping[Any, Any]) -> bool:
+    """Whether this is a pair such as `{"name": "API_KEY", "value": "x"}`."""
+    name = holder.get("name", holder.get("key")) if "value" in holder else None
+    return isinstance(name, str) and is_secret_name(name)
 
 
 def mask_urls(text: str) -> str:
@@ -117,13 +136,16 @@ def named_values(text: str) -> Iterator[tuple[int, int]]:
     """Finds the value in `password=x`, `api-key: x` and `"token": "x"`."""
     done = 0
     for named in _NAMED_VALUE.finditer(text):
-        if named.start() < done or not is_secret_name(named[1]):
+        if named.start() < done or not _is_hidden_in_fingerprints(named[1]):
             continue
         start, end, is_bare = value_at(text, named.end())
-        # "Invalid token: expected a string" is prose.
-        is_prose = named[2] == ": " and re.match(r"[A-Z]?[a-z]{1,12} [a-z]", text[start : end + 2])
-        if start < end and not (is_bare and is_prose):
+        if start < end and not (is_bare and named[2] == ": " and is_prose(text, start, end)):
             yield start, (done := end)
+
+
+def is_prose(text: str, start: int, end: int) -> bool:
+    """In "Invalid token: expected a string", the word after the name is no value."""
+    return re.match(r"[A-Z]?[a-z]{1,12} [a-z]", text[start : end + 2]) is not None
 
 
 def value_at(text: str, at: int) -> tuple[int, int, bool]:

@@ -1,13 +1,15 @@
 """Collects the secrets that a trace holds, since a party may repeat one where no name marks it."""
 
+import base64
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Final
 
 from mcp_trace.secrets.http import may_hold_credential
-from mcp_trace.secrets.patterns import MASK, is_secret_name
+from mcp_trace.secrets.patterns import MASK, is_secret_name, names_a_secret
 from mcp_trace.secrets.text import is_secret_flag, secrets_in
 
 SHORTEST_SECRET: Final = 6
@@ -18,6 +20,11 @@ VALUE_KEYWORDS: Final = frozenset({"default", "const", "enum", "examples", "exam
 _LONGEST_SECRET: Final = 2048
 _MOST_SECRETS: Final = 20_000
 _PLAIN_WORD: Final = re.compile(r"[A-Za-z][a-z]{0,14}|[A-Z]{1,15}|\d{4}-\d\d-\d\d")
+# A log says these of a secret, as in "API key: missing", and findings use them too.
+_STATES: Final = frozenset(
+    {"missing", "absent", "present", "provided", "configured", "loaded", "undefined", "required"}
+    | {"optional", "invalid", "expired", "enabled", "disabled", "hidden", "redacted", "string"}
+)
 # These describe a server. They are rare, so all of such a result can be searched.
 _LISTINGS: Final = frozenset(
     {"tools", "prompts", "resources", "resourceTemplates", "capabilities", "action"}
@@ -48,6 +55,11 @@ class SeenSecrets:
             self._add(secrets_in(payload[:_LONGEST_SECRET]))
         if payload is not self._last_searched:
             self._search(payload)
+        params = payload.get("params") if type(payload) is dict else None
+        arguments = params.get("arguments") if type(params) is dict else None
+        for text in arguments.values() if type(arguments) is dict else ():
+            if type(text) is str:  # It may be a command line, an address or JSON.
+                self._add(secrets_in(text[:_LONGEST_SECRET]), "token")
         self._note_headers(headers or {})
         self._limit = _MOST_SECRETS
 
@@ -61,6 +73,9 @@ class SeenSecrets:
                 self._add((cookie.partition("=")[2].strip('" ') for cookie in cookies), "token")
             elif name.lower().endswith("authorization"):
                 self._add(value.split()[1:] or [value], "" if " " in value else "token")
+                if value[:6].lower() == "basic ":
+                    with suppress(ValueError):
+                        self._add(base64.b64decode(value[6:]).decode().split(":", 1)[1:])
             else:
                 self._add([value], name)
 
@@ -70,6 +85,8 @@ class SeenSecrets:
             # `name` is that of a secret above the value. `in_schema` says that it names a property.
             value, name, in_schema = stack.pop()
             if type(value) is dict:
+                if "value" in value and not in_schema and names_a_secret(value):
+                    stack.append((value["value"], "token", False))
                 for key, item in value.items():
                     if key == "properties" and type(item) is dict:
                         stack += ((s, _if_secret(k) or name, True) for k, s in item.items())
@@ -94,7 +111,8 @@ class SeenSecrets:
         for value in values:
             if len(self.values) >= self._limit or len(value) < SHORTEST_SECRET or MASK in value:
                 continue
-            if not is_plain_word(value) or (takes_words and not is_secret_name(value)):
+            may_be_password = takes_words and value.lower() not in _STATES
+            if not is_plain_word(value) or (may_be_password and not is_secret_name(value)):
                 self.values.add(value[:_LONGEST_SECRET])
 
 

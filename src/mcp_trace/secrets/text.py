@@ -13,6 +13,7 @@ from mcp_trace.secrets.patterns import (
     replace_spans,
     value_at,
 )
+from mcp_trace.secrets.printed import passwords_in_addresses, printed_values
 
 # An escape may be spelled out in JSON or in source code. A finding's subject has `#` for digits.
 _ESCAPE: Final = r"(?:\x1b|\\{1,4}(?:u001[bB]|x1[bB]|0?33|e))"
@@ -22,7 +23,8 @@ _INVISIBLE: Final = re.compile(
 )
 # The arguments may be printed as a list, with quotes and commas between them.
 _FLAG: Final = re.compile(
-    r"(?<![\w-])(--?[A-Za-z][\w-]{0,63})(?:\\{0,8}[\"'], {0,8}| {1,8}|=)(?![\s-]|\[masked)"
+    r"(?<![\w-])(--?[A-Za-z][\w-]{0,63})"
+    r"(?:\\{0,8}[\"'], {0,8}|(?:[ \t]|\\t){1,8}|=)(?![\s-]|\[masked)"
 )
 # A JSON pointer writes a slash as `~1`.
 _USERINFO_IN_POINTER: Final = re.compile(r"(?<=:~1~1)(?:[^\s/@~]|~0)+(?=@)")
@@ -36,6 +38,8 @@ def mask(text: str, *, by_shape: bool = True) -> str:
     """
     visible = without_colour(text)
     masked = replace_spans(visible, _flag_values(visible))
+    for find in (printed_values, passwords_in_addresses):
+        masked = replace_spans(masked, find(masked))
     masked = _USERINFO_IN_POINTER.sub(MASK, masked) if "~1" in masked else masked
     masked = mask_for_fingerprint(masked) if by_shape else mask_credentials(masked)
     if visible == text or masked != visible:
@@ -53,8 +57,8 @@ def without_colour(text: str) -> str:
 def secrets_in(text: str) -> Iterator[str]:
     """The values that a text gives under a secret's name, and the pieces of a coloured secret."""
     visible = without_colour(text)
-    for start, end in (*_flag_values(visible), *named_values(visible)):
-        yield visible[start:end]
+    for find in (_flag_values, named_values, printed_values, passwords_in_addresses):
+        yield from (visible[start:end] for start, end in find(visible))
     if visible != text and (masked := mask(text)) != text:
         for word in text.split():
             pieces = [part for piece in _INVISIBLE.split(word) for part in piece.split("=")]

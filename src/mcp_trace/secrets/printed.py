@@ -1,0 +1,72 @@
+"""Finds secrets in the forms in which programs print their settings and their addresses.
+
+A finding's subject has `#` for each number, so that counts as a digit here.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from mcp_trace.secrets.patterns import MASK, is_prose, is_secret_name, value_at
+
+_HINT: Final = re.compile(r"(?i)pass|pwd|secret|token|key|auth|credential|_pat|connection")
+_QUOTE: Final = r"""(?:\\{0,8}["']|&quot;)"""
+_GAP: Final = r"(?:[ \t]|\\t){0,40}+"
+_NAME: Final = re.compile(r"(?<![\w#-])(?i:(?:api|access|secret|private)[ .](?=key))?[\w#-]{3,64}+")
+_ASSIGNS: Final = re.compile(
+    rf"(?:{_QUOTE}|\])?{_GAP}(?:=>|->|[:=\uff1a\u2502]){_GAP}(?:\n *(?={_QUOTE}))?"
+    rf"|{_QUOTE}, ?{_QUOTE}value{_QUOTE}: ?"
+)
+_ASSIGNS_AFTER: Final = {"<": re.compile(">"), "(": re.compile(rf"{_QUOTE}, ?(?=b?{_QUOTE})")}
+"""What stands between name and value in XML, and in a tuple."""
+# In a sentence, only a value with letters and digits is told from the next word.
+_SAYS: Final = re.compile(r" (?:is )?(?=[\w+-]{0,64}[\d#])(?=[\d#]{0,64}[A-Za-z])(?=[\w#+-]{8})")
+_WRAPPER: Final = re.compile(r"(?:\w{1,20}\(|\[){0,2}b?(?=\\{0,8}[\"'])|&quot;")
+_SCHEME: Final = re.compile(r"[A-Z][\w-]{1,15} (?![a-z]{1,15}\b)")
+_REST_OF_WORD: Final = re.compile(r"""[^\s"'\\]*+""")
+_PASSWORD_IN_ADDRESS: Final = re.compile(
+    r"""://[^\s/:@"\[]{0,64}+:(?![\d#]+[/?])([^\s@"]{1,256}+)@"""
+    r"""|\w:([^\s:@"]{1,256}+)@(?:tcp|unix)\("""
+    r"|jdbc:oracle:\w+:\w+/([^\s@]{1,256}+)@"
+    r"""|\bmysql\w{0,8} [^\n]{0,200}?(?<= )-p([^\s"]++)"""
+)
+
+
+def printed_values(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each value that is printed under a secret's name."""
+    done = 0
+    for named in _NAME.finditer(text) if _HINT.search(text) else ():
+        if named.start() >= done and (span := _value_of(named)):
+            yield span
+            done = span[1]
+
+
+def passwords_in_addresses(text: str) -> Iterator[tuple[int, int]]:
+    """Unlike a URL's parser, this allows for a password that nobody has percent-encoded."""
+    for found in _PASSWORD_IN_ADDRESS.finditer(text) if "@" in text or " -p" in text else ():
+        if not found[found.lastindex or 0].startswith(MASK):
+            yield found.span(found.lastindex or 0)
+
+
+def _value_of(named: re.Match[str]) -> tuple[int, int] | None:
+    text, name, at = named.string, named[0], named.end()
+    before = text[max(named.start() - 9, 0) : named.start()]
+    # `PWD` is a password in ODBC's strings, and elsewhere the working directory.
+    if not (is_secret_name(name) or (name == "PWD" and before.endswith(";"))):
+        return None
+    opener = re.search(r"""<\Z|\((?=b?\\*["']\Z)""", before)
+    link = _ASSIGNS.match(text, at) or (opener and _ASSIGNS_AFTER[opener[0]].match(text, at))
+    link = link or (None if before.endswith("progress ") else _SAYS.match(text, at))
+    if link is None:
+        return None
+    lead = _WRAPPER.match(text, link.end())
+    if name.lower().endswith("authorization"):
+        lead = lead or _SCHEME.match(text, link.end())
+    start, end, is_bare = value_at(text, (lead or link).end())
+    if is_bare and name.isupper() and name != "PWD" and link[0] == "=":
+        end += len(_REST_OF_WORD.findall(text[end : end + 256])[0])  # A variable may hold `;`.
+    value = text[start:end].partition("</")[0]
+    is_nested = re.match(r"\{|\[(?!masked)", value)
+    if is_bare and (is_nested or ("=" not in link[0] and is_prose(text, start, end))):
+        return None
+    return None if value in ("", MASK) else (start, start + len(value))
