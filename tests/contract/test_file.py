@@ -122,3 +122,18 @@ def test_the_stored_sample_opens_whole(folder):
     assert classes(report) == dict.fromkeys(
         ("tool search", "capability prompts", "capability resources"), "breaking"
     ) | {"capability tools": "risky"}
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2026-03-04 05:06", "2026-03-05 17:08"),
+        ("3/4/2026, 5:06:07 AM", "12/25/2026, 11:08:09 PM"),
+        ("Wed Mar 04 2026 05:06:07", "Fri Dec 25 2026 17:08:09"),
+        ("Wed, 04 Mar 2026 05:06:07", "Fri, 25 Dec 2026 17:08:09"),
+        ("Wed Mar  4 05:06:07", "Fri Dec 25 17:08:09"),
+    ],
+)
+def test_the_time_of_day_in_a_description_leaves_the_file_the_same(folder, times):
+    one, other = (serving(tool("a", description=f"It is now {time}.")) for time in times)
+    assert written(folder, "one", one) == written(folder, "other", other)

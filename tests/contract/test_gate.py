@@ -167,3 +167,40 @@ def test_the_probe_writes_and_compares(folder):
     assert (
         done.returncode == 1 and f"`{name}`: it is gone, probably renamed to `other`" in done.stdout
     )
+
+
+def test_a_removed_tool_is_not_said_to_be_missing_from_the_source(report):
+    assert report.notes == []
+
+
+@pytest.mark.parametrize(("run", "given"), [("validate", "after"), ("merge", "after.json")])
+def test_a_run_is_not_compared_with_itself(report, run, given):
+    mcp_trace.validate("after", json="after.json")
+    itself = getattr(mcp_trace, run)(given, contract=given)
+    assert (itself.exit_code, "compared with itself" in itself.reason) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_probe_is_not_compared_with_the_trace_that_it_has_just_written(folder):
+    server = Path(__file__).parents[2] / "examples/notes-server/server.py"
+    rest = ["--contract", "probe.jsonl", "--revision", "2025-11-25", "--", sys.executable, server]
+    assert "compared with itself" in command("probe", "-o", "probe.jsonl", *rest).stdout
+    assert command("probe", *rest).returncode == 0
+
+
+def test_fail_on_change_needs_a_contract(report):
+    mcp_trace.validate("after", contract="contract.json", json="job.json")
+    assert "set contract too" in mcp_trace.merge("job.json", fail_on_change="any").reason
+    Path("mcp-trace.toml").write_text('fail-on-change = "risky"')
+    assert command("validate", "after").returncode == 0
+
+
+@pytest.mark.parametrize("base", ["contract.json", "before"])
+def test_the_printed_command_keeps_the_options_that_it_needs(folder, base):
+    after = serving(*NEW, capabilities={"tools": {}, "prompts": {}})
+    compared(folder, serving(*OLD), after.request("prompts/list").error(-32603))
+    options = {"contract": base, "fail_on_change": "risky", "allow_partial": True}
+    accept = mcp_trace.validate("after", **options).contract.accept
+    assert command(*shlex.split(accept)[1:]).returncode == 0
+    options |= {"baseline": "mcp-trace-baseline.json"} if base == "before" else {}
+    assert mcp_trace.validate("after", **options).verdict == "pass"

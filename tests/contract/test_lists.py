@@ -273,3 +273,35 @@ def test_an_empty_cursor_that_leads_only_to_itself_ends_the_list(folder):
     page = {"tools": [A], "nextCursor": ""}
     after = serving().call("tools/list", None, page).call("tools/list", {"cursor": ""}, page)
     assert classes(compared(folder, serving(A, B), after)) == {"tool b": "breaking"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("logs://app/2026-03-04", "logs://app/2026-03-05", "risky"),
+        ("shot://1767139200123.png", "shot://1767139200999.png", "risky"),
+        ("ui://board-3f9a1c2b.html", "ui://board-77aa01ef.html", "risky"),
+        ("file:///home/me/app/README.md", "file:///home/runner/work/app/README.md", "risky"),
+        ("file:///app/README.md", "file:///app/INDEX.md", "breaking"),
+        ("logs://app/2026-03-04", "logs://web/2026-03-04", "breaking"),
+        ("docs://v1/index", "docs://v2/index", "breaking"),
+    ],
+)
+def test_a_uri_that_varies_with_the_day_build_or_machine_is_only_risky(folder, old, new, expected):
+    before, after = (
+        serving().call("resources/list", None, {"resources": [{"uri": uri, "name": "x"}]})
+        for uri in (old, new)
+    )
+    assert classes(compared(folder, before, after))[f"resource {old}"] == expected
+
+
+def test_several_servers_may_change_their_names_at_once(folder):
+    before = [named("one 1.0", serving(A)), named("two 1.0", serving(B, C, tool("d")))]
+    after = [named("one 1.1", serving(A)), named("two 1.1", serving(B, C))]
+    assert classes(compared(folder, before, after)) == {"tool d": "breaking"}
+
+
+def test_the_report_says_when_two_servers_may_share_a_name(folder):
+    report = compared(folder, [serving(A, C), serving(B)], [serving(A), serving(B)])
+    assert classes(report) == {"tool c": "risky"}
+    assert "give each its own" in report.contract.not_compared[0]

@@ -328,3 +328,8 @@ def test_what_cannot_be_decided_is_risky(build):
 def test_one_change_is_found_among_thousands_of_arguments():
     many = {f"a{n}": TEXT for n in range(3000)}
     assert class_of(obj(**many), obj(**many | {"a2999": WHOLE})) == "breaking"
+
+
+@pytest.mark.parametrize("free", [{"type": "object"}, mapping(True)])
+def test_a_free_form_argument_that_gets_typed_members_breaks(free):
+    assert class_of(obj(x=free), obj(x=obj(a=TEXT))) == "breaking"

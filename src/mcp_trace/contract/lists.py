@@ -6,7 +6,12 @@ from typing import Final, NamedTuple
 
 from mcp_trace.contract.definitions import compare_definitions
 from mcp_trace.contract.difference import Difference, Rule
-from mcp_trace.contract.renames import covers_uri, find_renames, without_variable_names
+from mcp_trace.contract.renames import (
+    covers_uri,
+    find_renames,
+    lasting_part,
+    without_variable_names,
+)
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.revisions import TRAITS, Traits
 from mcp_trace.report.contracts import CLASSES, Item, Listing, ListName, Sighting
@@ -72,9 +77,11 @@ class ListComparison:
         renames = find_renames(firm, {name: after[name][0].definition for name in new})
         old_names = {new_name: old_name for old_name, new_name in renames.items()}
         varies = any(item.conditional for item in self._new.listing.items)
+        successors = {lasting_part(uri): uri for uri in new} if self._name == "resources" else {}
         for name in gone:
             if name in firm or varies:
-                yield self._removal(name, renames.get(name))
+                successor = successors.get(lasting_part(name)) if successors else None
+                yield self._removal(name, renames.get(name), successor)
             else:
                 self.unproven.append(name)
         for name in new:
@@ -88,12 +95,15 @@ class ListComparison:
             if name in after:
                 yield from self._of_item(name, before[name], after[name])
 
-    def _removal(self, name: str, new_name: str | None) -> Change:
+    def _removal(self, name: str, new_name: str | None, successor: str | None) -> Change:
         words = "it is gone" + (f", probably renamed to `{new_name}`" if new_name else "")
         removed = Difference(Rule.REMOVED, "breaking", "removed", words)
         templates = self._templates if self._name == "resources" else []
         if self._before[name][0].conditional:
             words = "it was listed at times, and never is now"
+            removed = removed._replace(level="risky", words=words)
+        elif successor:
+            words = f"it is gone, but `{successor}` differs only in a time, hash or folder"
             removed = removed._replace(level="risky", words=words)
         elif template := next((t for t in templates if covers_uri(t, name)), None):
             words = f"it is no longer listed, though the template `{template}` may still serve it"

@@ -9,8 +9,10 @@ from glob import escape
 from typing import Any, Final
 
 from mcp_trace.protocol.json_values import Json, as_object, member
+from mcp_trace.protocol.variable_text import without_dates, without_ids_and_times
 
 _VARIABLE: Final = re.compile(r"\{[^{}]*\}")
+_BUILD_HASH: Final = re.compile(r"(?<=[-._])[0-9a-f]{8,15}(?=\.\w+$)")
 
 
 def _arguments(definition: Json) -> list[str]:
@@ -53,6 +55,13 @@ def _prefixed(gone: dict[str, Json], new: dict[str, Json]) -> dict[str, str]:
 def without_variable_names(template: str) -> str:
     """The names of path variables do not show in the URIs of a template."""
     return re.sub(r"\{([+#./]?)\w[^{},*]*\}", r"{\1}", template)
+
+
+def lasting_part(uri: str) -> str:
+    """A resource's URI without what another day, build or machine would change."""
+    if uri.startswith("file:"):
+        uri = "file:" + uri.rstrip("/").rpartition("/")[2]
+    return _BUILD_HASH.sub("", without_dates(without_ids_and_times(uri)))
 
 
 def covers_uri(template: str, uri: str) -> bool:

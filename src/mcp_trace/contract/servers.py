@@ -1,5 +1,6 @@
 """Compares what a server offers with its contract. What either side never saw proves nothing."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
@@ -18,13 +19,14 @@ _CAPABILITY_FOR: Final[dict[ListName, str]] = {
 
 
 def pair_servers(old: list[Server], new: list[Server]) -> list[tuple[Server, Server]]:
-    """Pairs by name. One that is left on each side was renamed, if the two share an item."""
+    """Pairs by name. Of the rest, two that are like each other and no third are a rename."""
     if len(old) == len(new) == 1:
         return [(old[0], new[0])]
     before, after = ({server.name: server for server in side} for side in (old, new))
     pairs = [(before.pop(name), after.pop(name)) for name in sorted(before.keys() & after.keys())]
     alike = [(a, b) for a in before.values() for b in after.values() if _are_alike(a, b)]
-    return pairs + (alike if len(alike) == 1 else [])
+    matches = Counter(server.name for pair in alike for server in pair)
+    return pairs + [(a, b) for a, b in alike if matches[a.name] == matches[b.name] == 1]
 
 
 def _are_alike(old: Server, new: Server) -> bool:
@@ -86,6 +88,9 @@ class ServerComparison:
             self._skip(f"the rest of the {name}", "the traces do not hold the list to its end")
         if not old.whole:
             self._skip(f"the rest of the {name}", "the contract does not hold the list to its end")
+        if name == "tools" and len(old.items) > 1 and all(item.conditional for item in old.items):
+            why = "none was in every list; if two servers share this name, give each its own"
+            self._skip("whether a tool's removal breaks a caller", why)
         self.examined |= self._rules_for(name, is_whole=bool(new.whole))
         found: dict[object, tuple[Change, list[str]]] = {}
         pairs = _readings_to_compare(old, new)

@@ -34,7 +34,13 @@ _KEYWORDS: Final = frozenset(
 )
 """Any other keyword, such as `title` or `examples`, changes nothing for a caller."""
 _UNIONS: Final = ("anyOf", "oneOf", "allOf")
-_TIME: Final = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?")
+_DAY: Final = (
+    r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
+    r"|[A-Z][a-z]{2},? (?:[A-Z][a-z]{2} [ \d]?\d|\d\d? [A-Z][a-z]{2})(?: \d{4})?"
+)
+_CLOCK: Final = r"\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d|\s[AP]M)?"
+_TIME: Final = re.compile(f"(?:{_DAY})(?:T|,? ){_CLOCK}")
+"""A date alone is kept, since it is usually a version."""
 _SURROGATE: Final = re.compile("[\ud800-\udfff]")
 _DEEPEST: Final = 100
 

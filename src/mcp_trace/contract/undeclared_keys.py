@@ -15,7 +15,11 @@ def is_map(shape: Shape) -> bool:
     if any(rest):
         return bool(shape.document.shapes(rest))
     is_root = shape in shape.document.shapes((shape.document.root,))
-    is_free_form = rest and not (shape.all("properties") or is_root)
+    # Before 2.11, pydantic left `additionalProperties: true` out of a `dict`.
+    is_bare = any(
+        "object" in part.get("type", ()) and "properties" not in part for part in shape.parts
+    )
+    is_free_form = (rest or is_bare) and not (shape.all("properties") or is_root)
     return bool(is_free_form or shape.all("propertyNames"))
 
 

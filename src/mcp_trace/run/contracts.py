@@ -129,6 +129,10 @@ def _accept_command(options: Options, path: str, contract: Contract) -> str:
             "--write-baseline",
             options.baseline or "mcp-trace-baseline.json",
         ]
+        if options.fail_on_change != "breaking":
+            flags += ["--fail-on-change", options.fail_on_change]
+    flags += ["--revision", options.revision] if options.revision else []
+    flags += ["--allow-partial"] if options.allow_partial else []
     if options.traces or options.reports:
         words = ["validate", *options.traces] if options.traces else ["merge", *options.reports]
         return shlex.join(["mcp-trace", *words, *flags])

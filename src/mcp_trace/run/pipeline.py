@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from mcp_trace.contract.difference import Rule
 from mcp_trace.engine.files import FileJudge, OnProgress, judge_files
 from mcp_trace.errors import UsageError
 from mcp_trace.report.baseline import Baseline
@@ -52,8 +53,12 @@ def run(
     judgement.servers = joined(masker.mask(judgement.servers))
     contract_lines: dict[str, int] = {}
     if options.contract:
-        judge_base = partial(_base_judgement, options, roots)
+        judge_base = partial(_base_judgement, options, roots, also)
         judgement, contract_lines = with_changes(judgement, options, options.contract, judge_base)
+    elif options.fail_on_change != "breaking" and not (
+        options.write_contract or options.config_used
+    ):
+        judgement.errors.append("fail-on-change has nothing to fail on; set contract too")
     gate = Gate(
         parties=("client", "server") if options.party == "both" else (options.party,),
         fail_on=options.fail_on,
@@ -65,8 +70,7 @@ def run(
     )
     previous = None
     try:
-        _place_findings(judgement, options, checkout)
-        place_on_contract(judgement, contract_lines, checkout or Path(options.source_root or "."))
+        _place_findings(judgement, options, checkout, contract_lines)
         gate = replace(gate, baseline=_baseline(options, gate, judgement, masker))
         previous = read_report(options.compare) if options.compare else None
         if options.write_contract:
@@ -145,7 +149,13 @@ def _judgements(
     if options.contract:
         # Judged as today's traces too, the earlier ones would hide what is gone or broken.
         base = set(map(os.path.realpath, expand([options.contract], TRACE_SUFFIXES, roots)[0]))
-        traces = [path for path in traces if os.path.realpath(path) not in base] or traces
+        later = [
+            [p for p in paths if os.path.realpath(p) not in base] for paths in (traces, reports)
+        ]
+        if any(later) or options.client_log:
+            traces, reports = later
+        elif traces or reports:
+            yield Judgement(errors=[_compared_with_itself(options.contract)])
     yield from _trace_judgements(traces, options, roots, progress)
     client, server = options.client_log, options.server_log
     if client and server:
@@ -176,10 +186,18 @@ def _trace_judgements(
     yield from judged
 
 
-def _base_judgement(options: Options, roots: Sequence[Path], pattern: str) -> Judgement:
+def _compared_with_itself(contract: str) -> str:
+    return f"{contract}: this run would be compared with itself; keep the earlier recording apart"
+
+
+def _base_judgement(
+    options: Options, roots: Sequence[Path], just_probed: Sequence[Judgement], pattern: str
+) -> Judgement:
     """The traces that stand in for a contract."""
     traces, errors = expand([pattern], TRACE_SUFFIXES, roots)
-    judged = judge_files(traces, file_judge(options), options.jobs, None)
+    judged = list(judge_files(traces, file_judge(options), options.jobs, None))
+    if any(new.span[0] and new.span == old.span for new in just_probed for old in judged):
+        raise UsageError(_compared_with_itself(pattern))
     base = combine([Judgement(errors=errors), *judged])
     return replace(base, servers=Masker(base.secrets).mask(base.servers))
 
@@ -201,20 +219,25 @@ def _stored_judgements(paths: list[str], output: str | None) -> Iterator[Judgeme
         yield Judgement(errors=[f"{own}: {cause}; delete it, and write it to another folder"])
 
 
-def _place_findings(judgement: Judgement, options: Options, checkout: Path | None) -> None:
+def _place_findings(
+    judgement: Judgement, options: Options, checkout: Path | None, contract_lines: dict[str, int]
+) -> None:
     if options.source_root and not os.path.isdir(options.source_root):
         raise UsageError(f"{options.source_root}: the source root is not a folder")
+    root = Path(options.source_root or ".")
     if judgement.findings and (options.source_root or options.anchor):
         from mcp_trace.locate.place import place_in_checkout
         from mcp_trace.locate.unplaced import why_unplaced
 
-        root = Path(options.source_root or ".")
         judgement.findings, errors = place_in_checkout(
             judgement.findings, root, options.anchor, checkout
         )
         judgement.errors += errors
         if options.source_root:
-            judgement.notes = why_unplaced(judgement.findings, root)
+            # What has left the contract has left the source too.
+            sought = [f for f in judgement.findings if f.clauses[0] != Rule.REMOVED.value]
+            judgement.notes = why_unplaced(sought, root)
+    place_on_contract(judgement, contract_lines, checkout or root)
 
 
 def _baseline(options: Options, gate: Gate, judgement: Judgement, masker: Masker) -> Baseline:
