@@ -81,7 +81,9 @@ def test_every_report_shows_them(report):
 def test_a_witness_is_not_masked(folder):
     uuid = TEXT | {"format": "uuid"}
     before, after = tool("a", "id", id=uuid), tool("a", "id", "n", id=uuid, n=TEXT)
-    (change,) = compared(folder, serving(before), serving(after)).changes
+    report = compared(folder, serving(before), serving(after), write_baseline="b.json")
+    (change,), (finding,) = report.changes, report.findings
+    assert finding.message == change["message"]
     assert change["witness"] == {"id": "00000000-0000-4000-8000-000000000000"}
 
 

@@ -68,6 +68,8 @@ def run(
         require=options.require,
         require_revision=options.require_revision,
     )
+    told = {change["message"] for change in judgement.changes}
+    of_changes = {f.fingerprint: f.message for f in judgement.findings if f.message in told}
     previous = None
     try:
         _place_findings(judgement, options, checkout, contract_lines)
@@ -92,7 +94,8 @@ def run(
         report = replace(report, findings=findings)
     # The changes come from servers that are masked already, and a witness must stay as it is.
     masked = masker.mask(replace(report, servers=[], changes=[]))
-    return replace(masked, servers=report.servers, changes=report.changes)
+    shown = [replace(f, message=of_changes.get(f.fingerprint, f.message)) for f in masked.findings]
+    return replace(masked, findings=shown, servers=report.servers, changes=report.changes)
 
 
 def failed_report(error: str) -> Report:
