@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import random
 import zlib
 from types import SimpleNamespace
 
@@ -55,6 +56,12 @@ def test_a_stream_reads_the_same_however_the_tool_decoded_it(read, decode, size)
     content = {"size": size, "text": decode(CITY_STREAM.encode())}
     events = read(har(entry(0, CALL, "", content=content)))
     assert (events[-1].payload, lacks(events)) == (CITY, {})
+
+
+def test_a_misread_stream_is_mended_without_its_headers(read):
+    saved = entry(0, CALL, as_windows_1252(CITY_STREAM.encode()))
+    saved["response"]["headers"], saved["response"]["content"]["size"] = [], -1
+    assert messages(read(har(saved)))[-1] == (S, CITY)
 
 
 def test_text_that_only_looks_misread_is_kept(read):
@@ -196,6 +203,29 @@ def test_claude_desktop_with_stderr_and_a_repeated_initialize(read, suffix):
     assert (messages(events), lacks(events)) == (START, {})
 
 
+def one_process(chance):
+    offer = WELCOME["result"] | {"capabilities": {"tools": {}, "prompts": {}}}
+    session = [(C, HELLO), (S, WELCOME | {"result": offer}), (C, READY)]
+    for id, name in enumerate(chance.sample(["tools", "prompts"], 2), 1):
+        asked = {"jsonrpc": "2.0", "id": id, "method": f"{name}/list"}
+        session += [(C, asked), (S, result(id, **{name: []}))]
+    return claude_desktop(session).splitlines(True)
+
+
+def test_two_processes_that_claude_desktop_runs_at_once_raise_no_alarm(save):
+    for seed in range(60):
+        chance = random.Random(seed)
+        logs = [one_process(chance), one_process(chance)]
+        turns = chance.sample([0, 1] * len(logs[0]), 2 * len(logs[0]))
+        report = mcp_trace.validate(save("".join(logs[turn].pop(0) for turn in turns)))
+        assert (seed, report.findings, report.verdict) == (seed, [], "pass")
+
+
+def test_a_restart_by_claude_desktop_lacks_nothing(read):
+    run = claude_desktop() + claude_line("Server transport closed")
+    assert lacks(read(run * 2)) == {}
+
+
 def test_claude_desktops_combined_log_keeps_its_servers_apart(read):
     logs = [claude_desktop(START, name=name).splitlines(True) for name in ("one", "two")]
     text = "".join(line for pair in zip(*logs, strict=True) for line in pair)
@@ -282,6 +312,29 @@ def test_each_kind_of_cassette(read, key, write, form):
     saved = [form(interaction(each)) for each in har_entries()[:2]]
     events = read(write({"version": 1, key: saved}))
     assert (messages(events), lacks(events)) == (START, {})
+
+
+@pytest.mark.parametrize(
+    ("sides", "name", "value"),
+    [
+        (["response"], "", None),
+        (["request", "response"], "", "**REDACTED**"),
+        (["request"], "mcp-session-id", None),
+        (["request"], "mcp-session-id", "XXXXXX"),
+        (["request", "response"], "mcp-session-id", "<SESSION ID>"),
+    ],
+)
+def test_headers_that_were_scrubbed_from_a_cassette_blame_nobody(save, sides, name, value):
+    second = json.loads(json.dumps(har_entries()).replace('"s1"', '"s2"'))
+    saved = list(map(interaction, har_entries() + second))
+    before = mcp_trace.validate(save(yaml.dump({"interactions": saved})))
+    for each in saved:
+        for headers in (each[side]["headers"] for side in sides):
+            for key in [key for key in headers if name in key.lower()]:
+                headers[key] = [value] if value else []
+    report = mcp_trace.validate(save(yaml.dump({"interactions": saved})))
+    assert {f.check for f in report.findings} <= {f.check for f in before.findings}
+    assert report.tools[0].succeeded == 2
 
 
 def test_a_cassettes_get_stream_goes_back_to_its_sessions_start(read):

@@ -12,6 +12,7 @@ from mcp_trace.trace.events import (
     LACKS_HEADERS,
     LACKS_ORDER,
     LACKS_PAYLOAD,
+    LACKS_SESSIONS,
     LACKS_START,
     LACKS_TRANSPORT,
     RecorderNote,
@@ -25,6 +26,7 @@ _LACKS = {
     LACKS_EVENTS: (_HISTORY, "every event"),
     LACKS_START: (_HISTORY, "the start of a session"),
     LACKS_CERTAINTY: (_HISTORY, "proof that no event is missing"),
+    LACKS_SESSIONS: (_HISTORY | Evidence.ONE_CLIENT, "which session each message belongs to"),
     LACKS_PAYLOAD: (_HISTORY, "the content of every message"),
     LACKS_TRANSPORT: (Evidence.WIRE, "the bytes of a real transport"),
 }

@@ -22,6 +22,7 @@ LACKS_HEADERS: Final = "headers"  # only some headers were kept, so a missing on
 LACKS_EVENTS: Final = "events"  # some events were dropped
 LACKS_START: Final = "start"  # the recording began in the middle of a session
 LACKS_CERTAINTY: Final = "certainty"  # nothing is known to be lost, but the source cannot tell
+LACKS_SESSIONS: Final = "sessions"  # the events of several sessions may be mixed
 LACKS_PAYLOAD: Final = "payload"  # this message's payload is a placeholder for one that was dropped
 LACKS_CREDENTIALS: Final = "credentials"  # this request may have had a token that was removed
 LACKS_TRANSPORT: Final = "transport"  # the messages were seen inside a process, and not as bytes

@@ -1,13 +1,15 @@
 """Reads Claude Desktop's log of one server, or its combined log of all of them."""
 
 import re
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Hashable, Iterator
+from typing import Any, Final
 
+from mcp_trace.protocol.json_values import digest, member
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
     LACKS_EVENTS,
     LACKS_PAYLOAD,
+    LACKS_SESSIONS,
     LACKS_START,
     STDIO,
     TO_CLIENT,
@@ -21,7 +23,10 @@ from mcp_trace.trace.formats.common import (
     Numbering,
     Sent,
     is_unfinished,
+    opposite,
     parse_sent,
+    request_ids,
+    response_ids,
     session_start,
     starts_mid_session,
 )
@@ -36,7 +41,7 @@ _PREFIX: Final = (
 )
 _ENTRY: Final = re.compile(
     _PREFIX + rb"(?:(?P<sent>Message from client: )|(?P<received>Message from server: )"
-    rb"|(?P<start>Initializing server\.\.\.)"
+    rb"|(?P<start>Initializing server\.\.\.)|(?P<stop>(?:Client|Server) transport closed)"
     rb"|(?P<junk>Unexpected token .{1,12}, \.{0,3}\"(?P<text>.{0,80}?)\"\.{0,3} is not valid JSON"
     rb"|(?:Expected|Unexpected|Unterminated|Bad|No number) .{0,80} JSON at position \d)"
     rb"|(?P<refused>\[\s*$|\[ ?\{|.{0,20}ZodError))"
@@ -102,12 +107,22 @@ class _Log:
         self._server = b""
         self._has_events = False
         self._in_session = False
+        self._is_running = False
+        self._overlaps = False
+        self._open = _OpenRequests()
         self._previous = b""
         """The text of the session's latest message."""
 
     def take(self, number: int, entry: re.Match[bytes]) -> Iterator[Event]:
         if self.unfinished_line and number > self.unfinished_line:
             self.unfinished_line = None
+        if entry["start"] and self._is_running and _server(entry) == self._server:
+            # Claude Desktop often runs a server twice at once, and logs both under one name.
+            self.numbering.declare_lack(LACKS_SESSIONS)
+            self._overlaps = True
+        elif _server(entry) != self._server or (entry["start"] and not self._overlaps):
+            self._open, self._overlaps = _OpenRequests(), False
+        self._is_running = not entry["stop"]
         if entry["start"] or _server(entry) != self._server:
             self._server, self._in_session, self._previous = _server(entry), False, b""
         if entry["refused"]:  # The log does not show a message that the client could not accept.
@@ -148,4 +163,28 @@ class _Log:
             self.unfinished_line = number if is_unfinished(sent) else None
             return None
         self.has_messages = True
-        return sent.event(direction, STDIO)
+        is_ambiguous = self._open.take(direction, sent.payload)
+        return None if is_ambiguous and self._overlaps else sent.event(direction, STDIO)
+
+
+class _OpenRequests:
+    """Each process counts its ids from 0, so two may await different things under one id."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[Direction, Hashable], tuple[int, set[int | None]]] = {}
+        """How many requests have each id, and the digests of what they ask."""
+
+    def take(self, direction: Direction, payload: Any) -> bool:
+        """Notes a message. Returns whether it is a response that may answer different requests."""
+        for key in request_ids(payload):
+            count, asked = self._waiting.get((direction, key), (0, set()))
+            method = member(payload, "method")
+            asked.add(digest(method if method == "initialize" else payload))
+            self._waiting[direction, key] = count + 1, asked
+        is_ambiguous = False
+        for key in response_ids(payload):
+            count, asked = self._waiting.pop((opposite(direction), key), (0, set()))
+            if count > 1:
+                self._waiting[opposite(direction), key] = count - 1, asked
+            is_ambiguous |= len(asked) > 1
+        return is_ambiguous

@@ -85,7 +85,8 @@ def _bytes_sent(text: str, part: Part, size: float) -> bytes:
     """Chrome and mitmproxy decode a stream with no charset as if each byte were a character."""
     body = text.encode(errors="surrogatepass")
     names_utf_8 = "utf-8" in part.header("content-type").lower()
-    if text.isascii() or not part.is_stream or names_utf_8 or size == len(body):
+    is_stream = part._replace(body=body).is_stream
+    if text.isascii() or not is_stream or names_utf_8 or size == len(body):
         return body
     try:
         single_bytes = text.translate(_TO_LATIN_1).encode("latin-1")

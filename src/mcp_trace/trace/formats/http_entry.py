@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,11 +10,16 @@ from datetime import UTC, datetime
 from typing import Any, Final, NamedTuple
 from urllib.parse import urlsplit
 
-from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER
 
 Headers = dict[str, str] | None
 
 _CONTROL_BYTES: Final = frozenset(range(32)) - frozenset(b"\t\n\r")
+_EVIDENCE: Final = ("content-type", "accept", SESSION_HEADER, VERSION_HEADER)
+_PLACEHOLDER: Final = re.compile(
+    r"(?i)\W*(?:redacted|filtered|masked|scrubbed|dummy)\b.*|x{3,}|\*{3,}|<[a-z _-]+>"
+)
+_STREAM_START: Final = re.compile(rb"\s*(?:event|data|id|retry|):")
 
 
 class BadEntry(Exception):
@@ -34,6 +40,8 @@ class Part(NamedTuple):
 
     @property
     def is_stream(self) -> bool:
+        if self.headers is None:
+            return _STREAM_START.match(self.body or b"") is not None
         return self.header("content-type").strip().lower().startswith(STREAM)
 
 
@@ -113,7 +121,10 @@ def status_of(value: Any, name: str) -> int:
 
 
 def headers_of(given: Any) -> Headers:
-    """Takes a list of names and values, or an object whose values may be lists."""
+    """Takes a list of names and values, or an object whose values may be lists.
+
+    Headers that were scrubbed before the file was shared count as not recorded.
+    """
     pairs: Iterable[tuple[Any, Any]] = ()
     if isinstance(given, dict):
         pairs = given.items()
@@ -126,6 +137,8 @@ def headers_of(given: Any) -> Headers:
                 name = "host" if name == ":authority" else name.lower()
                 is_first = name not in headers or name == "host"
                 headers[name] = str(value) if is_first else f"{headers[name]}, {value}"
+    if any(_PLACEHOLDER.fullmatch(headers.get(name, "")) for name in _EVIDENCE):
+        return None
     return {name: value for name, value in headers.items() if not name.startswith(":")} or None
 
 

@@ -15,7 +15,7 @@ from mcp_trace.trace.events import LACKS_CERTAINTY, LACKS_ORDER, Event
 from mcp_trace.trace.formats import http_entry
 from mcp_trace.trace.formats.common import request_ids, response_ids
 from mcp_trace.trace.formats.http_archive import Archive
-from mcp_trace.trace.formats.http_entry import BadEntry, Entry, Part
+from mcp_trace.trace.formats.http_entry import Address, BadEntry, Entry, Part
 from mcp_trace.trace.recording import Recording
 
 _LISTS: Final = ("interactions", "http_interactions")
@@ -59,6 +59,8 @@ class _Cassette(Archive):
         self._answers: dict[tuple[str, Hashable], datetime] = {}
         """The client's answers to requests that no stream has shown yet."""
         self._has_cancellation = False
+        self._with_sessions: set[Address] = set()
+        self._is_filtered = False
 
     def parse(self, record: Record) -> Entry:
         request = as_object(member(record.value, "request"))
@@ -81,7 +83,17 @@ class _Cassette(Archive):
         )
         self._has_cancellation |= b'"notifications/cancelled"' in (entry.request.body or b"")
         self._move_back(entry)
+        self._is_filtered |= self._lost_its_session_header(entry)
         return entry
+
+    def _lost_its_session_header(self, entry: Entry) -> bool:
+        """A server that assigns IDs refuses a request without one, so a filter took it out."""
+        is_opening = member(_decoded(entry.request.body), "method") == "initialize"
+        if is_opening and entry.response.header(SESSION_HEADER):
+            self._with_sessions.add(entry.address)
+        if is_opening or entry.request.header(SESSION_HEADER):
+            return False
+        return entry.status < 300 and entry.address in self._with_sessions
 
     def _move_back(self, entry: Entry) -> None:
         """A stream is listed after the requests that were made while it was open."""
@@ -113,6 +125,8 @@ class _Cassette(Archive):
         return http_entry.unpacked(part, self.source.limits.max_line_bytes)
 
     def complete(self, entry: Entry) -> None:
+        if self._is_filtered:
+            entry.request = entry.request._replace(headers=None)
         if self._has_cancellation:
             # The cancelled request is listed after its cancellation, or not at all.
             entry.lacks = (LACKS_CERTAINTY, LACKS_ORDER)
