@@ -389,6 +389,7 @@ variants(
     (-32600, "Too many sessions", 400),
     (-32603, "The database is down", 500),
     (-32000, "Already serving a client", 503),
+    (-32000, "One client at a time, and one is already here", 400),
 )
 
 

@@ -33,6 +33,11 @@ def accepting(*names):
         "\x1b[2m10:00:00\x1b[0m {}",
         'time=now level=info msg="{}"',
         "[garden] {}",
+        "ERRO[0002] {}",
+        "fail: {}",
+        "Sep 01, 2026 10:00:00 AM {}",
+        "garden:db {} +3ms",
+        "│ {} │",
     ],
 )
 def test_a_logger_is_one_finding_with_the_same_fingerprint_in_each_run(form):
@@ -74,6 +79,12 @@ def answering_every_notification():
 def test_an_answer_to_every_notification_is_one_finding():
     (finding,) = judge(answering_every_notification()).findings
     assert (finding.check, finding.count) == ("notification_gets_no_response", 2)
+
+
+def test_a_result_for_a_notification_need_not_also_have_a_type():
+    trace = Trace("2026-07-28").open().notify("notifications/garden")
+    trace.server({"jsonrpc": "2.0", "id": None, "result": {}})
+    assert [finding.check for finding in judge(trace).findings] == ["notification_gets_no_response"]
 
 
 def test_an_older_baseline_accepts_an_answer_that_was_taken_for_a_requests():

@@ -1,4 +1,4 @@
-"""The core's rules for elicitation, sampling and roots hold inside a task of the extension too."""
+"""The core's rules for input requests and tool results hold inside a task of the extension too."""
 
 import pytest
 
@@ -87,3 +87,24 @@ def test_a_misshapen_answer_is_reported_once():
     trace = asking("sampling/createMessage", sample(role="user", content=[]))
     found = checks(answering(trace, {"model": "m", "role": "robot", "content": []}))
     assert found == ["sampled_message_has_role_and_content"]
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+@pytest.mark.parametrize(
+    ("outcome", "found"),
+    [
+        ({"content": [], "structuredContent": {"bed": 1}}, []),
+        ({"content": [], "structuredContent": {}}, ["result_fits_output_schema"]),
+        ({"content": [PICTURE], "structuredContent": {"bed": 1}}, ["tool_media_is_encoded"]),
+    ],
+)
+def test_the_outcome_of_a_task_is_judged_as_its_tools(outcome, found, pushed):
+    schemas = {"inputSchema": {"type": "object"}, "outputSchema": {"required": ["bed"]}}
+    trace = opened(Trace("2026-07-28"))
+    create(trace.call("tools/list", None, {"tools": [{"name": "dig"} | schemas]}))
+    report = task("completed", result=outcome)
+    if pushed:
+        listen(trace).server_notify("notifications/tasks", report | TAG)
+    else:
+        ask(trace).result(report)
+    assert [(f.check, f.subject.name) for f in judge(trace).findings] == [(c, "dig") for c in found]

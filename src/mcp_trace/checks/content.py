@@ -11,8 +11,9 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quo
 from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import SAMPLING
 from mcp_trace.session.listeners import notification, request, result
-from mcp_trace.session.state.input_requests import Asking
-from mcp_trace.session.subjects import SERVER, Result
+from mcp_trace.session.state.extension_tasks import FINAL_REPORTS, report_in
+from mcp_trace.session.state.input_requests import Asking, task_named_in
+from mcp_trace.session.subjects import SERVER, Notification, Result
 
 Path = tuple[str | int, ...]
 Blocks = Iterable[tuple[Path, Json]]
@@ -167,16 +168,25 @@ def resource_blob_is_base64(answer: Result) -> Verdicts:
             yield from _judge_for(answer, "resource", "uri").base64(item, *path, "blob")
 
 
-@check(on=result("tools/call", "tasks/result", by=SERVER, having="content"))
-def tool_media_is_encoded(answer: Result) -> Verdicts | None:
-    content = answer.result["content"]
-    for block in as_list(content):
-        if type(block) is dict and block.get("type") != "text":
-            name = called_tool(answer)
-            owner = ("method", "a tool result") if name is None else ("tool", name)
-            judge = _ContentJudge(*owner)
-            return judge.binary(_blocks(content, "result", "content"))
-    return None
+@check(on=[result("tools/call", "tasks/result", by=SERVER, having="content"), *FINAL_REPORTS])
+def tool_media_is_encoded(answer: Result | Notification) -> Verdicts | None:
+    if isinstance(answer, Result) and "content" in answer.result:
+        content = answer.result["content"]
+        for block in as_list(content):
+            if type(block) is dict and block.get("type") != "text":
+                return _judge_tool(called_tool(answer), content, "result")
+        return None
+    if answer.session.traits.has_core_tasks:
+        return None
+    at, report = report_in(answer) or ("", {})
+    task = task_named_in(report, answer)
+    name = task.call.params.get("name") if task and task.call else None
+    return _judge_tool(name, as_object(report.get("result")).get("content"), at, "result")
+
+
+def _judge_tool(name: object, content: object, *path: str) -> Verdicts:
+    owner = ("tool", name) if type(name) is str else ("method", "a tool result")
+    return _ContentJudge(*owner).binary(_blocks(as_list(content), *path, "content"))
 
 
 @check(

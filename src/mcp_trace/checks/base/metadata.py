@@ -155,6 +155,8 @@ def result_has_a_type(answer: Result) -> Verdict:
         return OK
     if not answer.is_object or (asked and is_legacy_attempt(asked)):
         return None
+    if answer.key is None and asked is None:
+        return None  # It should not have been sent at all, which the checks of IDs report.
     if "resultType" not in answer.result:
         text = 'The result has no `resultType`; for a final result it is "complete".'
     elif type(kind) is not str:

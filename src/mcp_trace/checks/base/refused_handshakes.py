@@ -17,7 +17,7 @@ from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _SAYS_TAKEN: Final = re.compile(r"already|initiali[sz]ed (?:before|once|twice)")
 _SAYS_LIMIT_OR_POLICY: Final = re.compile(
-    r"limit|too many|maximum|capacity|busy|again later|unavailable|shutting"
+    r"limit|too many|maximum|capacity|busy|again later|unavailable|shutting|at a time"
     r"|auth|token|origin|forbid|denied|not allowed|requir"
 )
 _WORD: Final = re.compile(r"[\w./-]*\w")

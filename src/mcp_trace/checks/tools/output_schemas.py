@@ -17,9 +17,18 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import response, result, session_end
 from mcp_trace.session.memos import Memo, Recent
 from mcp_trace.session.state.early_results import EarlyResults
+from mcp_trace.session.state.extension_tasks import FINAL_REPORTS
 from mcp_trace.session.state.tasks import TaskOrigins, is_task_handle
 from mcp_trace.session.state.tools import ToolList
-from mcp_trace.session.subjects import SERVER, Error, Response, Result, Session, SessionEnd
+from mcp_trace.session.subjects import (
+    SERVER,
+    Error,
+    Notification,
+    Response,
+    Result,
+    Session,
+    SessionEnd,
+)
 
 _STRUCTURED: Final = "structuredContent"
 _FITS: Final[Sequence[Verdict]] = (OK,)
@@ -41,14 +50,14 @@ class OutputSchemas(Memo):
 @check(
     on=(
         response("tools/call", by=SERVER),
-        result("tasks/get", by=SERVER, having="result"),
+        *FINAL_REPORTS,
         result("tools/list", by=SERVER),
         session_end(of=SERVER),
     ),
     needs=Evidence.ORDER,
 )
 def result_fits_output_schema(
-    subject: Response | SessionEnd,
+    subject: Response | Notification | SessionEnd,
     tools: ToolList,
     schemas: OutputSchemas,
     early: EarlyResults,
@@ -56,17 +65,15 @@ def result_fits_output_schema(
 ) -> Sequence[Verdict] | Verdicts | None:
     if isinstance(subject, SessionEnd):
         return _judge_early(subject.session, tools.definitions, tools, schemas, early)
+    if isinstance(subject, Notification):
+        return _judge_task(subject, tools, schemas, early, origins)
     if (call := subject.request) is None:
         return None
     if call.method == "tools/call":
         name = call.params.get("name")
         return _judge(subject, name, call.seq, tools, schemas, early) if type(name) is str else None
     if call.method == "tasks/get":
-        origin = None if subject.session.traits.has_core_tasks else origins.of(subject)
-        if origin is None or origin.name is None:
-            return None
-        inner = _result_within(subject)
-        return _placed_on(inner, _judge(inner, origin.name, origin.seq, tools, schemas, early))
+        return _judge_task(subject, tools, schemas, early, origins)
     if not isinstance(subject, Result) or call.seq < tools.changed_seq:
         return None
     return _judge_early(subject.session, _listed_once(subject), tools, schemas, early)
@@ -113,13 +120,23 @@ def _judge(
     return verdicts
 
 
-def _result_within(report: Response) -> Result:
+def _judge_task(
+    report: Response | Notification,
+    tools: ToolList,
+    schemas: OutputSchemas,
+    early: EarlyResults,
+    origins: TaskOrigins,
+) -> Verdicts | None:
     """Where tasks are an extension, the report on a finished task holds the tool's result."""
-    task, at = report.payload["result"], f"{report.pointer}/result"
+    origin = None if report.session.traits.has_core_tasks else origins.of(report)
+    if origin is None or origin.name is None:
+        return None
+    holder, key = ("result", report.key) if isinstance(report, Response) else ("params", None)
+    task, at = report.payload[holder], f"{report.pointer}/{holder}"
     outcome = as_object(task["result"])
-    inner = Result(report.event, report.sender, report.exchange, task, at, report.key, outcome)
+    inner = Result(report.event, report.sender, report.exchange, task, at, key, outcome)
     inner.session = report.session
-    return inner
+    return _placed_on(inner, _judge(inner, origin.name, origin.seq, tools, schemas, early))
 
 
 def _was_listed_only_for_others(answer: Response, tools: ToolList) -> bool:

@@ -17,6 +17,10 @@ from mcp_trace.session.subjects import CLIENT, SERVER, Error, Notification, Requ
 
 HANDLES: Final = result("tools/call", by=SERVER, having=("taskId", "task", "status"))
 DETAILED_REPORTS: Final = (result(GET, by=SERVER), notification(NOTIFICATION, by=SERVER))
+FINAL_REPORTS: Final = (
+    result(GET, by=SERVER, having="result"),
+    notification(NOTIFICATION, by=SERVER, having="result"),
+)
 REPORTS: Final = (HANDLES, *DETAILED_REPORTS)
 _MOST_TASKS: Final = 1000
 

@@ -143,9 +143,10 @@ class TaskOrigins(Memo):
     def __init__(self) -> None:
         self.by_id: Recent[tuple[Party, str], Origin] = Recent()
 
-    def of(self, outcome: Response) -> Origin | None:
-        """The origin of the task whose `tasks/result` this answers."""
-        task_id = outcome.request.params.get("taskId") if outcome.request else None
+    def of(self, outcome: Response | Notification) -> Origin | None:
+        """The origin of the task whose outcome this gives."""
+        named = outcome if isinstance(outcome, Notification) else outcome.request
+        task_id = named.params.get("taskId") if named else None
         return self.by_id.get((outcome.sender, task_id)) if type(task_id) is str else None
 
 
