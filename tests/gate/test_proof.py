@@ -89,6 +89,7 @@ UNPROVEN = {
 }
 PROVEN = {
     "the client read one page": first_page(),
+    "the client left midway": first_page().request("tools/list", {"cursor": "2"}).close("client"),
     "the next page came later": listing(second_page_failing(), tool("b"), cursor="2"),
     "the cursor went stale": second_page_failing(
         first_page().server_notify("notifications/tools/list_changed"), -32602

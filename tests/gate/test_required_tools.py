@@ -9,6 +9,7 @@ from mcp_trace.render import junit
 from tests.action.runner import run_action
 from tests.gate.test_tool_table import ADD, DONE, failure, serving
 from tests.sample_runs import run_cli
+from tests.traces import Trace
 
 
 @pytest.fixture
@@ -97,3 +98,9 @@ def test_a_name_that_reports_mask_can_be_required(tmp_path):
 
 def test_it_cannot_pass_unjudged(trace):
     assert validate(trace, require_tool="idle", party="client").exit_code == 2
+
+
+def test_a_tool_on_a_page_that_was_not_read_is_not_said_to_be_unlisted(tmp_path):
+    page = {"tools": [{"name": "a", "inputSchema": {"type": "object"}}], "nextCursor": "2"}
+    path = Trace().open().call("tools/list", None, page).write(tmp_path / "trace.jsonl")
+    assert "only part of the list" in unmet(validate(path, require_tool="b"))["b"]

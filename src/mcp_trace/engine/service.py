@@ -176,7 +176,8 @@ def note_silence(
         return
     for asked in end.session.in_flight[CLIENT].requests.values():
         has_ended = end.session.closed or (asked.exchange and asked.exchange.end)
-        if has_ended and not (asked.cancelled or asked.has_twin):
+        # A client may leave at any point of a long list.
+        if has_ended and not (asked.cancelled or asked.has_twin or lists.page_before(asked)):
             outcomes.add_failure(asked, asked, "no answer", server, lists)
 
 

@@ -39,7 +39,7 @@ def _findings(judgement: Judgement, required: Sequence[str]) -> Iterator[Finding
         if not names:
             start = Occurrence(trace=judged[0].path, line=1, seq=0)
             seen = next((tool.seen for tool in tools.values() if not tool.failed), start)
-            yield _finding(pattern, _why_absent(pattern, tools), revision, seen)
+            yield _finding(pattern, _why_absent(pattern, tools, judgement), revision, seen)
     for name, tool in sorted(selected.items()):
         if cause := _why_unproven(tool):
             yield _finding(name, f'Tool "{name}" is required, but {cause}', revision, tool.seen)
@@ -55,11 +55,13 @@ def _matching(pattern: str, tools: dict[str, Tool]) -> list[str]:
     return [name for name in tools if fnmatch.fnmatchcase(name, pattern)]
 
 
-def _why_absent(pattern: str, tools: dict[str, Tool]) -> str:
+def _why_absent(pattern: str, tools: dict[str, Tool], judgement: Judgement) -> str:
     is_pattern = any(character in pattern for character in "*?[")
     what = f'A tool that matches "{pattern}"' if is_pattern else f'Tool "{pattern}"'
     if not any(tool.listed for tool in tools.values()):
         return f"{what} is required, but the traces hold no call of it and list no tools."
+    if not any(t.service and "tools/list" in t.service.listed_to_end for t in judgement.traces):
+        return f"{what} is required, but the traces hold no call of it and only part of the list."
     hint = "" if is_pattern else nearest(pattern, tools)
     return f"{what} is required, but the server does not list it{hint or '.'}"
 
