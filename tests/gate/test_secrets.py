@@ -76,3 +76,9 @@ def test_a_baseline_accepts_a_printed_secret_after_it_has_changed(project):
     for secret, flag in (("wombat_77", "--write-baseline"), ("numbat_8", "--baseline")):
         path = session("fine", junk=f"DB_PASS={secret}").write(project / "a.jsonl")
         assert run_cli("validate", path, flag, "b.json").exit_code == 0
+
+
+def test_the_key_in_an_address_that_was_given_as_a_file(project):
+    printed = run_cli("validate", "https://example.invalid/mcp?key=wombat_77").output
+    assert "no file matches" in printed
+    assert "wombat" not in printed

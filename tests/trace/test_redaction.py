@@ -150,7 +150,9 @@ def test_an_excerpt_is_one_short_line(text, limit):
 
 def test_headers_lose_credentials_and_keep_evidence():
     kept = {"Mcp-Session-Id": JWT, "Accept": "*/*", "WWW-Authenticate": 'Bearer scope="a"'}
-    secret = dict.fromkeys(["Cookie", "set-cookie", "X-API-Key", "X-Auth-Token", "DPoP"], "x")
+    secret = dict.fromkeys(
+        ["Cookie", "set-cookie", "X-API-Key", "X-Db-Pass", "X-Auth-Token", "DPoP"], "x"
+    )
     assert mask_headers(kept | secret) == kept | dict.fromkeys(secret, MASK)
     assert mask_headers({"Authorization": "bearer x"}) == {"Authorization": "bearer"}
     assert mask_headers({"authorization": "hunter2 x"}) == {"authorization": MASK}

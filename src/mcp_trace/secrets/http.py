@@ -15,7 +15,7 @@ _SCHEME: Final = re.compile(
 _BEARER: Final = re.compile(r"\s*bearer\s+\S", re.IGNORECASE)
 _KEY_WORDS: Final = frozenset(
     {"key", "apikey", "token", "secret", "password", "pat", "jwt", "signature", "assertion"}
-    | {"auth", "authentication"}
+    | {"auth", "authentication", "pass"}
 )
 _PARAMETER_NAME: Final = re.compile(r"[\w.%\[\]-]{1,64}", re.ASCII)
 

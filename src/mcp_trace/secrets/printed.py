@@ -13,6 +13,8 @@ _HINT: Final = re.compile(r"(?i)pass|pwd|secret|token|key|auth|credential|_pat|c
 _QUOTE: Final = r"""(?:\\{0,8}["']|&quot;)"""
 _GAP: Final = r"(?:[ \t]|\\t){0,40}+"
 _NAME: Final = re.compile(r"(?<![\w#-])(?i:(?:api|access|secret|private)[ .](?=key))?[\w#-]{3,64}+")
+_SECRET_IN_ITS_PLACE: Final = (";PWD", "?key", "&key", "?auth", "&auth")
+"""In an ODBC string or a query these name a secret, and elsewhere they need not."""
 _ASSIGNS: Final = re.compile(
     rf"(?:{_QUOTE}|\])?{_GAP}(?:=>|->|[:=\uff1a\u2502]){_GAP}(?:\n *(?={_QUOTE}))?"
     rf"|{_QUOTE}, ?{_QUOTE}value{_QUOTE}: ?"
@@ -51,8 +53,7 @@ def passwords_in_addresses(text: str) -> Iterator[tuple[int, int]]:
 def _value_of(named: re.Match[str]) -> tuple[int, int] | None:
     text, name, at = named.string, named[0], named.end()
     before = text[max(named.start() - 9, 0) : named.start()]
-    # `PWD` is a password in ODBC's strings, and elsewhere the working directory.
-    if not (is_secret_name(name) or (name == "PWD" and before.endswith(";"))):
+    if not (is_secret_name(name) or before[-1:] + name in _SECRET_IN_ITS_PLACE):
         return None
     opener = re.search(r"""<\Z|\((?=b?\\*["']\Z)""", before)
     link = _ASSIGNS.match(text, at) or (opener and _ASSIGNS_AFTER[opener[0]].match(text, at))
