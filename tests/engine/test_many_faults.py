@@ -15,8 +15,7 @@ OBJECT = {"type": "object"}
 @pytest.fixture(autouse=True)
 def small_bound(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    for module in (route, tally):
-        monkeypatch.setattr(module, "MOST_THINGS", MOST)
+    monkeypatch.setattr(route, "_MOST_FAULTS", MOST)
 
 
 def validate(tools, **options):
@@ -30,6 +29,12 @@ def badly_named(count):
 
 def test_up_to_the_bound_each_tool_has_its_finding():
     assert [f.subject.kind for f in validate(badly_named(MOST)).findings] == ["tool"] * MOST
+
+
+def test_things_that_share_a_finding_are_all_counted(monkeypatch):
+    monkeypatch.setattr(tally, "_MOST_THINGS", 2)
+    counts = [(f.subject.kind, f.count) for f in validate(badly_named(MOST)).findings]
+    assert counts == [("tool", 1), ("tool", 1), ("others", MOST - 2)]
 
 
 def test_past_the_bound_one_finding_says_that_the_check_stopped():

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from mcp_trace.checks.registry import Check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict
 from mcp_trace.engine.plan import BoundCheck, Listening
-from mcp_trace.engine.tally import MOST_THINGS, THE_REST, Tally
+from mcp_trace.engine.tally import THE_REST, Tally
 from mcp_trace.session.memos import Memo, MemoWriter, TraceMemo
 from mcp_trace.session.subjects import Session, Subject
+
+_MOST_FAULTS: Final = 100_000
+"""A check stops at this many things at fault in one message, since all are held until its end."""
 
 
 @dataclass(slots=True)
@@ -84,7 +87,7 @@ def _record_verdicts(
         elif verdict is not None and step.bound:
             if not verdict.notice:
                 at_fault.add(verdict.thing)
-            if len(at_fault) > MOST_THINGS:
+            if len(at_fault) > _MOST_FAULTS:
                 problems.append((step.bound, _as_the_last(verdict)))
                 break
             problems.append((step.bound, verdict))
@@ -92,5 +95,5 @@ def _record_verdicts(
 
 def _as_the_last(problem: Problem) -> Problem:
     """It stands for all that the check did not read, so no baseline is written for it."""
-    why = f"After {MOST_THINGS:,} faults in one message, this check read no further."
+    why = f"After {_MOST_FAULTS:,} faults in one message, this check read no further."
     return Problem(f"{problem.message} {why}", problem.at, THE_REST, problem.on)

@@ -17,7 +17,7 @@ from mcp_trace.report.judgement import CountKey
 from mcp_trace.secrets import MASK, mask, mask_for_fingerprint
 from mcp_trace.session.subjects import CLIENT, Call, Party, Response, Subject
 
-MOST_THINGS: Final = 10_000
+_MOST_THINGS: Final = 10_000
 """When one check finds more things at fault, the rest share a finding, which bounds memory."""
 THE_REST: Final = Thing(model.THE_REST)
 _LONGEST_NAME: Final = 300
@@ -97,7 +97,7 @@ class Tally:
         defects = self._defects.setdefault(kind, {})
         exact = _default_thing(subject) if problem.thing is None else problem.thing
         thing = _stable_thing(without_session_secrets(exact, subject))
-        if thing not in defects and len(defects) >= MOST_THINGS:
+        if thing not in defects and len(defects) >= _MOST_THINGS:
             thing = THE_REST
         defect = defects.get(thing)
         if defect is None:
