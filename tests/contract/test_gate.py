@@ -175,11 +175,11 @@ def test_a_removed_tool_is_not_said_to_be_missing_from_the_source(report):
     assert report.notes == []
 
 
-@pytest.mark.parametrize(("run", "given"), [("validate", "after"), ("merge", "after.json")])
-def test_a_run_is_not_compared_with_itself(report, run, given):
-    mcp_trace.validate("after", json="after.json")
-    itself = getattr(mcp_trace, run)(given, contract=given)
-    assert (itself.exit_code, "compared with itself" in itself.reason) == (2, True)
+def test_a_run_that_is_compared_with_itself_says_so(report):
+    assert report.notes == []
+    itself = mcp_trace.validate("after", contract="after", source_root=".")
+    assert (itself.exit_code, itself.changes) == (0, [])
+    assert "compared with itself" in itself.notes[-1]
 
 
 @pytest.mark.slow

@@ -44,10 +44,7 @@ def run(
     judgement = combine(with_sdks(parts, options.source_root, checkout))
     if not (also or judgement.traces or judgement.errors):
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
-    if options.fail_on_portability and not (options.portability or options.reports):
-        judgement.errors.append("fail-on-portability has nothing to fail on; set portability too")
-    if options.require_tool and options.party == "client":
-        judgement.errors.append("require-tool judges the server; set party to server or both")
+    judgement.errors += _options_without_effect(options)
     judgement = with_required_tools(judgement, options.require_tool)
     masker = Masker(judgement.secrets)
     judgement.servers = joined(masker.mask(judgement.servers))
@@ -55,21 +52,7 @@ def run(
     if options.contract:
         judge_base = partial(_base_judgement, options, roots, also)
         judgement, contract_lines = with_changes(judgement, options, options.contract, judge_base)
-    elif options.fail_on_change != "breaking" and not (
-        options.write_contract or options.config_used
-    ):
-        judgement.errors.append("fail-on-change has nothing to fail on; set contract too")
-    gate = Gate(
-        parties=("client", "server") if options.party == "both" else (options.party,),
-        fail_on=options.fail_on,
-        fail_on_portability=options.fail_on_portability,
-        allow_partial=options.allow_partial,
-        ignore=options.ignore,
-        require=options.require,
-        require_revision=options.require_revision,
-    )
-    told = {change["message"] for change in judgement.changes}
-    of_changes = {f.fingerprint: f.message for f in judgement.findings if f.message in told}
+    gate = _gate(options)
     previous = None
     try:
         _place_findings(judgement, options, checkout, contract_lines)
@@ -79,6 +62,9 @@ def run(
             write_contract(options.write_contract, gate.apply(judgement), options.allow_partial)
     except UsageError as error:
         judgement.errors.append(str(error))
+    judged = [trace.path for trace in judgement.traces if not options.reports]
+    if options.contract and judged and not _apart_from(options.contract, judged, roots):
+        judgement.notes.append(_compared_with_itself(options.contract))
     report = replace(gate.apply(judgement), config=options.config_used)
     if options.readiness or judgement.readiness:
         from mcp_trace.run.readiness import completed
@@ -92,10 +78,7 @@ def run(
 
         findings = with_context(report.findings, judgement.readers, judgement.secrets)
         report = replace(report, findings=findings)
-    # The changes come from servers that are masked already, and a witness must stay as it is.
-    masked = masker.mask(replace(report, servers=[], changes=[]))
-    shown = [replace(f, message=of_changes.get(f.fingerprint, f.message)) for f in masked.findings]
-    return replace(masked, findings=shown, servers=report.servers, changes=report.changes)
+    return _masked(report, masker)
 
 
 def failed_report(error: str) -> Report:
@@ -143,6 +126,40 @@ def file_judge(options: Options) -> FileJudge:
     )
 
 
+def _options_without_effect(options: Options) -> Iterator[str]:
+    if options.fail_on_portability and not (options.portability or options.reports):
+        yield "fail-on-portability has nothing to fail on; set portability too"
+    if options.require_tool and options.party == "client":
+        yield "require-tool judges the server; set party to server or both"
+    # A config file serves runs with and without a contract.
+    may_be_unused = options.write_contract or options.config_used
+    if options.fail_on_change != "breaking" and not (options.contract or may_be_unused):
+        yield "fail-on-change has nothing to fail on; set contract too"
+
+
+def _gate(options: Options) -> Gate:
+    return Gate(
+        parties=("client", "server") if options.party == "both" else (options.party,),
+        fail_on=options.fail_on,
+        fail_on_portability=options.fail_on_portability,
+        allow_partial=options.allow_partial,
+        ignore=options.ignore,
+        require=options.require,
+        require_revision=options.require_revision,
+    )
+
+
+def _masked(report: Report, masker: Masker) -> Report:
+    """The changes come from servers that are masked already, and a witness must stay as it is."""
+    of_changes = {change["message"] for change in report.changes}
+    masked = masker.mask(replace(report, servers=[], changes=[]))
+    findings = [
+        replace(new, message=old.message) if old.message in of_changes else new
+        for old, new in zip(report.findings, masked.findings, strict=True)
+    ]
+    return replace(masked, findings=findings, servers=report.servers, changes=report.changes)
+
+
 def _judgements(
     options: Options, roots: Sequence[Path], progress: OnProgress | None
 ) -> Iterator[Judgement]:
@@ -151,14 +168,9 @@ def _judgements(
     yield Judgement(errors=errors + more_errors)
     if options.contract:
         # Judged as today's traces too, the earlier ones would hide what is gone or broken.
-        base = set(map(os.path.realpath, expand([options.contract], TRACE_SUFFIXES, roots)[0]))
-        later = [
-            [p for p in paths if os.path.realpath(p) not in base] for paths in (traces, reports)
-        ]
+        later = [_apart_from(options.contract, paths, roots) for paths in (traces, reports)]
         if any(later) or options.client_log:
             traces, reports = later
-        elif traces or reports:
-            yield Judgement(errors=[_compared_with_itself(options.contract)])
     yield from _trace_judgements(traces, options, roots, progress)
     client, server = options.client_log, options.server_log
     if client and server:
@@ -189,8 +201,14 @@ def _trace_judgements(
     yield from judged
 
 
+def _apart_from(contract: str, paths: list[str], roots: Sequence[Path]) -> list[str]:
+    base = set(map(os.path.realpath, expand([contract], TRACE_SUFFIXES, roots)[0]))
+    return [path for path in paths if os.path.realpath(path) not in base]
+
+
 def _compared_with_itself(contract: str) -> str:
-    return f"{contract}: this run would be compared with itself; keep the earlier recording apart"
+    cause = "this run is compared with itself, so no change can show"
+    return f"{contract}: {cause}; keep the earlier recording apart"
 
 
 def _base_judgement(
