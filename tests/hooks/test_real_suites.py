@@ -87,6 +87,31 @@ def test_unittest_with_fastmcp(tmp_path, environment, errors):
     assert_recorded(folder, done, dict.fromkeys(names, NO_WIRE), errors)
 
 
+REUSED_STREAMS = """
+const { once } = require('node:events');
+const { PassThrough } = require('node:stream');
+const { McpServer } = require('@modelcontextprotocol/sdk/server/mcp.js');
+const { StdioServerTransport } = require('@modelcontextprotocol/sdk/server/stdio.js');
+const [input, output] = [new PassThrough(), new PassThrough()];
+const info = { name: 'a', version: '1' };
+const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: info };
+const server = new McpServer(info);
+server.connect(new StdioServerTransport(input, output)).then(async () => {
+  input.write(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params }) + '\\n');
+  await once(output, 'data');
+  await server.close();
+  output.write('1 test passed\\n');
+});
+"""
+
+
+def test_what_follows_a_stdio_transports_close_is_not_the_servers(tmp_path):
+    (tmp_path / "node_modules").symlink_to(installed("node") / "node_modules")
+    assert run_suite(tmp_path, "node", "-e", REUSED_STREAMS).returncode == 0
+    (trace,) = traces_in(tmp_path)
+    assert "result" in trace[-1]["payload"]
+
+
 @pytest.mark.parametrize(
     ("command", "file"),
     [

@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 
+from tests.capture.support import posix_only
 from tests.hooks.running import run_suite, traces_in
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -36,6 +37,81 @@ def test_a_failed_or_killed_suite_keeps_its_status_and_its_trace(tmp_path, endin
     assert run_session(tmp_path, ending).returncode == status
     (trace,) = traces_in(tmp_path)
     assert repr(trace[-1]["payload"]["result"]) == "{'n': 1.0}"
+
+
+# The server ends as its first argument says, on a signal or once it has a second request.
+STOPPED = """
+const server = require('node:child_process').spawn('sh', ['-c', `
+  trap 'exit 0' TERM
+  read line; echo '{"jsonrpc": "2.0", "id": 1, "result": {}}'; read line; ${process.argv[1]}
+`]);
+const params = { protocolVersion: '2025-11-25' };
+const send = (id, method) =>
+  server.stdin.write(JSON.stringify({ jsonrpc: '2.0', id, method, params }) + '\\n');
+send(1, 'initialize');
+server.stdout.once('data', () => process.argv[1] ? send(2, 'ping') : process.kill(server.pid));
+"""
+
+
+@needs_node
+@posix_only
+@pytest.mark.parametrize(
+    ("ending", "by"),
+    [
+        ("", "client"),
+        ("exit 143", "client"),
+        ("kill -KILL $$", "client"),
+        ("exit 1", None),
+        ("ulimit -c 0; kill -SEGV $$", None),
+    ],
+)
+def test_a_server_that_a_test_stopped_is_told_from_one_that_crashed(tmp_path, ending, by):
+    assert run_suite(tmp_path, "node", "-e", STOPPED, ending).returncode == 0
+    (trace,) = traces_in(tmp_path)
+    assert trace[-1]["exit"].get("by") == by
+
+
+FETCH = """
+const assert = require('node:assert');
+const server = require('node:http').createServer((got, sent) => sent.end(got.headers.accept));
+server.listen(0, '127.0.0.1', async () => {
+  const url = `http://127.0.0.1:${server.address().port}/mcp`;
+  assert.equal((await fetch(url)).clone().url, url);
+  const headers = new Map([['accept', 'a/b']]).entries();
+  assert.equal(await (await fetch(url, { headers })).text(), 'a/b');
+  process.exit(7);
+});
+"""
+HTTPX = """
+import asyncio, httpx2
+
+class Transport(httpx2.AsyncBaseTransport):
+    async def handle_async_request(self, request):
+        return httpx2.Response(200, content=chunks())
+
+async def chunks():
+    yield b"a"
+
+async def main():
+    client = httpx2.AsyncClient(transport=Transport())
+    async with client.stream("GET", "http://localhost/mcp") as response:
+        assert isinstance(response.stream.__aiter__(), type(chunks()))
+        await response.aread()
+    assert response.elapsed is not None
+    raise SystemExit(7)
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [pytest.param(("node", "-e", FETCH), marks=needs_node), (sys.executable, "-c", HTTPX)],
+    ids=["fetch", "httpx"],
+)
+def test_a_recorded_response_behaves_like_any_other(tmp_path, command):
+    done = run_suite(tmp_path, *command)
+    assert done.returncode == 7, done.stderr
 
 
 @needs_node

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Final
 
 from msgspec.structs import replace
 
@@ -17,8 +18,11 @@ from mcp_trace.capture.messages import placeholder_event
 from mcp_trace.capture.stdio_recorder import StdioRecorder
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import KnownSecrets, credentials_in
-from mcp_trace.trace.events import LACKS_CERTAINTY, STDIO, TO_CLIENT, Event
+from mcp_trace.trace.events import LACKS_CERTAINTY, STDIO, TO_CLIENT, Event, Exit
 from mcp_trace.trace.writer import TIME_FORMAT, TraceWriter
+
+# Tests stop their servers with SIGHUP, SIGINT, SIGKILL or SIGTERM. Any other signal is a crash.
+_STOPPING_SIGNALS: Final = (1, 2, 9, 15)
 
 
 @dataclass
@@ -64,10 +68,16 @@ def _play_connection(channel: Channel, sink: _StampingSink) -> None:
         elif record.kind == "lost":
             sink.write(placeholder_event(TO_CLIENT, STDIO, "it could not be serialised"))
         elif record.exit is not None:
-            recorder.exited(record.exit)
+            recorder.exited(_with_cause(record.exit))
         elif is_input_open:
             is_input_open = False
             recorder.input_closed()
+
+
+def _with_cause(exit: Exit) -> Exit:
+    """A launcher, such as a shell or `npx`, reports its child's signal as 128 plus the number."""
+    signal = exit.signal or (exit.code or 0) - 128
+    return replace(exit, by="client") if signal in _STOPPING_SIGNALS else exit
 
 
 def _play_exchanges(channels: list[Channel], sink: _StampingSink) -> None:

@@ -50,7 +50,9 @@ function open(view, [input, options]) {
   const url = String(request?.url ?? input);
   const parsed = options?.parsedBody;
   const body = parsed === undefined ? options?.body : JSON.stringify(parsed);
-  const headers = requestHeaders(view, options?.headers ?? request?.headers, body);
+  const given = options?.headers ?? request?.headers;
+  if (typeof given?.next === 'function') return undefined; // An iterator can be read only once.
+  const headers = requestHeaders(view, given, body);
   const isPlain = body == null || typeof body === 'string' || ArrayBuffer.isView(body);
   if (!isPlain || !mayBeMcp(url, headers)) return undefined;
   const verb = (options?.method ?? request?.method ?? 'GET').toUpperCase();
@@ -101,15 +103,18 @@ function recordedResponse(channel, response) {
     channel.note('end', { sender: 'server' });
     return response;
   }
-  const copy = new response.constructor(recordedBody(channel, body), {
-    status,
-    statusText,
-    headers,
-  });
+  const init = { status, statusText, headers };
+  return withOrigin(new response.constructor(recordedBody(channel, body), init), response);
+}
+
+/** Gives a copy, and its clones, the members that the constructor cannot set. */
+function withOrigin(copy, response) {
   for (const name of ['url', 'redirected', 'type']) {
     Object.defineProperty(copy, name, { value: response[name] });
   }
-  return copy;
+  const { clone } = copy;
+  const value = () => withOrigin(clone.call(copy), response);
+  return Object.defineProperty(copy, 'clone', { value, writable: true, configurable: true });
 }
 
 function recordFetch(view, call, args) {

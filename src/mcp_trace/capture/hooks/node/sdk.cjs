@@ -57,10 +57,13 @@ function patchClient({ prototype }) {
 function patchStdioServer({ prototype }) {
   before(prototype, 'start', (_args, transport) => {
     const channel = new Channel('stdio-server');
+    // The streams outlive the transport, and may then carry other output or another session.
+    let isOpen = true;
+    before(transport, 'close', () => (isOpen = false));
     before(transport._stdin, 'emit', ([event, chunk]) => {
-      if (event === 'data') channel.data('client', chunk);
+      if (isOpen && event === 'data') channel.data('client', chunk);
     });
-    before(transport._stdout, 'write', (written) => channel.data('server', ...written));
+    before(transport._stdout, 'write', (written) => isOpen && channel.data('server', ...written));
   });
 }
 

@@ -5,7 +5,8 @@ const { constants } = require('node:os');
 const { PossibleChannel } = require('./spool.cjs');
 const { after, before } = require('./wrap.cjs');
 
-const STOPPING = ['SIGTERM', 'SIGKILL', 'SIGINT', 'SIGHUP'];
+// A server may catch the signal and exit as if by choice.
+const signalled = new Set();
 
 function record(child) {
   if (!child.stdin || !child.stdout) return;
@@ -19,7 +20,7 @@ function record(child) {
   before(child.stdout, 'push', (read) => channel.data('server', ...read));
   before(child, 'emit', ([event, code, signal]) => {
     if (event !== 'close') return;
-    const by = child.killed || STOPPING.includes(signal) ? 'client' : null;
+    const by = signalled.delete(child.pid) || child.killed ? 'client' : null;
     channel.note('end', {
       sender: 'server',
       exit: { code, signal: constants.signals[signal], by },
@@ -29,6 +30,7 @@ function record(child) {
 
 function install() {
   after(ChildProcess.prototype, 'spawn', (_args, child) => record(child));
+  after(process, 'kill', ([pid, signal]) => signal !== 0 && signalled.add(Math.abs(pid)));
 }
 
 module.exports = { install };

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from .spool import Channel, header_pairs
+from .stand_in import StandIn
 
 _client_numbers: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 _numbers = itertools.count(1)
@@ -18,14 +19,11 @@ _numbers = itertools.count(1)
 def patch(httpx: Any) -> None:
     send, send_async = httpx.Client._send_single_request, httpx.AsyncClient._send_single_request
 
-    class Body(_Body, httpx.SyncByteStream, httpx.AsyncByteStream):  # type: ignore[misc]
-        """httpx insists on its own base classes."""
-
     def answered(channel: Channel | None, response: Any) -> Any:
         if channel is not None:
             headers = header_pairs(response.headers.raw)
             channel.note("response", status=response.status_code, headers=headers)
-            response.stream = Body(response.stream, channel)
+            response.stream = _Body(response.stream, channel)
         return response
 
     @wraps(send)
@@ -81,28 +79,15 @@ def _closing_on_error(channel: Channel | None) -> Iterator[None]:
         raise
 
 
-class _Body:
-    def __init__(self, stream: Any, channel: Channel) -> None:
-        self._stream, self._channel = stream, channel
-
+class _Body(StandIn):
     def __iter__(self) -> Iterator[bytes]:
         for chunk in self._stream:
             self._channel.data("server", chunk)
             yield chunk
         self._channel.note("end", sender="server")
 
-    def __aiter__(self) -> _Body:
-        self._chunks: AsyncIterator[bytes] = self._stream.__aiter__()
-        return self
-
-    async def __anext__(self) -> bytes:
-        try:
-            chunk = await self._chunks.__anext__()
-        except StopAsyncIteration:
-            self._channel.note("end", sender="server")
-            raise
-        self._channel.data("server", chunk)
-        return chunk
+    def __aiter__(self) -> _Chunks:
+        return _Chunks(self._stream.__aiter__(), self._channel)
 
     def close(self) -> None:
         self._channel.note("end", sender="client")
@@ -111,3 +96,19 @@ class _Body:
     async def aclose(self) -> None:
         self._channel.note("end", sender="client")
         await self._stream.aclose()
+
+
+class _Chunks(StandIn):
+    """httpx closes the body's iterator if that is a generator, and trio warns if it does not."""
+
+    def __aiter__(self) -> _Chunks:
+        return self
+
+    async def __anext__(self) -> bytes:
+        try:
+            chunk: bytes = await self._stream.__anext__()
+        except StopAsyncIteration:
+            self._channel.note("end", sender="server")
+            raise
+        self._channel.data("server", chunk)
+        return chunk

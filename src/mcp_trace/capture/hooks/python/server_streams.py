@@ -12,25 +12,14 @@ from functools import wraps
 from typing import Any
 
 from .spool import Channel
+from .stand_in import StandIn
 
 # The view that streams get in this task. It is None for HTTP, whose exchanges are recorded instead.
 _view: ContextVar[str | None] = ContextVar("mcp_trace_view", default="memory")
 
 
-class _Stream:
-    """Stands in for a stream. It adds no point at which the task could be switched."""
-
-    def __init__(self, stream: Any, channel: Channel) -> None:
-        self._stream, self._channel = stream, channel
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other is self._stream
-
-    def __hash__(self) -> int:
-        return hash(self._stream)
+class _Stream(StandIn):
+    """It adds no point at which the task could be switched."""
 
     async def __aenter__(self) -> _Stream:
         await self._stream.__aenter__()

@@ -43,8 +43,7 @@ def _record(process: Any) -> None:
 
     async def wait_recorded() -> Any:
         status = await wait()
-        # A signal comes from the client or from the test, which both stop servers that way.
-        exit = {"signal": -status, "by": "client"} if status < 0 else {"code": status}
+        exit = {"signal": -status} if status < 0 else {"code": status}
         channel.note("end", sender="server", exit=exit)
         return status
 
