@@ -97,39 +97,3 @@ def test_a_result_that_lacks_both_caching_hints_is_seen_once():
     trace = Trace("2026-07-28").open()
     page(trace, ttlMs=ABSENT, cacheScope=ABSENT)
     assert [(f.clauses[0], f.count) for f in judge(trace).findings] == [("CACH-001", 1)]
-
-
-def listing(uris, **members):
-    resources = [{"uri": uri, "name": "note"} | members for uri in uris]
-    return Trace("2025-03-26").open().call("resources/list", None, {"resources": resources})
-
-
-def reading(uris, **members):
-    trace = Trace("2025-03-26").open()
-    for uri in uris:
-        trace.call("resources/read", {"uri": uri}, {"contents": [{"uri": uri} | members]})
-    return trace
-
-
-@pytest.mark.parametrize(
-    ("build", "form", "members", "former_part"),
-    [
-        (listing, "note://all/{}", {"size": "3"}, " size"),
-        (listing, "note://all/my {}", {}, ""),
-        (listing, "/notes/{}", {}, ""),
-        (reading, "note://all/{}", {"text": 3}, " result/contents/text"),
-        (reading, "note://all/{}", {"blob": "a-_b"}, " result/contents/blob"),
-    ],
-)
-def test_a_fault_in_every_resource_is_one_finding(build, form, members, former_part):
-    first, second = ([form.format(name) for name in run] for run in ("abc", "de"))
-    (finding,), (later,) = (judge(build(uris, **members)).findings for uris in (first, second))
-    assert (finding.count, finding.fingerprint) == (3, later.fingerprint)
-    common = {"clause": finding.clauses[0], "revision": "2025-03-26", "party": "server"}
-    older = [Entry(subject=f"resource {uri}{former_part}", reason="", **common) for uri in first]
-    for entries, verdict in ((older, "pass"), (older[1:], "fail")):
-        assert judge(build(first, **members), baseline=Baseline(entries)).verdict == verdict
-
-
-def test_resources_of_two_schemes_are_two_findings():
-    assert len(judge(listing(["note://a", "mail://a"], size="3")).findings) == 2

@@ -149,11 +149,8 @@ def test_a_fault_does_not_hide_behind_500_others_in_one_message():
     assert verdict_after_accepting(result(), result(other)) == "fail"
 
 
-def junk_reads(*uris):
-    trace = Trace(http=True).open().call("tools/list", result={"tools": []})
-    for uri in uris:
-        trace.request("resources/read", {"uri": uri}).http_response().server("Oops", raw=True)
-    return trace
+def listing(uri):
+    return Trace().open().call("resources/list", result={"resources": [{"uri": uri}]})
 
 
 @pytest.mark.parametrize(
@@ -167,16 +164,19 @@ def junk_reads(*uris):
     ],
 )
 def test_a_subject_with_a_time_matches_the_next_run(first, second):
-    before, after = (junk_reads(f"log://run/{time}/out") for time in (first, second))
+    before, after = (listing(f"log://run/{time}/out") for time in (first, second))
     assert verdict_after_accepting(before, after) == "pass"
-    assert validate(junk_reads(f"log://run/{second}/err"), baseline="b.json").verdict == "fail"
+    assert validate(listing(f"log://run/{second}/err"), baseline="b.json").verdict == "fail"
 
 
 @pytest.mark.parametrize("form", ["job://{}", "job://a/run-{}.txt", "job://a/x_{0.hex}"])
 def test_every_uuid_gives_one_fingerprint(form):
     numbers = random.Random(1)
-    uris = (form.format(uuid.UUID(int=numbers.getrandbits(128), version=4)) for _ in range(100))
-    assert len(validate(junk_reads(*uris)).open_findings("error")) == 1
+    trace = Trace().open()
+    for _ in range(100):
+        uri = form.format(uuid.UUID(int=numbers.getrandbits(128), version=4))
+        trace.call("resources/list", result={"resources": [{"uri": uri}]})
+    assert len(validate(trace).open_findings("error")) == 1
 
 
 def test_the_date_in_a_tools_name_is_part_of_it():

@@ -52,11 +52,7 @@ def check(tmp_path):
         marked = write(root, files)
         call = ["validate", str(trace), "--source-root", str(root), "--format", "json"]
         report = json.loads(CliRunner().invoke(build_app(COMMANDS), call).stdout)
-        (source,) = [
-            finding["source"]
-            for finding in report["findings"]
-            if name in (named["subject"]["name"] for named in (finding, *finding["formerly"]))
-        ]
+        (source,) = [f["source"] for f in report["findings"] if f["subject"]["name"] == name]
         assert source == (marked and {"path": marked.path, "line": marked.line})
 
     return run

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Final, Literal
 
-from mcp_trace.checks.members import by_scheme, member_name, part
+from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
@@ -38,7 +38,7 @@ class _ContentJudge:
         stable = path[3:] if str(path[1]).startswith("input") else path
         text = f"In {self._label}, `{member_name(path[1:])}` {words}."
         thing = self._thing._replace(part=part(stable))
-        return by_scheme(Problem(text, pointer(*path), thing, notice=notice))
+        return Problem(text, pointer(*path), thing, notice=notice)
 
     def base64(self, holder: Json, *path: str | int) -> Verdicts:
         data = holder.get(str(path[-1]))

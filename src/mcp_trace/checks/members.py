@@ -1,10 +1,9 @@
 """Describes the members of a message, for the text of a finding and for its fingerprint."""
 
-import re
 from collections.abc import Sequence
 from typing import Final
 
-from mcp_trace.checks.verdicts import Formerly, Problem, quote
+from mcp_trace.checks.verdicts import quote
 from mcp_trace.session.subjects import Error, Response
 
 _LONGEST_PLAIN_KEY: Final = 60
@@ -48,13 +47,3 @@ def outcome_of(answer: Response) -> tuple[str, str]:
     if isinstance(answer, Error):
         return f"error {quote(answer.code)}", "/error/code"
     return "a result", ""
-
-
-def by_scheme(problem: Problem) -> Problem:
-    """Blames the scheme in place of one resource, since one piece of code makes many resources."""
-    thing = problem.thing
-    if thing and thing.kind == "resource":
-        scheme = re.match(r"[\w+.-]{1,40}:", thing.name)
-        problem.formerly = Formerly(thing)
-        problem.thing = thing._replace(name=f"{scheme[0]}*" if scheme else "*")
-    return problem

@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from mcp_trace.checks.members import by_scheme, member_name
+from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.ids import id_key
@@ -110,8 +110,11 @@ def _problems(shape: Shape, message: Message, method: str, owner: Thing | None =
             continue
         seen.add(thing)
         member = path if listed else path[1:] or path
-        text = f"In {where}, `{member_name(member)}` {fault.words(quote)}."
-        yield by_scheme(Problem(text, pointer(*fault.path), thing))
+        yield Problem(
+            f"In {where}, `{member_name(member)}` {fault.words(quote)}.",
+            at=pointer(*fault.path),
+            thing=thing,
+        )
 
 
 def _is_echo(message: Message, path: Path, value: object) -> bool:

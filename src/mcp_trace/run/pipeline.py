@@ -151,11 +151,10 @@ def _gate(options: Options) -> Gate:
 
 def _masked(report: Report, masker: Masker) -> Report:
     """The changes come from servers that are masked already, and a witness must stay as it is."""
-    of_changes = {change["message"] for change in report.changes}
+    whole = {masker.mask(change["message"]): change["message"] for change in report.changes}
     masked = masker.mask(replace(report, servers=[], changes=[]))
     findings = [
-        replace(new, message=old.message) if old.message in of_changes else new
-        for old, new in zip(report.findings, masked.findings, strict=True)
+        replace(f, message=whole[f.message]) if f.message in whole else f for f in masked.findings
     ]
     return replace(masked, findings=findings, servers=report.servers, changes=report.changes)
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from mcp_trace.checks.members import by_scheme
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
 from mcp_trace.protocol.json_values import as_list, as_object
@@ -84,10 +83,7 @@ def _is_standard(uri: str) -> bool:
 
 @check(on=result(*_URIS_IN, by=SERVER))
 def resource_uri_is_well_formed(answer: Result) -> Verdicts:
-    for uri, problem in _uris(answer):
-        if not _is_standard(uri):
-            # Each template is written by hand, and so is a fault of its own.
-            yield (problem if _is_template(uri) else by_scheme(problem)) if problem else OK
+    return (problem or OK for uri, problem in _uris(answer) if not _is_standard(uri))
 
 
 @check(on=result("resources/list", "resources/templates/list", by=SERVER))
