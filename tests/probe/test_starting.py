@@ -55,6 +55,19 @@ def test_a_daemon_that_ignores_sigterm_ends_with_the_probe(tmp_path, is_http):
     eventually(lambda: not is_running(int(pid.read_text())))
 
 
+def test_a_port_that_hangs_up_at_first_is_awaited(tmp_path):
+    forwarder = """
+import socket, sys
+with socket.create_server(("127.0.0.1", int(sys.argv[1]))) as listener:
+    for _ in range(3):
+        listener.accept()[0].close()
+"""
+    port = free_port()
+    command = ("--", sys.executable, "-c", forwarder + SERVER, str(port))
+    probed = probe(tmp_path, *NEWEST, "--url", f"http://127.0.0.1:{port}/mcp", *command)
+    assert (probed.exit_code, probed.report["findings"]) == (0, [])
+
+
 def test_a_command_that_fails_shows_its_output(tmp_path):
     command = ("--", sys.executable, "-c", "raise SystemExit('No module named weather')")
     probed = probe(tmp_path, "--url", f"http://127.0.0.1:{free_port()}/mcp", *command)

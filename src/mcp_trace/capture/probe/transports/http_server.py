@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import IO, Final
+from typing import IO, Final, Literal
 
 from yarl import URL
 
@@ -31,7 +31,7 @@ async def running_server(settings: Settings, url: URL, output: StderrTail) -> As
         await _await_listener(url, min(settings.timeout, settings.max_time))
         yield
         return
-    if await _listens(url, settings.timeout):
+    if await _try_port(url, settings.timeout) != "closed":
         raise ProbeError(
             f"another program already listens on {url.host}:{url.port}; "
             "stop it, or leave out the command to probe that one"
@@ -67,24 +67,35 @@ def _read(stream: IO[bytes], output: StderrTail) -> None:
 
 async def _await_listener(url: URL, seconds: float, child: Child | None = None) -> None:
     place, deadline = f"{url.host}:{url.port}", time.monotonic() + seconds
-    while not await _listens(url, seconds):
+    while (port := await _try_port(url, seconds)) != "open":
         # A command that succeeds may have left the server running in the background.
         if child and (status := child.process.poll()):
             raise ProbeError(f"the command exited with status {status} before {place} opened")
         if time.monotonic() > deadline:
-            raise ProbeError(f"nothing listened on {place} within {seconds:g} s")
+            if port == "hangs up":
+                return  # The probe records that.
+            hint = "check the port, or raise --timeout if the server is slow to start"
+            raise ProbeError(f"nothing listened on {place} within {seconds:g} s; {hint}")
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _listens(url: URL, seconds: float) -> bool:
+async def _try_port(url: URL, seconds: float) -> Literal["closed", "hangs up", "open"]:
+    """Docker opens a published port at once, and hangs up until the server behind it listens."""
     try:
         async with asyncio.timeout(seconds):
-            _, connection = await asyncio.open_connection(url.raw_host, url.port)
+            reader, connection = await asyncio.open_connection(url.raw_host, url.port)
     except socket.gaierror as error:
         raise ProbeError(f"cannot find the host {url.host}: {error.strerror}") from None
     except OSError:
-        return False
-    connection.close()
-    with suppress(OSError):
-        await connection.wait_closed()
-    return True
+        return "closed"
+    try:
+        async with asyncio.timeout(_POLL_SECONDS):
+            return "open" if await reader.read(1) else "hangs up"
+    except TimeoutError:
+        return "open"
+    except OSError:
+        return "hangs up"
+    finally:
+        connection.close()
+        with suppress(OSError):
+            await connection.wait_closed()
