@@ -250,4 +250,9 @@ variants(
     "Request cancelled: client disconnected",
     "Aborted by the client",
 )
-variants(silent(NOT_CANCELLED), resumed_call_fails_with, "The database closed the connection")
+variants(
+    silent(NOT_CANCELLED),
+    resumed_call_fails_with,
+    "The database closed the connection",
+    "Database client disconnected",
+)

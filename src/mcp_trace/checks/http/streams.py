@@ -35,7 +35,9 @@ _MOST_SEARCHED: Final = 64
 _SECONDS_TO_CLOSE: Final = 2.0
 _SAYS_CANCELLED: Final = re.compile(
     r"^request (?:was )?cancell?ed\.?$"
-    r"|\bclient (?:has |was )?(?:disconnect|hung up|went away|(?:closed|dropped) the connection)"
+    # Any other word before "client" may name a client of the server's own, such as a database's.
+    r"|(?:^|\W |\b(?:the|mcp|http|because|as|after|since|to) )"
+    r"client (?:has |was )?(?:disconnect|hung up|went away|(?:closed|dropped) the connection)"
     r"|(?:cancell?ed|aborted|closed) by (?:the )?client"
 )
 
