@@ -29,7 +29,7 @@ class Formerly(NamedTuple):
     """The check that reported it, if that was another."""
 
 
-class Problem(Struct):
+class Problem(Struct, gc=False):
     message: str
     """What was seen, in one or two plain sentences. Trace values go through `quote`."""
     at: str = ""

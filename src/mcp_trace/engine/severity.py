@@ -28,12 +28,12 @@ class SpecificProblems:
         """A specific problem replaces a general one on the same member, unless it is milder."""
         at, within = self._by_pointer
         # A problem with all of `/result` or `/params` names no member, so it replaces none below.
-        above = [found for pointer in _pointers_to(general.at)[2:] for found in at[pointer]]
+        above = [found for pointer in _pointers_to(general.at)[2:] for found in at.get(pointer, ())]
         return any(
             other.party == bound.party
             and specific.on is general.on
             and severity_of(other, specific) in ("error", severity_of(bound, general))
-            for problems in (above, within[general.at])
+            for problems in (above, within.get(general.at, ()))
             for other, specific in problems
         )
 

@@ -5,7 +5,7 @@ does not count, and the probe's variant of a call counts only if it succeeds. A 
 cancelled or is still running neither succeeded nor failed.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -288,7 +288,7 @@ def _shown(text: str) -> str:
 
 
 def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
-    errors: Counter[str] = Counter()
+    errors: dict[str, int] = defaultdict(int)
     for text, count in record.errors.items():
         errors[_shown(" ".join(text.split()))] += count
     origin, line, seq = record.seen

@@ -111,7 +111,8 @@ class Gate:
         # Only the first clause counts for `ignore`, since the others may cover other faults too.
         ignored = any_selects(self.ignore, finding.clauses[0], finding.revision)
         accepted = self.baseline.reason_for(finding, self.today)
-        return replace(finding, ignored=ignored, accepted=accepted)
+        is_same = (ignored, accepted) == (finding.ignored, finding.accepted)
+        return finding if is_same else replace(finding, ignored=ignored, accepted=accepted)
 
     def _blocks(self, finding: Finding) -> bool:
         if not finding.is_open:

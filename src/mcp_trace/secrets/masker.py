@@ -59,7 +59,9 @@ class Masker:
         changes = {}
         for field in value.__dataclass_fields__:
             old = getattr(value, field)
-            if old and field not in _KEPT_FIELDS and (new := self._walk(old, field)) != old:
+            if not old or isinstance(old, int) or field in _KEPT_FIELDS:
+                continue
+            if (new := self._walk(old, field)) != old:
                 changes[field] = new
         return dataclasses.replace(value, **changes) if changes else value
 

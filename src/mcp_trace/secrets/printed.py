@@ -9,7 +9,7 @@ from typing import Final
 
 from mcp_trace.secrets.patterns import MASK, is_prose, is_secret_name, value_at
 
-_HINT: Final = re.compile(r"(?i)pass|pwd|secret|token|key|auth|credential|_pat|connection")
+_HINT: Final = re.compile(r"pass|pwd|secret|token|key|auth|credential|_pat|connection")
 _QUOTE: Final = r"""(?:\\{0,8}["']|&quot;)"""
 _GAP: Final = r"(?:[ \t]|\\t){0,40}+"
 _NAME: Final = re.compile(r"(?<![\w#-])(?i:(?:api|access|secret|private)[ .](?=key))?[\w#-]{3,64}+")
@@ -37,7 +37,7 @@ _PASSWORD_IN_ADDRESS: Final = re.compile(
 def printed_values(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each value that is printed under a secret's name."""
     done = 0
-    for named in _NAME.finditer(text) if _HINT.search(text) else ():
+    for named in _NAME.finditer(text) if _HINT.search(text.lower()) else ():
         if named.start() >= done and (span := _value_of(named)):
             yield span
             done = span[1]
