@@ -1,5 +1,6 @@
 """`probe --url URL -- COMMAND` starts the server, and stops it."""
 
+import signal
 import socket
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.action.runner import ROOT
 from tests.capture.support import eventually, is_running
-from tests.probe.probing import NEWEST, free_port, probe, scripted
+from tests.probe.probing import NEWEST, free_port, probe, scripted, spawn
 from tests.probe.scripted_http import serving
 
 # The process that listens is a child of the command.
@@ -48,10 +49,21 @@ def test_a_server_in_a_session_of_its_own_is_asked_to_stop(tmp_path):
 @pytest.mark.parametrize("is_http", [True, False])
 def test_a_daemon_that_ignores_sigterm_ends_with_the_probe(tmp_path, is_http):
     pid, port = tmp_path / "pid", free_port()
-    script = f'(trap "" TERM; exec setsid sleep 100) > /dev/null 2>&1 & echo $! > {pid}; exec "$@"'
+    script = f'(trap "" TERM; exec setsid sleep 300) > /dev/null 2>&1 & echo $! > {pid}; exec "$@"'
     url = ("--url", f"http://127.0.0.1:{port}/mcp") if is_http else ()
     server = (sys.executable, "-c", SERVER, str(port)) if is_http else scripted()[1:]
     assert probe(tmp_path, *NEWEST, *url, "--", "sh", "-c", script, "sh", *server).exit_code == 0
+    eventually(lambda: not is_running(int(pid.read_text())))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_daemon_ends_with_a_probe_that_is_terminated(tmp_path):
+    pid = tmp_path / "pid"
+    script = f"setsid sh -c 'echo $$ > {pid}; exec sleep 300' & sleep 300"
+    with spawn("--no-config", "--", "sh", "-c", script) as probing:
+        eventually(lambda: pid.exists() and pid.read_text())
+        probing.terminate()
+    assert probing.returncode == -signal.SIGTERM
     eventually(lambda: not is_running(int(pid.read_text())))
 
 

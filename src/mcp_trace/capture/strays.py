@@ -27,9 +27,12 @@ class Strays:
                 if is_ours and os.getpgid(process) != except_group:
                     os.kill(process, number)
 
+    def kill(self) -> None:
+        if sys.platform == "linux":
+            self.send_signal(signal.SIGKILL)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if sys.platform == "linux":
-            self.send_signal(signal.SIGKILL)
+        self.kill()

@@ -24,7 +24,9 @@ _EXIT_SECONDS: Final = 5.0
 
 
 @asynccontextmanager
-async def running_server(settings: Settings, url: URL, output: StderrTail) -> AsyncIterator[None]:
+async def running_server(
+    settings: Settings, url: URL, output: StderrTail, strays: Strays
+) -> AsyncIterator[None]:
     """Enters once the server listens. A server that was started here is stopped on leaving."""
     if not settings.command:
         # A workflow starts its server in the background, so it may not listen yet.
@@ -36,14 +38,11 @@ async def running_server(settings: Settings, url: URL, output: StderrTail) -> As
             f"another program already listens on {url.host}:{url.port}; "
             "stop it, or leave out the command to probe that one"
         )
-    strays = Strays()
     try:
-        child = Child(
-            settings.command, env={**settings.env, **strays.mark}, stderr=subprocess.STDOUT
-        )
+        child = Child(settings.command, env=settings.env, stderr=subprocess.STDOUT)
     except CannotStart as error:
         raise ProbeError(str(error)) from None
-    with strays, child:
+    with child:
         reader = threading.Thread(target=_read, args=(child.process.stdout, output), daemon=True)
         reader.start()
         try:
