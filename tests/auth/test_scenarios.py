@@ -6,9 +6,11 @@ import sys
 import pytest
 
 import mcp_trace
+from tests.action.runner import ROOT
 from tests.auth.client import Client
 from tests.auth.serving import BY_NAME, serve
 from tests.capture.support import running
+from tests.serve.probing import probe as probe_client
 
 FAULTS = [
     ("metadata-default", "no resource", "resource_is_sent"),
@@ -111,3 +113,37 @@ def test_a_client_with_no_oauth_does_not_pass_a_named_scenario(tmp_path):
         report = process.stdout.read().decode()
     assert json.loads(report)["verdict"] == "incomplete"
     assert "did not try to sign in" in report
+
+
+# It learns of the sign-in by a bare GET, and names a revision only once it has a token.
+ASKS_FIRST = f"""
+import os, re, sys
+sys.path.insert(0, {str(ROOT)!r})
+from tests.auth.client import Client, send
+fault, url = sys.argv[1:]
+client = Client(url, os.environ["MCP_CONFORMANCE_PROTOCOL_VERSION"], {{}}, fault)
+status, headers, _ = send("GET", url, headers={{"accept": "text/event-stream"}})
+if status == 401:
+    if fault == "no OAuth":
+        sys.exit(1)
+    client.sign_in(dict(re.findall(r'(\\w+)="([^"]*)"', headers["www-authenticate"])))
+client.run()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "flags", "broken"),
+    [
+        ("none", ["--scenario=tools_call"], []),
+        ("no application type", ["--scenario=tools_call"], ["2026-07-28"]),
+        ("no application type", ["--revision=2026-07-28"], ["2026-07-28"]),
+        ("no application type", [], []),
+        ("no OAuth", ["--scenario=tools_call", "--allow-partial"], []),
+    ],
+)
+def test_a_client_that_stops_before_it_names_a_revision_is_judged(fault, flags, broken):
+    command = [sys.executable, "-c", ASKS_FIRST, fault]
+    report = probe_client(command, "--scenario=auth/state-altered", *flags)
+    errors = [found["revision"] for found in report["findings"] if found["severity"] == "error"]
+    assert (report["verdict"], errors) == ("fail" if broken else "pass", broken), report["reason"]

@@ -273,6 +273,7 @@ class Endpoint:
             or flow.declared
             or self._agreed
             or self._recording.latest_revision
+            or self._recording.revision_of_recorder
         )
 
 

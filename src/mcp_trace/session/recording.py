@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import Memos, Session
 from mcp_trace.session.tracker import SessionTracker
@@ -54,6 +55,11 @@ class Recording:
         self.has_lost_events = False
         self.unjudged: tuple[int, str] | None = None
         """The line and the cause, for the first session whose revision could not be told."""
+
+    @property
+    def revision_of_recorder(self) -> str | None:
+        noted = (note.revision for note in self.recorder_notes)
+        return next((revision for revision in noted if revision in REVISIONS), None)
 
     def start_session(self, context: Context) -> SessionTracker:
         context = context._replace(

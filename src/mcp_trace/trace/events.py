@@ -41,6 +41,8 @@ class RecorderNote(msgspec.Struct, omit_defaults=True, frozen=True):
     # that. "error": the run could not judge. Any other value makes a plain note.
     effect: str | None = None
     remedy: str | None = None
+    # The revision for traffic that shows none.
+    revision: str | None = None
 
 
 class Exit(msgspec.Struct, omit_defaults=True, gc=False):

@@ -44,6 +44,8 @@ class Stage:
     """Where the HTTP server listens."""
     counts: Counter[str] = field(default_factory=Counter)
     was_reached: bool = False
+    was_told_a_revision: bool = False
+    """Some request over HTTP named one, whether or not it was served."""
     was_provoked: bool = False
     """The client came as far as what the scenario is about."""
     spoken: set[str] = field(default_factory=set)

@@ -18,7 +18,7 @@ from mcp_trace.capture.serve.server import Server, is_request
 from mcp_trace.capture.serve.site import MCP_PATH, Site, Visit
 from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.json_values import Json
-from mcp_trace.protocol.names import JSON, PARSE_ERROR, SESSION_HEADER, STREAM
+from mcp_trace.protocol.names import JSON, PARSE_ERROR, SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.trace.writer import TraceWriter
 
@@ -113,6 +113,8 @@ class HttpEndpoint:
         )
         visit = Visit(request, body, exchange)
         self._server.stage.was_reached = True
+        if is_mcp and (VERSION_HEADER in request.headers or b"protocolVersion" in body):
+            self._server.stage.was_told_a_revision = True
         try:
             routes = filter(None, [self._site.guard]) if is_mcp else self._site.routes
             for route in routes:

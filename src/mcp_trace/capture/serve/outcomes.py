@@ -40,6 +40,18 @@ class Outcomes:
         is_needed = name in self.named_scenarios and not self._is_optional(run)
         return RecorderNote(text, "partial" if is_needed else None)
 
+    def revision_note(self, run: Run) -> RecorderNote | None:
+        """A client may learn of the sign-in by a bare request, and stop before it says more."""
+        stage = run.stage
+        if run.site is None or not stage.was_reached or stage.was_told_a_revision:
+            return None
+        is_spoken = any(run.revision in other.stage.spoken for other in self.runs)
+        # The client may not know the newer revision, whose rules would then be false alarms.
+        oldest = min(other.revision for other in self.runs if other.scenario is run.scenario)
+        revision = run.revision if is_spoken else oldest
+        text = f"The client named no revision, so it was judged under {revision}."
+        return RecorderNote(text, revision=revision)
+
     def _speaks(self, run: Run) -> bool:
         """Unless the user named a revision, another one of the same era will do."""
         if self.is_revision_named:

@@ -101,8 +101,8 @@ class Run:
         cleanup.enter_context(strays)
         return cleanup.enter_context(child)
 
-    def close(self, note: RecorderNote | None) -> None:
-        notes = [note] if note else []
+    def close(self, *given: RecorderNote | None) -> None:
+        notes = list(filter(None, given))
         if self.writer.events:
             self.writer.close_with_notes(notes)
             return

@@ -111,7 +111,8 @@ class Suite:
 
     def _close_runs(self) -> None:
         for run in self.runs:
-            run.close(note := self._outcomes.note(run))
+            note = self._outcomes.note(run)
+            run.close(note, self._outcomes.revision_note(run))
             if note and note.effect in ("error", "partial") and (cause := trouble(run)):
                 self.on_trouble(run, cause)
 
