@@ -74,6 +74,34 @@ def test_pytest(tmp_path, sdk, options):
     assert_memory_matches_wire(folder, "test_memory", "test_stdio")
 
 
+CRASH = """
+import sys, anyio, mcp, pytest
+from mcp.client.stdio import stdio_client
+
+SERVER = "import os, server; s = server.build(); s.tool('die')(lambda: os._exit(3)); s.run()"
+
+async def main():
+    command = mcp.StdioServerParameters(command=sys.executable, args=["-c", SERVER])
+    async with stdio_client(command) as streams, mcp.ClientSession(*streams) as session:
+        await session.initialize()
+        with pytest.raises(Exception, match="closed"):
+            await session.call_tool("die", {})
+
+anyio.run(main)
+"""
+
+
+@pytest.mark.parametrize("sdk", [1, 2])
+def test_a_server_that_dies_under_the_python_client_is_caught(tmp_path, sdk):
+    python = sys.executable if sdk == 2 else installed("python-1") / "bin" / "python"
+    folder = project(tmp_path, "python")
+    assert run_suite(folder, python, "-c", CRASH).returncode == 0
+    (trace,) = traces_in(folder)
+    assert [event["exit"] for event in trace if "exit" in event] == [{"code": 3}]
+    report = mcp_trace.validate([str(folder / "my traces")], party="server")
+    assert [finding.clauses[0] for finding in report.open_findings("error")] == ["RPC-501"]
+
+
 # On any transport, FastMCP 2 sends the `_meta` key `_fastmcp`, and logs without declaring it.
 @pytest.mark.parametrize(
     ("environment", "errors"), [("python-1", ["BASE-020", "LOG-001"]), ("python-2", [])]

@@ -67,8 +67,11 @@ def _play_connection(channel: Channel, sink: _StampingSink) -> None:
             sink.lacks.append(LACKS_CERTAINTY)
         elif record.kind == "lost":
             sink.write(placeholder_event(TO_CLIENT, STDIO, "it could not be serialised"))
-        elif record.exit is not None:
-            recorder.exited(_with_cause(record.exit))
+        elif not is_client:
+            # The server ended with its output, though the client may learn how only much later.
+            if exit := next((later.exit for later in channel.records if later.exit), None):
+                recorder.exited(_with_cause(exit))
+                return
         elif is_input_open:
             is_input_open = False
             recorder.input_closed()

@@ -25,7 +25,7 @@ def patch(module: Any) -> None:
 
 def _record(process: Any) -> None:
     send, close = process.stdin.send, process.stdin.aclose
-    receive, wait = process.stdout.receive, process.wait
+    receive, close_output, wait = process.stdout.receive, process.stdout.aclose, process.wait
     channel = Channel("stdio-client")
 
     async def send_recorded(item: bytes) -> None:
@@ -37,15 +37,29 @@ def _record(process: Any) -> None:
         await close()
 
     async def receive_recorded(*args: Any, **kwargs: Any) -> Any:
-        data = await receive(*args, **kwargs)
+        try:
+            data = await receive(*args, **kwargs)
+        except Exception as error:
+            if type(error).__name__ == "EndOfStream":
+                channel.note("end", sender="server")
+            raise
         channel.data("server", data)
         return data
 
+    def note_exit() -> None:
+        if (status := process.returncode) is not None:
+            exit = {"signal": -status} if status < 0 else {"code": status}
+            channel.note("end", sender="server", exit=exit)
+
     async def wait_recorded() -> Any:
         status = await wait()
-        exit = {"signal": -status} if status < 0 else {"code": status}
-        channel.note("end", sender="server", exit=exit)
+        note_exit()
         return status
 
+    async def close_output_recorded() -> None:
+        note_exit()  # 2.x polls for the exit, and never calls `wait`.
+        await close_output()
+
     process.stdin.send, process.stdin.aclose = send_recorded, close_recorded
-    process.stdout.receive, process.wait = receive_recorded, wait_recorded
+    process.stdout.receive, process.stdout.aclose = receive_recorded, close_output_recorded
+    process.wait = wait_recorded
