@@ -1,4 +1,16 @@
-from tests.auth.flows import ISSUER, OAUTH, OPENID, ORIGIN, SERVER, breaks, discover, fetch, silent
+from tests.auth.flows import (
+    ISSUER,
+    OAUTH,
+    OPENID,
+    ORIGIN,
+    PATH,
+    RESOURCE,
+    SERVER,
+    breaks,
+    discover,
+    fetch,
+    silent,
+)
 from tests.clauses.asking import variants
 from tests.traces import ABSENT
 
@@ -43,6 +55,23 @@ def document_elsewhere_names_an_endpoint(t):
 @breaks("openid_metadata_lists_pkce_methods")
 def openid_without_pkce(t):
     fetch(t.open(), f"/tenant{OPENID}", SERVER | {PKCE: ABSENT})
+
+
+@silent("openid_metadata_lists_pkce_methods")
+@silent("server_metadata_is_well_formed")
+def application_has_a_login_of_its_own(t):
+    fetch(t.open(), OPENID, {"issuer": "login.example"}, host="login.example")
+
+
+@silent("authorization_server_offers_registration")
+def metadata_is_of_no_listed_issuer(t):
+    login = {"issuer": "https://login.example", "authorization_endpoint": "https://login.example/a"}
+    fetch(fetch(t.open(), PATH, RESOURCE), OAUTH, login, host="login.example")
+
+
+@breaks("openid_metadata_lists_pkce_methods")
+def listed_issuer_redirects_to_another_host(t):
+    fetch(fetch(t.open(), PATH, RESOURCE), OPENID, SERVER | {PKCE: ABSENT}, host="cdn.example")
 
 
 @breaks("client_stops_without_pkce")

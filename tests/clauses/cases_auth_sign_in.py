@@ -339,6 +339,12 @@ def verifier_matches(t):
     signed_in(t)
 
 
+@keeps("code_is_protected_by_pkce")
+def mock_server_repeats_its_code(t):
+    authorized(signed_in(t, is_scripted=False), number=2, got={"code": "#code1"})
+    redeemed(t, code_verifier_s256="#challenge2")
+
+
 @silent("code_is_protected_by_pkce")
 def browser_went_past_the_recorder(t):
     redeemed(ready(t, is_scripted=False))

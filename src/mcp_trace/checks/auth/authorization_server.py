@@ -9,7 +9,6 @@ from mcp_trace.session.authorization import (
     OPENID_METADATA,
     Url,
     parse_url,
-    server_metadata,
     went_to,
 )
 from mcp_trace.session.listeners import side_fetch
@@ -40,8 +39,10 @@ class AuthorizationEndpoints(TraceMemo):
 
 
 @remember(on=side_fetch(by=SERVER))
-def note_server_metadata(fetch: SideFetch, advertised: AuthorizationEndpoints) -> None:
-    document = server_metadata(fetch) or {}
+def note_server_metadata(
+    fetch: SideFetch, advertised: AuthorizationEndpoints, oauth: OAuthEvidence
+) -> None:
+    document = oauth.server_metadata(fetch) or {}
     url = parse_url(document.get("authorization_endpoint"))
     if url.is_web:
         offered = {name for name in (_PKCE, _ISS) if document.get(name) not in (None, False)}
@@ -50,8 +51,8 @@ def note_server_metadata(fetch: SideFetch, advertised: AuthorizationEndpoints) -
 
 
 @check(on=side_fetch(by=SERVER))
-def server_metadata_is_well_formed(fetch: SideFetch) -> Verdict:
-    document = server_metadata(fetch)
+def server_metadata_is_well_formed(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    document = oauth.server_metadata(fetch)
     if document is None:
         return None
     if parse_url(document.get("issuer")).is_web:
@@ -80,7 +81,7 @@ def _missing_endpoint(document: Json) -> Problem | None:
 
 @check(on=side_fetch(by=SERVER))
 def server_metadata_names_its_issuer(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
-    issuer = (server_metadata(fetch) or {}).get("issuer")
+    issuer = (oauth.server_metadata(fetch) or {}).get("issuer")
     sought = oauth.issuers_sought(fetch) if parse_url(issuer).is_web else []
     if not sought:
         return None
@@ -97,8 +98,8 @@ def server_metadata_names_its_issuer(fetch: SideFetch, oauth: OAuthEvidence) -> 
 
 
 @check(on=side_fetch(by=SERVER))
-def authorization_server_offers_registration(fetch: SideFetch) -> Verdict:
-    document = server_metadata(fetch)
+def authorization_server_offers_registration(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    document = oauth.server_metadata(fetch)
     if document is None or "authorization_endpoint" not in document:
         return None
     if document.get("registration_endpoint"):
@@ -113,8 +114,8 @@ def authorization_server_offers_registration(fetch: SideFetch) -> Verdict:
 
 
 @check(on=side_fetch(by=SERVER))
-def openid_metadata_lists_pkce_methods(fetch: SideFetch) -> Verdict:
-    document = server_metadata(fetch)
+def openid_metadata_lists_pkce_methods(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
+    document = oauth.server_metadata(fetch)
     if document is None or OPENID_METADATA not in fetch.path:
         return None
     if type(document.get(_PKCE)) is list:
@@ -129,7 +130,7 @@ def openid_metadata_lists_pkce_methods(fetch: SideFetch) -> Verdict:
 def authorization_server_uses_https(fetch: SideFetch, oauth: OAuthEvidence) -> Verdict:
     """Plain HTTP on loopback is usual in tests, and says nothing about the deployment."""
     issuers = (oauth.resource_metadata(fetch) or {}).get("authorization_servers")
-    document = server_metadata(fetch) or {}
+    document = oauth.server_metadata(fetch) or {}
     verdict: Verdict = None
     for given in (*as_list(issuers), *map(document.get, _ENDPOINTS)):
         url = parse_url(given)

@@ -11,7 +11,6 @@ from mcp_trace.session.authorization import (
     is_get,
     is_served,
     parse_url,
-    server_metadata,
 )
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import http_response, session_end, side_fetch
@@ -89,7 +88,7 @@ def resource_metadata_is_discoverable(
             search.is_over = True
         elif subject.headers is not None and subject.session.has(Evidence.HEADERS):
             search.refusal = search.refusal or subject
-    elif server_metadata(subject):
+    elif oauth.server_metadata(subject):
         search.has_authorization_server = True
     elif (path := fetched_url(subject).path).startswith(RESOURCE_METADATA):
         if _absence(subject):

@@ -7,6 +7,7 @@ from typing import Final
 
 from mcp_trace.protocol.json_values import Json, as_list
 from mcp_trace.session.authorization import (
+    OPENID_METADATA,
     RESOURCE_METADATA,
     Url,
     challenge_of,
@@ -63,6 +64,18 @@ class OAuthEvidence(TraceMemo):
             return document
         return None
 
+    def server_metadata(self, fetch: SideFetch) -> Json | None:
+        """An authorization server's metadata, unless it may belong to the application's own login.
+
+        A browser's or a test suite's recording holds such fetches beside those of MCP.
+        """
+        document, host = server_metadata(fetch), fetched_url(fetch).authority
+        if document is None or not host or not (self.issuers or OPENID_METADATA in fetch.path):
+            return document
+        named = {url.authority for url in (*map(parse_url, self.issuers), *self.challenged)}
+        is_named = host in named or parse_url(document.get("issuer")).authority in named
+        return document if is_named else None
+
     def uses_oauth(self, subject: Subject) -> bool:
         """A server that shows no OAuth may have a scheme of its own, to which no clause applies."""
         if type(subject) is HttpResponse and "resource_metadata" in (challenge_of(subject) or ()):
@@ -70,7 +83,7 @@ class OAuthEvidence(TraceMemo):
         return any(_may_be_same_host(_host(subject), host) for host in self.oauth_hosts)
 
     def shows_oauth(self, fetch: SideFetch) -> bool:
-        return bool(self.resource_metadata(fetch) or server_metadata(fetch))
+        return bool(self.resource_metadata(fetch) or self.server_metadata(fetch))
 
     def note_oauth(self, subject: Subject) -> None:
         self.oauth_hosts.put(_host(subject), None)

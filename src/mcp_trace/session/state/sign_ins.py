@@ -185,9 +185,15 @@ class Timeline:
         ]
 
     def redemption(self, authorization: Step) -> Step | None:
-        """The token request that carried the code of this authorization."""
-        code = authorization.got("code")
-        return next((s for s in self.token_requests if code and s.sent("code") == code), None)
+        """The token request that carried the code of this authorization.
+
+        A mock server may give out one code every time, and then only PKCE ties the two together.
+        """
+        code, challenge = authorization.got("code"), authorization.sent("code_challenge")
+        carriers = [s for s in self.token_requests if code and s.sent("code") == code]
+        if carriers and sum(each.got("code") == code for each in self.authorizations) > 1:
+            carriers = [s for s in carriers if s.sent("code_verifier_s256") == challenge != ""]
+        return next(iter(carriers), None)
 
     def issuing(self, kind: str, label: str) -> Step | None:
         """The token request that was answered with this `access_token` or `refresh_token`."""
