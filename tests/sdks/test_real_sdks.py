@@ -61,11 +61,12 @@ SERVERS = {
         "python-1-cancelled",
         "python-1-logging python-origin python-progress-stream",
     ),
+    "mcp 2.3.0": (python(2, "mcp", "stdio"), older("2.3.0"), "python-2-prompt-code", ""),
     "mcp 2.4.1": (
         python(2, "mcp", "PORT"),
         {},
         "python-2-logging python-2-resource-code python-2-cancelled python-origin",
-        "python-1-prompt-code python-1-resource-code",
+        "python-1-prompt-code python-2-prompt-code python-1-resource-code",
     ),
     "mcp 2.4.1, mended": (
         python(2, "mcp", "PORT", "origins", "logging"),

@@ -8,8 +8,10 @@ import pytest
 import mcp_trace
 from mcp_trace.checks import registry
 from mcp_trace.render import FORMATS, render
+from mcp_trace.report.sdks import SdkSigns
 from mcp_trace.sdks.knowledge import faults, sdks, signs
 from mcp_trace.sdks.lock_files import locked_sdks
+from mcp_trace.sdks.recognize import Locked, recognize
 from tests.traces import Trace
 
 UV_LOCK = '[[package]]\nname = "mcp"\nversion = "{}"\n'
@@ -46,12 +48,33 @@ def judged(trace, folder, files=None, **options):
 
 def test_the_data_names_only_what_exists():
     assert {check for row in faults().values() for check in row.checks} <= set(registry.load())
-    assert {row.sdk for row in (*faults().values(), *signs().values())} == set(sdks())
+    assert {row.sdk for row in faults().values()} == {row.sdk for row in signs().values()}
+    assert {row.sdk for row in signs().values()} <= set(sdks())
 
 
 def test_wording_and_server_info_are_enough(tmp_path):
-    report = judged(logging_server(LEADING, TITLED, "1.12.4"), tmp_path)
-    assert named(report) == [("python-1-logging", "1.12.4")]
+    report = judged(logging_server(LEADING, TITLED, "1.24.0"), tmp_path)
+    assert named(report) == [("python-1-logging", "1.24.0")]
+
+
+def test_a_version_too_old_for_the_revision_is_the_servers_own(tmp_path):
+    trace = logging_server(LEADING, TITLED, "1.4.0")
+    assert named(judged(trace, tmp_path)) == [("python-1-logging", None)]
+    files = {"uv.lock": UV_LOCK.format("1.30.0")}
+    assert named(judged(trace, tmp_path, files)) == [("python-1-logging", "1.30.0")]
+
+
+def test_the_code_0_does_not_make_it_version_1(tmp_path):
+    trace = logging_server(schema=TITLED).request("prompts/get", {"name": "x"}).error(0, "No")
+    files = {"uv.lock": UV_LOCK.format("2.4.1")}
+    assert named(judged(trace, tmp_path, files)) == [("python-2-logging", "2.4.1")]
+
+
+def test_a_library_with_the_same_wording_is_not_taken_for_the_sdk():
+    seen = SdkSigns(party="server", signs=["typescript-1-error-prefix"])
+    sdk, other = (Locked("npm", name, "1.20.0", "yarn.lock") for name in (NPM, "tmcp"))
+    assert recognize(seen, [sdk]).sdk == "typescript"
+    assert recognize(seen, [sdk, other]) is None
 
 
 def test_the_version_of_a_low_level_server_is_not_the_sdks(tmp_path):
@@ -65,7 +88,8 @@ def test_the_version_of_a_low_level_server_is_not_the_sdks(tmp_path):
     [
         ({}, []),
         ({"uv.lock": UV_LOCK.format("1.30.0")}, [("python-1-logging", "1.30.0")]),
-        ({"server/requirements.txt": "mcp[cli]==1.9.4\n"}, [("python-1-logging", "1.9.4")]),
+        ({"server/requirements.txt": "mcp[cli]==1.23.1\n"}, [("python-1-logging", "1.23.1")]),
+        ({"uv.lock": UV_LOCK.format("1.22.0")}, []),
         ({"uv.lock": UV_LOCK.format("2.4.1")}, []),
         ({"examples/uv.lock": UV_LOCK.format("1.30.0")}, []),
         ({"requirements.txt": "mcp==1.30.0\nfastmcp==2.14.7\n"}, []),
@@ -117,7 +141,7 @@ def test_merge_keeps_it_and_can_add_it(tmp_path):
 
 @pytest.mark.parametrize("format", [name for name in FORMATS if "badge" not in name])
 def test_every_report_says_it(format, tmp_path):
-    report = judged(logging_server(LEADING, TITLED, "1.12.4"), tmp_path)
+    report = judged(logging_server(LEADING, TITLED, "1.24.0"), tmp_path)
     text = render(report, format)
     assert "The Python SDK" in text
     assert "No version up to 2.4.1 mends it" in text
@@ -142,6 +166,8 @@ NPM = "@modelcontextprotocol/sdk"
         ),
         ("pnpm-lock.yaml", f"packages:\n  '{NPM}@1.32.3(zod@4.6.7)':\n", ["1.32.3"]),
         ("pnpm-lock.yaml", f"packages:\n  /{NPM}/1.0.1:\n", ["1.0.1"]),
+        ("pnpm-lock.yaml", f"packages:\n  /{NPM}/1.0.1_zod@3.1.0:\n", ["1.0.1"]),
+        ("deno.lock", json.dumps({"npm": {f"{NPM}@1.0.1_zod@3": {}}}, indent=2), ["1.0.1"]),
         ("yarn.lock", f'"{NPM}@^1.0.0", "{NPM}@^1.2":\n  version "1.32.3"\n', ["1.32.3"]),
         ("yarn.lock", f'"{NPM}@npm:^1.0.0":\r\n  version: 1.32.3\r\n', ["1.32.3"]),
         ("bun.lock", f'"{NPM}": ["{NPM}@1.32.3", "", {{}}],', ["1.32.3"]),

@@ -42,6 +42,7 @@ class Sign(Range, kw_only=True, frozen=True):
     on: list[str]
     pattern: str
     is_proof: bool = False
+    only_narrows: bool = False
     high_level: bool = False
     reports_version: bool = False
 

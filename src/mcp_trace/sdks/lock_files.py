@@ -8,7 +8,7 @@ from typing import Final
 from mcp_trace.sdks.knowledge import sdks
 from mcp_trace.sdks.recognize import Locked
 
-_VERSION: Final = r"(?P<version>[0-9]+\.[0-9][\w.-]{0,30})"
+_VERSION: Final = r"(?P<version>[0-9]+\.[0-9][0-9A-Za-z.-]{0,30})"
 # In each pattern, NAME stands for a package. Searching is much faster than parsing these files.
 _FORMATS: Final = (
     (
@@ -30,6 +30,7 @@ _FORMATS: Final = (
     ("npm", ("pnpm-lock.yaml",), rf"""^  ['"]?/?NAME[@/]{_VERSION}"""),
     ("npm", ("yarn.lock",), rf'^"?NAME@[^\n]*\n\s+version:? "?{_VERSION}'),
     ("npm", ("bun.lock",), rf'\["NAME@{_VERSION}"'),
+    ("npm", ("deno.lock",), rf'^\s+"NAME@{_VERSION}[^"\n]*": \{{'),
 )
 
 

@@ -54,7 +54,8 @@ def recognize(seen: SdkSigns, locked: Sequence[Locked]) -> Recognized | None:
 def _match(
     sdk: str, shown: list[Sign], seen: SdkSigns, locked: Sequence[Locked]
 ) -> Recognized | None:
-    if not shown:
+    telling = [sign for sign in shown if not sign.only_narrows]
+    if not telling:
         return None
     possible = Range(
         since=max((sign.since for sign in shown), key=parse_version),
@@ -63,13 +64,14 @@ def _match(
     if not possible.holds(possible.since):  # The signs are of different versions.
         return None
     packages = [p for p in _packages(sdk, seen.party, locked) if possible.holds(p.version)]
-    if not (packages or len(shown) > 1 or shown[0].is_proof):
+    if not (packages or len(telling) > 1 or telling[0].is_proof):
         return None
     match = Recognized(sdk, possible, [], any(sign.high_level for sign in shown))
     reports_version = possible.before == "2" and any(sign.reports_version for sign in shown)
-    if reports_version and seen.version and _FIRST_MAJOR.fullmatch(seen.version):
-        # What ran outranks what is locked.
-        return match._replace(versions=[seen.version], version_source="its server info")
+    given = seen.version or ""
+    # What ran outranks what is locked, unless the server has put its own version in its place.
+    if reports_version and _FIRST_MAJOR.fullmatch(given) and possible.holds(given):
+        return match._replace(versions=[given], version_source="its server info")
     paths = sorted({package.path for package in packages})
     versions = sorted({package.version for package in packages})
     return match._replace(versions=versions, version_source=", ".join(paths[:3]))
