@@ -5,7 +5,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR, declares
-from mcp_trace.protocol.names import ELICITATION, ROOTS, SAMPLING, list_changed
+from mcp_trace.protocol.names import ELICITATION, LIST_CHANGES, ROOTS, SAMPLING, list_changed
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.state.input_requests import Asking, asking, input_requests_in
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Result
@@ -150,7 +150,7 @@ def _may_notify(sent: Notification, feature: str, option: str) -> Verdict:
 
 @check(
     on=[
-        notification(*map(list_changed, ("tools", "resources", "prompts")), by=SERVER),
+        notification(*LIST_CHANGES, by=SERVER),
         notification(list_changed("roots"), by=CLIENT),
     ]
 )

@@ -5,6 +5,7 @@ from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 
+from mcp_trace.protocol.pointers import pointer as pointer
 from mcp_trace.secrets import excerpt
 from mcp_trace.session.subjects import Subject
 
@@ -54,10 +55,6 @@ Verdicts = Iterator[Verdict]
 def quote(value: object) -> str:
     """Shortens a value from the trace and masks its secrets, for use in a message."""
     return excerpt(value, 80)
-
-
-def pointer(*steps: str | int) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
 
 
 def named(kind: str, name: object, part: str = "") -> Thing:

@@ -14,6 +14,7 @@ from mcp_trace.contract import phrases
 from mcp_trace.contract.difference import Difference, Rule, of_description
 from mcp_trace.contract.gap import REFUSALS, WORDING, Gap, Kind, Step
 from mcp_trace.contract.gap_finder import GapFinder
+from mcp_trace.protocol.pointers import escape_step
 from mcp_trace.protocol.schemas.exact import ExactValidator, exact_validator
 from mcp_trace.protocol.schemas.shapes import Document, TooComplex
 from mcp_trace.report.contracts import ChangeClass
@@ -205,5 +206,5 @@ class _Comparison:
         return f"{'argument' if self._is_input else 'output'} `{dotted.removeprefix('.')}`"
 
     def _part(self, path: tuple[Step, ...]) -> str:
-        words = (word.replace("~", "~0").replace("/", "~1") for step in path for word in step)
+        words = (escape_step(word) for step in path for word in step)
         return "/".join((self._side, *words))

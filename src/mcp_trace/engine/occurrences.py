@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from mcp_trace.checks.verdicts import Problem
+from mcp_trace.protocol.pointers import steps_of
 from mcp_trace.report.model import Occurrence
 from mcp_trace.secrets import MASK, excerpt, is_secret_flag, is_secret_name, is_under_secret_name
 from mcp_trace.session.subjects import Body, HttpRequest, HttpResponse, SideFetch, Subject
@@ -63,7 +64,7 @@ def _member(payload: Any, pointer: str) -> Any:
 
 
 def member_at(payload: Any, pointer: str) -> Member:
-    steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+    steps = steps_of(pointer)
     value, name, follows_flag = payload, None, False
     for count, step in enumerate(steps):
         if type(value) is dict and step in value:

@@ -5,7 +5,15 @@ from typing import Final
 
 from mcp_trace.catalog.readiness import TARGET, differences
 from mcp_trace.protocol.json_values import member, objects
-from mcp_trace.protocol.names import SERVER_INFO_KEY
+from mcp_trace.protocol.names import (
+    LIST_CHANGES,
+    LISTS,
+    NAMED_CALLS,
+    RESOURCE_NOT_FOUND,
+    SERVER_INFO_KEY,
+    STREAM,
+    URL_ELICITATION_REQUIRED,
+)
 from mcp_trace.report.readiness import Line, Readiness, ReadinessItem, Use
 from mcp_trace.session.listeners import (
     batch,
@@ -44,21 +52,14 @@ _SENT: Final = {
     "notifications/elicitation/complete": "elicitation-ids",
     "notifications/message": "log-messages",
     "notifications/resources/updated": "resource-updates",
-    "notifications/tools/list_changed": "list-changes",
-    "notifications/prompts/list_changed": "list-changes",
-    "notifications/resources/list_changed": "list-changes",
+    **dict.fromkeys(LIST_CHANGES, "list-changes"),
 }
-_CACHEABLE: Final = (
-    "tools/list",
-    "prompts/list",
-    "resources/list",
-    "resources/templates/list",
-    "resources/read",
-)
+_CACHEABLE: Final = (*LISTS, "resources/read")
 _SERVED: Final = {"logging/setLevel": "set-level", "resources/subscribe": "subscribe"}
-_HANDLED: Final = ("tools/call", "prompts/get", "resources/read")
-"""The methods whose errors are the server's own, and not its transport's."""
-_REMOVED_CODES: Final = {-32002: "not-found-code", -32042: "url-required-code"}
+_REMOVED_CODES: Final = {
+    RESOURCE_NOT_FOUND: "not-found-code",
+    URL_ELICITATION_REQUIRED: "url-required-code",
+}
 
 
 class Uses(ReportMemo):
@@ -181,8 +182,8 @@ def note_task_use(answer: Result, uses: Uses, server: Server) -> None:
 @remember(on=error(by=SERVER))
 def note_error_code_use(answer: Error, uses: Uses, server: Server) -> None:
     code = answer.code
-    if code is None or answer.request is None or answer.request.method not in _HANDLED:
-        return
+    if code is None or answer.request is None or answer.request.method not in NAMED_CALLS:
+        return  # The error may be the transport's, and not the server's own.
     # The legacy range is also how SDKs refuse a request before any handler has seen it.
     was_refused = answer.exchange is not None and answer.exchange.refusal is not None
     if code in _REMOVED_CODES:
@@ -194,7 +195,7 @@ def note_error_code_use(answer: Error, uses: Uses, server: Server) -> None:
 
 @remember(on=http_response("GET", statuses=(200,)))
 def note_get_stream_use(response: HttpResponse, uses: Uses, server: Server) -> None:
-    if response.session.context.transport == "http" and response.media_type == "text/event-stream":
+    if response.session.context.transport == "http" and response.media_type == STREAM:
         uses.note("get-stream", response, server)
 
 

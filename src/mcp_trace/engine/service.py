@@ -8,14 +8,17 @@ from typing import Final
 
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import (
+    LIST_CHANGES,
     LISTINGS,
     METHOD_NOT_FOUND,
     MODERN_ERRORS,
+    OPENERS,
     REQUEST_METHODS,
 )
 from mcp_trace.report.model import Failure, Service
 from mcp_trace.secrets import excerpt, mask
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import REDIRECTS_AND_ERRORS
 from mcp_trace.session.listeners import error, http_response, notification, result, session_end
 from mcp_trace.session.memos import Memo, ReportMemo, remember
 from mcp_trace.session.proper_requests import is_proper
@@ -32,12 +35,10 @@ from mcp_trace.session.subjects import (
     Subject,
 )
 
-_OPENERS: Final = ("initialize", "server/discover")
 _MOST_KEPT: Final = 20
 _MOST_SERVERS: Final = 100
 _LONGEST_NAME: Final = 200
 _OTHER: Final = "other"
-_CHANGES: Final = [f"notifications/{n}/list_changed" for n in ("tools", "prompts", "resources")]
 
 
 class UnfinishedLists(Memo):
@@ -106,7 +107,7 @@ def note_success(answer: Result, outcomes: Outcomes) -> None:
         outcomes.succeeded.update(lists or [_OTHER])
         for method in lists:
             outcomes.add_page(method, "", answer.result.get("nextCursor") is None)
-    elif asked.method in _OPENERS:
+    elif asked.method in OPENERS:
         outcomes.succeeded.add(asked.method)
         declared = answer.result.get("capabilities")
         outcomes.declared_lists.update(
@@ -130,7 +131,7 @@ def note_page(page: Result, outcomes: Outcomes, server: Server, lists: Unfinishe
         lists.pages[asked.method] = page
 
 
-@remember(on=notification(*_CHANGES, by=SERVER))
+@remember(on=notification(*LIST_CHANGES, by=SERVER))
 def note_stale_cursors(change: Notification, lists: UnfinishedLists) -> None:
     lists.pages.clear()
 
@@ -152,7 +153,7 @@ def note_refusal(
         )
 
 
-@remember(on=http_response("POST", statuses=tuple(range(300, 600))))
+@remember(on=http_response("POST", statuses=REDIRECTS_AND_ERRORS))
 def note_failed_post(
     response: HttpResponse, outcomes: Outcomes, server: Server, lists: UnfinishedLists
 ) -> None:
@@ -161,7 +162,7 @@ def note_failed_post(
         outcomes.add_failure(asked, response, f"HTTP {status}", server, lists)
         # A server may end a session at any time, so its 404s count once for each session.
         is_lost = status == 404 and asked.session.traits.has_handshake
-        is_outage = (is_lost or status >= 500) and asked.method not in _OPENERS
+        is_outage = (is_lost or status >= 500) and asked.method not in OPENERS
         if is_outage and len(outcomes.outages) < _MOST_KEPT and is_proper(asked):
             failure = _failure(asked, response, f"HTTP {status}")
             outcomes.outages.setdefault(asked.session if is_lost else asked, failure)

@@ -2,6 +2,7 @@
 
 from typing import Any, Final
 
+from mcp_trace.protocol.pointers import steps_of
 from mcp_trace.report.model import Step
 from mcp_trace.secrets import excerpt, is_secret_name, mask_document, mask_headers, mask_target
 from mcp_trace.secrets.text import is_secret_flag
@@ -21,7 +22,7 @@ _LIFECYCLE: Final = {
 
 def step_of(event: Event, pointer: str | None) -> Step:
     """`pointer` is given for the event at fault, and names the member to mark."""
-    path = [step.replace("~1", "/").replace("~0", "~") for step in (pointer or "").split("/")[1:]]
+    path = steps_of(pointer or "")
     outline = _Outline()
     outline.add(_content(event), path or None, "", "", 0)
     return Step(

@@ -14,6 +14,7 @@ from mcp_trace.protocol.names import URL_ELICITATION_REQUIRED
 from mcp_trace.protocol.tool_errors import failure_text
 from mcp_trace.report.model import Occurrence, Tool
 from mcp_trace.secrets import excerpt, mask
+from mcp_trace.session.exchanges import REDIRECTS_AND_ERRORS
 from mcp_trace.session.listeners import error, http_response, request, result, session_end
 from mcp_trace.session.memos import ReportMemo, remember
 from mcp_trace.session.messages import status_of
@@ -204,7 +205,7 @@ def note_tool_error(refusal: Error, calls: ToolCalls, server: Server) -> None:
         record.fail(server.name, _described(refusal.error), refusal)
 
 
-@remember(on=http_response("POST", statuses=tuple(range(300, 600))))
+@remember(on=http_response("POST", statuses=REDIRECTS_AND_ERRORS))
 def note_refused_tool_call(response: HttpResponse, calls: ToolCalls, server: Server) -> None:
     for call in response.exchange.calls:
         if call.method == _CALL and not call.cancelled and (record := calls.of(call)):

@@ -14,6 +14,7 @@ from mcp_trace.locate.definition_forms import INPUT_KEYS, Definition
 from mcp_trace.locate.fields import Member, Span, fields_of, parameters, return_type
 from mcp_trace.locate.source import OPENERS, Source, normalized, words
 from mcp_trace.locate.tree import Tree
+from mcp_trace.protocol.pointers import unescape_step
 from mcp_trace.report.model import Location
 
 _MAX_DEPTH = 12
@@ -52,7 +53,7 @@ def _parse(part: str) -> tuple[str, list[str]]:
     names, rest = [], iter(steps)
     for step in rest if schema in ("inputSchema", "outputSchema") else ():
         if step == "properties" and (name := next(rest, None)) is not None:
-            names.append(name.replace("~1", "/").replace("~0", "~"))
+            names.append(unescape_step(name))
         elif step not in ("items", "anyOf", "oneOf", "allOf") and not step.isdecimal():
             break
     return schema, names

@@ -38,8 +38,20 @@ LISTEN: Final = "subscriptions/listen"
 SAMPLING: Final = "sampling/createMessage"
 ELICITATION: Final = "elicitation/create"
 ROOTS: Final = "roots/list"
+OPENERS: Final = ("initialize", "server/discover")
+"""The requests with which a client begins, on revisions with and without a handshake."""
 LISTS: Final = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 TASK_OPERATIONS: Final = ("tasks/get", "tasks/result", "tasks/list", "tasks/cancel")
+LOG_LEVELS: Final = (
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+)
 NAMED_CALLS: Final = {
     "tools/call": ("tool", "name"),
     "prompts/get": ("prompt", "name"),
@@ -70,6 +82,10 @@ REQUEST_METHODS: Final = (
 
 def list_changed(feature: str) -> str:
     return f"notifications/{feature}/list_changed"
+
+
+LIST_CHANGES: Final = tuple(map(list_changed, ("tools", "prompts", "resources")))
+"""The notifications with which a server announces that a list has changed."""
 
 
 class Listing(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
+from mcp_trace.protocol.names import OPENERS
 from mcp_trace.report.judgement import Judgement
 from mcp_trace.report.model import Failure, Gap, Party, Service, Trace
 
-_OPENERS: Final = {"initialize", "server/discover"}
 _MOST_IN_A_SENTENCE: Final = 3
 
 _Services = list[tuple[str, Service]]
@@ -63,7 +63,7 @@ def _unserved(services: _Services) -> Iterator[Gap]:
     ]
     yield from never_worked
     outage = next(((path, s.outage) for path, s in services if s.outage), None)
-    if outage and succeeded <= _OPENERS and not never_worked:
+    if outage and succeeded.issubset(OPENERS) and not never_worked:
         yield Gap(
             kind="server",
             cause=f"the server opened sessions but served nothing ({_described(*outage)})",

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any, Final, TypeVar
 from urllib.parse import quote
 
+from mcp_trace.protocol.pointers import escape_step
 from mcp_trace.secrets.patterns import MASK, is_secret_name, replace_spans
 from mcp_trace.secrets.seen import SHORTEST_SECRET, is_plain_word
 from mcp_trace.secrets.text import mask, without_colour
@@ -113,7 +114,7 @@ def _spellings(secret: str) -> set[str]:
         json.dumps(secret)[1:-1],
         json.dumps(secret, ensure_ascii=False)[1:-1],
         quote(secret, safe="", errors="backslashreplace"),
-        secret.replace("~", "~0").replace("/", "~1"),
+        escape_step(secret),
         re.sub(r"\d+", "#", secret),
     }
     return {spelling for spelling in spellings if len(spelling) >= SHORTEST_SECRET}

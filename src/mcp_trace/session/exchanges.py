@@ -21,6 +21,8 @@ from mcp_trace.session.subjects import (
 from mcp_trace.trace.events import LACKS_CREDENTIALS
 
 SUCCESSES: Final = tuple(range(200, 209))
+CLIENT_ERRORS: Final = tuple(range(400, 500))
+REDIRECTS_AND_ERRORS: Final = tuple(range(300, 600))
 
 _GATEWAY_STATUSES: Final = frozenset({401, 403, 404, 407, 408, 413, 414, 421, 429, 431})
 _FORM_STATUSES: Final = frozenset({405, 406, 409, 411, 415})
@@ -148,7 +150,7 @@ def stream_owner(sent: Notification) -> Request | None:
     """The request on whose HTTP response stream the server sent this."""
     exchange, session = sent.exchange, sent.session
     if exchange is not None and exchange.numbered:
-        return exchange.message if type(exchange.message) is Request else None
+        return only_request(exchange)
     if (
         session.is_stdio
         or not session.traits.has_listen_streams

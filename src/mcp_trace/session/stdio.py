@@ -1,8 +1,6 @@
 """Sorts the events of stdio connections into sessions."""
 
-from typing import Final
-
-from mcp_trace.protocol.names import CAPABILITIES_KEY, VERSION_KEY
+from mcp_trace.protocol.names import CAPABILITIES_KEY, OPENERS, VERSION_KEY
 from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from mcp_trace.session.classify import classify
 from mcp_trace.session.endpoint import Endpoint
@@ -20,8 +18,6 @@ from mcp_trace.session.subjects import (
     Response,
 )
 from mcp_trace.trace.events import TO_SERVER, Event
-
-_OPENERS: Final = frozenset({"initialize", "server/discover"})
 
 
 class StdioSorter:
@@ -54,7 +50,7 @@ class StdioSorter:
             if self._held_exit is not None and (sender == SERVER or _is_opener(body)):
                 self._release_exit(process_lives=sender == SERVER)
             flow = self._only_flow
-            if flow is None or (type(body) is Request and (body.meta or body.method in _OPENERS)):
+            if flow is None or (type(body) is Request and (body.meta or body.method in OPENERS)):
                 flow = self._flow_for(body)
             if flow is not None:
                 flow.accept(body)
@@ -122,7 +118,7 @@ class StdioSorter:
             self._has_begun = True
             self._endpoint.began_midway = _follows_earlier_traffic(body)
         if type(body) is Request and body.sender == CLIENT:
-            if CLIENT in self._closed or (self._closed and body.method in _OPENERS):
+            if CLIENT in self._closed or (self._closed and body.method in OPENERS):
                 self._next_process()  # A new process began, but that was not recorded.
             self._has_requests = True
             flow = self._current = self._flow_for_request(body)
@@ -206,7 +202,7 @@ class StdioSorter:
 
 
 def _is_opener(body: Body) -> bool:
-    return type(body) is Request and body.method in _OPENERS
+    return type(body) is Request and body.method in OPENERS
 
 
 def _follows_earlier_traffic(first: Body) -> bool:

@@ -7,7 +7,7 @@ from mcp_trace.protocol import extensions
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import as_object, objects
-from mcp_trace.protocol.names import CAPABILITIES_KEY, SESSION_HEADER
+from mcp_trace.protocol.names import CANCELLED, CAPABILITIES_KEY, OPENERS, SESSION_HEADER
 from mcp_trace.session.context import Context, Evidence, ObserversFor
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -101,7 +101,7 @@ class SessionTracker:
         _count_reply(notification)
         if "id" in notification.payload:
             self.session.in_flight[sender].tolerate(id_key(notification.payload["id"]))
-        if method == "notifications/cancelled":
+        if method == CANCELLED:
             key = id_key(notification.params.get("requestId"))
             # A server that sends no requests can only cancel the client's subscription.
             asker = sender if self.session.traits.has_server_requests else CLIENT
@@ -126,7 +126,7 @@ class SessionTracker:
             return
         request = result.request = _pair(result, in_flight)
         method = None if request is None else request.method
-        if method in ("initialize", "server/discover") and sender == SERVER:
+        if method in OPENERS and sender == SERVER:
             self._add_extensions(result.result.get("capabilities"))
         self._observers[(Result, sender, method, *result.result)](result)
         _count_reply(result)

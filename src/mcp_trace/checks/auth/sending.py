@@ -1,10 +1,8 @@
 """Checks of how a client sends its access token."""
 
-from typing import Final
-
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
-from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.protocol.names import OPENERS, SESSION_HEADER
 from mcp_trace.session.authorization import challenge_of, parse_url, token_of
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import lacks_header
@@ -12,8 +10,6 @@ from mcp_trace.session.listeners import http_request, http_response, session_end
 from mcp_trace.session.memos import Memo
 from mcp_trace.session.state.oauth import OAuthEvidence
 from mcp_trace.session.subjects import CLIENT, HttpRequest, HttpResponse, SessionEnd
-
-_OPENINGS: Final = ("initialize", "server/discover")
 
 
 @check(on=http_request())
@@ -107,7 +103,7 @@ def token_is_on_every_stateless_request(
     if token_of(subject.exchange) is not None:
         before, use.accepted = use.accepted, request if subject.status != 401 else None
         return OK if before and request.event.oauth else None
-    is_opening = any(call.method in _OPENINGS for call in subject.exchange.calls)
+    is_opening = any(call.method in OPENERS for call in subject.exchange.calls)
     is_later = use.accepted is not None and use.accepted.seq < request.seq
     if subject.event.protects and is_later and not is_opening:
         use.tokenless = use.tokenless or request

@@ -4,7 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
-from mcp_trace.protocol.names import ELICITATION, LISTS, NAMED_CALLS, ROOTS, SAMPLING
+from mcp_trace.protocol.names import ELICITATION, LIST_CHANGES, LISTS, NAMED_CALLS, ROOTS, SAMPLING
 from mcp_trace.session.listeners import notification, request
 from mcp_trace.session.subjects import PEER, SERVER, Call
 
@@ -22,7 +22,7 @@ _SERVER_REQUESTS: Final = (SAMPLING, ELICITATION, ROOTS)
 _SERVER_NOTIFICATIONS: Final = (
     "notifications/message",
     "notifications/resources/updated",
-    *(f"notifications/{feature}/list_changed" for feature in ("tools", "prompts", "resources")),
+    *LIST_CHANGES,
 )
 
 

@@ -8,7 +8,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.json_values import Json, as_list, as_object
-from mcp_trace.protocol.names import CAPABILITIES_KEY, ROOTS
+from mcp_trace.protocol.names import CAPABILITIES_KEY, OPENERS, ROOTS
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Request, Result
 
@@ -139,7 +139,7 @@ def _extension_verdict(name: str, at: str) -> Verdict:
     return Problem(text, at + pointer("extensions", name), named("extension", name))
 
 
-@check(on=[request(by=CLIENT, having="_meta"), result("server/discover", "initialize", by=SERVER)])
+@check(on=[request(by=CLIENT, having="_meta"), result(*OPENERS, by=SERVER)])
 def extension_identifier_is_valid(sent: Request | Result) -> Verdicts:
     if isinstance(sent, Request):
         declared, path = sent.meta.get(CAPABILITIES_KEY), ["params", "_meta", CAPABILITIES_KEY]

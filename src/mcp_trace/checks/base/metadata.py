@@ -14,6 +14,7 @@ from mcp_trace.protocol.names import (
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
     MISSING_CAPABILITY,
+    OPENERS,
     SERVER_INFO_KEY,
     UNSUPPORTED_VERSION,
     VERSION_KEY,
@@ -134,7 +135,7 @@ def _names_server(answer: Result, what: str, notice: bool) -> Verdict:
 
 @check(on=result(by=SERVER))
 def result_names_server(answer: Result, missing_name: MissingServerName) -> Verdict:
-    if answer.request is None or answer.request.method in ("server/discover", "initialize"):
+    if answer.request is None or answer.request.method in OPENERS:
         return None
     verdict = _names_server(answer, "its results", notice=True)
     is_repeat = verdict is not OK and missing_name.is_reported

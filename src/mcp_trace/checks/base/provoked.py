@@ -8,7 +8,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
-from mcp_trace.protocol.names import STREAM
+from mcp_trace.protocol.names import OPENERS, STREAM
 from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import request, result, session_end, side_fetch
@@ -17,7 +17,6 @@ from mcp_trace.session.messages import media_type_of, text_of
 from mcp_trace.session.subjects import CLIENT, SERVER, Request, Result, SessionEnd, SideFetch
 
 _END: Final = session_end(of=CLIENT)
-_OPENERS: Final = ("initialize", "server/discover")
 _REMOTE_REF: Final = re.compile(r'"\$ref": "https?://[^/"]+(/[^"#?]*)')
 _CONTINUATIONS: Final = {"nextCursor": "cursor", "requestState": "requestState"}
 """Members of a result that a client sends back, each with the parameter in which it does."""
@@ -29,7 +28,7 @@ class Openings(Memo):
         """The latest results of `initialize` or `server/discover`."""
 
 
-@remember(on=result(*_OPENERS, by=SERVER))
+@remember(on=result(*OPENERS, by=SERVER))
 def note_opening(answer: Result, openings: Openings) -> None:
     openings.answers.put(answer.seq, answer)
 
@@ -61,7 +60,7 @@ def client_reads_a_streamed_answer(end: SessionEnd, openings: Openings) -> Verdi
         gave_up = answer.result.get("protocolVersion") == asked.params.get("protocolVersion")
     else:
         calls = last.exchange.calls if last and last.exchange else []
-        went_on = any(c.seq > answer.seq and c.method not in _OPENERS for c in calls)
+        went_on = any(c.seq > answer.seq and c.method not in OPENERS for c in calls)
         gave_up = len(streamed) > 1 or session.next_initialize is not None
     if went_on:
         return OK

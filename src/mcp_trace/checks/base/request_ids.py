@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.session.context import Evidence
+from mcp_trace.session.exchanges import REDIRECTS_AND_ERRORS
 from mcp_trace.session.listeners import error, http_response, request
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.state.history import History
@@ -19,7 +20,7 @@ class RequestIds(Memo):
         """The IDs of requests that the server refused unread. The client may use them again."""
 
 
-@remember(on=http_response(statuses=tuple(range(300, 600))))
+@remember(on=http_response(statuses=REDIRECTS_AND_ERRORS))
 def note_http_refusal(refusal: HttpResponse, ids: RequestIds) -> None:
     for asked in refusal.exchange.calls:
         ids.refused.put(asked.key, None)

@@ -7,7 +7,13 @@ from mcp_trace.checks.features.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.json_values import strings_in
-from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY
+from mcp_trace.protocol.names import (
+    INVALID_PARAMS,
+    LISTEN,
+    LOG_LEVEL_KEY,
+    LOG_LEVELS,
+    SUBSCRIPTION_KEY,
+)
 from mcp_trace.secrets import MASK
 from mcp_trace.session.authorization import token_of
 from mcp_trace.session.context import COMPLETE_AND_ORDERED, Evidence
@@ -17,7 +23,6 @@ from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import CLIENT, SERVER, Notification, Request, Response
 
 _LOG: Final = notification("notifications/message", by=SERVER)
-_LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _PRIVATE_KEY: Final = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:\s|\\n){1,4}[A-Za-z0-9+/]{40}"
 _SHORTEST_TOKEN: Final = 16
 """A shorter token could appear in a log by chance."""
@@ -46,7 +51,7 @@ def note_log_level(asked: Request, log_requests: LogLevelRequests) -> None:
 @check(on=response("logging/setLevel", by=SERVER))
 def unknown_log_level_is_refused(answer: Response) -> Verdict:
     level = answer.request.params.get("level") if answer.request else None
-    if level in _LEVELS:
+    if level in LOG_LEVELS:
         return None
     return refused_with(INVALID_PARAMS, answer, f"for the unknown log level {quote(level)}")
 
@@ -54,7 +59,7 @@ def unknown_log_level_is_refused(answer: Response) -> Verdict:
 @check(on=response(by=SERVER))
 def unknown_request_log_level_is_refused(answer: Response) -> Verdict:
     level = answer.request.meta.get(LOG_LEVEL_KEY) if answer.request else None
-    if level is None or level in _LEVELS:
+    if level is None or level in LOG_LEVELS:
         return None
     fault = f"with the unknown log level {quote(level)}"
     return refused_with(INVALID_PARAMS, answer, fault, thing=SESSION)

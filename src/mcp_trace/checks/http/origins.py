@@ -7,7 +7,13 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import MASK
-from mcp_trace.session.exchanges import has_other_flaw, is_preempted, is_success, only_request
+from mcp_trace.session.exchanges import (
+    CLIENT_ERRORS,
+    has_other_flaw,
+    is_preempted,
+    is_success,
+    only_request,
+)
 from mcp_trace.session.listeners import error, http_request, http_response
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.messages import error_text
@@ -66,7 +72,7 @@ def foreign_origin_is_refused(response: HttpResponse, known: KnownOrigins) -> Ve
     )
 
 
-@check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
+@check(on=http_response("POST", "GET", "DELETE", statuses=CLIENT_ERRORS))
 def foreign_origin_gets_403(response: HttpResponse, known: KnownOrigins) -> Verdict:
     asked, status = response.exchange.request, response.status
     if asked is None or status is None or not is_foreign(asked, known):

@@ -8,7 +8,13 @@ from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.secrets import MASK
 from mcp_trace.session.context import Evidence
-from mcp_trace.session.exchanges import follows_handshake, is_preempted, lacks_header, only_request
+from mcp_trace.session.exchanges import (
+    CLIENT_ERRORS,
+    follows_handshake,
+    is_preempted,
+    lacks_header,
+    only_request,
+)
 from mcp_trace.session.listeners import (
     http_request,
     http_response,
@@ -207,7 +213,7 @@ def _continues(request: HttpRequest, known: Session) -> bool:
     return latest is not None and type(latest.key) is int and call.key == latest.key + 1
 
 
-@check(on=http_response("POST", "GET", "DELETE", statuses=tuple(range(400, 500))))
+@check(on=http_response("POST", "GET", "DELETE", statuses=CLIENT_ERRORS))
 def missing_session_id_gets_400(response: HttpResponse) -> Verdict:
     request, status = response.exchange.request, response.status
     if request is None or status is None or not lacks_session_id(request):

@@ -4,7 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
-from mcp_trace.protocol.names import JSON, STREAM
+from mcp_trace.protocol.names import JSON, OPENERS, STREAM
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import (
     SUCCESSES,
@@ -36,7 +36,7 @@ def request_gets_json_or_stream(response: HttpResponse) -> Verdict:
     return wrong_media(response, "A request", f"{JSON} or {STREAM}")
 
 
-@check(on=[http_response("POST", statuses=(405, 501)), result("initialize", "server/discover")])
+@check(on=[http_response("POST", statuses=(405, 501)), result(*OPENERS)])
 def endpoint_takes_post(subject: HttpResponse | Result) -> Verdict:
     exchange, session = subject.exchange, subject.session
     if exchange is None or exchange.request is None or exchange.verb != "POST":

@@ -9,7 +9,7 @@ from mcp_trace.checks.registry import check
 from mcp_trace.checks.tools.listed import TOOL_LIST, listed_tools
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.json_values import as_list, as_object, member
-from mcp_trace.protocol.names import SERVER_INFO_KEY
+from mcp_trace.protocol.names import OPENERS, SERVER_INFO_KEY
 from mcp_trace.protocol.schemas import dialects
 from mcp_trace.protocol.schemas.fit import fitter
 from mcp_trace.protocol.schemas.javascript import refused_under_u_flag
@@ -85,7 +85,7 @@ class ServerName(Memo):
     name = ""
 
 
-@remember(on=result("initialize", "server/discover", by=SERVER))
+@remember(on=result(*OPENERS, by=SERVER))
 def note_server_name(answer: Result, server: ServerName) -> None:
     server.name = _server_name(answer) or server.name
 

@@ -7,7 +7,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from mcp_trace.engine.gateways.sides import OPENERS, Call, Sent, Side
+from mcp_trace.engine.gateways.sides import Call, Sent, Side
+from mcp_trace.protocol.names import OPENERS
 
 _LONGEST_DELAY: Final = 5.0
 """Seconds within which a message that gets no answer must reach the upstream, to be its copy."""

@@ -15,7 +15,9 @@ from mcp_trace.protocol.json_values import as_object, digest, is_number, member
 from mcp_trace.protocol.names import (
     CANCELLED,
     LOG_LEVEL_KEY,
+    LOG_LEVELS,
     NAMED_CALLS,
+    OPENERS,
     PROGRESS,
     SERVER_INFO_KEY,
 )
@@ -28,8 +30,6 @@ from mcp_trace.session.subjects import CLIENT, Notification, Request, Response, 
 from mcp_trace.trace.errors import TraceError
 from mcp_trace.trace.events import Event
 
-OPENERS: Final = ("initialize", "server/discover")
-_LEVELS: Final = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _REWRITTEN: Final = ("_meta", "name", "uri", "ref", "requestState", "taskId")
 """The parameters that a gateway may change as it forwards a request."""
 _LONGEST_NAME: Final = 300
@@ -258,4 +258,4 @@ def _sent(subject: Subject, key: Hashable) -> Sent:
 
 
 def _rank(level: object) -> int | None:
-    return _LEVELS.index(level) if level in _LEVELS else None
+    return LOG_LEVELS.index(level) if level in LOG_LEVELS else None

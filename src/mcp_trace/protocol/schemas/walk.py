@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any, Final
 from urllib.parse import unquote
 
+from mcp_trace.protocol.pointers import steps_of
+
 Schema = dict[str, Any]
 Path = tuple[str | int, ...]
 NOWHERE: Final = object()
@@ -61,8 +63,7 @@ def is_local_pointer(reference: object) -> bool:
 def resolve(root: Schema, reference: str) -> Any:
     """What a local pointer leads to, or `NOWHERE`."""
     value: Any = root
-    for step in unquote(reference).split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
+    for key in steps_of(unquote(reference)):
         if type(value) is dict and key in value:
             value = value[key]
         elif type(value) is list and key.isdecimal() and len(key) < 10 and int(key) < len(value):

@@ -11,9 +11,11 @@ from mcp_trace.protocol.json_values import Json, as_list, as_object, member
 from mcp_trace.protocol.names import (
     CANCELLED,
     INTERNAL_ERROR,
+    LIST_CHANGES,
     LISTS,
     MODERN_ERRORS,
     NAMED_CALLS,
+    OPENERS,
     SERVER_INFO_KEY,
     UNSUPPORTED_VERSION,
     URL_ELICITATION_REQUIRED,
@@ -37,7 +39,6 @@ from mcp_trace.session.subjects import (
     Result,
 )
 
-_OPENINGS: Final = ("initialize", "server/discover")
 _LISTS: Final = {
     "tools/list": ("tools", "tools", "name"),
     "prompts/list": ("prompts", "prompts", "name"),
@@ -45,7 +46,6 @@ _LISTS: Final = {
     "resources/templates/list": ("templates", "resourceTemplates", "uriTemplate"),
 }
 """For each method: our name for the list, the member that holds it, and the key of an item."""
-_CHANGES: Final = [f"notifications/{n}/list_changed" for n in ("tools", "prompts", "resources")]
 _NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 408, 429, 502, 503, 504)
 _MOST_SERVERS: Final = 100
 _MOST_ITEMS: Final = 10_000
@@ -125,7 +125,7 @@ class Readings(Memo):
         self.call_by_task: Recent[str, Request] = Recent()
 
 
-@remember(on=result(*_OPENINGS, by=SERVER))
+@remember(on=result(*OPENERS, by=SERVER))
 def note_opening(answer: Result, offers: Offers, readings: Readings) -> None:
     if (offer := _offer_of(answer, offers, readings)) is None or answer.request is None:
         return
@@ -142,12 +142,12 @@ def note_opening(answer: Result, offers: Offers, readings: Readings) -> None:
             listed.end(paths, answer)
 
 
-@remember(on=error(*_OPENINGS, *LISTS, by=SERVER))
+@remember(on=error(*OPENERS, *LISTS, by=SERVER))
 def note_refused_revision(answer: Error, offers: Offers, readings: Readings) -> None:
     request = answer.request
     if request is None or answer.code == INTERNAL_ERROR:
         return
-    is_about_revision = request.method in _OPENINGS or answer.code == UNSUPPORTED_VERSION
+    is_about_revision = request.method in OPENERS or answer.code == UNSUPPORTED_VERSION
     asked = _asked_revision(request) if is_about_revision else None
     if asked and (offer := _offer_of(answer, offers, readings)):
         offer.refused.setdefault(asked, answer)
@@ -178,7 +178,7 @@ def note_offered_page(page: Result, offers: Offers, readings: Readings) -> None:
             readings.by_next_cursor.put((method, str(following)), names)
 
 
-@remember(on=notification(*_CHANGES, by=SERVER))
+@remember(on=notification(*LIST_CHANGES, by=SERVER))
 def note_offer_change(change: Notification, readings: Readings) -> None:
     """Pages from before and after a change may together miss an item."""
     changed = change.method.split("/")[1]
@@ -268,7 +268,7 @@ def _offer_of(answer: Response, offers: Offers, readings: Readings) -> Offer | N
         return None
     if isinstance(answer, Result):
         info = member(answer.result, "_meta", SERVER_INFO_KEY)
-        if request.method in _OPENINGS:
+        if request.method in OPENERS:
             info = answer.result.get("serverInfo", info)
         if (name := name_in(info)) is not None:
             readings.server = name

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Final
 
-from mcp_trace.protocol.names import NAMED_CALLS
+from mcp_trace.protocol.names import NAMED_CALLS, OPENERS
 from mcp_trace.session.listeners import http_response, result
 from mcp_trace.session.memos import Recent, TraceMemo, remember
 from mcp_trace.session.subjects import SERVER, HttpResponse, Result, Session
@@ -34,7 +34,7 @@ class Outages(TraceMemo):
         return [r for r, why in self._suspects.items() if r.session is session and why == cause]
 
 
-@remember(on=result("initialize", "server/discover", by=SERVER))
+@remember(on=result(*OPENERS, by=SERVER))
 def note_working_server(answer: Result, outages: Outages) -> None:
     outages.has_worked = True
 

@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from mcp_trace.protocol.json_values import member
-from mcp_trace.protocol.names import SERVER_INFO_KEY
+from mcp_trace.protocol.names import OPENERS, SERVER_INFO_KEY
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.subjects import SERVER, Result
@@ -24,7 +24,7 @@ def name_in(info: object) -> str | None:
     return made_up[1] if (made_up := _MADE_UP.fullmatch(name)) else name
 
 
-@remember(on=result("initialize", "server/discover", "tools/list", by=SERVER))
+@remember(on=result(*OPENERS, "tools/list", by=SERVER))
 def note_server_name(answer: Result, server: Server) -> None:
     info = answer.result.get("serverInfo") or member(answer.result, "_meta", SERVER_INFO_KEY)
     server.name = server.name or name_in(info) or ""

@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 from mcp_trace.protocol import strict_json
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
-from mcp_trace.protocol.names import VERSION_KEY
+from mcp_trace.protocol.names import OPENERS, VERSION_KEY
 from mcp_trace.trace import decoding, errors
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction, Event, Transport
 from mcp_trace.trace.limits import MAX_HELD_BYTES
@@ -72,7 +72,7 @@ def is_unfinished(sent: Sent) -> bool:
 
 def starts_mid_session(payload: Any) -> bool:
     """Whether a log that starts with this message may have missed the handshake."""
-    opens = member(payload, "method") in ("initialize", "server/discover")
+    opens = member(payload, "method") in OPENERS
     return not opens and member(payload, "params", "_meta", VERSION_KEY) is None
 
 

@@ -12,8 +12,9 @@ from typing import Final
 import msgspec
 
 from mcp_trace.protocol import strict_json
-from mcp_trace.protocol.headers import CHALLENGE_HEADER
+from mcp_trace.protocol.headers import CHALLENGE_HEADER, METHOD_HEADER
 from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
 from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.events import LACKS_CREDENTIALS, LACKS_EVENTS, Event
@@ -158,11 +159,11 @@ def _shows_mcp(entry: Entry) -> bool:
     if response.is_stream and _ENDPOINT_EVENT.search((response.body or b"")[:1024]):
         return True
     # SDKs also send the version header to OAuth endpoints, whose bodies are not JSON-RPC.
-    if request.header("mcp-session-id") or request.header("mcp-method"):
+    if request.header(SESSION_HEADER) or request.header(METHOD_HEADER):
         return True
     try:
         payload = msgspec.json.decode(request.body or b"")
     except strict_json.FAILURES:
         return False
-    is_versioned = request.header("mcp-protocol-version") and member(payload, "jsonrpc")
+    is_versioned = request.header(VERSION_HEADER) and member(payload, "jsonrpc")
     return bool(is_versioned) or is_mcp_message(payload)

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
-from mcp_trace.protocol.names import SESSION_HEADER
+from mcp_trace.protocol.names import PROGRESS, SESSION_HEADER
 from mcp_trace.trace.events import LACKS_ORDER, TO_SERVER, Event
 from mcp_trace.trace.formats.common import objects_in, request_ids, response_ids
 from mcp_trace.trace.formats.http_entry import Entry
@@ -115,7 +115,7 @@ def _keys_sent(event: Event) -> Iterator[tuple[str, Hashable]]:
 def _keys_referred_to(event: Event) -> Iterator[tuple[str, Hashable]]:
     yield from (("request", key) for key in response_ids(event.payload))
     for message in objects_in(event.payload):
-        if message.get("method") == "notifications/progress":
+        if message.get("method") == PROGRESS:
             yield "token", id_key(member(message, "params", "progressToken"))
         elif message.get("method") == "notifications/resources/updated":
             yield "subscription", id_key(member(message, "params", "uri"))

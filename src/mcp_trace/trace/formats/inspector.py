@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Final
 
 from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import PROGRESS
 from mcp_trace.trace import errors
 from mcp_trace.trace.cursor import Record
 from mcp_trace.trace.events import (
@@ -77,7 +78,7 @@ class _Export:
             return
         # Within one millisecond, a client reacts to a response, and a server reports before it.
         method = member(message, "method")
-        reacts = self._opening or (direction == TO_SERVER and method != "notifications/progress")
+        reacts = self._opening or (direction == TO_SERVER and method != PROGRESS)
         yield from self.responses_due(time + timedelta(microseconds=reacts))
         self._opening = method == "initialize"
         if response is None and entry.get("clientError"):  # It may never have been sent.

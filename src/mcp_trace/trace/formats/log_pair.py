@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import CANCELLED, PROGRESS
 from mcp_trace.trace import errors
 from mcp_trace.trace.events import (
     LACKS_EVENTS,
@@ -82,7 +83,7 @@ class _Log:
             self.unanswered.clear()  # a later run was appended to the logs
         token = id_key(member(sent.payload, "params", "_meta", "progressToken"))
         self.unanswered.update(dict.fromkeys(request_ids(sent.payload), token))
-        if member(sent.payload, "method") == "notifications/cancelled":
+        if member(sent.payload, "method") == CANCELLED:
             self.unanswered.pop(id_key(member(sent.payload, "params", "requestId")), None)
         for answered in response_ids(sent.payload):
             other.unanswered.pop(answered, None)
@@ -94,7 +95,7 @@ class _Log:
     def waits_for(self, other: "_Log") -> bool:
         """Whether the next message refers to a request that the other party has yet to send."""
         payload = self.ahead[0].payload
-        if member(payload, "method") == "notifications/progress":
+        if member(payload, "method") == PROGRESS:
             token = id_key(member(payload, "params", "progressToken"))
             return ("token", token) in other._keys_ahead and token not in other.unanswered.values()
         return any(
@@ -148,9 +149,7 @@ def _is_clients_turn(client: _Log, server: _Log) -> bool:
         return False
     payload = client.ahead[0].payload
     # A client answers and cancels at once, but sends a new request only after an answer.
-    is_immediate = (
-        bool(response_ids(payload)) or member(payload, "method") == "notifications/cancelled"
-    )
+    is_immediate = bool(response_ids(payload)) or member(payload, "method") == CANCELLED
     return is_immediate or not client.unanswered
 
 

@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import member
-from mcp_trace.protocol.names import VERSION_KEY
+from mcp_trace.protocol.names import CANCELLED, PROGRESS, VERSION_KEY
 from mcp_trace.trace.events import TO_CLIENT, TO_SERVER, Direction
 from mcp_trace.trace.formats.common import objects_in, opposite
 
@@ -72,9 +72,9 @@ class Senders:
             return TO_CLIENT
         if method in _ONLY_CLIENTS_SEND or member(params, "_meta", VERSION_KEY) is not None:
             return TO_SERVER
-        if method == "notifications/cancelled":
+        if method == CANCELLED:
             return _only_party_with(self._open, id_key(member(params, "requestId")))
-        if method == "notifications/progress":
+        if method == PROGRESS:
             requester = _only_party_with(self._tokens, id_key(member(params, "progressToken")))
             return requester and opposite(requester)
         task_runner = _only_party_with(self._tasks, id_key(member(params, "taskId")))

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Final
 
 from mcp_trace.protocol import strict_json
+from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.protocol.names import SESSION_HEADER
 from mcp_trace.protocol.sse import SseParser
@@ -101,7 +102,7 @@ class _Cassette(Archive):
         if entry.verb == "GET" and entry.status == 200:
             # A client opens this stream as its session starts, unless it is resuming one.
             start = self._session_starts.get(session)
-            if start and not entry.request.header("last-event-id"):
+            if start and not entry.request.header(RESUME_HEADER):
                 entry.started = start + _HALF_A_STEP
         elif session:
             self._session_starts.setdefault(session, entry.started)
