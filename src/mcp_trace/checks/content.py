@@ -10,12 +10,12 @@ from mcp_trace.checks.tools.results import called_tool
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
 from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import SAMPLING
+from mcp_trace.protocol.wire.shapes import Path
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.state.extension_tasks import FINAL_REPORTS, report_in
 from mcp_trace.session.state.input_requests import Asking, task_named_in
 from mcp_trace.session.subjects import SERVER, Notification, Result
 
-Path = tuple[str | int, ...]
 Blocks = Iterable[tuple[Path, Json]]
 
 _BASE64: Final = re.compile(r"[A-Za-z0-9+/]*+={0,2}")

@@ -4,10 +4,10 @@ from typing import Any, Final
 
 from mcp_trace.checks.members import member_name
 from mcp_trace.checks.registry import check
+from mcp_trace.checks.unanswered_calls import called_thing
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import as_object
-from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.protocol.wire import messages
 from mcp_trace.protocol.wire.shapes import Path, Shape
 from mcp_trace.session.listeners import notification, request, result
@@ -68,8 +68,7 @@ def result_has_its_shape(answer: Result) -> Verdict | Verdicts:
     if is_wrapped_task(answer):
         text = f"The {asked.method} result wraps the task in `task`; its members belong at the top."
         return Problem(text, "/result/task")
-    kind, key = NAMED_CALLS.get(asked.method, ("", ""))
-    return _problems(shape, answer, asked.method, _thing(kind, asked.params.get(key)))
+    return _problems(shape, answer, asked.method, called_thing(asked))
 
 
 @check(on=result("tasks/result"), general=True)
@@ -134,7 +133,7 @@ def _list_item_at(payload: Any, path: Path) -> Thing | None:
 
 
 def _thing(kind: str, name: object) -> Thing | None:
-    return Thing(kind, name) if kind and type(name) is str else None
+    return Thing(kind, name) if type(name) is str else None
 
 
 def _part(path: Path) -> str:

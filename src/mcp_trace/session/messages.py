@@ -1,6 +1,8 @@
 """Questions about a single message that many checks ask."""
 
 import json
+import re
+from typing import Final
 
 from mcp_trace.protocol.names import (
     CAPABILITIES_KEY,
@@ -24,14 +26,31 @@ from mcp_trace.session.subjects import (
     Message,
     Request,
     Response,
+    Result,
     Session,
 )
+
+_MOST_CHARACTERS: Final = 500
+"""Only the start of an error's message is searched."""
 
 
 def error_text(refusal: Error) -> str:
     """The error's message, in lower case."""
     text = refusal.error.get("message")
     return text.lower() if type(text) is str else ""
+
+
+def is_final(answer: Response) -> bool:
+    """Whether this is a result that neither asks for input nor stands for work still to come."""
+    if not isinstance(answer, Result) or not answer.is_object:
+        return False
+    return bool(answer.result.get("resultType", "complete") == "complete")
+
+
+def says(answer: Response, pattern: str) -> bool:
+    """Whether this is an error whose message matches the pattern."""
+    text = answer.error.get("message") if isinstance(answer, Error) else None
+    return type(text) is str and re.search(pattern, text[:_MOST_CHARACTERS].lower()) is not None
 
 
 def status_of(body: Body) -> int | None:
@@ -87,6 +106,12 @@ def has_only_valid_meta(asked: Request) -> bool:
     """Whether a well-formed request declares capabilities in `_meta` and has no other parameter."""
     has_capabilities = type(asked.meta.get(CAPABILITIES_KEY)) is dict
     return has_capabilities and len(asked.params) == 1 and is_well_formed(asked)
+
+
+def declares_its_revision(asked: Request) -> bool:
+    """Whether a stateless request names the session's revision and the client's capabilities."""
+    is_same = asked.meta.get(VERSION_KEY) == asked.session.revision
+    return is_same and asked.client_capabilities is not None
 
 
 def is_mixed(batch: Batch) -> bool:

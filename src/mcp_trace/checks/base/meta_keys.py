@@ -8,7 +8,7 @@ from typing import Final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.json_values import Json, as_list, as_object
-from mcp_trace.protocol.names import CAPABILITIES_KEY, OPENERS, ROOTS
+from mcp_trace.protocol.names import CAPABILITIES_KEY, LISTINGS, LISTS, OPENERS, ROOTS
 from mcp_trace.session.listeners import notification, request, result
 from mcp_trace.session.subjects import CLIENT, SERVER, Call, Request, Result
 
@@ -18,10 +18,7 @@ _ITEMS_MEMBER: Final = {
     "tools/call": "content",
     "resources/read": "contents",
     "prompts/get": "messages",
-    "tools/list": "tools",
-    "prompts/list": "prompts",
-    "resources/list": "resources",
-    "resources/templates/list": "resourceTemplates",
+    **{method: LISTINGS[method].member for method in LISTS},
     ROOTS: "roots",
 }
 """The list in each result whose items may have a `_meta`. Any other `_meta` is the user's data."""

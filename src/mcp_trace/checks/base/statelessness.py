@@ -11,10 +11,14 @@ from mcp_trace.protocol.names import (
     LISTS,
     NAMED_CALLS,
     VERSION_HEADER,
-    VERSION_KEY,
 )
 from mcp_trace.session.listeners import error, result
-from mcp_trace.session.messages import error_text, is_well_formed, may_be_gateway_refusal
+from mcp_trace.session.messages import (
+    declares_its_revision,
+    error_text,
+    is_well_formed,
+    may_be_gateway_refusal,
+)
 from mcp_trace.session.state.versions import SupportedVersions
 from mcp_trace.session.subjects import SERVER, Error, Request, Response
 
@@ -56,4 +60,4 @@ def _is_complete(asked: Request) -> bool:
         return False
     if asked.exchange and asked.exchange.header(VERSION_HEADER) != revision:
         return False
-    return asked.meta.get(VERSION_KEY) == revision and asked.client_capabilities is not None
+    return declares_its_revision(asked)

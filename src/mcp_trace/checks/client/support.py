@@ -5,7 +5,6 @@ from typing import Final
 from mcp_trace.checks.client.elicitation import mode_of
 from mcp_trace.checks.client.problems import request_problem, response_problem
 from mcp_trace.checks.client.sampling import blocks_of
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
@@ -20,6 +19,7 @@ from mcp_trace.protocol.names import (
     SAMPLING,
 )
 from mcp_trace.session.listeners import error, request, response
+from mcp_trace.session.messages import says
 from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
 from mcp_trace.session.state.rounds import Rounds

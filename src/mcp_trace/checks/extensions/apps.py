@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from mcp_trace.checks.extensions.common import bytes_of, judge_shape
-from mcp_trace.checks.features.refusals import is_final, is_refused_otherwise, says
+from mcp_trace.checks.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.extensions import APPS, apps, named_in
@@ -19,6 +19,7 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.protocol.wire.shapes import Path
 from mcp_trace.session.listeners import request, response, result
+from mcp_trace.session.messages import is_final, says
 from mcp_trace.session.state.views import Views
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result
 

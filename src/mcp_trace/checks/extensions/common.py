@@ -3,8 +3,8 @@
 import base64
 from typing import Final
 
-from mcp_trace.checks.features.refusals import is_refused_otherwise
 from mcp_trace.checks.members import member_name, part
+from mcp_trace.checks.refusals import is_refused_otherwise
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.json_values import Json
 from mcp_trace.protocol.names import METHOD_NOT_FOUND

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from mcp_trace.checks.extensions.common import bytes_of, have_other_callers
 from mcp_trace.checks.extensions.frontmatter import first_difference, read_frontmatter, split_off
 from mcp_trace.checks.extensions.skill_methods import reads_directories, says_missing, uri_asked_for
-from mcp_trace.checks.features.refusals import is_refused_otherwise
+from mcp_trace.checks.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdicts, named, pointer, quote
 from mcp_trace.protocol.extensions.skills import GET, READ_DIRECTORY

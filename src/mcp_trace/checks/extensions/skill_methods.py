@@ -4,7 +4,7 @@ from typing import Final
 from urllib.parse import unquote
 
 from mcp_trace.checks.extensions.common import judge_complete, judge_served, judge_shape
-from mcp_trace.checks.features.refusals import is_final, refused_with, says
+from mcp_trace.checks.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, named, pointer, quote
 from mcp_trace.protocol.capabilities import declares
@@ -14,6 +14,7 @@ from mcp_trace.protocol.extensions.skills import GET, MAIN_FILE, METHODS, READ_D
 from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.listeners import request, response, result
+from mcp_trace.session.messages import is_final, says
 from mcp_trace.session.state.skills import Skills
 from mcp_trace.session.subjects import CLIENT, SERVER, Error, Request, Response, Result, Session
 

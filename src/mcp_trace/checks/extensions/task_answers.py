@@ -4,7 +4,7 @@ from typing import Final
 
 from mcp_trace.checks.extensions.common import have_other_callers, judge_complete, judge_served
 from mcp_trace.checks.extensions.task_requests import name_header_of
-from mcp_trace.checks.features.refusals import refused_with, says
+from mcp_trace.checks.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.extensions import TASKS, declared_in
@@ -14,6 +14,7 @@ from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, MISSING_CAPABILITY
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import seconds_between
 from mcp_trace.session.listeners import error, response, result
+from mcp_trace.session.messages import says
 from mcp_trace.session.state.extension_tasks import Task, Tasks, declares_tasks
 from mcp_trace.session.state.mirrored_headers import CORRECT
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result

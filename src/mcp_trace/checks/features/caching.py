@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import is_final
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.names import LISTS
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import result
 from mcp_trace.session.memos import Memo, Recent
+from mcp_trace.session.messages import is_final
 from mcp_trace.session.subjects import SERVER, Result
 
 _CACHEABLE: Final = ("server/discover", *LISTS, "resources/read")

@@ -3,7 +3,6 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.ids import id_key
@@ -19,6 +18,7 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import seconds_between
 from mcp_trace.session.listeners import notification, response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.messages import says
 from mcp_trace.session.state.issued_ids import cancelled_key
 from mcp_trace.session.state.progress import ProgressTokens
 from mcp_trace.session.state.subscriptions import CHANGE_NOTIFICATIONS

@@ -2,14 +2,13 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.names import CANCELLED, INVALID_PARAMS
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.listeners import notification, session_end, unpaired
 from mcp_trace.session.memos import Memo, remember
-from mcp_trace.session.messages import may_be_gateway_refusal
+from mcp_trace.session.messages import may_be_gateway_refusal, says
 from mcp_trace.session.state.history import History
 from mcp_trace.session.state.issued_ids import IssuedIds, cancelled_key
 from mcp_trace.session.subjects import PEER, SERVER, Error, Notification, Party, SessionEnd

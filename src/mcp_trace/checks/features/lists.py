@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.names import METHOD_NOT_FOUND
 from mcp_trace.session.listeners import response
+from mcp_trace.session.messages import says
 from mcp_trace.session.subjects import SERVER, Error, Response
 
 _CAPABILITY_FOR: Final = {

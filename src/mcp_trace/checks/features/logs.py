@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.features.refusals import refused_with
+from mcp_trace.checks.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, quote
 from mcp_trace.protocol.json_values import strings_in

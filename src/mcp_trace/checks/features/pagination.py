@@ -1,6 +1,6 @@
 """Checks that a client sends only the server's cursors, and that the server refuses others."""
 
-from mcp_trace.checks.features.refusals import Outages, is_about_the_cursor, refused_with
+from mcp_trace.checks.refusals import is_about_the_cursor, refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, Verdicts, quote
 from mcp_trace.protocol.names import INVALID_PARAMS, LISTS
@@ -8,6 +8,7 @@ from mcp_trace.session.context import Evidence
 from mcp_trace.session.listeners import request, response, session_end
 from mcp_trace.session.memos import Memo, Recent
 from mcp_trace.session.state.listings import Cursors
+from mcp_trace.session.state.ordinary_errors import OrdinaryErrors
 from mcp_trace.session.subjects import (
     CLIENT,
     SERVER,
@@ -57,10 +58,13 @@ class DoubtfulRefusals(Memo):
 
 @check(on=[response(*LISTS, by=SERVER), session_end(of=SERVER)])
 def invalid_cursor_is_refused(
-    subject: Response | SessionEnd, cursors: Cursors, doubtful: DoubtfulRefusals, outages: Outages
+    subject: Response | SessionEnd,
+    cursors: Cursors,
+    doubtful: DoubtfulRefusals,
+    ordinary: OrdinaryErrors,
 ) -> Verdicts:
     if isinstance(subject, SessionEnd):
-        yield from (p for answer, p in doubtful.held.items() if not outages.may_explain(answer))
+        yield from (p for answer, p in doubtful.held.items() if not ordinary.may_explain(answer))
         return
     verdict = _judge_answer_to_cursor(subject, cursors)
     if type(verdict) is Problem and type(subject) is Error and not is_about_the_cursor(subject):

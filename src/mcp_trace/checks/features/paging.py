@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 from urllib.parse import unquote_plus
 
-from mcp_trace.checks.features.refusals import is_about_the_cursor
+from mcp_trace.checks.refusals import is_about_the_cursor
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.json_values import is_number

@@ -3,7 +3,7 @@
 from typing import Final
 
 from mcp_trace.checks.base.batches import is_refused_for_its_batch
-from mcp_trace.checks.features.refusals import is_refused_otherwise
+from mcp_trace.checks.refusals import is_refused_otherwise
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.names import INVALID_REQUEST

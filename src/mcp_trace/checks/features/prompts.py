@@ -2,14 +2,16 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import Outages, is_final, refused_with, says
+from mcp_trace.checks.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.json_values import as_list, as_object
 from mcp_trace.protocol.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from mcp_trace.session.listeners import response, result
+from mcp_trace.session.messages import is_final, says
 from mcp_trace.session.state.listings import ListedItems
+from mcp_trace.session.state.ordinary_errors import OrdinaryErrors
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _SAYS_UNKNOWN: Final = (
@@ -19,12 +21,14 @@ _SAYS_UNKNOWN: Final = (
 _MOST_COMPLETIONS: Final = 100
 
 
-def _is_unknown(name: object, answer: Response, listed: ListedItems, outages: Outages) -> bool:
+def _is_unknown(
+    name: object, answer: Response, listed: ListedItems, ordinary: OrdinaryErrors
+) -> bool:
     if type(name) is not str or answer.request is None:
         return False
     if says(answer, _SAYS_UNKNOWN):
         return True
-    if listed.may_have_prompt(name) or outages.may_explain(answer):
+    if listed.may_have_prompt(name) or ordinary.may_explain(answer):
         return False
     is_unlisted = "prompts/list" in listed.finished
     if isinstance(answer, Error):
@@ -48,13 +52,13 @@ def _missing_arguments(asked: Request) -> list[str] | None:
 
 @check(on=response("prompts/get", by=SERVER))
 def bad_prompt_request_gets_invalid_params(
-    answer: Response, listed: ListedItems, outages: Outages
+    answer: Response, listed: ListedItems, ordinary: OrdinaryErrors
 ) -> Verdict:
     asked = answer.request
     if asked is None:
         return None
     name = asked.params.get("name")
-    if _is_unknown(name, answer, listed, outages):
+    if _is_unknown(name, answer, listed, ordinary):
         return refused_with(INVALID_PARAMS, answer, f"for the unknown prompt {quote(name)}")
     if isinstance(answer, Error) and (
         _missing_arguments(asked) or says(answer, r"^missing required argument")
@@ -83,7 +87,7 @@ def prompt_arguments_are_validated(answer: Response) -> Verdict:
 
 @check(on=response("completion/complete", by=SERVER))
 def bad_completion_request_gets_its_code(
-    answer: Response, listed: ListedItems, outages: Outages
+    answer: Response, listed: ListedItems, ordinary: OrdinaryErrors
 ) -> Verdict:
     asked = answer.request
     if asked is None:
@@ -96,7 +100,9 @@ def bad_completion_request_gets_its_code(
         if asked.params.get(member) is None:
             return refused_with(INVALID_PARAMS, answer, f"for completions with no `{member}`")
     ref = as_object(asked.params["ref"])
-    if ref.get("type") != "ref/prompt" or not _is_unknown(ref.get("name"), answer, listed, outages):
+    if ref.get("type") != "ref/prompt" or not _is_unknown(
+        ref.get("name"), answer, listed, ordinary
+    ):
         return None
     # An empty list hides which prompts exist, as the specification tells servers to do.
     is_harmless = isinstance(answer, Result) and _values(answer) == []

@@ -3,15 +3,16 @@
 import re
 from typing import Final
 
-from mcp_trace.checks.features.refusals import Outages, is_final, refused_with, says
+from mcp_trace.checks.refusals import refused_with
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, quote
 from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import INVALID_PARAMS, RESOURCE_NOT_FOUND
 from mcp_trace.session.listeners import error, response, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.messages import is_legacy_attempt
+from mcp_trace.session.messages import is_final, is_legacy_attempt, says
 from mcp_trace.session.state.listings import ListedItems
+from mcp_trace.session.state.ordinary_errors import OrdinaryErrors
 from mcp_trace.session.subjects import SERVER, Error, Response, Result
 
 _SAYS_MISSING: Final = (
@@ -25,7 +26,7 @@ _URI_IN_TEXT: Final = re.compile(r"""\b[A-Za-z][\w+.-]{0,40}://[^\s"'<>`\\]{1,20
 _SAYS_NO_FILE: Final = r"file not found|no such file|\benoent\b"
 
 
-def _missing_uri(answer: Response, listed: ListedItems, outages: Outages) -> str | None:
+def _missing_uri(answer: Response, listed: ListedItems, ordinary: OrdinaryErrors) -> str | None:
     """The URI that was asked for, if the trace shows that there is no such resource."""
     asked = answer.request
     if asked is None or not (type(answer) is Error or asked.event.deliberate):
@@ -42,15 +43,15 @@ def _missing_uri(answer: Response, listed: ListedItems, outages: Outages) -> str
     if not asked.is_deliberate or listed.may_have_listed(uri) or listed.may_fit_template(uri):
         return None
     if isinstance(answer, Error):
-        return None if outages.may_explain(answer) else uri
+        return None if ordinary.may_explain(answer) else uri
     return uri if "resources/list" in listed.finished else None
 
 
 @check(on=response("resources/read", by=SERVER))
 def missing_resource_gets_not_found(
-    answer: Response, listed: ListedItems, outages: Outages
+    answer: Response, listed: ListedItems, ordinary: OrdinaryErrors
 ) -> Verdict:
-    uri = _missing_uri(answer, listed, outages)
+    uri = _missing_uri(answer, listed, ordinary)
     if uri is None:
         return None
     is_about_params = isinstance(answer, Error) and answer.code == INVALID_PARAMS
@@ -64,9 +65,9 @@ def missing_resource_gets_not_found(
 
 @check(on=response("resources/read", by=SERVER))
 def missing_resource_gets_invalid_params(
-    answer: Response, listed: ListedItems, outages: Outages
+    answer: Response, listed: ListedItems, ordinary: OrdinaryErrors
 ) -> Verdict:
-    uri = _missing_uri(answer, listed, outages)
+    uri = _missing_uri(answer, listed, ordinary)
     if uri is None or (isinstance(answer, Result) and answer.result.get("contents") == []):
         return None
     if isinstance(answer, Error) and answer.code == RESOURCE_NOT_FOUND:
@@ -108,10 +109,10 @@ def note_mentioned_uris(answer: Result, mentioned: MentionedUris) -> None:
 
 @check(on=response("resources/read", by=SERVER))
 def missing_resource_is_not_empty_contents(
-    answer: Response, listed: ListedItems, outages: Outages, mentioned: MentionedUris
+    answer: Response, listed: ListedItems, ordinary: OrdinaryErrors, mentioned: MentionedUris
 ) -> Verdict:
     if not isinstance(answer, Result):
-        return OK if _missing_uri(answer, listed, outages) else None
+        return OK if _missing_uri(answer, listed, ordinary) else None
     uri = answer.request.params.get("uri") if answer.request else None
     if answer.result.get("contents") != [] or type(uri) is not str or not is_final(answer):
         return None

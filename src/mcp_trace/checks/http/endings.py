@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named, quote
 from mcp_trace.protocol.headers import CHALLENGE_HEADER
@@ -19,6 +18,7 @@ from mcp_trace.session.exchanges import (
 )
 from mcp_trace.session.listeners import error, http_request, http_response, session_end
 from mcp_trace.session.memos import Recent, TraceMemo
+from mcp_trace.session.messages import says
 from mcp_trace.session.state.lost_sessions import LostSessions
 from mcp_trace.session.subjects import (
     CLIENT,
@@ -143,13 +143,7 @@ def lost_session_is_replaced(
         return None
     if name is None and not lacks_header(request, SESSION_HEADER):
         return None
-    if call.method == "initialize":
-        seen = "the new `initialize` still carries the old session ID"
-    elif name is None:
-        seen = f"the client dropped the ID and sent {quote(call.method)} without a new `initialize`"
-    else:
-        seen = f"the client sent {quote(call.method)} on it and did not initialize again"
-    text = f"After a 404 showed that the session was over, {seen}."
+    text = f"After a 404 showed that the session was over, {_what_followed(call.method, name)}."
     problem = Problem(text, thing=_HEADER, on=request, see=refusal)
     if (
         call.method == "initialize"
@@ -162,6 +156,14 @@ def lost_session_is_replaced(
     if is_wanted and lost.awaits_restart and request.session not in crossing.problems:
         crossing.problems.put(request.session, problem)
     return None
+
+
+def _what_followed(method: str, session_id: str | None) -> str:
+    if method == "initialize":
+        return "the new `initialize` still carries the old session ID"
+    if session_id is None:
+        return f"the client dropped the ID and sent {quote(method)} without a new `initialize`"
+    return f"the client sent {quote(method)} on it and did not initialize again"
 
 
 def _had_seen_refusal(

@@ -19,7 +19,7 @@ from mcp_trace.protocol.names import (
 from mcp_trace.session.exchanges import is_preempted, is_success, only_request, seconds_between
 from mcp_trace.session.listeners import error, http_response, request, session_end
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.messages import error_text, is_well_formed
+from mcp_trace.session.messages import declares_its_revision, error_text, is_well_formed
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
 from mcp_trace.session.state.versions import SupportedVersions, listed_in
 from mcp_trace.session.subjects import (
@@ -89,7 +89,7 @@ def is_for_unknown_method(asked: HttpRequest, mirrors: MirroredHeaders) -> bool:
     call = only_request(asked.exchange)
     if call is None or call.method in REQUEST_METHODS or not is_well_formed(call):
         return False
-    if call.meta.get(VERSION_KEY) != call.session.revision or call.client_capabilities is None:
+    if not declares_its_revision(call):
         return False
     return all(m.state in CORRECT for m in mirrors.when_sent(call))
 

@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from mcp_trace.checks.http.replicas import Replicas
 from mcp_trace.checks.http.statuses import wrong_media
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict, named
@@ -19,14 +18,9 @@ from mcp_trace.session.exchanges import (
 )
 from mcp_trace.session.listeners import http_request, http_response, session_end, stream_end
 from mcp_trace.session.memos import Memo, remember
+from mcp_trace.session.state.lost_sessions import Replicas
 from mcp_trace.session.state.outages import Outages
-from mcp_trace.session.subjects import (
-    SERVER,
-    HttpRequest,
-    HttpResponse,
-    SessionEnd,
-    StreamEnd,
-)
+from mcp_trace.session.subjects import SERVER, HttpRequest, HttpResponse, SessionEnd, StreamEnd
 
 _SECONDS_TO_NOTICE: Final = {400: 1.0, 409: 10.0}
 """How long after a client hung up its old stream may still explain each status.

@@ -13,11 +13,10 @@ from mcp_trace.protocol.names import (
     INVALID_REQUEST,
     NAMED_CALLS,
     SERVER_ERROR,
-    VERSION_KEY,
 )
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.session.listeners import error, response
-from mcp_trace.session.messages import error_text, is_well_formed
+from mcp_trace.session.messages import declares_its_revision, error_text, is_well_formed
 from mcp_trace.session.state.mirrored_headers import (
     CORRECT,
     MISMATCHED,
@@ -192,7 +191,7 @@ def _has_no_other_fault(refusal: Error) -> bool:
     call, exchange = refusal.request, refusal.exchange
     if call is None or exchange is None or not is_well_formed(call):
         return False
-    if call.meta.get(VERSION_KEY) != call.session.revision or call.client_capabilities is None:
+    if not declares_its_revision(call):
         return False
     if exchange.header("origin") is not None or "version" in error_text(refusal):
         return False

@@ -14,45 +14,16 @@ from mcp_trace.session.exchanges import (
     is_success,
     only_request,
 )
-from mcp_trace.session.listeners import error, http_request, http_response
-from mcp_trace.session.memos import Recent, TraceMemo, remember
-from mcp_trace.session.messages import error_text
+from mcp_trace.session.listeners import http_response
 from mcp_trace.session.state.mirrored_headers import CORRECT, MirroredHeaders
-from mcp_trace.session.subjects import SERVER, Error, HttpRequest, HttpResponse
+from mcp_trace.session.state.origins import KnownOrigins, origin_at_host
+from mcp_trace.session.subjects import HttpRequest, HttpResponse
 
 _ORIGIN: Final = named("header", "origin")
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "[::1]")
 _HOSTILE: Final = re.compile(r"[a-z]+://(?:[a-z0-9-]+\.)?(?:evil|attacker|malicious)[.-]")
 """Security tests make up these hosts, and no real server allows them."""
 _WELL_FORMED: Final = re.compile(r"null|[a-z][a-z0-9+.-]*://\S*")
-
-
-class KnownOrigins(TraceMemo):
-    """What the trace shows of the origins that the server allows."""
-
-    def __init__(self) -> None:
-        self.seen: Recent[str, None] = Recent(100)
-        """The origins of ordinary requests.
-
-        A deliberate fault with one of these tests something else.
-        """
-        self.forbidden: Recent[str, None] = Recent(100)
-        """Each origin that the server said it does not allow, with the host that said so."""
-
-
-@remember(on=http_request("POST", having="origin"))
-def note_ordinary_origin(asked: HttpRequest, known: KnownOrigins) -> None:
-    if asked.headers and not asked.is_deliberate:
-        known.seen.put(asked.headers["origin"], None)
-
-
-@remember(on=error(by=SERVER))
-def note_forbidden_origin(refusal: Error, known: KnownOrigins) -> None:
-    exchange = refusal.exchange
-    if exchange is None or exchange.request is None or exchange.status != 403:
-        return
-    if "origin" in error_text(refusal):
-        known.forbidden.put(_origin_at_host(exchange.request), None)
 
 
 @check(on=http_response("POST", "GET", "DELETE"))
@@ -104,7 +75,7 @@ def is_foreign(asked: HttpRequest, known: KnownOrigins) -> bool:
     origin = asked.exchange.header("origin")
     if not origin or MASK in origin:
         return False
-    if _origin_at_host(asked) in known.forbidden or _HOSTILE.match(origin.lower()):
+    if origin_at_host(asked) in known.forbidden or _HOSTILE.match(origin.lower()):
         return True
     if not _WELL_FORMED.fullmatch(origin.strip().lower()):
         return not origin.startswith(_LOOPBACK) and origin != asked.exchange.header("host")
@@ -112,7 +83,3 @@ def is_foreign(asked: HttpRequest, known: KnownOrigins) -> bool:
         return False
     authority = origin.lower().partition("://")[2]
     return authority not in _LOOPBACK and authority.rpartition(":")[0] not in _LOOPBACK
-
-
-def _origin_at_host(asked: HttpRequest) -> str:
-    return f"{asked.exchange.header('origin')} {asked.exchange.header('host')}"

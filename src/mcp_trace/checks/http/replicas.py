@@ -6,8 +6,9 @@ from mcp_trace.protocol.names import LISTS, METHOD_NOT_FOUND, SESSION_HEADER
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import SUCCESSES, is_initialize, is_same_caller
 from mcp_trace.session.listeners import http_response
-from mcp_trace.session.memos import Memo, TraceMemo, remember
+from mcp_trace.session.memos import Memo, remember
 from mcp_trace.session.messages import text_of
+from mcp_trace.session.state.lost_sessions import Replicas
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import Error, Exchange, HttpResponse, Notification, Request
 
@@ -15,11 +16,6 @@ from mcp_trace.session.subjects import Error, Exchange, HttpResponse, Notificati
 class NotFound(Memo):
     response: HttpResponse | None = None
     """The latest 404 to a POST that named the session."""
-
-
-class Replicas(TraceMemo):
-    take_turns = False
-    """A session was served after a 404, so any other 404 may have the same cause."""
 
 
 @remember(on=http_response("POST", statuses=(404,)))

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from typing import Final
 
-from mcp_trace.checks.features.refusals import says
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, named, quote
@@ -20,7 +19,7 @@ from mcp_trace.protocol.names import (
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from mcp_trace.session.listeners import response, result
 from mcp_trace.session.memos import Recent, TraceMemo
-from mcp_trace.session.messages import is_well_formed, may_be_gateway_refusal
+from mcp_trace.session.messages import is_well_formed, may_be_gateway_refusal, says
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 

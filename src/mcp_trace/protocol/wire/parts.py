@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mcp_trace.protocol.names import LOG_LEVELS
 from mcp_trace.protocol.revisions import TRAITS
 from mcp_trace.protocol.wire.shapes import (
     ANYTHING,
@@ -29,9 +30,7 @@ NOVEMBER_2025: Final = "2025-11-25"
 JULY_2026: Final = "2026-07-28"
 
 ROLE: Final = one_of("user", "assistant")
-LOG_LEVEL: Final = one_of(
-    "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"
-)
+LOG_LEVEL: Final = one_of(*LOG_LEVELS)
 TASK: Final[Members] = {
     "taskId": STRING,
     "status": one_of("working", "input_required", "completed", "failed", "cancelled"),

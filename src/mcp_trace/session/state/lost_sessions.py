@@ -22,6 +22,11 @@ class LostSessions(TraceMemo):
         """No new `initialize` has followed the latest 404."""
 
 
+class Replicas(TraceMemo):
+    take_turns = False
+    """A session was served after a 404, so any other 404 may have the same cause."""
+
+
 @remember(on=http_response("POST", statuses=(404,)))
 def note_lost_session(response: HttpResponse, lost: LostSessions) -> None:
     request, name = response.exchange.request, response.exchange.header(SESSION_HEADER)

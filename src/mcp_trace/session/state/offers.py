@@ -12,6 +12,7 @@ from mcp_trace.protocol.names import (
     CANCELLED,
     INTERNAL_ERROR,
     LIST_CHANGES,
+    LISTINGS,
     LISTS,
     MODERN_ERRORS,
     NAMED_CALLS,
@@ -39,13 +40,6 @@ from mcp_trace.session.subjects import (
     Result,
 )
 
-_LISTS: Final = {
-    "tools/list": ("tools", "tools", "name"),
-    "prompts/list": ("prompts", "prompts", "name"),
-    "resources/list": ("resources", "resources", "uri"),
-    "resources/templates/list": ("templates", "resourceTemplates", "uriTemplate"),
-}
-"""For each method: our name for the list, the member that holds it, and the key of an item."""
 _NOT_ABOUT_THE_REQUEST: Final = (401, 403, 407, 408, 429, 502, 503, 504)
 _MOST_SERVERS: Final = 100
 _MOST_ITEMS: Final = 10_000
@@ -158,10 +152,10 @@ def note_offered_page(page: Result, offers: Offers, readings: Readings) -> None:
     if (offer := _offer_of(page, offers, readings)) is None or page.request is None:
         return
     method, cursor = page.request.method, page.request.params.get("cursor")
-    name, holder, key = _LISTS[method]
+    _, holder, key = LISTINGS[method]
     if type(page.result.get(holder)) is not list:
         return
-    listed = _list_of(offer, name, page)
+    listed = _list_of(offer, "templates" if holder == "resourceTemplates" else holder, page)
     names = set() if cursor is None else readings.by_next_cursor.pop((method, str(cursor)), None)
     for index, item in enumerate(as_list(page.result[holder])):
         shown = Shown(item, page, f"/result/{holder}/{index}")

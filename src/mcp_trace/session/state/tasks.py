@@ -13,7 +13,7 @@ from mcp_trace.protocol.json_values import Json, as_list, as_object
 from mcp_trace.protocol.names import ELICITATION, SAMPLING, TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
-from mcp_trace.session.subjects import PEER, Call, Notification, Party, Response, Result
+from mcp_trace.session.subjects import PEER, Call, Notification, Party, Request, Response, Result
 
 AUGMENTABLE: Final = ("tools/call", SAMPLING, ELICITATION)
 """The requests that may be sent as tasks."""
@@ -143,6 +143,11 @@ class TaskOrigins(Memo):
     def __init__(self) -> None:
         self.by_id: Recent[tuple[Party, str], Origin] = Recent()
 
+    def add(self, receiver: Party, task_id: str, call: Request) -> None:
+        name = call.params.get("name")
+        origin = Origin(call.method, name if type(name) is str else None, call.seq)
+        self.by_id.put((receiver, task_id), origin)
+
     def of(self, outcome: Response | Notification) -> Origin | None:
         """The origin of the task whose outcome this gives."""
         named = outcome if isinstance(outcome, Notification) else outcome.request
@@ -165,9 +170,7 @@ def is_task_handle(answer: Result) -> bool:
 def note_task_origin(handle: Result, origins: TaskOrigins) -> None:
     task_id = as_object(handle.result["task"]).get("taskId")
     if (call := handle.request) and is_task_handle(handle) and type(task_id) is str:
-        name = call.params.get("name")
-        origin = Origin(call.method, name if type(name) is str else None, call.seq)
-        origins.by_id.put((handle.sender, task_id), origin)
+        origins.add(handle.sender, task_id, call)
 
 
 @remember(on=result("tools/call", having="taskId"))
@@ -175,9 +178,7 @@ def note_extension_task_origin(handle: Result, origins: TaskOrigins) -> None:
     """Where tasks are an extension, the result itself is the task."""
     call, task_id = handle.request, handle.result["taskId"]
     if call and handle.result.get("resultType") == "task" and type(task_id) is str:
-        name = call.params.get("name")
-        origin = Origin(call.method, name if type(name) is str else None, call.seq)
-        origins.by_id.put((handle.sender, task_id), origin)
+        origins.add(handle.sender, task_id, call)
 
 
 def is_wrapped_task(answer: Result) -> bool:

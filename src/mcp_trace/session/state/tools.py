@@ -1,14 +1,13 @@
 """The server's tools, as its `tools/list` results have described them so far."""
 
 from dataclasses import dataclass, field
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from mcp_trace.protocol.json_values import Json, objects
+from mcp_trace.protocol.names import list_changed
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
 from mcp_trace.session.subjects import SERVER, Notification, Request, Result
-
-TOOLS_CHANGED: Final = "notifications/tools/list_changed"
 
 
 class ShownTool(NamedTuple):
@@ -116,7 +115,7 @@ def note_tool_page(page: Result, tools: ToolList) -> None:
     tools.add(page)
 
 
-@remember(on=notification(TOOLS_CHANGED, by=SERVER))
+@remember(on=notification(list_changed("tools"), by=SERVER))
 def note_tool_change(change: Notification, tools: ToolList) -> None:
     tools.forget(change.seq)
 
