@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mcp_trace.cli.console import complain, fail
+from mcp_trace.render.wording import plural
 
 
 def run(
@@ -35,7 +36,7 @@ def run(
         if suite.ended.code == 0:
             raise typer.Exit(2)
     else:
-        sessions = "1 session" if suite.traces == 1 else f"{suite.traces:,} sessions"
+        sessions = plural(suite.traces, "session")
         complain(f"recorded {sessions}. Next: mcp-trace validate --party server {_quoted(output)}")
         if older:
             complain(

@@ -1,7 +1,6 @@
 """GitLab's Code Quality report: one entry for each defect."""
 
 import os
-from hashlib import sha256
 from typing import Any, Final
 
 from mcp_trace.render import wording
@@ -13,8 +12,7 @@ _SEVERITIES: Final = {"error": "major", "warning": "minor", "notice": "info"}
 
 
 def render(report: Report) -> str:
-    findings = (f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice))
-    return log_json([*_run_entries(report), *map(_defect_entry, defects(findings))])
+    return log_json([*_run_entries(report), *map(_defect_entry, defects(wording.alerts(report)))])
 
 
 def _defect_entry(defect: Defect) -> dict[str, Any]:
@@ -34,20 +32,13 @@ def _defect_entry(defect: Defect) -> dict[str, Any]:
 
 def _run_entries(report: Report) -> list[dict[str, Any]]:
     """An empty file would tell the merge request that every earlier defect was fixed."""
-    faults = wording.run_errors(report)
-    if report.verdict == "incomplete" and not faults:
-        faults = [wording.RunError(report.reason)]
-    named = [("could-not-judge", fault) for fault in faults]
+    named = [("could-not-judge", fault) for fault in wording.why_not_judged(report)]
     named += [("requirement-not-met", wording.RunError(sentence)) for sentence in report.unmet]
     first_trace = next((trace.path for trace in report.traces), ".")
     return [
-        _entry(name, text, _digest(path or text), "blocker", path or first_trace, line or 1)
-        for name, (text, path, line) in named
+        _entry(name, e.message, e.fingerprint, "blocker", e.path or first_trace, e.line or 1)
+        for name, e in named
     ]
-
-
-def _digest(text: str) -> str:
-    return sha256(ascii(text).encode()).hexdigest()[:16]
 
 
 def _entry(

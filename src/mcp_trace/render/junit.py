@@ -11,6 +11,7 @@ from mcp_trace.render import tool_table, wording
 from mcp_trace.render.diagnostic import LineBuilder, long_form, short_form
 from mcp_trace.render.safe_text import short_line
 from mcp_trace.report.defects import Defect
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import ClauseResult, Finding, Report, Tool
 from mcp_trace.report.required_tools import CLAUSE
 from mcp_trace.report.tools import passed_with_no_working_tool
@@ -36,7 +37,7 @@ def render(report: Report, compact: bool = False) -> str:
         ]
         for revision, rows in wording.by_revision(report).items()
     }
-    advice = wording.grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
+    advice = grouped((f for f in report.findings if f.is_advice), lambda f: f.key)
     suites["Portability advice"] = [_advice(key, found) for key, found in advice.items()]
     suites["Tools"] = _tool_cases(report, compact)
     a_clause_failed = any(case.is_failure() for cases in suites.values() for case in cases)

@@ -7,6 +7,7 @@ from mcp_trace.render.changes import add_changes
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import code, code_block, prose
 from mcp_trace.report.defects import Defect, defects
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import Change, Comparison, Config, Finding, Report, Trace, UnusedEntry
 from mcp_trace.report.tools import passed_with_no_working_tool
 
@@ -80,7 +81,7 @@ def _add_open_findings(page: Page, report: Report) -> None:
         page.add(f"### {title}")
         distinct = defects(findings)
         end, remaining = page.size + _SECTION_BYTES, len(distinct)
-        for group in wording.grouped(distinct, lambda d: (d.finding.key, d.finding.party)).values():
+        for group in grouped(distinct, lambda d: (d.finding.key, d.finding.party)).values():
             if page.size > end:
                 break
             _add_clause_findings(page, group, new)

@@ -7,7 +7,9 @@ from mcp_trace.render import wording
 from mcp_trace.render.markdown_page import Page
 from mcp_trace.render.safe_markdown import prose, row
 from mcp_trace.render.unobserved import Step, Unobserved, unobserved
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import ClauseResult, Report
+from mcp_trace.report.rows import coverage
 
 _MAX_REVISIONS: Final = 8
 _MAX_ROWS: Final = 1000
@@ -27,7 +29,7 @@ def _add_counts(page: Page, revisions: Revisions) -> None:
     statuses = ["fail", "warn", *excused, "pass", "not observed"]
 
     def counts(revision: str) -> str:
-        observed, applicable = wording.coverage(revisions[revision])
+        observed, applicable = coverage(revisions[revision])
         numbers = (str(tallies[revision][status]) for status in statuses)
         return row(prose(revision, 40), *numbers, f"{observed} of {applicable}")
 
@@ -45,7 +47,7 @@ def add_tables(page: Page, report: Report) -> None:
     _add_not_observed(page, unobserved(report))
     for revision, rows in list(revisions.items())[:_MAX_REVISIONS]:
         name = revision if re.fullmatch(r"[0-9-]{10}", revision) else "Another revision"
-        by_status = wording.grouped(rows, wording.status)
+        by_status = grouped(rows, wording.status)
         _add_observed(page, name, by_status)
         _add_unjudged(page, name, by_status)
     page.left_out(sum(map(len, list(revisions.values())[_MAX_REVISIONS:])))

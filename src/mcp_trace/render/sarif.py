@@ -3,7 +3,6 @@
 import os
 import re
 import zlib
-from hashlib import sha256
 from typing import Any, Final
 from urllib.parse import quote
 
@@ -13,7 +12,9 @@ from mcp_trace.render import tool_table, wording
 from mcp_trace.render.safe_markdown import prose, unsafe_words_as_code
 from mcp_trace.render.safe_text import log_json, short_line
 from mcp_trace.report.defects import Defect, defects
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import Finding, Report
+from mcp_trace.report.rows import coverage
 from mcp_trace.version import VERSION
 
 _SCHEMA: Final = (
@@ -31,11 +32,9 @@ _MARKUP: Final = re.compile(r"[`<@#\[\]*~$]|://|(?i:www\.)")
 
 def render(report: Report, compact: bool = False) -> str:
     # Code scanning ignores `suppressions`, so accepted and ignored findings are left out.
-    findings = [f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice)]
+    findings = wording.alerts(report)
     shown = defects(findings) if compact else [Defect(finding, []) for finding in findings]
-    run_errors = wording.run_errors(report)[:_MAX_PROBLEMS]
-    if report.verdict == "incomplete" and not run_errors:
-        run_errors = [wording.RunError(report.reason)]
+    run_errors = wording.why_not_judged(report)[:_MAX_PROBLEMS]
     kept = min(len(shown), _MAX_RESULTS - len(run_errors))
     while True:
         run = _run(report, run_errors, shown[:kept], left_out=len(shown) - kept)
@@ -61,7 +60,7 @@ def _run(
     report: Report, run_errors: list[wording.RunError], shown: list[Defect], left_out: int
 ) -> Any:
     findings = (defect.finding for defect in shown)
-    by_rule = wording.grouped(findings, lambda finding: short_line(finding.key, 255))
+    by_rule = grouped(findings, lambda finding: short_line(finding.key, 255))
     rules = [_clause_rule(key, found[0]) for key, found in by_rule.items()]
     indexes = {key: index for index, key in enumerate(by_rule)}
     # An upload without results closes every alert, whatever `executionSuccessful` says.
@@ -76,7 +75,7 @@ def _run(
     )
     accepted, ignored = wording.accepted_and_ignored(report)
     ignored_keys = {row.key for row in report.clauses if row.ignored} | {f.key for f in ignored}
-    observed, applicable = wording.coverage(report.clauses)
+    observed, applicable = coverage(report.clauses)
     # No `automationDetails`: it would override the `category` that users give to the upload.
     return om.Run(
         tool=om.Tool(driver=driver),
@@ -186,14 +185,13 @@ def _defect_result(defect: Defect, indexes: dict[str, int]) -> Any:
 
 def _run_error_result(found: wording.RunError, rule_index: int, report: Report) -> Any:
     path = found.path or next((trace.path for trace in report.traces), ".")
-    digest = sha256(ascii(found.path or found.message).encode()).hexdigest()
     return om.Result(
         rule_id=_COULD_NOT_JUDGE,
         rule_index=rule_index,
         level="error",
         message=om.Message(text=_message_text(found.message)),
         locations=[_location(path, found.line or 1)],
-        partial_fingerprints=_fingerprints(digest[:16]),
+        partial_fingerprints=_fingerprints(found.fingerprint),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Final, NamedTuple
 from mcp_trace import catalog
 from mcp_trace.render import wording
 from mcp_trace.report.contracts import ListName, Server
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import ClauseResult, Report
 
 # The feature of a server that each area of the catalog is about, by the name of its capability.
@@ -64,8 +65,8 @@ class Unobserved(NamedTuple):
 def unobserved(report: Report) -> Unobserved:
     rows = [row for row in report.clauses if wording.status(row) == "not observed"]
     lacking = _lacking(report)
-    by_feature = wording.grouped(rows, lambda row: _lacking_feature(row, lacking))
-    by_traffic = wording.grouped(by_feature.pop("", []), what_would_decide)
+    by_feature = grouped(rows, lambda row: _lacking_feature(row, lacking))
+    by_traffic = grouped(by_feature.pop("", []), what_would_decide)
     steps = [Step(*pair) for pair in by_traffic.items()]
     steps.sort(key=lambda step: (not step.traffic, -len(step.rows)))
     return Unobserved(steps, dict(sorted(by_feature.items())))

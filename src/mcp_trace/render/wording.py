@@ -1,16 +1,19 @@
 """Counts and phrases that several formats share. Nothing here is escaped yet."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Final, NamedTuple
 
 from mcp_trace import catalog
+from mcp_trace.report.contracts import is_about_contract
 from mcp_trace.report.defects import count_defects, defects
 from mcp_trace.report.defects import plural as plural
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import ClauseResult, Config, Finding, Report, UnusedEntry
+from mcp_trace.report.rows import coverage
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
+_MOST_OTHER_PLACES: Final = 3
 
 
 class Guidance(NamedTuple):
@@ -31,6 +34,10 @@ class RunError(NamedTuple):
     path: str | None = None
     line: int | None = None
 
+    @property
+    def fingerprint(self) -> str:
+        return sha256(ascii(self.path or self.message).encode()).hexdigest()[:16]
+
 
 def guidance(clause_id: str, revision: str) -> Guidance:
     clause = catalog.find(clause_id, revision)
@@ -49,11 +56,15 @@ def run_errors(report: Report) -> list[RunError]:
     return found + [RunError(t.error, t.path, t.error_line) for t in report.traces if t.error]
 
 
+def why_not_judged(report: Report) -> list[RunError]:
+    """The run's errors or, if it is incomplete without any, its reason."""
+    errors = run_errors(report)
+    return [RunError(report.reason)] if report.verdict == "incomplete" and not errors else errors
+
+
 def must_be_logged(report: Report) -> list[str]:
     """What a reader of the log needs, even when the report goes elsewhere."""
-    lines = [found.message for found in run_errors(report)]
-    if report.verdict == "incomplete" and not lines:
-        lines.append(report.reason)
+    lines = [found.message for found in why_not_judged(report)]
     if report.config and report.config.loosenings:
         lines.append(config_sentence(report.config))
     return lines
@@ -84,16 +95,13 @@ def not_in_reason(sentences: list[str], report: Report) -> list[str]:
     return [] if len(sentences) == 1 and sentences[0].rstrip(".") in report.reason else sentences
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    """Groups in order of first appearance."""
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
 def by_revision(report: Report) -> dict[str, list[ClauseResult]]:
     return dict(sorted(grouped(report.clauses, lambda row: row.revision).items()))
+
+
+def alerts(report: Report) -> list[Finding]:
+    """The findings that a code host should show: the open breaches, and the open advice."""
+    return [f for f in report.findings if f.is_open and (f.severity != "notice" or f.is_advice)]
 
 
 def accepted_and_ignored(report: Report) -> tuple[list[Finding], list[Finding]]:
@@ -124,13 +132,6 @@ def count_by_status(rows: Iterable[ClauseResult]) -> Counter[str]:
     return Counter(map(status, rows))
 
 
-def coverage(rows: Iterable[ClauseResult]) -> tuple[int, int]:
-    """How many clauses were observed, and how many apply and could have been."""
-    outcomes = Counter(row.outcome for row in rows)
-    observed = outcomes["pass"] + outcomes["warn"] + outcomes["fail"]
-    return observed, observed + outcomes["not-observed"]
-
-
 def coverage_sentence(report: Report) -> str:
     """Says how many clauses were observed, and in how many traces, sessions and events."""
     observed, applicable = coverage(report.clauses)
@@ -149,7 +150,7 @@ def describe_breach(finding: Finding) -> str:
         return f"portability advice for the {finding.party}"
     if finding.severity == "notice":
         return f"notice for the {finding.party}"
-    if finding.clauses[0].startswith("API-"):
+    if is_about_contract(finding.clauses[0]):
         return "the server's contract changed"
     if finding.clauses[0].startswith("GATE-"):
         return "a requirement is not met"
@@ -163,13 +164,13 @@ def trace_line(finding: Finding) -> str:
     return f"{first.trace}:{first.line}"
 
 
-def recurrence(finding: Finding, limit: int = 3) -> str:
+def recurrence(finding: Finding) -> str:
     """A phrase such as `9 times; also at line 12, b.jsonl:4 and 6 more`."""
     if finding.count < 2:
         return ""
     first = finding.occurrences[0]
     lines = grouped(finding.occurrences, lambda seen: (seen.trace, seen.line))
-    listed = list(lines)[: limit + 1]
+    listed = list(lines)[: _MOST_OTHER_PLACES + 1]
     places = ", ".join(
         f"line {line}" if trace == first.trace else f"{trace}:{line}" for trace, line in listed[1:]
     )

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from mcp_trace import catalog
+from mcp_trace.report.contracts import is_about_contract
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.identity import stable_subject
 from mcp_trace.report.model import THE_REST, Finding, Party, Subject, UnusedEntry
 
@@ -34,10 +36,10 @@ class Entry:
 class Baseline:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
-        self._by_subject: dict[tuple[str, str, str], list[Entry]] = {}
-        for entry in self.entries:
-            key = (_scope(entry.clause, entry.revision), entry.party, stable_subject(entry.subject))
-            self._by_subject.setdefault(key, []).append(entry)
+        self._by_subject = grouped(
+            self.entries,
+            lambda e: (_scope(e.clause, e.revision), e.party, stable_subject(e.subject)),
+        )
 
     def entries_for(self, finding: Finding) -> list[Entry]:
         """The entries that name the finding, today or as an earlier release did."""
@@ -102,7 +104,7 @@ class Baseline:
 
 def _scope(clause: str, revision: str) -> str:
     """A change of contract is filed under the server's newest revision, but belongs to none."""
-    return "" if clause.startswith("API-") else revision
+    return "" if is_about_contract(clause) else revision
 
 
 def _is_judged_by(entry: Entry, former_check: str, finding: Finding) -> bool:

@@ -22,11 +22,11 @@ def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparis
         return examined_again(finding.key, finding.party)
 
     return Comparison(
-        new=[_change(f) for f in now.findings if not _is_known(f, then)],
+        new=[_change(f) for f in now.findings if then.isdisjoint(fingerprints(f))],
         fixed=[
             _change(finding)
             for finding in before.findings
-            if not _is_known(finding, still) and is_disproved(finding)
+            if still.isdisjoint(fingerprints(finding)) and is_disproved(finding)
         ],
         no_longer_observed=[
             row.key
@@ -35,10 +35,6 @@ def compare(before: Report, now: Report, parties: tuple[Party, ...]) -> Comparis
             and not any(examined_again(row.key, party) for party in asked)
         ],
     )
-
-
-def _is_known(finding: Finding, earlier: set[str]) -> bool:
-    return not earlier.isdisjoint(fingerprints(finding))
 
 
 def _change(finding: Finding) -> Change:

@@ -7,6 +7,8 @@ from typing import Any, Final, Literal, NotRequired
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic needs this one.
 
+from mcp_trace.report.grouping import grouped
+
 ChangeClass = Literal["breaking", "risky", "safe"]
 FailOnChange = Literal["breaking", "risky", "any"]
 ListName = Literal["capabilities", "tools", "prompts", "resources", "templates"]
@@ -57,11 +59,8 @@ class Listing:
 
     def under(self, revision: str) -> dict[str, list[Item]]:
         """The definitions by name. A name has several if its definition varied."""
-        found: dict[str, list[Item]] = {}
-        for item in self.items:
-            if revision in item.revisions:
-                found.setdefault(item.name, []).append(item)
-        return found
+        listed = (item for item in self.items if revision in item.revisions)
+        return grouped(listed, lambda item: item.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +130,10 @@ class ContractComparison:
     """The command that accepts the changes; empty if this run has accepted them."""
 
 
+def is_about_contract(clause_id: str) -> bool:
+    return clause_id.startswith("API-")
+
+
 def distinct_changes(changes: list[ContractChange]) -> list[ContractChange]:
     """The worst first. Several jobs may have found the same change."""
     by_words = {(c["message"], c.get("before"), c.get("after")): c for c in changes}
@@ -139,9 +142,7 @@ def distinct_changes(changes: list[ContractChange]) -> list[ContractChange]:
 
 def joined(servers: Iterable[Server]) -> list[Server]:
     """One server for each name. The result is the same in whatever order they come."""
-    by_name: dict[str, list[Server]] = {}
-    for server in servers:
-        by_name.setdefault(server.name, []).append(server)
+    by_name = grouped(servers, lambda server: server.name)
     return [_joined_server(name, by_name[name]) for name in sorted(by_name)]
 
 
@@ -182,9 +183,7 @@ def _joined_listing(parts: list[Listing]) -> Listing:
         for revision in part.whole:
             names = part.under(revision).keys()
             always[revision] = always.get(revision, set(names)) & names
-    same: dict[tuple[str, str], list[Item]] = {}
-    for item in (item for part in parts for item in part.items):
-        same.setdefault((item.name, item.text), []).append(item)
+    same = grouped((item for part in parts for item in part.items), lambda i: (i.name, i.text))
     items = []
     for (name, _), twins in sorted(same.items()):
         revisions = sorted({revision for twin in twins for revision in twin.revisions})

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from mcp_trace import catalog
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import Finding
 
 
@@ -19,11 +20,8 @@ class Defect(NamedTuple):
 
 def defects(findings: Iterable[Finding]) -> list[Defect]:
     """The defects, in order of first appearance."""
-    groups: dict[Hashable, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(_identity(finding), []).append(finding)
     found = []
-    for same in groups.values():
+    for same in grouped(findings, _identity).values():
         newest, *older = sorted(same, key=lambda finding: finding.revision, reverse=True)
         found.append(Defect(newest, older))
     return found

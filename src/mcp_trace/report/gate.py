@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass, field, replace
 
 from mcp_trace.report.baseline import Baseline, Entry
+from mcp_trace.report.contracts import is_about_contract
 from mcp_trace.report.defects import count_defects, plural
 from mcp_trace.report.gaps import find_gaps, what_was_left_out, why_partial
 from mcp_trace.report.judgement import NOTHING_EXAMINED, Judgement
@@ -20,7 +21,7 @@ from mcp_trace.report.model import (
     Verdict,
 )
 from mcp_trace.report.requirements import unmet_clauses, unmet_revisions
-from mcp_trace.report.rows import clause_rows
+from mcp_trace.report.rows import clause_rows, coverage
 from mcp_trace.report.selectors import any_selects
 from mcp_trace.report.tools import tools_sentence
 
@@ -99,7 +100,7 @@ class Gate:
     def in_scope(self, entry: Entry, judgement: Judgement) -> bool:
         """Whether this run judged the entry's revision and party, and so could have matched it."""
         is_met = any(entry.revision in trace.revisions for trace in judgement.traces)
-        is_in_force = judgement.contract is not None or not entry.clause.startswith("API-")
+        is_in_force = judgement.contract is not None or not is_about_contract(entry.clause)
         if entry.clause.startswith("FWD-"):  # Only both sides of a gateway can show these.
             is_in_force = judgement.examined[entry.clause, entry.revision, "server"] > 0
         return is_met and is_in_force and entry.party in self.parties
@@ -139,8 +140,7 @@ class Gate:
             excused = any(not finding.is_open for finding in counted)
             kinds = "errors or warnings" if self.fail_on == "warning" else "errors"
             cause = f"there are no {kinds}{' beyond those accepted or ignored' if excused else ''}"
-        observed = sum(row.outcome in ("pass", "warn", "fail") for row in rows)
-        applicable = observed + sum(row.outcome == "not-observed" for row in rows)
+        observed, applicable = coverage(rows)
         return (
             f"The gate passed because {cause}; "
             f"{observed} of {applicable} applicable clauses were observed."

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from mcp_trace.report.grouping import grouped
+
 
 @dataclass(frozen=True, kw_only=True)
 class Line:
@@ -54,9 +56,7 @@ def combine_readiness(parts: Iterable[Readiness | None]) -> Readiness | None:
     if not given:
         return None
     speakers = {name for part in given for name in part.speakers}
-    by_id: dict[str, list[ReadinessItem]] = {}
-    for item in (item for part in given for item in part.items):
-        by_id.setdefault(item.id, []).append(item)
+    by_id = grouped((item for part in given for item in part.items), lambda item: item.id)
     items = []
     for first, *others in by_id.values():
         uses = (use for item in (first, *others) for use in item.uses)

@@ -1,6 +1,7 @@
 """Gives an outcome to each clause of each revision that the traces use."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from mcp_trace import catalog
 from mcp_trace.report.judgement import ClauseKey, Judgement
@@ -24,6 +25,13 @@ def clause_rows(
         if clause.is_in_specification
         or (clause.rule.option and judgement.examined[clause.id, revision, "server"])
     ]
+
+
+def coverage(rows: Iterable[ClauseResult]) -> tuple[int, int]:
+    """How many clauses were observed, and how many apply and could have been."""
+    outcomes = Counter(row.outcome for row in rows)
+    observed = outcomes["pass"] + outcomes["warn"] + outcomes["fail"]
+    return observed, observed + outcomes["not-observed"]
 
 
 def _row(

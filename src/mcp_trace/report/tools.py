@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from mcp_trace.report.defects import plural
+from mcp_trace.report.grouping import grouped
 from mcp_trace.report.model import Report, Tool
 
 
 def combine_tools(tools: Iterable[Tool]) -> list[Tool]:
     """One row for each name, in order of name."""
-    by_name: dict[str, list[Tool]] = {}
-    for tool in tools:
-        by_name.setdefault(tool.name, []).append(tool)
+    by_name = grouped(tools, lambda tool: tool.name)
     return [_sum(by_name[name]) for name in sorted(by_name)]
 
 
@@ -28,7 +28,7 @@ def passed_with_no_working_tool(report: Report) -> bool:
 def how_many_succeeded(tools: list[Tool]) -> str:
     known = known_tools(tools)
     succeeded = sum(tool.succeeded > 0 for tool in known)
-    return f"{succeeded:,} of {len(known):,} tool{'s' * (len(known) != 1)} succeeded"
+    return f"{succeeded:,} of {plural(len(known), 'tool')} succeeded"
 
 
 def tools_sentence(tools: list[Tool], has_passed: bool) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcp_trace.contract.store import Contract, contract_text, looks_like_contract, read_contract
 from mcp_trace.errors import UsageError
-from mcp_trace.report.contracts import CLASSES, ContractComparison, with_names
+from mcp_trace.report.contracts import CLASSES, ContractComparison, is_about_contract, with_names
 from mcp_trace.report.judgement import CountKey, Judgement, combine
 from mcp_trace.report.model import Location, Report
 from mcp_trace.run.options import Options
@@ -56,13 +56,13 @@ def _without_changes(judgement: Judgement) -> Judgement:
     """Reports that are merged may hold the changes against another contract."""
 
     def kept(counts: Counter[CountKey]) -> Counter[CountKey]:
-        return Counter({key: n for key, n in counts.items() if not key[0].startswith("API-")})
+        return Counter({key: n for key, n in counts.items() if not is_about_contract(key[0])})
 
     return replace(
         judgement,
         examined=kept(judgement.examined),
         violations=kept(judgement.violations),
-        findings=[f for f in judgement.findings if not f.clauses[0].startswith("API-")],
+        findings=[f for f in judgement.findings if not is_about_contract(f.clauses[0])],
         changes=[],
         contract=None,
     )

@@ -11,6 +11,7 @@ from mcp_trace.render.html import clauses, findings, readiness, tables
 from mcp_trace.render.html.markup import Html, prose, tag
 from mcp_trace.report.defects import defects
 from mcp_trace.report.model import Report
+from mcp_trace.report.rows import coverage
 from mcp_trace.report.tools import known_tools, passed_with_no_working_tool
 from mcp_trace.version import VERSION
 
@@ -98,7 +99,7 @@ def _figures(report: Report) -> Iterator[Html]:
         worked = sum(tool.succeeded > 0 for tool in tools)
         yield _figure(f"{worked:,} of {len(tools):,}", "tools succeeded", "tools")
     if report.clauses:
-        observed, applicable = wording.coverage(report.clauses)
+        observed, applicable = coverage(report.clauses)
         yield _figure(f"{observed:,} of {applicable:,}", "clauses observed", "clauses")
 
 
