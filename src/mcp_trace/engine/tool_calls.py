@@ -5,15 +5,15 @@ does not count, and the probe's variant of a call counts only if it succeeds. A 
 cancelled or is still running neither succeeded nor failed.
 """
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
 from typing import Final
 
+from mcp_trace.engine.tool_records import TaskCall, ToolRecord, position_of, tool_row
 from mcp_trace.protocol.json_values import Json, as_object, member, objects
 from mcp_trace.protocol.names import URL_ELICITATION_REQUIRED
 from mcp_trace.protocol.tool_errors import failure_text
-from mcp_trace.report.model import Occurrence, Tool
-from mcp_trace.secrets import excerpt, mask
+from mcp_trace.report.model import Tool
+from mcp_trace.secrets import excerpt
 from mcp_trace.session.exchanges import REDIRECTS_AND_ERRORS
 from mcp_trace.session.listeners import error, http_response, request, result, session_end
 from mcp_trace.session.memos import ReportMemo, remember
@@ -36,81 +36,22 @@ from mcp_trace.session.subjects import (
     Response,
     Result,
     SessionEnd,
-    Subject,
 )
 
 _CALL: Final = "tools/call"
 _MOST_UNLISTED: Final = 10_000
 _MOST_TASKS: Final = 10_000
-_MOST_ERRORS: Final = 10
-_LONGEST_TEXT: Final = 300
-_KEPT_OF_A_TEXT: Final = 1000
-"""It is more than is shown, so that a secret at the end of the shown part is still recognised."""
-
-
-@dataclass(slots=True)
-class _Record:
-    seen: tuple[str | None, int, int]
-    """The file, line and `seq` of its first failure, or else of its first mention."""
-    listed: bool = False
-    has_output_schema: bool = False
-    calls: int = 0
-    succeeded: int = 0
-    failed: int = 0
-    awaiting_input: int = 0
-    errors: dict[str, int] = field(default_factory=dict)
-    servers: dict[str, bool] = field(default_factory=dict)
-    """Whether it has succeeded, on each server where a call of it has ended."""
-
-    def succeed(self, server: str) -> None:
-        self.succeeded += 1
-        self.servers[server] = True
-
-    def fail(self, server: str, text: str, subject: Subject) -> None:
-        if not self.failed:
-            self.seen = _position(subject)
-        self.failed += 1
-        self.servers.setdefault(server, False)
-        text = text[:_KEPT_OF_A_TEXT]
-        if text not in self.errors and len(self.errors) >= _MOST_ERRORS:
-            del self.errors[min(self.errors, key=self.errors.__getitem__)]
-        self.errors[text] = self.errors.get(text, 0) + 1
-
-    def forget_error(self, text: str) -> None:
-        """Takes back a failure, when a later message says more about it."""
-        count = self.errors.pop(text, 0)
-        self.failed -= count > 0
-        if count > 1:
-            self.errors[text] = count - 1
-
-
-@dataclass(slots=True)
-class _Task:
-    """A call that runs as a task. Its status decides, unless its result comes too."""
-
-    record: _Record
-    server: str
-    ending: tuple[str, str] | None = None
-    """Its terminal status, and the message that came with it."""
-    seen: Subject | None = None
-
-    def settle(self) -> None:
-        status, text = self.ending or ("", "")
-        if status == "completed":
-            self.record.succeed(self.server)
-        elif status == "failed" and self.seen:
-            self.record.fail(self.server, text or "the task failed", self.seen)
 
 
 class ToolCalls(ReportMemo):
     def __init__(self) -> None:
-        self.records: dict[str, _Record] = {}
-        self.tasks: dict[tuple[str, str], _Task] = {}
+        self.records: dict[str, ToolRecord] = {}
+        self.tasks: dict[tuple[str, str], TaskCall] = {}
         """The tasks whose result has not come, by server and ID."""
         self.has_list = False
         self._unlisted = 0
 
-    def of(self, call: Request | None) -> _Record | None:
+    def of(self, call: Request | None) -> ToolRecord | None:
         """The record of the tool that a request calls, unless the call does not count."""
         if call is None or type(name := call.params.get("name")) is not str or call.is_deliberate:
             return None
@@ -119,10 +60,10 @@ class ToolCalls(ReportMemo):
         record = self.records.get(name)
         if record is None and self._unlisted < _MOST_UNLISTED:
             self._unlisted += 1
-            record = self.records[name] = _Record(_position(call))
+            record = self.records[name] = ToolRecord(position_of(call))
         return record
 
-    def start_task(self, task_id: object, task: _Task) -> None:
+    def start_task(self, task_id: object, task: TaskCall) -> None:
         if type(task_id) is not str:
             return
         if reused := self.tasks.pop((task.server, task_id), None):
@@ -131,7 +72,7 @@ class ToolCalls(ReportMemo):
             self.tasks.pop(next(iter(self.tasks))).settle()
         self.tasks[task.server, task_id] = task
 
-    def take_task(self, answer: Response, server: Server) -> _Task | None:
+    def take_task(self, answer: Response, server: Server) -> TaskCall | None:
         asked = answer.request
         task_id = asked.params.get("taskId") if asked and not asked.is_deliberate else None
         return self.tasks.pop((server.name, task_id), None) if type(task_id) is str else None
@@ -142,7 +83,7 @@ class ToolCalls(ReportMemo):
             task.settle()
         self.tasks.clear()
         return [
-            _tool(name, record, path, unchecked[name])
+            tool_row(name, record, path, unchecked[name])
             for name, record in self.records.items()
             if record.listed or record.succeeded or not self.has_list
         ]
@@ -151,10 +92,10 @@ class ToolCalls(ReportMemo):
 @remember(on=result("tools/list", by=SERVER, having="tools"))
 def note_listed_tools(page: Result, calls: ToolCalls) -> None:
     calls.has_list |= page.result.get("nextCursor") is None
-    position = _position(page)
+    position = position_of(page)
     for tool in objects(page.result["tools"], having="name"):
         if (record := calls.records.get(tool["name"])) is None:
-            record = calls.records[tool["name"]] = _Record(position)
+            record = calls.records[tool["name"]] = ToolRecord(position)
         record.listed = True
         record.has_output_schema |= "outputSchema" in tool
 
@@ -177,9 +118,9 @@ def note_tool_result(answer: Result, calls: ToolCalls, server: Server) -> None:
     if kind == "input_required":
         record.awaiting_input += 1
     elif kind == "task":
-        calls.start_task(outcome.get("taskId"), _Task(record, server.name))
+        calls.start_task(outcome.get("taskId"), TaskCall(record, server.name))
     elif "task" in outcome and is_task_handle(answer):
-        calls.start_task(member(outcome, "task", "taskId"), _Task(record, server.name))
+        calls.start_task(member(outcome, "task", "taskId"), TaskCall(record, server.name))
     else:
         _count_result(record, server.name, outcome, answer)
 
@@ -202,7 +143,7 @@ def note_tool_error(refusal: Error, calls: ToolCalls, server: Server) -> None:
     if status >= 400:
         record.forget_error(f"HTTP {status}")
     if refusal.code != URL_ELICITATION_REQUIRED:  # That error only asks for input.
-        record.fail(server.name, _described(refusal.error), refusal)
+        record.fail(server.name, _error_words(refusal.error), refusal)
 
 
 @remember(on=http_response("POST", statuses=REDIRECTS_AND_ERRORS))
@@ -242,7 +183,7 @@ def note_tool_task_status(subject: TaskMessage, calls: ToolCalls, server: Server
         if (outcome := as_object(report.get("result"))).get("isError"):
             status, text = "failed", failure_text(outcome)
         elif refusal := as_object(report.get("error")):
-            text = _described(refusal)
+            text = _error_words(refusal)
         task.ending = (str(status), text if type(text) is str else "")
         task.seen = subject if status == "failed" else None
 
@@ -261,10 +202,10 @@ def note_tool_task_error(refusal: Error, calls: ToolCalls, server: Server) -> No
     if task and task.ending and task.ending[0] != "failed":
         task.settle()
     elif task:
-        task.record.fail(server.name, _described(refusal.error), refusal)
+        task.record.fail(server.name, _error_words(refusal.error), refusal)
 
 
-def _count_result(record: _Record, server: str, outcome: Json, answer: Result) -> None:
+def _count_result(record: ToolRecord, server: str, outcome: Json, answer: Result) -> None:
     if not outcome.get("isError"):
         if "content" in outcome or "structuredContent" in outcome:
             record.succeed(server)
@@ -274,36 +215,6 @@ def _count_result(record: _Record, server: str, outcome: Json, answer: Result) -
         record.fail(server, failure_text(outcome) or "isError, with no text", answer)
 
 
-def _described(refusal: Json) -> str:
+def _error_words(refusal: Json) -> str:
     text = refusal.get("message")
     return f"error {excerpt(refusal.get('code'), 20)}: {text if type(text) is str else ''}"
-
-
-def _position(subject: Subject) -> tuple[str | None, int, int]:
-    return subject.event.origin, subject.event.line, subject.seq
-
-
-def _shown(text: str) -> str:
-    masked = mask(text[:_KEPT_OF_A_TEXT])
-    return masked if len(masked) <= _LONGEST_TEXT else masked[: _LONGEST_TEXT - 1] + "…"
-
-
-def _tool(name: str, record: _Record, path: str, unchecked: int) -> Tool:
-    errors: dict[str, int] = defaultdict(int)
-    for text, count in record.errors.items():
-        errors[_shown(" ".join(text.split()))] += count
-    origin, line, seq = record.seen
-    return Tool(
-        # The report is masked as a whole, after `--require-tool` has looked for the real name.
-        name=name[:_KEPT_OF_A_TEXT],
-        listed=record.listed,
-        has_output_schema=record.has_output_schema,
-        # A recording may hold the end of a call and not its start.
-        calls=max(record.calls, record.succeeded + record.failed),
-        succeeded=record.succeeded,
-        failed=record.failed,
-        unchecked=unchecked,
-        errors=dict(errors),
-        servers={_shown(server): worked for server, worked in record.servers.items() if server},
-        seen=Occurrence(trace=origin or path, line=line, seq=seq),
-    )

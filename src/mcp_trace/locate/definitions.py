@@ -201,25 +201,26 @@ def _uses(tree: Tree, source: Source, name: str, noun: str) -> Iterator[tuple[So
             yield user, at
 
 
+def _constant_set_at(source: Source, value: int) -> tuple[int, list[str]] | None:
+    """The position of the constant's name, and the names of the type or object that holds it."""
+    constant = assigned_name(source, value)
+    if constant is not None:
+        if source.expression(value).stop > value + 1 and source.code(value + 1) != "as":
+            return None  # The string is only a part of the value.
+        owner = enclosing_type(source, constant)
+        return constant, [] if owner is None else [source.code(owner)]
+    if source.code(value - 1) == ":" and source.code(value + 1) in (",", "}"):
+        owners = source.label(source.parent(value))
+        if owners and source[value - 2].kind == "word":
+            return value - 2, owners
+    return None
+
+
 def _through_constant(tree: Tree, source: Source, value: int, noun: str) -> Iterator[Definition]:
     """Definitions that take their name from the constant, or enum member, set at `value`."""
-    constant = assigned_name(source, value)
-    if (
-        constant is not None
-        and source.expression(value).stop > value + 1
-        and source.code(value + 1) != "as"
-    ):
+    if (found := _constant_set_at(source, value)) is None:
         return
-    owners: list[str] = []
-    if constant is not None:
-        owner = enclosing_type(source, constant)
-        owners = [] if owner is None else [source.code(owner)]
-    elif source.code(value - 1) == ":" and source.code(value + 1) in (",", "}"):
-        constant, owners = value - 2, source.label(source.parent(value))
-        if not owners or source[constant].kind != "word":
-            return
-    else:
-        return
+    constant, owners = found
     name = source.code(constant)
     must_qualify = bool(owners) and source.language in ("python", "js")
     is_private = not owners and normalized(name) in ("name", "uri", "toolname")

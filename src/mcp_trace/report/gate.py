@@ -15,6 +15,7 @@ from mcp_trace.report.model import (
     ClauseResult,
     FailOn,
     Finding,
+    Gap,
     Party,
     Report,
     Trace,
@@ -49,15 +50,8 @@ class Gate:
             *unmet_revisions(self.require_revision, judgement.traces),
             *unmet_clauses(self.require, rows),
         ]
-        errors = list(judgement.errors)
+        errors, gaps = self._errors_and_gaps(judgement, rows)
         faults = [*errors, *(trace.error for trace in judgement.traces if trace.error)]
-        gaps = [] if faults else find_gaps(judgement, self.parties)
-        # A server that refuses all it is asked leaves nothing to examine, and that is the cause.
-        was_asked = any(trace.sessions for trace in judgement.traces)
-        has_cause = was_asked and any(gap.kind == "server" for gap in gaps)
-        if not (faults or has_cause or any(row.examined for row in rows)):
-            faults = errors = [self._nothing_examined(judgement)]
-            gaps = []
         blocking = list(filter(self._blocks, findings))
         exit_code = max(
             GATE_FAILED if (blocking or unmet) and self.fail_on != "never" else PASSED,
@@ -104,6 +98,20 @@ class Gate:
         if entry.clause.startswith("FWD-"):  # Only both sides of a gateway can show these.
             is_in_force = judgement.examined[entry.clause, entry.revision, "server"] > 0
         return is_met and is_in_force and entry.party in self.parties
+
+    def _errors_and_gaps(
+        self, judgement: Judgement, rows: list[ClauseResult]
+    ) -> tuple[list[str], list[Gap]]:
+        """A run that could not judge has no gaps, and one that examined nothing has an error."""
+        if judgement.errors or any(trace.error for trace in judgement.traces):
+            return list(judgement.errors), []
+        gaps = find_gaps(judgement, self.parties)
+        # A server that refuses all it is asked leaves nothing to examine, and that is the cause.
+        was_asked = any(trace.sessions for trace in judgement.traces)
+        has_cause = was_asked and any(gap.kind == "server" for gap in gaps)
+        if has_cause or any(row.examined for row in rows):
+            return [], gaps
+        return [self._nothing_examined(judgement)], []
 
     def _with_parties(self, trace: Trace) -> Trace:
         return replace(trace, parties=[party for party in trace.parties if party in self.parties])

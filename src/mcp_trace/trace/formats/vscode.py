@@ -16,6 +16,7 @@ from mcp_trace.trace.events import (
     STDIO,
     TO_CLIENT,
     TO_SERVER,
+    Direction,
     Event,
     Transport,
 )
@@ -29,6 +30,7 @@ from mcp_trace.trace.formats.common import (
     starts_mid_session,
 )
 from mcp_trace.trace.recording import Recording
+from mcp_trace.trace.source import Source
 
 _PREFIX: Final = rb"[-\d:.,+TZ \t]{0,40}(?:\[(?:trace|debug|info|warning|error)\] +)?"
 # Only the time and the level may come first: a server's stderr can quote any of these words.
@@ -54,60 +56,81 @@ def matches(recording: Recording) -> bool:
 
 def read(recording: Recording) -> Iterator[Event]:
     source = recording.source
-    numbering = Numbering(source)
-    transport: Transport = STDIO
-    run = last_run = _ServerRun()
-    echo: deque[bytes] = deque()
-    has_messages = False
-    unfinished_line: int | None = None
+    log = _Log(source)
     for number, text in recording.lines():
-        unfinished_line = None
-        if echo and _is_echo(text, echo.popleft()):
-            continue
-        echo.clear()
-        entry = _ENTRY.match(text)
-        kind = entry and entry.lastgroup
-        if entry is None or kind not in ("sent", "received", "junk"):
-            if kind == "start" or (kind == "host" and (run.has_events or "host" in run.seen)):
-                run = _ServerRun()
-            run.seen.add(kind)
-            continue
-        sent = parse_sent(text[entry.end() :], source, number)
-        if sent.raw:
-            # VS Code logs only what it has parsed, so this line was damaged afterwards.
-            numbering.declare_lack(LACKS_EVENTS)
-            unfinished_line = number if is_unfinished(sent) else None
-            continue
-        if kind == "junk":
-            run.seen.add("command")
-            if not sent.payload.strip():
-                continue
-            sent = Sent(number, sent.payload.rstrip("\r\n"), raw=True)
-        if kind == "received":
-            echo += _echo_of(sent.payload)
-        may_start = "host" in run.seen or kind == "junk" or not starts_mid_session(sent.payload)
-        if last_run.has_events and not run.has_events and not may_start:
-            run = last_run  # The line only looked like a start.
-        last_run = run
-        if not run.has_events:
-            transport = run.transport()
-            if transport == HTTP:
-                numbering.declare_lack(LACKS_HEADERS)
-            if has_messages:
-                yield numbering.add(session_start(transport, number))
-        if kind != "junk" and not run.has_messages:
-            if starts_mid_session(sent.payload):
-                numbering.declare_lack(LACKS_START)
-            run.has_messages = has_messages = True
-        run.has_events = True
-        event = sent.event(TO_SERVER if kind == "sent" else TO_CLIENT, transport)
-        yield numbering.add(event)
-    if unfinished_line:
-        raise source.cut_short(unfinished_line)
-    if not has_messages:
+        yield from map(log.numbering.add, log.take(number, text))
+    if log.unfinished_line:
+        raise source.cut_short(log.unfinished_line)
+    if not log.has_messages:
         cause = "this VS Code log holds no messages"
         fix = "set the server's log level to Debug in the Output panel and restart the server"
         raise errors.NotATrace(source.path, None, cause, f"{fix}, or {USE_RECORD}")
+
+
+class _Log:
+    def __init__(self, source: Source) -> None:
+        self.numbering = Numbering(source)
+        self.has_messages = False
+        self.unfinished_line: int | None = None
+        self._source = source
+        self._transport: Transport = STDIO
+        self._run = _ServerRun()
+        self._run_of_last_event = self._run
+        self._echo: deque[bytes] = deque()
+        """The lines in which VS Code is about to repeat the server's log message."""
+
+    def take(self, number: int, text: bytes) -> Iterator[Event]:
+        self.unfinished_line = None
+        if self._echo and _is_echo(text, self._echo.popleft()):
+            return
+        self._echo.clear()
+        entry = _ENTRY.match(text)
+        kind = entry and entry.lastgroup
+        if entry is None or kind not in ("sent", "received", "junk"):
+            self._note(kind)
+            return
+        sent = parse_sent(text[entry.end() :], self._source, number)
+        if sent.raw:
+            # VS Code logs only what it has parsed, so this line was damaged afterwards.
+            self.numbering.declare_lack(LACKS_EVENTS)
+            self.unfinished_line = number if is_unfinished(sent) else None
+        elif kind == "junk":
+            self._run.seen.add("command")
+            if sent.payload.strip():
+                yield from self._events(
+                    Sent(number, sent.payload.rstrip("\r\n"), raw=True), TO_CLIENT
+                )
+        elif kind == "received":
+            self._echo += _echo_of(sent.payload)
+            yield from self._events(sent, TO_CLIENT)
+        else:
+            yield from self._events(sent, TO_SERVER)
+
+    def _note(self, kind: str | None) -> None:
+        """Takes a line that holds no traffic."""
+        run = self._run
+        if kind == "start" or (kind == "host" and (run.has_events or "host" in run.seen)):
+            self._run = _ServerRun()
+        self._run.seen.add(kind)
+
+    def _events(self, sent: Sent, direction: Direction) -> Iterator[Event]:
+        """The event of a message or of junk, after the start of its session if that is new."""
+        may_start = "host" in self._run.seen or sent.raw or not starts_mid_session(sent.payload)
+        if self._run_of_last_event.has_events and not self._run.has_events and not may_start:
+            self._run = self._run_of_last_event  # The line only looked like a start.
+        run = self._run_of_last_event = self._run
+        if not run.has_events:
+            self._transport = run.transport()
+            if self._transport == HTTP:
+                self.numbering.declare_lack(LACKS_HEADERS)
+            if self.has_messages:
+                yield session_start(self._transport, sent.line)
+        if not sent.raw and not run.has_messages:
+            if starts_mid_session(sent.payload):
+                self.numbering.declare_lack(LACKS_START)
+            run.has_messages = self.has_messages = True
+        run.has_events = True
+        yield sent.event(direction, self._transport)
 
 
 def _echo_of(payload: Any) -> list[bytes]:
