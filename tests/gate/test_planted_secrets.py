@@ -12,8 +12,7 @@ import mcp_trace
 from mcp_trace.render import FORMATS, render
 from mcp_trace.trace.formats import table
 from tests.sample_runs import run_cli, session
-from tests.trace import samples
-from tests.trace.samples import HELLO, READY, WELCOME, C, S, request, result
+from tests.trace.samples import HELLO, READY, WELCOME, WRITERS, C, S, request, result
 
 PASSWORD = "my-wombat-9"
 TOKEN = "ghp_Zq8wombatVv6Uu5Tt4Ss3koalaRr2Qq1"
@@ -50,25 +49,6 @@ SESSION = [
     (C, request(4, "tools/call", name="log in", arguments={})),
     (S, {"jsonrpc": "2.0", "id": 4, "error": {"code": -32603, "message": "No."}}),
 ]
-
-
-def entries(sent):
-    answers = [*(payload if sender == S else None for sender, payload in sent[1:]), None]
-    pairs = enumerate(zip(sent, answers, strict=True))
-    return [samples.entry(10 * n, asked, answer) for n, ((by, asked), answer) in pairs if by == C]
-
-
-WRITERS = {
-    "HAR": lambda sent: samples.har(*entries(sent)),
-    "VCR": lambda sent: samples.cassette(*entries(sent)),
-    "mcpsnoop": lambda sent: samples.lines(samples.mcpsnoop(sent)),
-    "Inspector: Protocol": lambda sent: json.dumps(samples.inspector(sent)),
-    "Inspector: Network": lambda sent: json.dumps(list(map(samples.network_entry, entries(sent)))),
-    "Claude Desktop": samples.claude_desktop,
-    "VS Code": samples.vscode,
-    "JSON-RPC lines": lambda sent: samples.lines(payload for _, payload in sent),
-    "Trace": lambda sent: samples.lines(samples.event(n, *pair) for n, pair in enumerate(sent)),
-}
 
 
 def places(value):

@@ -206,17 +206,31 @@ def cassette(*entries):
     return yaml.dump({"interactions": list(map(interaction, entries)), "version": 1})
 
 
-# `SESSION` in each format of the table. The tests and the fuzzer try every one of them.
-SAMPLES = {
+def simple_entries(sent):
+    """A HAR entry for each message of the client, answered by the next if the server sent it."""
+    answers = [*(payload if sender == S else None for sender, payload in sent[1:]), None]
+    pairs = enumerate(zip(sent, answers, strict=True))
+    return [entry(10 * n, asked, answer) for n, ((by, asked), answer) in pairs if by == C]
+
+
+# For each format of the table, a function that writes a session in it. The tests and the fuzzer
+# try every one of them.
+WRITERS = {
+    "HAR": lambda sent: har(*simple_entries(sent)),
+    "VCR": lambda sent: cassette(*simple_entries(sent)),
+    "mcpsnoop": lambda sent: lines(mcpsnoop(sent)),
+    "Inspector: Protocol": lambda sent: json.dumps(inspector(sent), indent=2),
+    "Inspector: Network": lambda sent: json.dumps(list(map(network_entry, simple_entries(sent)))),
+    "Claude Desktop": claude_desktop,
+    "VS Code": vscode,
+    "JSON-RPC lines": lambda sent: lines(payload for _, payload in sent),
+    "Trace": lambda sent: lines(event(n, *pair) for n, pair in enumerate(sent)),
+}
+SAMPLES = {name: write(SESSION) for name, write in WRITERS.items()} | {
+    # Over HTTP, the server's request in `SESSION` needs a stream.
     "HAR": har(*har_entries()),
     "VCR": cassette(*har_entries()),
-    "Inspector: Protocol": json.dumps(inspector(), indent=2),
     "Inspector: Network": json.dumps(list(map(network_entry, har_entries())), indent=2),
-    "Claude Desktop": claude_desktop(),
-    "mcpsnoop": lines(mcpsnoop()),
-    "VS Code": vscode(),
-    "JSON-RPC lines": lines(payload for _, payload in SESSION),
-    "Trace": lines(EVENTS),
 }
 
 

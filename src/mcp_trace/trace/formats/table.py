@@ -1,7 +1,7 @@
 """Every kind of file that we recognise.
 
-To add a format, write its reader in this package and add a row here. Then add a sample to
-`SAMPLES` in tests/trace/samples.py, and a section to docs/reference/other-formats.md.
+To add a format, write its reader in this package and add a row here. Then add a writer to
+`WRITERS` in tests/trace/samples.py, and a section to docs/reference/other-formats.md.
 """
 
 from collections.abc import Callable, Iterator
