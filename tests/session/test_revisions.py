@@ -87,7 +87,7 @@ def test_junk_before_the_first_request_belongs_to_the_modern_session():
 def test_only_the_user_knows_that_a_server_that_refuses_discovery_means_to_be_modern(http):
     report = judge(refused_probe(http))
     assert (faults(report), report.traces[0].agreed) == ([], [])
-    assert "--revision 2026-07-28" in report.traces[0].notes[0]
+    assert f"--revision {LATEST_STATELESS}" in report.traces[0].notes[0]
     assert judge(refused_probe(http), parties=("server",)).exit_code == 2
     assert outcome(judge(refused_probe(http), LATEST_STATELESS), "DISC-001") == "fail"
 
@@ -176,7 +176,10 @@ def test_sessions_in_turn_are_judged_apart(http):
     for session in sessions:
         session.call("tools/list", result={"tools": []})
     report = judge(joined(*sessions))
-    assert (report.traces[0].sessions, report.traces[0].revisions) == (5, list(REVISIONS))
+    assert (report.traces[0].sessions, report.traces[0].revisions) == (
+        len(sessions),
+        list(REVISIONS),
+    )
     assert faults(report) == []
 
 

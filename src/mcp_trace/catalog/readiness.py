@@ -7,6 +7,8 @@ from typing import Final, Literal
 
 import msgspec
 
+from mcp_trace.catalog.model import SPECIFICATION
+
 TARGET: Final = "2026-07-28"
 """The revision that `readiness.toml` describes."""
 
@@ -22,7 +24,7 @@ class Difference(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def url(self) -> str:
-        return f"https://modelcontextprotocol.io/specification/{TARGET}/{self.section}"
+        return f"{SPECIFICATION}/{TARGET}/{self.section}"
 
 
 @cache

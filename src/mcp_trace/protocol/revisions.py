@@ -51,6 +51,10 @@ class Traits:
     has_sampling_tools: bool = False
     has_default_dialect: bool = False
     """A JSON Schema that names no dialect is written in 2020-12."""
+    has_resource_metadata: bool = False
+    """A protected server names its authorization servers in a metadata document."""
+    has_scope_challenges: bool = False
+    """A 401 or 403 can ask for scopes. PKCE metadata and well-known fallbacks came with that."""
     has_core_tasks: bool = False
     """Tasks are part of the core protocol, and not an extension."""
 
@@ -78,6 +82,7 @@ _JUNE_2025: Final = _after(
     has_completion_context=True,
     has_output_schemas=True,
     has_elicitation=True,
+    has_resource_metadata=True,
 )
 _NOVEMBER_2025: Final = _after(
     _JUNE_2025,
@@ -87,6 +92,7 @@ _NOVEMBER_2025: Final = _after(
     has_multi_select_forms=True,
     has_sampling_tools=True,
     has_default_dialect=True,
+    has_scope_challenges=True,
     has_core_tasks=True,
 )
 _JULY_2026: Final = _after(

@@ -7,11 +7,10 @@ from typing import Final
 
 from mcp_trace.capture.hooks.duplicates import without_duplicates
 from mcp_trace.capture.hooks.spool import Channel
-from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
+from mcp_trace.protocol.names import OPENERS, SESSION_HEADER, VERSION_HEADER
 from mcp_trace.protocol.revisions import REVISIONS
 from mcp_trace.trace.formats.senders import is_mcp_message
 
-_OPENERS: Final = ("initialize", "server/discover")
 # The older transport, HTTP with SSE, names its session in the query. Other hooks record it.
 _SSE_SESSION_NAMES: Final = frozenset({"session_id", "sessionId"})
 
@@ -86,7 +85,7 @@ class _ExchangeSorter:
 
     def take(self, exchange: Channel) -> None:
         client = exchange.process, _endpoint(exchange), exchange.opening.client
-        opens = exchange.first_request.get("method") in _OPENERS
+        opens = exchange.first_request.get("method") in OPENERS
         session = self._named_by(exchange) or self._latest.get(client)
         if session is None or not self._continues(session, exchange, opens):
             session = _Session(was_opened=opens)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Final
 from yarl import URL
 
 from mcp_trace.capture.probe.transports.base import Channel
+from mcp_trace.protocol.headers import CHALLENGE_HEADER
 from mcp_trace.protocol.json_values import as_list, member
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ async def fetch_resource_metadata(endpoint: "Endpoint", refused: Channel) -> Non
     """Look where a client would, but never at another origin, and send no credentials."""
     origin = endpoint.url.origin()
     urls = [origin.with_path(_WELL_KNOWN + path) for path in (endpoint.url.path.rstrip("/"), "")]
-    if named := _METADATA_URL.search(refused.headers.get("www-authenticate", "")):
+    if named := _METADATA_URL.search(refused.headers.get(CHALLENGE_HEADER, "")):
         urls = _on_origin(origin, [named[1]])
     metadata = await _fetch_first(endpoint, urls)
     for issuer in _on_origin(origin, as_list(member(metadata, "authorization_servers")))[:1]:

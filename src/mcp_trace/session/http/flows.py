@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from typing import Final
 
+from mcp_trace.protocol.headers import METHOD_HEADER
 from mcp_trace.protocol.names import SESSION_HEADER, STREAM, VERSION_HEADER, VERSION_KEY
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS, TRAITS
 from mcp_trace.session.endpoint import Endpoint
@@ -162,7 +163,7 @@ class HttpFlows:
             flow.session_id = session_id
             return flow
         was_stateless = self.latest in endpoint.stateless.values()
-        if version is not None or method == "server/discover" or "mcp-method" in headers:
+        if version is not None or method == "server/discover" or METHOD_HEADER in headers:
             if was_stateless or not (opened and header in HANDSHAKE_REVISIONS):
                 return endpoint.stateless_flow()
         elif was_stateless and header not in HANDSHAKE_REVISIONS and not any(map(_is_live, opened)):

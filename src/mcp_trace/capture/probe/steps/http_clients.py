@@ -10,6 +10,7 @@ from mcp_trace.capture.probe.state import RevisionProbe, Step
 from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.notifications import open_stream
 from mcp_trace.capture.probe.transports.base import Headers
+from mcp_trace.protocol.headers import METHOD_HEADER, NAME_HEADER
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER
 
 _LOCAL_PAGE: Final = "http://localhost:6274"
@@ -61,7 +62,7 @@ async def _preflight(probe: RevisionProbe) -> bool:
     assert probe.client.http
     wanted = ["content-type", VERSION_HEADER]
     wanted += [SESSION_HEADER] if probe.client.http.session_id else []
-    wanted += ["mcp-method", "mcp-name"] if probe.traits.has_routing_headers else []
+    wanted += [METHOD_HEADER, NAME_HEADER] if probe.traits.has_routing_headers else []
     headers: dict[str, str | None] = {
         # A browser sends no credentials with a preflight.
         **dict.fromkeys([*probe.settings.headers, SESSION_HEADER, VERSION_HEADER]),

@@ -11,6 +11,7 @@ from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.tools import Tool, is_quick
 from mcp_trace.capture.probe.transports.base import Headers
 from mcp_trace.capture.routing import in_base64
+from mcp_trace.protocol.headers import METHOD_HEADER, NAME_HEADER
 from mcp_trace.protocol.json_values import Json, member
 from mcp_trace.protocol.names import SESSION_HEADER, VERSION_HEADER, VERSION_KEY
 from mcp_trace.protocol.schemas.exact import exact_validator
@@ -65,15 +66,15 @@ def _routing_faults(probe: RevisionProbe, tools: list[Tool]) -> Iterator[Step]:
     yield faulty_request(
         "a version header that differs", method, meta={VERSION_KEY: UNKNOWN_REVISION}
     )
-    yield faulty_request("no Mcp-Method", method, headers={"mcp-method": None})
+    yield faulty_request("no Mcp-Method", method, headers={METHOD_HEADER: None})
     yield faulty_request(
-        "an Mcp-Method that differs", method, headers={"mcp-method": "prompts/get"}
+        "an Mcp-Method that differs", method, headers={METHOD_HEADER: "prompts/get"}
     )
     if named := _named_request(probe, tools):
         method, params, name = named
-        yield Step("an encoded Mcp-Name", _send, (method, params, {"mcp-name": in_base64(name)}))
+        yield Step("an encoded Mcp-Name", _send, (method, params, {NAME_HEADER: in_base64(name)}))
         for label, value in (("no Mcp-Name", None), ("an Mcp-Name that differs", UNKNOWN_NAME)):
-            yield Step(label, _send, (method, params, {"mcp-name": value}, True))
+            yield Step(label, _send, (method, params, {NAME_HEADER: value}, True))
     tried: set[type] = set()
     for tool in tools:
         for path, suffix in probe.client.param_headers.get(tool.name, {}).items():

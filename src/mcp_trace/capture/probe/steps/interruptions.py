@@ -6,6 +6,7 @@ from mcp_trace.capture.probe.client import Call
 from mcp_trace.capture.probe.state import RevisionProbe
 from mcp_trace.capture.probe.steps.lists import harmless_method
 from mcp_trace.capture.probe.steps.tools import WORTH_CANCELLING_SECONDS, Tool
+from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.names import CANCELLED
 
 _MAX_WATCH_SECONDS: Final = 1.5
@@ -49,7 +50,7 @@ async def resume_stream(probe: RevisionProbe, tool: Tool) -> None:
         call.channel.close()
         await client.check_alive(probe.settings.long_timeout)  # The server must not replay this.
         call.channel = client.http.request_without_body(
-            "GET", {"last-event-id": call.channel.event_id}
+            "GET", {RESUME_HEADER: call.channel.event_id}
         )
     await client.wait(call, seconds + 1)
     await client.cancel(call)

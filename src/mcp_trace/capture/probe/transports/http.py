@@ -31,6 +31,7 @@ from mcp_trace.capture.probe.transports.base import (
 )
 from mcp_trace.capture.stderr_tail import StderrTail
 from mcp_trace.protocol.framing import Buffer
+from mcp_trace.protocol.headers import RESUME_HEADER
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.names import JSON, SESSION_HEADER, STREAM, VERSION_HEADER
 from mcp_trace.protocol.revisions import TRAITS
@@ -209,7 +210,7 @@ class HttpChannel(Channel):
                 elif connections_left and self._can_resume():
                     await asyncio.sleep(self._retry_ms / 1000)
                     self._verb, self._message, self._deliberate = "GET", None, False
-                    self._header_changes = {"last-event-id": self.event_id}
+                    self._header_changes = {RESUME_HEADER: self.event_id}
                 else:
                     was_stream = self.status == 200 and media_type(self.headers) == STREAM
                     if not self._got_a_response:
@@ -295,6 +296,6 @@ class HttpChannel(Channel):
                     self._unanswered.clear()
                 if not self._unanswered:
                     self._got_all_responses = True
-                    if self._sent_headers.get("last-event-id") or self._verb == "POST":
+                    if self._sent_headers.get(RESUME_HEADER) or self._verb == "POST":
                         asyncio.get_running_loop().call_later(_LINGER_SECONDS, self.close)
             self._transport.deliver(message)

@@ -12,11 +12,10 @@ from mcp_trace.capture.serve.auth.script import (
     Script,
 )
 from mcp_trace.capture.serve.scenario import Scenario, tool
-from mcp_trace.protocol.revisions import REVISIONS, STATELESS_REVISIONS
+from mcp_trace.protocol.revisions import REVISIONS, STATELESS_REVISIONS, TRAITS
 
-# Scopes, PKCE metadata and the well-known fallbacks were first required in 2025-11-25.
-_CURRENT: Final = REVISIONS[REVISIONS.index("2025-11-25") :]
-_WITH_RESOURCE_METADATA: Final = REVISIONS[REVISIONS.index("2025-06-18") :]
+_CURRENT: Final = tuple(date for date in REVISIONS if TRAITS[date].has_scope_challenges)
+_WITH_RESOURCE_METADATA: Final = tuple(d for d in REVISIONS if TRAITS[d].has_resource_metadata)
 _PLAIN: Final = "auth/metadata-default"
 
 
