@@ -118,7 +118,7 @@ def _message_blocks(holder: Json, *path: str | int) -> Iterator[tuple[Path, Json
 
 
 def _judge_for(answer: Result, kind: str, key: str) -> _ContentJudge:
-    return _ContentJudge(kind, answer.request.params.get(key) if answer.request else None)
+    return _ContentJudge(kind, answer.request_param(key))
 
 
 @check(on=_PROMPT)

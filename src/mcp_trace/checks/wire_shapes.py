@@ -8,6 +8,7 @@ from mcp_trace.checks.unanswered_calls import called_thing
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.ids import id_key
 from mcp_trace.protocol.json_values import as_object
+from mcp_trace.protocol.names import KEYED_BY_ID, ON_ANY_RESULT
 from mcp_trace.protocol.wire import messages
 from mcp_trace.protocol.wire.shapes import Path, Shape
 from mcp_trace.session.listeners import notification, request, result
@@ -26,8 +27,6 @@ _LIST_ITEMS: Final[dict[object, tuple[str, str]]] = {
     "resourceTemplates": ("resource-template", "uriTemplate"),
 }
 """For each list in a result: the kind of its items, and the member that names an item."""
-_WRITTEN_BY_SDKS: Final = ("_meta", "resultType", "ttlMs", "cacheScope")
-_KEYED_BY_ID: Final = ("inputRequests", "inputResponses")
 
 
 @check(on=request(), general=True)
@@ -100,7 +99,7 @@ def _problems(shape: Shape, message: Message, method: str, owner: Thing | None =
         if listed := _list_item_at(message.payload, path):
             thing, path = listed, path[3:]
             where = f"{thing.kind.replace('-', ' ')} {quote(thing.name)}"
-        elif owner and (len(path) == 1 or path[1] not in _WRITTEN_BY_SDKS):
+        elif owner and (len(path) == 1 or path[1] not in ON_ANY_RESULT):
             thing, where = owner, f"the result for {owner.kind} {quote(owner.name)}"
         else:
             thing, where = Thing("method", method), f"the {method} {noun}"
@@ -139,4 +138,4 @@ def _thing(kind: str, name: object) -> Thing | None:
 def _part(path: Path) -> str:
     """The path without indexes and IDs, which a new recording may change."""
     steps = zip(("", *path), path, strict=False)
-    return "/".join(s for above, s in steps if type(s) is str and above not in _KEYED_BY_ID)
+    return "/".join(s for above, s in steps if type(s) is str and above not in KEYED_BY_ID)

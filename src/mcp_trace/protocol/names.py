@@ -27,6 +27,11 @@ LOG_LEVEL_KEY: Final = "io.modelcontextprotocol/logLevel"
 SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 TASK_KEY: Final = "io.modelcontextprotocol/related-task"
 
+ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
+"""The members that SDKs add to results, whatever the handler returned."""
+KEYED_BY_ID: Final = ("inputRequests", "inputResponses")
+"""The members whose keys are IDs, which a new recording may change."""
+
 SESSION_HEADER: Final = "mcp-session-id"
 VERSION_HEADER: Final = "mcp-protocol-version"
 JSON: Final = "application/json"

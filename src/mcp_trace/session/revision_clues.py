@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from mcp_trace.protocol.json_values import as_list, as_object
+from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import CAPABILITIES_KEY, MODERN_ERRORS, VERSION_HEADER, VERSION_KEY
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, REVISIONS, STATELESS_REVISIONS
 from mcp_trace.session.flow import Flow
@@ -72,7 +72,7 @@ def supported_stateless_revision(subject: Subject) -> str | None:
     if type(subject) is Result:
         listed = subject.result.get("supportedVersions")
     elif type(subject) is Error:
-        listed = as_object(subject.error.get("data")).get("supported")
+        listed = member(subject.error, "data", "supported")
     return next((date for date in reversed(STATELESS_REVISIONS) if date in as_list(listed)), None)
 
 

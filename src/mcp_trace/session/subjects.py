@@ -125,6 +125,10 @@ class Response(Message):
     in_doubt: bool = field(default=False, init=False)
     """`request` is None only because we cannot tell which message of the peer it answers."""
 
+    def request_param(self, name: str) -> Any:
+        """A parameter of the request. None if it is absent, or if the request is unknown."""
+        return self.request.params.get(name) if self.request else None
+
 
 @dataclass(slots=True, eq=False)
 class Result(Response):

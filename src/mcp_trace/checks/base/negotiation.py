@@ -64,7 +64,7 @@ def _supported_revisions(
 
 
 def _requested(answer: Result) -> str | None:
-    version = answer.request.params.get("protocolVersion") if answer.request else None
+    version = answer.request_param("protocolVersion")
     return version if type(version) is str else None
 
 

@@ -6,7 +6,7 @@ from typing import Final
 from mcp_trace.checks.members import outcome_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
-from mcp_trace.protocol.json_values import as_object, strings_in
+from mcp_trace.protocol.json_values import member, strings_in
 from mcp_trace.protocol.names import (
     CLIENT_INFO_KEY,
     HEADER_MISMATCH,
@@ -35,7 +35,7 @@ _OTHER_REFUSALS: Final = (None, METHOD_NOT_FOUND, HEADER_MISMATCH, MISSING_CAPAB
 
 @check(on=error(by=SERVER, codes=(UNSUPPORTED_VERSION,)))
 def unsupported_version_error_lists_versions(answer: Error) -> Verdict:
-    listed = as_object(answer.error.get("data")).get("supported")
+    listed = member(answer.error, "data", "supported")
     if listed and listed_in(answer) == listed:
         return OK
     seen = "is missing" if listed is None else f"is {quote(listed)}"
@@ -105,7 +105,7 @@ def initialize_refusal_names_a_revision(answer: Error, supported: SupportedVersi
     texts = strings_in(answer.payload["error"], with_keys=True)
     named = {found for text in texts for found in DATE.findall(text) if is_date(found)}
     # An error that only repeats the version which it refuses names none that would work.
-    requested = answer.request.params.get("protocolVersion") if answer.request else None
+    requested = answer.request_param("protocolVersion")
     if any(date != requested or date in STATELESS_REVISIONS for date in named):
         return OK
     status = status_of(answer) or 200

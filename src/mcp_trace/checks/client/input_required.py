@@ -6,7 +6,7 @@ from mcp_trace.checks.members import kind_of
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.capabilities import CAPABILITY_FOR
-from mcp_trace.protocol.json_values import as_object
+from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.protocol.names import MISSING_CAPABILITY, REQUEST_METHODS
 from mcp_trace.protocol.strict_json import REPLACED
 from mcp_trace.session.listeners import error, result
@@ -46,7 +46,7 @@ def input_required_result_is_not_empty(answer: Result) -> Verdict:
     return Problem(
         "The `input_required` result has neither `inputRequests` nor `requestState`.",
         at="/result/inputRequests",
-        thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
+        thing=_thing_asked_for(answer),
     )
 
 
@@ -67,7 +67,7 @@ def input_request_is_of_a_known_kind(answer: Result) -> Verdicts:
             f"The input request {quote(key)} {found}; only elicitation/create, "
             "sampling/createMessage and roots/list can be asked for.",
             at=pointer("result", "inputRequests", key, "method"),
-            thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
+            thing=_thing_asked_for(answer),
         )
 
 
@@ -81,13 +81,13 @@ def input_request_keys_are_unique(answer: Result) -> Verdicts:
         yield Problem(
             f"Two input requests have the key {quote(key)}, so a client sees only one of them.",
             at=pointer("result", "inputRequests", key),
-            thing=Thing(*target_of(answer.request)) if answer.request else SESSION,
+            thing=_thing_asked_for(answer),
         )
 
 
 @check(on=error(by=SERVER, codes=(MISSING_CAPABILITY,)))
 def missing_capabilities_are_listed(refusal: Error) -> Verdict:
-    required = as_object(refusal.error.get("data")).get("requiredCapabilities")
+    required = member(refusal.error, "data", "requiredCapabilities")
     if type(required) is dict and required:
         return OK
     if required is None:
@@ -101,3 +101,7 @@ def missing_capabilities_are_listed(refusal: Error) -> Verdict:
         at="/error/data/requiredCapabilities",
         thing=SESSION,
     )
+
+
+def _thing_asked_for(answer: Result) -> Thing:
+    return Thing(*target_of(answer.request)) if answer.request else SESSION

@@ -12,7 +12,13 @@ from mcp_trace.protocol.capabilities import declares
 from mcp_trace.protocol.json_values import Json, as_list, as_object, objects
 from mcp_trace.protocol.names import INVALID_PARAMS, SAMPLING
 from mcp_trace.session.listeners import response
-from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
+from mcp_trace.session.state.input_requests import (
+    Asking,
+    InputRequest,
+    answered_by,
+    asking,
+    input_requests_in,
+)
 from mcp_trace.session.state.input_responses import (
     InputResponse,
     Replying,
@@ -86,7 +92,7 @@ def tool_uses_have_their_results(subject: Asking) -> Verdicts:
 
 @check(on=response(SAMPLING, by=CLIENT))
 def unbalanced_sampling_is_refused(answer: Response) -> Verdict:
-    ask = next(input_requests_in(answer.request), None) if answer.request else None
+    ask = answered_by(answer)
     if ask is None or all(
         verdict is OK for verdict in (*_judge_tool_results(ask), *_judge_tool_uses(ask))
     ):

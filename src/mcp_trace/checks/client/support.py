@@ -20,7 +20,13 @@ from mcp_trace.protocol.names import (
 )
 from mcp_trace.session.listeners import error, request, response
 from mcp_trace.session.messages import says
-from mcp_trace.session.state.input_requests import Asking, InputRequest, asking, input_requests_in
+from mcp_trace.session.state.input_requests import (
+    Asking,
+    InputRequest,
+    answered_by,
+    asking,
+    input_requests_in,
+)
 from mcp_trace.session.state.input_responses import Replying, input_responses_in, replying
 from mcp_trace.session.state.rounds import Rounds
 from mcp_trace.session.subjects import CLIENT, Error, Request, Response, Result
@@ -146,7 +152,7 @@ def elicitation_mode_is_declared(subject: Asking) -> Verdicts:
 
 @check(on=response(ELICITATION, by=CLIENT))
 def undeclared_mode_is_refused(answer: Response) -> Verdict:
-    ask = next(input_requests_in(answer.request), None) if answer.request else None
+    ask = answered_by(answer)
     if ask is None or _supports_mode(ask) is not False:
         return None
     if isinstance(answer, Error) and answer.code in (None, INVALID_PARAMS):
@@ -159,7 +165,7 @@ def undeclared_mode_is_refused(answer: Response) -> Verdict:
 @check(on=response(ELICITATION, by=CLIENT))
 def elicitation_without_a_mode_is_a_form(answer: Response) -> Verdict:
     """A client may turn a form down for any reason, so only an error about the mode counts."""
-    ask = next(input_requests_in(answer.request), None) if answer.request else None
+    ask = answered_by(answer)
     if ask is None or "mode" in ask.params or mode_of(ask.params) != "form":
         return None
     if isinstance(answer, Result):

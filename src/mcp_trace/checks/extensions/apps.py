@@ -129,7 +129,7 @@ def view_is_an_html_document(answer: Result) -> Verdicts:
 
 @check(on=response("resources/read", by=SERVER))
 def named_view_exists(answer: Response, views: Views) -> Verdict:
-    uri = answer.request.params.get("uri") if answer.request else None
+    uri = answer.request_param("uri")
     tool = views.tool_of(uri)
     if tool is None or is_refused_otherwise(answer):
         return None
@@ -153,7 +153,7 @@ def _is_blank(block: object) -> bool:
 @check(on=result("tools/call", by=SERVER, having="content"))
 def tool_with_a_view_returns_content(answer: Result, views: Views) -> Verdict:
     """A tool that only its view calls has no reader who lacks the view."""
-    name = answer.request.params.get("name") if answer.request else None
+    name = answer.request_param("name")
     content = answer.result["content"]
     if type(name) is not str or name not in views.by_tool or views.app_only.get(name, True):
         return None

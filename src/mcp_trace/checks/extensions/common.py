@@ -1,19 +1,16 @@
 """What the checks of several extensions share."""
 
 import base64
-from typing import Final
 
 from mcp_trace.checks.members import member_name, part
 from mcp_trace.checks.refusals import is_refused_otherwise
 from mcp_trace.checks.verdicts import OK, Problem, Thing, Verdict, Verdicts, pointer, quote
 from mcp_trace.protocol.json_values import Json
-from mcp_trace.protocol.names import METHOD_NOT_FOUND
+from mcp_trace.protocol.names import KEYED_BY_ID, METHOD_NOT_FOUND
 from mcp_trace.protocol.wire.shapes import Path, Shape
 from mcp_trace.session.exchanges import is_same_caller
 from mcp_trace.session.messages import status_of
 from mcp_trace.session.subjects import Error, Response, Result, Subject
-
-_KEYED_BY_ID: Final = ("inputRequests", "inputResponses")
 
 
 def judge_shape(shape: Shape, value: object, path: Path, where: str, owner: Thing) -> Verdicts:
@@ -23,7 +20,7 @@ def judge_shape(shape: Shape, value: object, path: Path, where: str, owner: Thin
         return
     for fault in shape.explain(value, ()):
         steps = fault.path or path[-1:]
-        lasting = (steps[0], *steps[2:]) if steps[0] in _KEYED_BY_ID else steps
+        lasting = (steps[0], *steps[2:]) if steps[0] in KEYED_BY_ID else steps
         text = f"In {where}, `{member_name(steps)}` {fault.words(quote)}."
         yield Problem(text, pointer(*path, *fault.path), owner._replace(part=part(lasting)))
 

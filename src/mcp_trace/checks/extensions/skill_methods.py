@@ -26,7 +26,7 @@ _SAYS_MISSING: Final = (
 
 
 def uri_asked_for(answer: Response) -> str | None:
-    uri = answer.request.params.get("uri") if answer.request else None
+    uri = answer.request_param("uri")
     return uri if type(uri) is str else None
 
 

@@ -10,7 +10,7 @@ from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, qu
 from mcp_trace.protocol.extensions import TASKS, declared_in
 from mcp_trace.protocol.extensions.tasks import CANCEL, GET, OPERATIONS, UPDATE
 from mcp_trace.protocol.json_values import member
-from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, MISSING_CAPABILITY
+from mcp_trace.protocol.names import INVALID_PARAMS, LISTEN, MISSING_CAPABILITY, ON_ANY_RESULT
 from mcp_trace.session.context import Evidence
 from mcp_trace.session.exchanges import seconds_between
 from mcp_trace.session.listeners import error, response, result
@@ -20,7 +20,6 @@ from mcp_trace.session.state.mirrored_headers import CORRECT
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
 _SAYS_UNKNOWN: Final = r"(unknown|no such) task|task\b.{0,100}(not found|does not exist|expired)"
-_OF_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
 
 
 def _sound_request(answer: Response) -> Request | None:
@@ -50,7 +49,7 @@ def task_method_result_is_complete(answer: Result) -> Verdict:
 
 @check(on=result(UPDATE, CANCEL, by=SERVER))
 def task_acknowledgment_is_empty(answer: Result) -> Verdict:
-    extra = [name for name in answer.result if name not in _OF_ANY_RESULT]
+    extra = [name for name in answer.result if name not in ON_ANY_RESULT]
     if answer.request is None or not answer.is_object:
         return None
     if not extra:

@@ -120,7 +120,7 @@ def completed_task_holds_a_tool_result(subject: TaskMessage, tasks: Tasks) -> Ve
 
 @check(on=result(shapes.GET, by=SERVER, having="taskId"))
 def poll_reports_the_named_task(answer: Result) -> Verdict:
-    asked = answer.request.params.get("taskId") if answer.request else None
+    asked = answer.request_param("taskId")
     given = answer.result["taskId"]
     if type(asked) is not str or type(given) is not str or MASK in asked + given:
         return None

@@ -50,7 +50,7 @@ def note_log_level(asked: Request, log_requests: LogLevelRequests) -> None:
 
 @check(on=response("logging/setLevel", by=SERVER))
 def unknown_log_level_is_refused(answer: Response) -> Verdict:
-    level = answer.request.params.get("level") if answer.request else None
+    level = answer.request_param("level")
     if level in LOG_LEVELS:
         return None
     return refused_with(INVALID_PARAMS, answer, f"for the unknown log level {quote(level)}")

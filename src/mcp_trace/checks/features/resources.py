@@ -113,7 +113,7 @@ def missing_resource_is_not_empty_contents(
 ) -> Verdict:
     if not isinstance(answer, Result):
         return OK if _missing_uri(answer, listed, ordinary) else None
-    uri = answer.request.params.get("uri") if answer.request else None
+    uri = answer.request_param("uri")
     if answer.result.get("contents") != [] or type(uri) is not str or not is_final(answer):
         return None
     if listed.may_have_listed(uri) or uri in mentioned.uris or mentioned.uris.has_forgotten:

@@ -1,12 +1,10 @@
 """Checks of how a server ends a subscription."""
 
-from typing import Final
-
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, SESSION, Problem, Verdict, pointer, quote
 from mcp_trace.protocol.ids import id_key
-from mcp_trace.protocol.json_values import as_object
-from mcp_trace.protocol.names import LISTEN, SUBSCRIPTION_KEY
+from mcp_trace.protocol.json_values import member
+from mcp_trace.protocol.names import LISTEN, ON_ANY_RESULT, SUBSCRIPTION_KEY
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
 from mcp_trace.session.exchanges import is_event_stream
 from mcp_trace.session.listeners import closing, http_response, response, stream_end
@@ -22,8 +20,6 @@ from mcp_trace.session.subjects import (
     Result,
     StreamEnd,
 )
-
-_ON_ANY_RESULT: Final = ("resultType", "_meta", "ttlMs", "cacheScope")
 
 
 class OtherStreams(Memo):
@@ -101,11 +97,11 @@ def _closing_transport(end: Closing, known: Subscriptions) -> Verdict:
 def _closing_result(answer: Result) -> Verdict:
     if not answer.is_object:
         return None
-    extra = next((name for name in answer.result if name not in _ON_ANY_RESULT), None)
+    extra = next((name for name in answer.result if name not in ON_ANY_RESULT), None)
     if extra is not None:
         text = f"The result that closes a subscription holds {quote(extra)}; it carries no data."
         return Problem(text, pointer("result", extra))
-    tag = as_object(answer.result.get("_meta")).get(SUBSCRIPTION_KEY)
+    tag = member(answer.result, "_meta", SUBSCRIPTION_KEY)
     if tag is None:
         return None
     if id_key(tag) == answer.key:

@@ -43,7 +43,7 @@ def _asserting_formats(schema: Schema) -> Schema | None:
 
 @check(on=result("tools/call", by=SERVER, having="structuredContent"))
 def result_fits_its_formats(answer: Result, tools: ToolList) -> Verdict:
-    name = answer.request.params.get("name") if answer.request else None
+    name = answer.request_param("name")
     schema = (tools.get(name) or {}).get("outputSchema")
     if type(schema) is not dict or answer.result.get("isError"):
         return None

@@ -31,7 +31,7 @@ def _judge_related_task(answer: Result, task_id: object, what: str) -> Verdict:
 
 @check(on=result("tasks/result"))
 def task_result_names_its_task(answer: Result) -> Verdict:
-    task_id = answer.request.params.get("taskId") if answer.request else None
+    task_id = answer.request_param("taskId")
     return _judge_related_task(answer, task_id, "The result of tasks/result")
 
 

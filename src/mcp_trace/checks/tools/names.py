@@ -64,7 +64,7 @@ def tool_name_is_unique(page: Result, tools: ToolList) -> Verdicts:
 
 @check(on=response("tools/call", by=SERVER), needs=Evidence.ORDER)
 def tool_name_is_case_sensitive(answer: Response, tools: ToolList) -> Verdict:
-    name = answer.request.params.get("name") if answer.request else None
+    name = answer.request_param("name")
     if tools.complete is None or type(name) is not str or name in tools.complete.lines:
         return None
     listed = tools.name_ignoring_case(name)

@@ -195,7 +195,7 @@ def _judge_against(
 def _judge_failure(answer: Response, name: str, schema: Json | None) -> list[Problem] | None:
     """Most SDKs check the output themselves, and send an error in place of a misfit."""
     text = _failure_text(answer)
-    arguments = answer.request.params.get("arguments") if answer.request else None
+    arguments = answer.request_param("arguments")
     if (refusal := sdk_refusal(text, name, schema, arguments)) is None:
         return None
     problem = Problem(

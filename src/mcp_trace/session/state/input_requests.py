@@ -13,7 +13,7 @@ from mcp_trace.protocol.json_values import Json, as_object
 from mcp_trace.protocol.names import NAMED_CALLS
 from mcp_trace.session.listeners import Listener, notification, request, result
 from mcp_trace.session.state.extension_tasks import Task, Tasks, report_in
-from mcp_trace.session.subjects import SERVER, Notification, Request, Result, Subject
+from mcp_trace.session.subjects import SERVER, Notification, Request, Response, Result, Subject
 
 RETRYABLE: Final = tuple(NAMED_CALLS)
 """The requests that a server may answer with `input_required`."""
@@ -72,6 +72,11 @@ def declared_for(task: Task | None, later: Request | None) -> Json | None:
     """The capabilities of a task's call. None if a later request on the task declares others."""
     declared = task.call.client_capabilities if task and task.call else None
     return declared if later is None or later.client_capabilities == declared else None
+
+
+def answered_by(answer: Response) -> InputRequest | None:
+    """The input request that a client's response answers, where servers send requests."""
+    return next(input_requests_in(answer.request), None) if answer.request else None
 
 
 def input_requests_in(subject: Asking, method: str | None = None) -> Iterator[InputRequest]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
 from mcp_trace.protocol.ids import id_key
-from mcp_trace.protocol.json_values import Json, as_list, as_object
+from mcp_trace.protocol.json_values import Json, as_list, as_object, member
 from mcp_trace.protocol.names import ELICITATION, SAMPLING, TASK_KEY
 from mcp_trace.session.listeners import notification, result
 from mcp_trace.session.memos import Memo, Recent, remember
@@ -85,7 +85,7 @@ def task_reports(subject: TaskMessage) -> Iterator[tuple[str, Json]]:
 
 
 def related_task_id(meta: object) -> object:
-    return as_object(as_object(meta).get(TASK_KEY)).get("taskId")
+    return member(meta, TASK_KEY, "taskId")
 
 
 def parse_time(text: object) -> datetime | None:

@@ -1,6 +1,6 @@
 """The versions that the server of a stateless session has said it supports."""
 
-from mcp_trace.protocol.json_values import as_list, as_object
+from mcp_trace.protocol.json_values import as_list, member
 from mcp_trace.protocol.names import UNSUPPORTED_VERSION
 from mcp_trace.protocol.revisions import (
     HANDSHAKE_REVISIONS,
@@ -32,7 +32,7 @@ class SupportedVersions(Memo):
 
 def listed_in(answer: Error) -> list[str]:
     """The versions that an error lists as supported."""
-    return _strings(as_object(answer.error.get("data")).get("supported"))
+    return _strings(member(answer.error, "data", "supported"))
 
 
 def _strings(value: object) -> list[str]:
