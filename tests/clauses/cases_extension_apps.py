@@ -104,6 +104,12 @@ def the_view_is_not_registered(t):
 
 
 @silent("named_view_exists")
+def the_tool_left_the_list_before_the_read(t):
+    with_tool(t, {}).call("tools/list", None, {"tools": []})
+    t.request("resources/read", {"uri": URI}).error(-32602, "Invalid URI")
+
+
+@silent("named_view_exists")
 def the_tools_changed_before_the_read(t):
     with_tool(t, {}).call(
         "tools/list", None, {"tools": [{"name": "map", "inputSchema": {"type": "object"}}]}

@@ -25,6 +25,7 @@ REFUSED = [r"\:", r"\-", r"\_", r"\Aa\z", r"[\w-.]", r"[.-\d]", "a{", "a{,2}", "
 REFUSED += ["(?P<n>a)", "[[:alpha:]]", r"\pL", r"[\ ]", r"\x{41}"]
 ACCEPTED = [r"[\-]", r"[\w-]", r"[-\w]", r"[^-\w]", r"\w-\d", r"\.\/\\", "a{1,2}", "[{}(?]", "[^]"]
 ACCEPTED += [r"\p{L}\u00e9\u{1F331}\x41", r"(?<n>a)\k<n>(?:b)(?=c)(?<!d)", r"[\]\[]", r"[a-z-\w]"]
+ACCEPTED += [r"[+--\d]"]
 
 
 @pytest.mark.parametrize(("pattern", "text", "matches"), MATCHES)

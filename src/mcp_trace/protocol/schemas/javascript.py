@@ -37,7 +37,9 @@ def refused_under_u_flag(pattern: str) -> str | None:
         if in_class and token == "-" and index + 1 < len(tokens):
             (before, is_after_start), (after, _) = tokens[index - 1], tokens[index + 1]
             follows_range = index > 2 and tokens[index - 2] == ("-", True)
-            is_range = is_after_start and not follows_range and before != "^" and after != "]"
+            is_range = (
+                is_after_start and not follows_range and before not in ("^", "-") and after != "]"
+            )
             if is_range and (before.startswith(_CLASS_ESCAPES) or after.startswith(_CLASS_ESCAPES)):
                 return f"{before}-{after}"
         if not in_class and token in ("{", "}", "]", "(?"):

@@ -30,6 +30,8 @@ class Views(Memo):
 @remember(on=result("tools/list", by=SERVER))
 def note_views(page: Result, views: Views) -> None:
     views.has_seen_tools = True
+    if page.request and page.request.params.get("cursor") is None:
+        views.by_tool.clear()  # A tool that has left the list may have taken its view along.
     for tool in objects(page.result.get("tools"), having="name"):
         views.by_tool.pop(tool["name"], None)
         if (uri := view_of(tool)) is not None:
