@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.probe.probing import probe, scripted
-from tests.probe.scripted import REVISIONS
+from tests.probe.scripted import MODERN, REVISIONS
 
 pytestmark = pytest.mark.usefixtures("no_pause_for_notifications")
 
@@ -71,7 +71,7 @@ def test_a_server_that_cannot_run_twice_is_judged_as_if_it_ran_alone(tmp_path, q
 def test_a_crash_in_a_later_session_is_still_reported(tmp_path):
     probed = probe(tmp_path, *scripted("both", "die-at=ping"))
     assert (probed.exit_code, probed.stderr.count("At ping on 2025-11-25")) == (1, 1)
-    assert probed.revisions[:-1] == sorted(REVISIONS)
+    assert [date for date in probed.revisions if date < MODERN] == sorted(REVISIONS)
 
 
 # Like the Python SDK, it writes its messages past the buffer that holds what `print` wrote.

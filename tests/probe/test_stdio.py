@@ -3,6 +3,7 @@ from subprocess import DEVNULL
 
 import pytest
 
+from mcp_trace.protocol.revisions import STATELESS_REVISIONS
 from tests.capture.support import run
 from tests.probe.probing import NEWEST, invoke, probe, scripted, spawn
 from tests.probe.scripted import MODERN, REVISIONS
@@ -23,7 +24,8 @@ def test_a_sound_server_passes_quietly_on_every_revision(tmp_path):
 def test_a_server_of_the_stateless_revision_alone_is_judged_on_no_other(tmp_path):
     probed = probe(tmp_path, *scripted("modern"))
     assert (probed.exit_code, probed.report["findings"]) == (0, [])
-    assert probed.revisions == [MODERN]
+    # A later stateless revision is tried first, and its refusal is judged under that one.
+    assert probed.revisions == [date for date in STATELESS_REVISIONS if date >= MODERN]
     assert probed.own_faults() == []
 
 
@@ -74,7 +76,10 @@ def test_ignored_discovery_does_not_cost_the_timeout(tmp_path, monkeypatch):
     quirks = scripted("ignore=server/discover", "only=2025-11-25")
     probed = probe(tmp_path, "--timeout", "1000", "--max-time", "100", *quirks)
     assert (probed.exit_code, probed.revisions) == (0, ["2025-11-25"])
-    assert f"did not answer server/discover, so {MODERN} was not probed" in probed.notes
+    assert (
+        f"did not answer server/discover, so {STATELESS_REVISIONS[-1]} was not probed"
+        in probed.notes
+    )
     assert probed.own_faults() == []
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
+from mcp_trace.capture.serve.suite import CURRENT_REVISIONS
 from mcp_trace.cli.app import build_app
 
 CLIENT = Path(__file__).with_name("client.py")
-OLD, NEW = "2025-11-25", "2026-07-28"
+OLD, NEW = CURRENT_REVISIONS
 
 
 def client(fault="none"):
