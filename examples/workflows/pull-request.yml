@@ -24,6 +24,7 @@ jobs:
       # Install or build your server here.
       - run: mcp-trace probe -o traces/probe.jsonl --fail-on never --allow-partial -- python server.py
       - id: judge
+        if: ${{ !cancelled() }}
         uses: org/mcp-trace-action@v1
         with:
           traces: traces/*.jsonl
