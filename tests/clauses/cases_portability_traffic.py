@@ -89,6 +89,12 @@ def fails_either_way(t):
     call(call(listing(t.open(), "add"), {}).error(-32603)).error(-32603)
 
 
+@silent(BARE, revisions=["2026-07-28"])
+def usual_form_has_only_asked_for_input(t):
+    call(t.open(), {}).result({"resultType": "input_required", "requestState": "wait"})
+    call(t).result(DONE | {"isError": True})
+
+
 @silent(BARE)
 def tool_needs_an_argument(t):
     listing(t.open(), tool(inputSchema={"type": "object", "required": ["a"]}))

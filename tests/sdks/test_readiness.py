@@ -111,6 +111,11 @@ def test_the_newest_revision_gets_no_advice(tmp_path):
     assert (found.items, found.examined) == ([], [])
 
 
+def test_a_server_that_only_refused_was_not_examined(tmp_path):
+    trace = Trace().request("initialize", {"protocolVersion": "2025-11-25"}).error(-32603)
+    assert advice(trace, tmp_path).examined == []
+
+
 def test_a_server_that_speaks_both_is_spared_the_basics(tmp_path):
     calling(Trace(TARGET)).result(TEXT).write(tmp_path / "new.jsonl")
     asking(Trace().open(), "roots/list").write(tmp_path / "old.jsonl")

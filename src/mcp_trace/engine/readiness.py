@@ -126,7 +126,7 @@ def _running_tool(subject: Subject) -> str:
 @remember(on=message(by=SERVER), after=note_server_name)
 def note_era_and_event_ids(sent: Message, uses: Uses, server: Server) -> None:
     if _is_older(sent):
-        uses.has_older_traffic = True
+        uses.has_older_traffic |= isinstance(sent, Result)
     elif isinstance(sent, Result) and "resultType" in sent.result and len(uses.speakers) < 100:
         name = name_in(member(sent.result, "_meta", SERVER_INFO_KEY))
         uses.speakers.add((name or server.name)[:_LONGEST_NAME])

@@ -19,7 +19,7 @@ from mcp_trace.protocol.names import (
 from mcp_trace.protocol.revisions import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from mcp_trace.session.listeners import response, result
 from mcp_trace.session.memos import Recent, TraceMemo
-from mcp_trace.session.messages import is_well_formed, may_be_gateway_refusal, says
+from mcp_trace.session.messages import is_final, is_well_formed, may_be_gateway_refusal, says
 from mcp_trace.session.state.tools import ToolList
 from mcp_trace.session.subjects import SERVER, Error, Request, Response, Result
 
@@ -56,7 +56,10 @@ class Comparisons(TraceMemo):
 
 
 def _succeeded(answer: Response) -> bool:
-    return isinstance(answer, Result) and not answer.result.get("isError")
+    """A task or a request for input may yet end in the same failure."""
+    if not isinstance(answer, Result) or not is_final(answer):
+        return False
+    return not answer.result.get("isError") and "task" not in answer.result
 
 
 def _request_that_was_read(answer: Response) -> Request | None:
@@ -77,7 +80,7 @@ def call_without_arguments_is_served(
     if "arguments" in call.params:
         worked_empty = call.params["arguments"] == {} and _succeeded(answer)
         return seen.usual_form_worked(name, answer) if worked_empty else None
-    if _succeeded(answer):
+    if isinstance(answer, Result) and not answer.result.get("isError"):
         return OK
     problem = Problem(
         f"Tool {quote(name)} needs no argument, but fails when the optional `arguments` is left "
