@@ -7,8 +7,11 @@ import pytest
 
 import mcp_trace
 from tests.action.runner import ROOT
+from tests.clauses.cases_auth_server import goes_on_without_pkce
+from tests.clauses.cases_extension_tasks import only_an_earlier_request_declared_it
 from tests.sample_runs import json_report, project  # noqa: F401
 from tests.stored.interface import interface
+from tests.traces import Trace, judge
 
 RELEASED = json.loads((Path(__file__).with_name("1") / "interface.json").read_text("utf-8"))
 KEYWORDS = RELEASED.pop("keywords")
@@ -37,3 +40,19 @@ def test_the_library_and_the_config_take_every_released_keyword(other_spelling):
     lines = (f"{name} = {json.dumps(value)}\n" for name, value in options.items())
     Path("mcp-trace.toml").write_text("".join(lines))
     assert json_report("validate", "traces/sound.jsonl")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("build", "revision", "http", "then", "now"),
+    [
+        (only_an_earlier_request_declared_it, "2026-07-28", False, "BASE-048", "XTASK-501"),
+        (goes_on_without_pkce, "2025-11-25", True, "AUTH-066", "AUTH-068"),
+        (goes_on_without_pkce, "2026-07-28", True, "AUTH-175", "AUTH-177"),
+    ],
+)
+def test_a_finding_is_still_ignored_under_its_released_heading(build, revision, http, then, now):
+    build(trace := Trace(revision, http))
+    assert [f.clauses[0] for f in judge(trace).open_findings("error")] == [now]
+    assert judge(trace, ignore=[then]).open_findings("error") == []
+    also_broken = ["VERS-005", "AUTH-069@2025-11-25", "AUTH-178@2026-07-28"]
+    assert judge(trace, ignore=also_broken).open_findings("error") != []

@@ -23,7 +23,7 @@ from mcp_trace.report.model import (
 )
 from mcp_trace.report.requirements import unmet_clauses, unmet_revisions
 from mcp_trace.report.rows import clause_rows, coverage
-from mcp_trace.report.selectors import any_selects
+from mcp_trace.report.selectors import is_ignored
 from mcp_trace.report.tools import tools_sentence
 
 
@@ -117,8 +117,7 @@ class Gate:
         return replace(trace, parties=[party for party in trace.parties if party in self.parties])
 
     def _with_exemptions(self, finding: Finding) -> Finding:
-        # Only the first clause counts for `ignore`, since the others may cover other faults too.
-        ignored = any_selects(self.ignore, finding.clauses[0], finding.revision)
+        ignored = is_ignored(self.ignore, finding)
         accepted = self.baseline.reason_for(finding, self.today)
         is_same = (ignored, accepted) == (finding.ignored, finding.accepted)
         return finding if is_same else replace(finding, ignored=ignored, accepted=accepted)

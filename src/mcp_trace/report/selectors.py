@@ -1,12 +1,17 @@
 """Clause IDs and patterns, as `--ignore` and `--require` take them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
+from typing import Final
 
 from mcp_trace import catalog
 from mcp_trace.errors import nearest
+from mcp_trace.report.model import Finding
+
+_FORMER_HEADINGS: Final = {"client_stops_without_pkce": ("AUTH-066", "AUTH-175")}
+"""The clauses under which 1.0.0 showed a check's findings, where another now comes first."""
 
 
 def selects(selector: str, clause_id: str, revision: str) -> bool:
@@ -24,6 +29,21 @@ def _spells(selector: str, clause_id: str, revision: str) -> bool:
 
 def any_selects(selectors: Iterable[str], clause_id: str, revision: str) -> bool:
     return any(selects(selector, clause_id, revision) for selector in selectors)
+
+
+def is_ignored(selectors: Sequence[str], finding: Finding) -> bool:
+    """Only the clause in the heading counts, since the others may cover other faults too.
+
+    The heading that an earlier release gave the fault counts as well.
+    """
+    if not selectors:
+        return False
+    headings = [finding.clauses[0]]
+    headings += [c for c in _FORMER_HEADINGS.get(finding.check, ()) if c in finding.clauses]
+    if former_checks := {name.check for name in finding.formerly} - {finding.check}:
+        stated = catalog.clauses(finding.revision)
+        headings += [c.id for c in stated if former_checks.intersection(c.rule.checks)]
+    return any(any_selects(selectors, heading, finding.revision) for heading in headings)
 
 
 def is_one_id(selector: str) -> bool:
