@@ -120,16 +120,16 @@ def only_request(exchange: Exchange | None) -> Request | None:
 
 def seconds_between(earlier: str | None, later: str | None) -> float | None:
     """Gives None unless both times were recorded with fractions of a second."""
-    return _gap(earlier, later) if "." in f"{earlier}{later}" else None
+    return recorded_seconds_between(earlier, later) if "." in f"{earlier}{later}" else None
 
 
 def least_seconds_between(earlier: str | None, later: str | None) -> float:
     """The time that has surely passed, even if it was recorded in whole seconds or not at all."""
     exact = seconds_between(earlier, later)
-    return max((_gap(earlier, later) or 0) - 1, 0) if exact is None else exact
+    return max((recorded_seconds_between(earlier, later) or 0) - 1, 0) if exact is None else exact
 
 
-def _gap(earlier: str | None, later: str | None) -> float | None:
+def recorded_seconds_between(earlier: str | None, later: str | None) -> float | None:
     if earlier is None or later is None:
         return None
     try:

@@ -1,12 +1,12 @@
 """How a client shuts down a stdio server."""
 
-from datetime import datetime
 from typing import Final
 
 from mcp_trace.checks.registry import check
 from mcp_trace.checks.verdicts import OK, Problem, Verdict
 from mcp_trace.protocol.names import LISTEN
 from mcp_trace.session.context import COMPLETE_AND_ORDERED
+from mcp_trace.session.exchanges import recorded_seconds_between
 from mcp_trace.session.listeners import closing
 from mcp_trace.session.subjects import CLIENT, SERVER, Closing
 
@@ -24,14 +24,6 @@ def client_closes_input_before_signalling(end: Closing) -> Verdict:
     return Problem("The client stopped the server without first closing its standard input.")
 
 
-def _seconds_between(first: Closing, second: Closing) -> float | None:
-    try:
-        start, end = (datetime.fromisoformat(c.event.ts or "") for c in (first, second))
-        return (end - start).total_seconds()
-    except (ValueError, TypeError):
-        return None
-
-
 @check(on=closing(by=SERVER), needs=COMPLETE_AND_ORDERED)
 def server_exits_when_input_ends(end: Closing) -> Verdict:
     session, exit = end.session, end.event.exit
@@ -40,7 +32,7 @@ def server_exits_when_input_ends(end: Closing) -> Verdict:
         return None
     if exit.by != CLIENT:
         return OK
-    waited = _seconds_between(closed, end)
+    waited = recorded_seconds_between(closed.event.ts, end.event.ts)
     requests = session.in_flight[CLIENT].requests.values()
     is_busy = any(asked.method != LISTEN for asked in requests)
     if waited is None or waited < _SECONDS_TO_EXIT or is_busy:
