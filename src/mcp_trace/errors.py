@@ -1,12 +1,25 @@
 """The error for a wrong call."""
 
 import difflib
+import gc
 import sys
+import traceback
 from collections.abc import Iterable
 
 
 class UsageError(ValueError):
     """An option, or a file that one names, is wrong. The message says where, and what to do."""
+
+
+def crash_traceback() -> str:
+    """The traceback of the exception that is being handled."""
+    # Its frames still hold all that was read, which may leave no memory to report the crash.
+    error = sys.exception()
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+    gc.collect()
+    return traceback.format_exc()
 
 
 def crash_message() -> str:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from mcp_trace.action.workspace import (
     owned_by_workspace_owner,
     workflow_anchor,
 )
-from mcp_trace.errors import UsageError, crash_message
+from mcp_trace.errors import UsageError, crash_message, crash_traceback
 from mcp_trace.render import annotations, render, wording
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import Report
@@ -42,7 +41,7 @@ def run_step(environment: Mapping[str, str]) -> int:
     except UsageError as error:
         report = failed_report(str(error))
     except Exception:  # A traceback may quote a trace, and the runner reads commands from it.
-        _print("".join(f"{log_line(line)}\n" for line in traceback.format_exc().splitlines()))
+        _print("".join(f"{log_line(line)}\n" for line in crash_traceback().splitlines()))
         report = failed_report(crash_message())
     with owned_by_workspace_owner(options.files.values()):
         report, write_errors = publish(report, options)

@@ -5,7 +5,7 @@ import stat
 import sys
 from typing import NoReturn
 
-from mcp_trace.errors import crash_message
+from mcp_trace.errors import crash_message, crash_traceback
 from mcp_trace.render.safe_text import log_line
 from mcp_trace.report.model import COULD_NOT_JUDGE
 from mcp_trace.secrets import mask
@@ -34,9 +34,7 @@ def fail(message: str, status: int = COULD_NOT_JUDGE) -> NoReturn:
 
 def crash() -> NoReturn:
     """Prints the traceback escaped, and exits with 2: Python's own 1 would mean a failed gate."""
-    import traceback
-
-    lines = mask(traceback.format_exc(), by_shape=False).splitlines()
+    lines = mask(crash_traceback(), by_shape=False).splitlines()
     print(*map(log_line, lines), sep="\n", file=sys.stderr)
     fail(crash_message())
 
