@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Final
 
+from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.secrets.http import may_hold_credential
 from mcp_trace.secrets.patterns import MASK, is_secret_name, names_a_secret
 from mcp_trace.secrets.text import is_secret_flag, secrets_in
@@ -55,9 +56,7 @@ class SeenSecrets:
             self._add(secrets_in(payload[:_LONGEST_SECRET]))
         if payload is not self._last_searched:
             self._search(payload)
-        params = payload.get("params") if type(payload) is dict else None
-        arguments = params.get("arguments") if type(params) is dict else None
-        for text in arguments.values() if type(arguments) is dict else ():
+        for text in as_object(member(payload, "params", "arguments")).values():
             if type(text) is str:  # It may be a command line, an address or JSON.
                 self._add(secrets_in(text[:_LONGEST_SECRET]), "token")
         self._note_headers(headers or {})
