@@ -83,20 +83,21 @@ class _Cassette(Archive):
             is_finished=verb != "GET",
         )
         self._has_cancellation |= b'"notifications/cancelled"' in (entry.request.body or b"")
-        self._move_back(entry)
-        self._is_filtered |= self._lost_its_session_header(entry)
+        sent = _decoded(entry.request.body)
+        self._move_back(entry, sent)
+        self._is_filtered |= self._lost_its_session_header(entry, sent)
         return entry
 
-    def _lost_its_session_header(self, entry: Entry) -> bool:
+    def _lost_its_session_header(self, entry: Entry, sent: Any) -> bool:
         """A server that assigns IDs refuses a request without one, so a filter took it out."""
-        is_opening = member(_decoded(entry.request.body), "method") == "initialize"
+        is_opening = member(sent, "method") == "initialize"
         if is_opening and entry.response.header(SESSION_HEADER):
             self._with_sessions.add(entry.address)
         if is_opening or entry.request.header(SESSION_HEADER):
             return False
         return entry.status < 300 and entry.address in self._with_sessions
 
-    def _move_back(self, entry: Entry) -> None:
+    def _move_back(self, entry: Entry, sent: Any) -> None:
         """A stream is listed after the requests that were made while it was open."""
         session = entry.request.header(SESSION_HEADER)
         if entry.verb == "GET" and entry.status == 200:
@@ -106,7 +107,7 @@ class _Cassette(Archive):
                 entry.started = start + _HALF_A_STEP
         elif session:
             self._session_starts.setdefault(session, entry.started)
-        for key in response_ids(_decoded(entry.request.body)):
+        for key in response_ids(sent):
             self._answers[session, key] = entry.started
         if entry.response.is_stream and self._answers:
             for event in SseParser().feed(entry.response.body or b""):
