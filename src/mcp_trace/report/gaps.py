@@ -69,10 +69,12 @@ def _unserved(services: _Services) -> Iterator[Gap]:
             cause=f"the server opened sessions but served nothing ({_described(*outage)})",
             remedy="check its log and where it keeps its sessions",
         )
-    down = [(path, s.first_failure) for path, s in services if s.first_failure and not s.succeeded]
-    for path, failure in [(path, f) for path, f in down if _is_outage(f)][:1]:
+    unserved = (
+        (path, s.first_failure) for path, s in services if s.first_failure and not s.succeeded
+    )
+    if down := next(((path, f) for path, f in unserved if _is_outage(f)), None):
         # It may have been another server, or a test of how a client takes an outage.
-        cause = f"one trace shows only a server that was down ({_described(path, failure)})"
+        cause = f"one trace shows only a server that was down ({_described(*down)})"
         yield Gap(kind="server", cause=cause, blocks=False)
 
 
