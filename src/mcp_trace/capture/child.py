@@ -19,6 +19,8 @@ else:
 
 Stream = int | IO[bytes] | None
 
+_WAKE_SECONDS = 0.1
+
 
 class CannotStart(Exception):
     """The command did not start. `status` is the exit status that a shell would give."""
@@ -91,11 +93,22 @@ class Child:
         by = "client" if self._signalled else None
         return Exit(signal=-status, by=by) if status < 0 else Exit(code=status, by=by)
 
-    def stop(self, grace: float = 2.0) -> Exit:
-        """End it as a client should: close its input, then SIGTERM, then SIGKILL. This blocks."""
-        # With a timeout, `Popen.wait` polls, and notices the exit up to 50 ms late.
+    def wait_awake(self) -> Exit:
+        """Like `wait`, but wakes now and then, so that Python can run our signal handlers."""
+        waiting = self._wait_in_thread()
+        while waiting.is_alive():
+            waiting.join(_WAKE_SECONDS)
+        return self.wait()
+
+    def _wait_in_thread(self) -> threading.Thread:
+        """With a timeout, `Popen.wait` polls, and notices the exit up to 50 ms late."""
         waiting = threading.Thread(target=self.process.wait, daemon=True)
         waiting.start()
+        return waiting
+
+    def stop(self, grace: float = 2.0) -> Exit:
+        """End it as a client should: close its input, then SIGTERM, then SIGKILL. This blocks."""
+        waiting = self._wait_in_thread()
         if self.process.stdin:
             self.process.stdin.close()
             waiting.join(grace)

@@ -22,9 +22,7 @@ async def run_bridge(client: ClientFile, writer: TraceWriter | None, secrets: Kn
     stdio = Stdio(secrets)
     async with HttpClient(writer, client.tls) as http:
         relay = Relay(Endpoint(client, http), stdio)
-        with signals.handling(
-            signals.STOPPING, lambda _: loop.call_soon_threadsafe(relay.stopped.set)
-        ):
+        with signals.handling_in(loop, signals.STOPPING, lambda _: relay.stopped.set()):
             relay.spawn(_read_input(stdio, relay))
             await relay.stopped.wait()
             await relay.close()

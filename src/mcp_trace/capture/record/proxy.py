@@ -45,16 +45,17 @@ async def run_proxy(
     """Serve until `command` ends or, with no command, until a signal asks us to stop."""
     proxy = _Proxy(upstream, listener, writer, secrets)
     url = str(origin_of(listener).with_path(upstream.raw_path, encoded=True))
+    loop = asyncio.get_running_loop()
     async with proxy.serving():
         if command:
             env = {**os.environ, URL_VARIABLE: url}
             with (
                 Child(command, env=env, stdin=None, stdout=None) as child,
-                signals.handling(signals.FORWARDED, child.send_signal),
+                signals.handling_in(loop, signals.FORWARDED, child.send_signal),
             ):
                 return await asyncio.to_thread(child.wait)
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        with signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(stop.set)):
+        stop = asyncio.Event()
+        with signals.handling_in(loop, signals.STOPPING, lambda _: stop.set()):
             print(url, flush=True)
             _warn(f"recording to {writer.path}. Point the client at {url}; Ctrl-C stops.")
             await stop.wait()

@@ -12,6 +12,7 @@ import threading
 from contextlib import suppress
 
 _LAST_INPUT_SECONDS = 0.3
+_WAKE_SECONDS = 0.1
 
 
 def main(port: int) -> None:
@@ -24,6 +25,13 @@ def main(port: int) -> None:
         with suppress(OSError):
             server.sendall(b"closed\n")
 
+    def pass_output() -> None:
+        with suppress(OSError):
+            while chunk := server.recv(64 * 1024):
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
+        os._exit(0)
+
     def report_signal(number: int, _: object) -> None:
         # An input that was closed just before the signal must be reported first.
         reader.join(_LAST_INPUT_SECONDS)
@@ -35,11 +43,11 @@ def main(port: int) -> None:
     reader.start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, report_signal)
-    with suppress(OSError):
-        while chunk := server.recv(64 * 1024):
-            sys.stdout.buffer.write(chunk)
-            sys.stdout.buffer.flush()
-    os._exit(0)
+    writer = threading.Thread(target=pass_output, daemon=True)
+    writer.start()
+    # Python runs a signal's handler only when this thread wakes, and a signal may not wake it.
+    while writer.is_alive():
+        writer.join(_WAKE_SECONDS)
 
 
 if __name__ == "__main__":

@@ -120,4 +120,4 @@ class Suite:
 def _cancelled_by_signals() -> AbstractContextManager[None]:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task is not None
-    return signals.handling(signals.STOPPING, lambda _: loop.call_soon_threadsafe(task.cancel))
+    return signals.handling_in(loop, signals.STOPPING, lambda _: task.cancel())
