@@ -59,6 +59,44 @@ def test_a_secret_inside_an_argument_that_a_result_repeats(project, arguments):
     assert "wombat" not in shown
 
 
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"_meta": {"com.example/apiKey": "wombat_77"}},
+        {"apiKey": "wombat_77"},
+        {"uri": "db://a?token=wombat_77"},
+        {"arguments": {"auth": "wombat_77"}},
+        {"arguments": {"link": {"url": "https://h/x?sig=wombat_77"}}},
+        {"arguments": {"headers": [["X-Api-Key", "wombat_77"]]}},
+        {"arguments": {"Name": "API_KEY", "Value": "wombat_77"}},
+    ],
+)
+def test_a_secret_of_one_request_that_a_later_result_repeats(project, params):
+    trace = Trace().open().request("tools/call", {"name": "a", **params}).result({"content": []})
+    trace.request("tools/call", {"name": "a"}).result({"content": "no login with wombat_77"})
+    shown = every_output(project, trace)
+    assert "no login with" in shown
+    assert "wombat" not in shown
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"auth": "oauth2_pkce"}, {"url": "https://h/x?mode=oauth2_pkce"}, {"key": "oauth2_pkce"}],
+)
+def test_a_setting_of_one_request_stays_in_a_later_finding(project, arguments):
+    trace = Trace().open().request("tools/call", {"name": "a", "arguments": arguments})
+    assert "no oauth2_pkce" in every_output(project, trace.result({"content": "no oauth2_pkce"}))
+
+
+def test_a_key_in_the_query_that_a_server_echoes(project):
+    trace = Trace(http=True).open()
+    trace.request("tools/list").result({"tools": "no login with wombat_77"})
+    trace.events[0]["target"] = "/mcp?api_key=wombat_77"
+    shown = every_output(project, trace)
+    assert "no login with" in shown
+    assert "wombat" not in shown
+
+
 def test_the_password_of_basic_authentication_that_a_server_echoes(project):
     trace = Trace(http=True).open()
     trace.request("tools/list", headers={"authorization": "Basic bWU6d29tYmF0Xzc3"})

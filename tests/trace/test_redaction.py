@@ -53,6 +53,20 @@ JWT = "eyJhbGciOiJub25lIn0." + "eyJzdWIiOiJzb21lb25lIn0.c2ln"
         ('password: Some("{}")', "sesame"),
         ("[(b'x-api-key', b'{}')]", "sesame"),
         ('{{"name":"API_KEY","value":"{}"}}', "sesame"),
+        ('{{"value":"{}","name":"API_KEY"}}', "sesame"),
+        ('{{"Name":"API_KEY","Value":"{}"}}', "sesame"),
+        ("{{ name: 'API_KEY', value: '{}' }}", "sesame"),
+        ('<add key="password" value="{}"/>', "sesame"),
+        ("name=API_KEY value={}", "sesame"),
+        ("[ [ 'x-api-key', '{}' ] ]", "hunter22"),
+        ("api_keys=['a', '{}']", "sesame"),
+        ("auth={}", "hunter22"),
+        ('{{"basicAuth": "{}"}}', "hunter22"),
+        ("serve --auth {}", "hunter22"),
+        ("pw: {}", "hunter22"),
+        ("password for bob: {}", "hunter22"),
+        ("sshpass -p {} ssh h", "sesame"),
+        ("redis-cli -h db -a {}", "sesame"),
         ("Authorization: SSWS {}", "hunter2"),
         ("postgres://me:a/b#{}@db/x", "sesame"),
         ("root:{}@tcp(db:3306)/x", "sesame"),
@@ -92,6 +106,8 @@ def test_secrets_are_masked(template, secret):
         "the progress token abcd1234 is unknown",
         "The token endpoint takes a password grant.",
         '{"required": ["password", "username"]}',
+        "auth=none auth: oauth2_pkce author=jsmith1984 path=report_2024",
+        '{"name": "city", "value": "district9"} {"value": "district9", "name": "city"}',
         "PWD=/home/me bypass=true max_tokens=5 primary_key=id",
         "http://localhost:3000/@scope/name",
         "serve --password-stdin --token --verbose --max-tokens 5 --user root",
@@ -120,6 +136,10 @@ def test_excerpts_mask_members_by_name():
         f'{{"Mcp-Session-Id": "{MASK}", "progressToken": 7, '
         f'"auth": {{"password": ["{MASK}", "{MASK}"]}}}}'
     )
+    assert excerpt({"auth": "hunter22", "x-auth": "none"}) == (
+        f'{{"auth": "{MASK}", "x-auth": "none"}}'
+    )
+    assert excerpt({"Key": "password", "Value": 1}) == f'{{"Key": "password", "Value": "{MASK}"}}'
     assert excerpt({"token": {"type": "string"}}) == '{"token": {"type": "string"}}'
 
 
@@ -157,6 +177,7 @@ def test_headers_lose_credentials_and_keep_evidence():
     assert mask_headers({"Authorization": "bearer x"}) == {"Authorization": "bearer"}
     assert mask_headers({"authorization": "hunter2 x"}) == {"authorization": MASK}
     assert mask_headers({"Location": "/cb?code=x"}) == {"Location": f"/cb?code={MASK}"}
+    assert mask_headers({"X-Db": "postgres://me:a/b@db"}) == {"X-Db": f"postgres://{MASK}@db"}
 
 
 def test_a_flag_of_the_servers_command_is_a_known_secret():

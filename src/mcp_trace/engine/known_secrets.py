@@ -22,6 +22,8 @@ class TraceSecrets(SeenSecrets):
     def watch(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
             self.note_traffic(event.payload, event.headers)
+            if event.target and "=" in event.target and MASK not in event.target:
+                self.note_address(event.target)
             yield event
 
     def note_fault(self, subject: Subject, place: Subject) -> None:

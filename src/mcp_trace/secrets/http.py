@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
-from mcp_trace.secrets.patterns import MASK, is_credential_name, mask_urls
+from mcp_trace.secrets.patterns import MASK, is_credential_name, mask_urls, replace_spans
+from mcp_trace.secrets.printed import passwords_in_addresses
 from mcp_trace.secrets.text import mask
 
 _SCHEME: Final = re.compile(
@@ -50,7 +51,7 @@ def _mask_header(name: str, value: str) -> str:
         return value
     if may_hold_credential(name) or _BEARER.match(value):
         return MASK
-    return mask_urls(value) if "=" in value or "@" in value else value
+    return mask_urls(replace_spans(value, passwords_in_addresses(value)))
 
 
 def may_hold_credential(name: str) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Final
 
 MASK: Final = "[masked]"
+PAIR_VALUE_KEYS: Final = frozenset({"value", "Value", "val"})
 
 _CREDENTIAL_ENDINGS: Final = (
     *("authorization", "cookie", "cookies", "password", "passwd", "passphrase", "secret", "token"),
@@ -21,6 +22,15 @@ _OTHER_SECRET_NAME: Final = re.compile(
     r"|[Pp]wd|[A-Z\d#_]+_(?:KEY|PAT)"
     r"|(?:[A-Z\d#_]+_)?(?:PASSWORD|SECRET|TOKEN|KEY)_(?:[\d#]+|DEV|TEST|STAGING|PROD|PRODUCTION)"
 )
+# These may as well name a setting, as in `auth=none`, so the value decides.
+_DOUBTFUL_NAME: Final = re.compile(
+    r"(?i:(?:.*[_.-])?(?:auth|bearer|creds|otp|passcode|pat|pw|sig|signature))|.*[a-z]Auth"
+)
+# A finding's subject has `#` for each number.
+LOOKS_SECRET: Final = (
+    r"(?=[\w+-]{0,64}[\d#])(?=[\d#]{0,64}[A-Za-z])(?=[\w#+-]{8})(?![\w-]{0,64}(?i:oauth))"
+)
+"""Matches before a value that has both letters and digits, which few words or settings have."""
 
 _PRIVATE_KEY: Final = re.compile(
     r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
@@ -85,10 +95,30 @@ def _is_hidden_in_fingerprints(name: str) -> bool:
     return is_credential_name(name) or _normalize(name).endswith("sessionid")
 
 
-def names_a_secret(holder: Mapping[Any, Any]) -> bool:
-    """Whether this is a pair such as `{"name": "API_KEY", "value": "x"}`."""
-    name = holder.get("name", holder.get("key")) if "value" in holder else None
-    return isinstance(name, str) and is_secret_name(name)
+@lru_cache(maxsize=4096)
+def is_doubtful_name(name: str) -> bool:
+    """Whether this name marks a secret only if its value looks like one."""
+    return _DOUBTFUL_NAME.fullmatch(name[-64:]) is not None
+
+
+def looks_secret(value: object) -> bool:
+    return isinstance(value, str) and re.match(LOOKS_SECRET, value) is not None
+
+
+def is_paired_secret(key: object, holder: Mapping[Any, Any]) -> bool:
+    """Whether this is the value of a pair such as `{"name": "API_KEY", "value": "x"}`."""
+    if key not in PAIR_VALUE_KEYS:
+        return False
+    names = map(holder.get, ("name", "key", "Name", "Key"))
+    return any(isinstance(name, str) and is_secret_name(name) for name in names)
+
+
+def is_secret_pair(item: object) -> bool:
+    """Whether this item of a list is a pair such as `["x-api-key", "k3y-0001"]`."""
+    match item:
+        case [str(name), value]:
+            return is_secret_name(name) and looks_secret(value)
+    return False
 
 
 def mask_urls(text: str) -> str:

@@ -10,7 +10,14 @@ from typing import Any, Final
 
 from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.secrets.http import may_hold_credential
-from mcp_trace.secrets.patterns import MASK, is_secret_name, names_a_secret
+from mcp_trace.secrets.patterns import (
+    MASK,
+    is_doubtful_name,
+    is_paired_secret,
+    is_secret_name,
+    is_secret_pair,
+    looks_secret,
+)
 from mcp_trace.secrets.text import is_secret_flag, secrets_in
 
 SHORTEST_SECRET: Final = 6
@@ -21,6 +28,7 @@ VALUE_KEYWORDS: Final = frozenset({"default", "const", "enum", "examples", "exam
 _LONGEST_SECRET: Final = 2048
 _MOST_SECRETS: Final = 20_000
 _PLAIN_WORD: Final = re.compile(r"[A-Za-z][a-z]{0,14}|[A-Z]{1,15}|\d{4}-\d\d-\d\d")
+_ADDRESS_WITH_VALUES: Final = re.compile(r"[\w+.:-]{1,32}://[^\s=@]*+[=@]\S*+")
 # A log says these of a secret, as in "API key: missing", and findings use them too.
 _STATES: Final = frozenset(
     {"missing", "absent", "present", "provided", "configured", "loaded", "undefined", "required"}
@@ -42,7 +50,7 @@ class SeenSecrets:
         """Looks only where secrets usually are, since it sees every event of a trace."""
         if type(payload) is dict:
             if type(params := payload.get("params")) is dict:
-                self._search(params.get("arguments"))
+                self._search(params)
             elif type(result := payload.get("result")) is dict and not _LISTINGS.isdisjoint(result):
                 self._search(payload)
                 self._last_searched = payload if len(self.values) < self._limit else None
@@ -61,6 +69,9 @@ class SeenSecrets:
                 self._add(secrets_in(text[:_LONGEST_SECRET]), "token")
         self._note_headers(headers or {})
         self._limit = _MOST_SECRETS
+
+    def note_address(self, address: str) -> None:
+        self._add(secrets_in(address[:_LONGEST_SECRET]), "token")
 
     def _note_headers(self, headers: Mapping[str, str]) -> None:
         for name in _secret_headers(tuple(headers)):
@@ -84,9 +95,11 @@ class SeenSecrets:
             # `name` is that of a secret above the value. `in_schema` says that it names a property.
             value, name, in_schema = stack.pop()
             if type(value) is dict:
-                if "value" in value and not in_schema and names_a_secret(value):
-                    stack.append((value["value"], "token", False))
                 for key, item in value.items():
+                    if not in_schema and is_paired_secret(key, value):
+                        stack.append((item, "token", False))
+                    if not in_schema and type(item) is str:
+                        self._note_text(key, item)
                     if key == "properties" and type(item) is dict:
                         stack += ((s, _if_secret(k) or name, True) for k, s in item.items())
                     elif name or is_secret_name(key) or type(item) in (dict, list):
@@ -97,8 +110,16 @@ class SeenSecrets:
                 stack += ((item, name, in_schema) for item in value)
                 if value and type(value[0]) is str:
                     self._note_command(value)
+                elif not in_schema:
+                    self._add(item[1] for item in value if is_secret_pair(item))
             elif name and not in_schema and type(value) in (str, int):
                 self._add([str(value)], name)
+
+    def _note_text(self, key: str, text: str) -> None:
+        if is_doubtful_name(key) and looks_secret(text):
+            self._add([text])
+        elif "://" in text and _ADDRESS_WITH_VALUES.fullmatch(text[:_LONGEST_SECRET]):
+            self.note_address(text)
 
     def _note_command(self, words: list[Any]) -> None:
         pairs = pairwise(words)

@@ -13,7 +13,7 @@ from mcp_trace.secrets.patterns import (
     replace_spans,
     value_at,
 )
-from mcp_trace.secrets.printed import passwords_in_addresses, printed_values
+from mcp_trace.secrets.printed import passwords_in_addresses, printed_values, values_before_names
 
 # An escape may be spelled out in JSON or in source code. A finding's subject has `#` for digits.
 _ESCAPE: Final = r"(?:\x1b|\\{1,4}(?:u001[bB]|x1[bB]|0?33|e))"
@@ -29,6 +29,7 @@ _FLAG: Final = re.compile(
 # A JSON pointer writes a slash as `~1`.
 _USERINFO_IN_POINTER: Final = re.compile(r"(?<=:~1~1)(?:[^\s/@~]|~0)+(?=@)")
 _USER_AND_PASSWORD: Final = re.compile(r"[^\s:]{1,256}:(?!//)\S")
+_PRINTED_FORMS: Final = (printed_values, values_before_names, passwords_in_addresses)
 
 
 def mask(text: str, *, by_shape: bool = True) -> str:
@@ -38,7 +39,7 @@ def mask(text: str, *, by_shape: bool = True) -> str:
     """
     visible = without_colour(text)
     masked = replace_spans(visible, _flag_values(visible))
-    for find in (printed_values, passwords_in_addresses):
+    for find in _PRINTED_FORMS:
         masked = replace_spans(masked, find(masked))
     masked = _USERINFO_IN_POINTER.sub(MASK, masked) if "~1" in masked else masked
     masked = mask_for_fingerprint(masked) if by_shape else mask_credentials(masked)
@@ -57,7 +58,7 @@ def without_colour(text: str) -> str:
 def secrets_in(text: str) -> Iterator[str]:
     """The values that a text gives under a secret's name, and the pieces of a coloured secret."""
     visible = without_colour(text)
-    for find in (_flag_values, named_values, printed_values, passwords_in_addresses):
+    for find in (_flag_values, named_values, *_PRINTED_FORMS):
         yield from (visible[start:end] for start, end in find(visible))
     if visible != text and (masked := mask(text)) != text:
         for word in text.split():
