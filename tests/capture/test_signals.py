@@ -16,6 +16,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 BLOCKING_SIGTERM = """
 import runpy, signal, sys, threading
 threading.Thread(target=threading.Event().wait, daemon=True).start()
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
@@ -78,3 +79,13 @@ def test_the_relay_to_the_scripted_server_ends(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         status = status_after_sigterm(tmp_path, stdio_relay.__name__, server.getsockname()[1])
     assert status == 128 + signal.SIGTERM
+
+
+def test_the_relay_reports_a_signal_although_its_output_ends_meanwhile():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        command = [sys.executable, stdio_relay.__file__, str(server.getsockname()[1])]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as relay, server.accept()[0] as peer:
+            eventually(lambda: handles_sigterm_and_sleeps(relay))
+            relay.terminate()
+            peer.shutdown(socket.SHUT_WR)
+            assert peer.recv(100) == b"signal %d\n" % signal.SIGTERM

@@ -30,7 +30,6 @@ def main(port: int) -> None:
             while chunk := server.recv(64 * 1024):
                 sys.stdout.buffer.write(chunk)
                 sys.stdout.buffer.flush()
-        os._exit(0)
 
     def report_signal(number: int, _: object) -> None:
         # An input that was closed just before the signal must be reported first.
@@ -48,6 +47,7 @@ def main(port: int) -> None:
     # Python runs a signal's handler only when this thread wakes, and a signal may not wake it.
     while writer.is_alive():
         writer.join(_WAKE_SECONDS)
+    os._exit(0)
 
 
 if __name__ == "__main__":
