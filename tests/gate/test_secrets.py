@@ -2,6 +2,7 @@
 
 import pytest
 
+import mcp_trace
 from tests.sample_runs import run_cli, session
 from tests.traces import Trace, judge
 
@@ -86,6 +87,53 @@ def test_a_secret_of_one_request_that_a_later_result_repeats(project, params):
 def test_a_setting_of_one_request_stays_in_a_later_finding(project, arguments):
     trace = Trace().open().request("tools/call", {"name": "a", "arguments": arguments})
     assert "no oauth2_pkce" in every_output(project, trace.result({"content": "no oauth2_pkce"}))
+
+
+def offering(argument_type="string"):
+    mode = {"type": argument_type, "enum": ["aws-sigv4", "postgres", "usd-coin"]}
+    schema = {"type": "object", "properties": {"mode": mode}}
+    tool = {"name": "get_feature_flags", "description": "Reads keychain.", "inputSchema": schema}
+    return Trace().open().call("tools/list", None, {"tools": [tool]})
+
+
+LISTED_TEXT = [
+    {"arguments": {"auth": "aws-sigv4"}},
+    {"arguments": {"password": "postgres"}},
+    {"arguments": {"dsn": "db://me:aws-sigv4@h"}},
+    {"arguments": {"url": "config://app?key=feature_flags"}},
+    {"arguments": {"credentials": {"source": "keychain"}}},
+    {"_meta": {"name": "token", "value": "usd-coin"}},
+]
+
+
+@pytest.mark.parametrize("params", LISTED_TEXT)
+def test_a_call_that_uses_listed_text_leaves_the_contract_alone(project, params):
+    called = offering().call("tools/call", {"name": "get_feature_flags", **params}, {"content": []})
+    mcp_trace.validate(offering().write(project / "a.jsonl"), write_contract="contract.json")
+    for before in ("contract.json", "a.jsonl"):
+        report = mcp_trace.validate(called.write(project / "b.jsonl"), contract=before)
+        assert [change for change in report.changes if change["class"] != "safe"] == []
+    assert mcp_trace.validate("a.jsonl", contract="b.jsonl").changes == []
+
+
+def test_a_call_that_uses_listed_text_leaves_the_baseline_alone(project):
+    uri = "config://app?key=feature_flags"
+    offering("text").call("resources/read", {"uri": uri}, {"contents": []}).write(project / "a")
+    offering("text").write(project / "b")
+    run_cli("validate", "a", "--write-baseline", "b.json")
+    assert run_cli("validate", "b").exit_code == 1
+    assert run_cli("validate", "b", "--baseline", "b.json").exit_code == 0
+
+
+def test_a_listed_default_of_a_password_is_masked_where_it_is_repeated(project):
+    schema = {"type": "object", "properties": {"password": {"default": "wombat"}}}
+    trace = (
+        Trace().open().call("tools/list", None, {"tools": [{"name": "a", "inputSchema": schema}]})
+    )
+    trace.call("tools/call", {"name": "a"}, {"content": "no login with wombat"})
+    shown = every_output(project, trace)
+    assert "no login with" in shown
+    assert "wombat" not in shown
 
 
 def test_a_key_in_the_query_that_a_server_echoes(project):

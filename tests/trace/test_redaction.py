@@ -108,6 +108,8 @@ def test_secrets_are_masked(template, secret):
         '{"required": ["password", "username"]}',
         "auth=none auth: oauth2_pkce author=jsmith1984 path=report_2024",
         '{"name": "city", "value": "district9"} {"value": "district9", "name": "city"}',
+        "Password for the PKCS12-encoded file, signature: base64-encoded",
+        '{"required": ["token", "address1"]}',
         "PWD=/home/me bypass=true max_tokens=5 primary_key=id",
         "http://localhost:3000/@scope/name",
         "serve --password-stdin --token --verbose --max-tokens 5 --user root",

@@ -23,6 +23,7 @@ from mcp_trace.run.options import Options
 from mcp_trace.run.pipeline import file_judge, run
 from mcp_trace.run.probe_entries import probe_entries
 from mcp_trace.run.probe_options import ProbeOptions
+from mcp_trace.run.secrets import secrets_of
 from mcp_trace.trace.reader import read_events
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def probe(options: Options, wanted: ProbeOptions) -> None:
     table = probe_table_name(options.config_used.path if options.config_used else None)
     _explain_incidents(summary.stderr_tails(settings, outcome), report, options)
     arguments = summary.suggested_arguments(settings, outcome)
-    entries = probe_entries(report.tools, arguments, table, judgement.secrets)
+    entries = probe_entries(report.tools, arguments, table, secrets_of(judgement))
     finish(replace(report, probe_entries=entries), options)
 
 

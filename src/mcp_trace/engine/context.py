@@ -65,7 +65,7 @@ def with_context(
         quoted = SeenSecrets()
         for event in {n: e for w in windows.values() for n, e in w.events().items()}.values():
             quoted.note_quoted(event.payload, event.headers)
-        secrets |= anywhere.values | quoted.values
+        secrets |= anywhere.values | anywhere.likely | quoted.values | quoted.likely
     contexts = Masker(secrets).mask(contexts)
     return [replace(f, context=contexts.get(id(f), f.context)) for f in findings]
 

@@ -59,6 +59,7 @@ class Judge:
             findings=self._tally.findings(),
             span=(sorter.first_time, sorter.last_time),
             secrets=self._tally.secrets.values,
+            likely_secrets=self._tally.secrets.likely,
             errors=[*self._tally.crashes.values(), *errors_of(self._recording)],
         )
 

@@ -23,7 +23,7 @@ class TraceSecrets(SeenSecrets):
         for event in events:
             self.note_traffic(event.payload, event.headers)
             if event.target and "=" in event.target and MASK not in event.target:
-                self.note_address(event.target)
+                self.note_text(event.target)
             yield event
 
     def note_fault(self, subject: Subject, place: Subject) -> None:

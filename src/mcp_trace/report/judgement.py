@@ -59,6 +59,8 @@ class Judgement:
     """In the judgement of one trace: the times of its first and last events."""
     secrets: set[str] = field(default_factory=set, repr=False)
     """The secrets that the traces hold. A judgement is not yet masked, but a report is."""
+    likely_secrets: set[str] = field(default_factory=set, repr=False)
+    """Values that may as well be settings or ordinary words."""
     notes: list[str] = field(default_factory=list)
     readers: dict[str, Callable[[], Iterable[Any]]] = field(default_factory=dict, compare=False)
     """For each trace whose messages a report is to show, a function that reads it again."""
@@ -78,6 +80,7 @@ def combine(judgements: Iterable[Judgement]) -> Judgement:
         whole.applicable |= part.applicable
         whole.errors += part.errors
         whole.secrets |= part.secrets
+        whole.likely_secrets |= part.likely_secrets
         whole.notes += part.notes
         whole.readers |= part.readers
         whole.tools += part.tools

@@ -13,6 +13,7 @@ from mcp_trace.report.stored import read_report
 from mcp_trace.report.upgrade import upgraded
 from mcp_trace.run.options import Options
 from mcp_trace.run.paths import REPORT_SUFFIXES, TRACE_SUFFIXES, expand
+from mcp_trace.run.secrets import secrets_of
 from mcp_trace.secrets import Masker
 from mcp_trace.trace.reader import read_log_pair
 
@@ -45,7 +46,7 @@ class Inputs:
         if any(new.span[0] and new.span == old.span for new in just_probed for old in judged):
             raise UsageError(_compared_with_itself(pattern))
         base = combine([Judgement(errors=errors), *judged])
-        return replace(base, servers=Masker(base.secrets).mask(base.servers))
+        return replace(base, servers=Masker(secrets_of(base)).mask(base.servers))
 
     def notes(self, judgement: Judgement) -> list[str]:
         """Says so if the contract is made of the very traces that were judged."""

@@ -23,6 +23,7 @@ from mcp_trace.run.inputs import Inputs
 from mcp_trace.run.options import Options
 from mcp_trace.run.outputs import is_stream, write_reports
 from mcp_trace.run.sdks import with_sdks
+from mcp_trace.run.secrets import secrets_of
 from mcp_trace.secrets import Masker
 
 
@@ -46,7 +47,8 @@ def run(
         judgement.errors.append("no trace was named; give a file, a folder or a glob")
     judgement.errors += _options_without_effect(options)
     judgement = with_required_tools(judgement, options.require_tool)
-    masker = Masker(judgement.secrets)
+    secrets = secrets_of(judgement)
+    masker = Masker(secrets)
     judgement.servers = joined(masker.mask(judgement.servers))
     contract_lines: dict[str, int] = {}
     if options.contract:
@@ -70,7 +72,7 @@ def run(
     if judgement.readers:
         from mcp_trace.engine.context import with_context
 
-        findings = with_context(report.findings, judgement.readers, judgement.secrets)
+        findings = with_context(report.findings, judgement.readers, secrets)
         report = replace(report, findings=findings)
     return _masked(report, masker)
 

@@ -24,7 +24,7 @@ _OTHER_SECRET_NAME: Final = re.compile(
 )
 # These may as well name a setting, as in `auth=none`, so the value decides.
 _DOUBTFUL_NAME: Final = re.compile(
-    r"(?i:(?:.*[_.-])?(?:auth|bearer|creds|otp|passcode|pat|pw|sig|signature))|.*[a-z]Auth"
+    r"(?i:(?:.*[_.-])?(?:auth|bearer|creds|otp|passcode|pat|pw|sig))|.*[a-z]Auth"
 )
 # A finding's subject has `#` for each number.
 LOOKS_SECRET: Final = (
@@ -178,9 +178,9 @@ def is_prose(text: str, start: int, end: int) -> bool:
     return re.match(r"[A-Z]?[a-z]{1,12} [a-z]", text[start : end + 2]) is not None
 
 
-def value_at(text: str, at: int) -> tuple[int, int, bool]:
+def value_at(text: str, at: int, stop: int | None = None) -> tuple[int, int, bool]:
     """The start and end of the value that stands here, and whether it has no quotes."""
-    value = _VALUE.match(text, at)
+    value = _VALUE.match(text, at, len(text) if stop is None else stop)
     if value is None or value.lastgroup is None:
         return at, at, True
     return *value.span(value.lastgroup), value.lastgroup == "bare"

@@ -13,13 +13,10 @@ from mcp_trace.secrets.patterns import (
     is_doubtful_name,
     is_prose,
     is_secret_name,
-    looks_secret,
     value_at,
 )
 
-_HINT: Final = re.compile(
-    r"pass|pw|secret|token|key|auth|cred|pat\b|connection|bearer|otp|sig\b|signature"
-)
+_HINT: Final = re.compile(r"pass|pw|secret|token|key|auth|cred|pat\b|connection|bearer|otp|sig\b")
 _QUOTE: Final = r"""(?:\\{0,8}["']|&quot;)"""
 _GAP: Final = r"(?:[ \t]|\\t){0,40}+"
 _VALUE_LABEL: Final = rf"{_QUOTE}?\b(?i:value|val){_QUOTE}?{_GAP}[:=]{_GAP}"
@@ -37,11 +34,17 @@ _VALUE_BEFORE_NAME: Final = re.compile(
 _ASSIGNS_AFTER: Final = (
     (re.compile(r"<\Z"), re.compile(">")),
     (re.compile(r"""\(b?\\*["']\Z"""), re.compile(rf"{_QUOTE}, ?(?=b?{_QUOTE})")),
-    (re.compile(r"""\[ ?\\*["']\Z"""), re.compile(rf"{_QUOTE}, ?(?={_QUOTE}{LOOKS_SECRET})")),
+    (
+        re.compile(r"""(?<!:)(?<!: )\[ ?\\*["']\Z"""),
+        re.compile(rf"{_QUOTE}, ?(?={_QUOTE}{LOOKS_SECRET})"),
+    ),
 )
 """What stands before the name, and between name and value, in XML, a tuple and a list."""
 # In a sentence, only a value with letters and digits is told from the next word.
-_SAYS: Final = re.compile(rf"(?: for [\w@.-]{{1,64}}:?)? (?:is )?{LOOKS_SECRET}")
+_SAYS: Final = re.compile(rf"(?: for [\w@.-]{{1,64}}(?::|(?= is )))? (?:is )?{LOOKS_SECRET}")
+_DOUBTFUL_VALUE: Final = re.compile(rf"{_QUOTE}?{LOOKS_SECRET}")
+_NESTED: Final = re.compile(r"\{|\[(?!masked)")
+_LONGEST_ELEMENT: Final = 4096
 _WRAPPER: Final = re.compile(r"(?:\w{1,20}\(|\[){0,2}b?(?=\\{0,8}[\"'])|&quot;")
 _SCHEME: Final = re.compile(r"[A-Z][\w-]{1,15} (?![a-z]{1,15}\b)")
 _REST_OF_WORD: Final = re.compile(r"""[^\s"'\\]*+""")
@@ -92,14 +95,16 @@ def _value_of(named: re.Match[str]) -> tuple[int, int] | None:
     lead = _WRAPPER.match(text, link.end())
     if name.lower().endswith("authorization"):
         lead = lead or _SCHEME.match(text, link.end())
-    start, end, is_bare = value_at(text, (lead or link).end())
+    at = (lead or link).end()
+    # A value is read only once it is known to count, or a long one would be read at each name.
+    if _NESTED.match(text, at) or not (is_certain or _DOUBTFUL_VALUE.match(text, at)):
+        return None
+    end_tag = text.find("</", at, at + _LONGEST_ELEMENT)
+    start, end, is_bare = value_at(text, at, end_tag if end_tag >= 0 else None)
     if is_bare and name.isupper() and name != "PWD" and link[0] == "=":
         end += len(_REST_OF_WORD.findall(text[end : end + 256])[0])  # A variable may hold `;`.
     if lead and "[" in lead[0] and (further := _FURTHER_ITEMS.match(text, end)):
         end = further.end()
-    value = text[start:end].partition("</")[0]
-    is_nested = re.match(r"\{|\[(?!masked)", value)
-    if is_bare and (is_nested or ("=" not in link[0] and is_prose(text, start, end))):
+    if is_bare and "=" not in link[0] and is_prose(text, start, end):
         return None
-    is_secret = value not in ("", MASK) and (is_certain or looks_secret(value))
-    return (start, start + len(value)) if is_secret else None
+    return None if text[start:end] in ("", MASK) else (start, end)

@@ -27,6 +27,8 @@ VALUE_KEYWORDS: Final = frozenset({"default", "const", "enum", "examples", "exam
 
 _LONGEST_SECRET: Final = 2048
 _MOST_SECRETS: Final = 20_000
+_SURE_FOR_EACH_LIKELY: Final = 10
+"""Fewer likely secrets are kept, since each is looked for in all that the servers list."""
 _PLAIN_WORD: Final = re.compile(r"[A-Za-z][a-z]{0,14}|[A-Z]{1,15}|\d{4}-\d\d-\d\d")
 _ADDRESS_WITH_VALUES: Final = re.compile(r"[\w+.:-]{1,32}://[^\s=@]*+[=@]\S*+")
 # A log says these of a secret, as in "API key: missing", and findings use them too.
@@ -43,6 +45,8 @@ _LISTINGS: Final = frozenset(
 class SeenSecrets:
     def __init__(self) -> None:
         self.values: set[str] = set()
+        self.likely: set[str] = set()
+        """Values that may as well be settings or ordinary words."""
         self._limit = _MOST_SECRETS
         self._last_searched: Any = None
 
@@ -50,7 +54,8 @@ class SeenSecrets:
         """Looks only where secrets usually are, since it sees every event of a trace."""
         if type(payload) is dict:
             if type(params := payload.get("params")) is dict:
-                self._search(params)
+                self._search(params.get("arguments"))
+                self._search(params | {"arguments": None}, is_sure=False)
             elif type(result := payload.get("result")) is dict and not _LISTINGS.isdisjoint(result):
                 self._search(payload)
                 self._last_searched = payload if len(self.values) < self._limit else None
@@ -63,15 +68,16 @@ class SeenSecrets:
         if type(payload) is str:
             self._add(secrets_in(payload[:_LONGEST_SECRET]))
         if payload is not self._last_searched:
-            self._search(payload)
-        for text in as_object(member(payload, "params", "arguments")).values():
+            self._search(payload, is_sure="params" not in as_object(payload))
+        self._search(arguments := member(payload, "params", "arguments"))
+        for text in as_object(arguments).values():
             if type(text) is str:  # It may be a command line, an address or JSON.
-                self._add(secrets_in(text[:_LONGEST_SECRET]), "token")
+                self.note_text(text)
         self._note_headers(headers or {})
         self._limit = _MOST_SECRETS
 
-    def note_address(self, address: str) -> None:
-        self._add(secrets_in(address[:_LONGEST_SECRET]), "token")
+    def note_text(self, text: str) -> None:
+        self._add(secrets_in(text[:_LONGEST_SECRET]), "token", is_sure=False)
 
     def _note_headers(self, headers: Mapping[str, str]) -> None:
         for name in _secret_headers(tuple(headers)):
@@ -89,7 +95,7 @@ class SeenSecrets:
             else:
                 self._add([value], name)
 
-    def _search(self, value: Any) -> None:
+    def _search(self, value: Any, is_sure: bool = True) -> None:
         stack: list[tuple[Any, str, bool]] = [(value, "", False)]
         while stack:
             # `name` is that of a secret above the value. `in_schema` says that it names a property.
@@ -99,7 +105,7 @@ class SeenSecrets:
                     if not in_schema and is_paired_secret(key, value):
                         stack.append((item, "token", False))
                     if not in_schema and type(item) is str:
-                        self._note_text(key, item)
+                        self._note_member(key, item)
                     if key == "properties" and type(item) is dict:
                         stack += ((s, _if_secret(k) or name, True) for k, s in item.items())
                     elif name or is_secret_name(key) or type(item) in (dict, list):
@@ -111,29 +117,34 @@ class SeenSecrets:
                 if value and type(value[0]) is str:
                     self._note_command(value)
                 elif not in_schema:
-                    self._add(item[1] for item in value if is_secret_pair(item))
+                    self._add((item[1] for item in value if is_secret_pair(item)), is_sure=False)
             elif name and not in_schema and type(value) in (str, int):
-                self._add([str(value)], name)
+                self._add([str(value)], name, is_sure)
 
-    def _note_text(self, key: str, text: str) -> None:
+    def _note_member(self, key: str, text: str) -> None:
         if is_doubtful_name(key) and looks_secret(text):
-            self._add([text])
+            self._add([text], is_sure=False)
         elif "://" in text and _ADDRESS_WITH_VALUES.fullmatch(text[:_LONGEST_SECRET]):
-            self.note_address(text)
+            self.note_text(text)
 
     def _note_command(self, words: list[Any]) -> None:
         pairs = pairwise(words)
         self._add(b for a, b in pairs if type(a) is type(b) is str and is_secret_flag(a))
 
-    def _add(self, values: Iterable[str], name: str = "") -> None:
+    def _add(self, values: Iterable[str], name: str = "", is_sure: bool = True) -> None:
         # A plain word is a weak password, but as a `token` it is more often the name of a thing.
         takes_words = not name.lower().endswith(("token", "id"))
         for value in values:
-            if len(self.values) >= self._limit or len(value) < SHORTEST_SECRET or MASK in value:
+            if len(value) < SHORTEST_SECRET or MASK in value:
                 continue
-            may_be_password = takes_words and value.lower() not in _STATES
-            if not is_plain_word(value) or (may_be_password and not is_secret_name(value)):
-                self.values.add(value[:_LONGEST_SECRET])
+            is_word = is_plain_word(value)
+            if is_word and (not takes_words or value.lower() in _STATES or is_secret_name(value)):
+                continue
+            if is_sure and not is_word:
+                if len(self.values) < self._limit:
+                    self.values.add(value[:_LONGEST_SECRET])
+            elif len(self.likely) < self._limit // _SURE_FOR_EACH_LIKELY:
+                self.likely.add(value[:_LONGEST_SECRET])
 
 
 def is_plain_word(value: str) -> bool:
