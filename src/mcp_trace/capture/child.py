@@ -89,16 +89,14 @@ class Child:
 
     def wait(self, timeout: float | None = None) -> Exit:
         """Wait for the command's own process. Raises `subprocess.TimeoutExpired`."""
+        if timeout is None:
+            waiting = self._wait_in_thread()
+            # Waking now and then lets Python run our signal handlers.
+            while waiting.is_alive():
+                waiting.join(_WAKE_SECONDS)
         status = self.process.wait(timeout)
         by = "client" if self._signalled else None
         return Exit(signal=-status, by=by) if status < 0 else Exit(code=status, by=by)
-
-    def wait_awake(self) -> Exit:
-        """Like `wait`, but wakes now and then, so that Python can run our signal handlers."""
-        waiting = self._wait_in_thread()
-        while waiting.is_alive():
-            waiting.join(_WAKE_SECONDS)
-        return self.wait()
 
     def _wait_in_thread(self) -> threading.Thread:
         """With a timeout, `Popen.wait` polls, and notices the exit up to 50 ms late."""

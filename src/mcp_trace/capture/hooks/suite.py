@@ -40,7 +40,7 @@ def run_suite(command: Sequence[str], folder: Path) -> SuiteRun:
             Child(command, env=_with_hooks(os.environ, hooks), stdin=None, stdout=None) as child,
             signals.handling(signals.FORWARDED, child.send_signal),
         ):
-            ended = child.wait_awake()
+            ended = child.wait()
         spool = read_spool(hooks / "spool")
     run = SuiteRun(ended, 0, spool.sdk_paths)
     stem = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.getpid()}"

@@ -63,7 +63,7 @@ def wrap_server(command: Sequence[str], writer: TraceWriter) -> Exit:
             )
             output.start()
             errors.start()
-            ended = child.wait_awake()
+            ended = child.wait()
             # A process that it started may still write, such as the server behind a launcher.
             output.join(_LATE_OUTPUT_SECONDS)
     output.drain()
