@@ -7,13 +7,7 @@ from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Final
 
-from mcp_trace.secrets.patterns import (
-    MASK,
-    is_doubtful_name,
-    is_paired_secret,
-    is_secret_name,
-    looks_secret,
-)
+from mcp_trace.secrets.patterns import MASK, is_doubtful_secret, is_paired_secret, is_secret_name
 from mcp_trace.secrets.text import is_secret_flag, mask
 
 _UNPRINTABLE: Final = (
@@ -51,7 +45,7 @@ def _pieces(value: object, limit: int, secret: bool) -> Iterator[str | tuple[obj
             # The object under a secret's name is most often that argument's schema.
             inherited = secret and key not in ("type", "description", "title", "format")
             is_named = is_secret_name(str(key)) or is_paired_secret(key, value)
-            yield item, inherited or is_named or (is_doubtful_name(str(key)) and looks_secret(item))
+            yield item, inherited or is_named or is_doubtful_secret(str(key), item)
         yield "}"
     elif isinstance(value, list | tuple):
         yield "["

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Final
 
 MASK: Final = "[masked]"
-PAIR_VALUE_KEYS: Final = frozenset({"value", "Value", "val"})
+_PAIR_VALUE_KEYS: Final = frozenset({"value", "Value", "val"})
 
 _CREDENTIAL_ENDINGS: Final = (
     *("authorization", "cookie", "cookies", "password", "passwd", "passphrase", "secret", "token"),
@@ -101,13 +101,17 @@ def is_doubtful_name(name: str) -> bool:
     return _DOUBTFUL_NAME.fullmatch(name[-64:]) is not None
 
 
-def looks_secret(value: object) -> bool:
+def is_doubtful_secret(name: str, value: object) -> bool:
+    return is_doubtful_name(name) and _looks_secret(value)
+
+
+def _looks_secret(value: object) -> bool:
     return isinstance(value, str) and re.match(LOOKS_SECRET, value) is not None
 
 
 def is_paired_secret(key: object, holder: Mapping[Any, Any]) -> bool:
     """Whether this is the value of a pair such as `{"name": "API_KEY", "value": "x"}`."""
-    if key not in PAIR_VALUE_KEYS:
+    if key not in _PAIR_VALUE_KEYS:
         return False
     names = map(holder.get, ("name", "key", "Name", "Key"))
     return any(isinstance(name, str) and is_secret_name(name) for name in names)
@@ -117,7 +121,7 @@ def is_secret_pair(item: object) -> bool:
     """Whether this item of a list is a pair such as `["x-api-key", "k3y-0001"]`."""
     match item:
         case [str(name), value]:
-            return is_secret_name(name) and looks_secret(value)
+            return is_secret_name(name) and _looks_secret(value)
     return False
 
 

@@ -12,11 +12,10 @@ from mcp_trace.protocol.json_values import as_object, member
 from mcp_trace.secrets.http import may_hold_credential
 from mcp_trace.secrets.patterns import (
     MASK,
-    is_doubtful_name,
+    is_doubtful_secret,
     is_paired_secret,
     is_secret_name,
     is_secret_pair,
-    looks_secret,
 )
 from mcp_trace.secrets.text import is_secret_flag, secrets_in
 
@@ -122,7 +121,7 @@ class SeenSecrets:
                 self._add([str(value)], name, is_sure)
 
     def _note_member(self, key: str, text: str) -> None:
-        if is_doubtful_name(key) and looks_secret(text):
+        if is_doubtful_secret(key, text):
             self._add([text], is_sure=False)
         elif "://" in text and _ADDRESS_WITH_VALUES.fullmatch(text[:_LONGEST_SECRET]):
             self.note_text(text)
